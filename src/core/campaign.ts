@@ -1,0 +1,61 @@
+import { type SendWindow, windowOpensAtMs } from './send-window.js';
+import type { CampaignState, SkipReason, WaitReason } from './words.js';
+
+export const DEFAULT_CAMPAIGN_LIFE_MS = 30 * 24 * 3_600_000;
+
+export interface Campaign {
+  id: number;
+  tenant: string;
+  number: string;
+  name: string;
+  /** `scheduled` is never stored: it is `running` before `sendAtMs`. */
+  state: Exclude<CampaignState, 'scheduled'>;
+  /** With `{{column}}` placeholders. */
+  content: unknown;
+  createdAtMs: number;
+  sendAtMs?: number;
+  expiresAtMs?: number;
+  sendWindow?: SendWindow;
+  startedAtMs?: number;
+  finishedAtMs?: number;
+  /** Why fairlane paused it. Absent when a person did. */
+  pause?: { cause: string; code: number | null; message: string; template?: string };
+  /** An upload is being written by this node. Its rows are those after this message id. */
+  importing?: { node: string; afterId: number };
+}
+
+export function campaignStateAt(campaign: Campaign, nowMs: number): CampaignState {
+  return campaign.state === 'running' && (campaign.sendAtMs ?? 0) > nowMs ? 'scheduled' : campaign.state;
+}
+
+export function deadlineOf({ expiresAtMs, sendAtMs, startedAtMs }: Campaign): number | undefined {
+  if (expiresAtMs !== undefined || startedAtMs === undefined) return expiresAtMs;
+  return Math.max(startedAtMs, sendAtMs ?? 0) + DEFAULT_CAMPAIGN_LIFE_MS;
+}
+
+/** Why a campaign's queued rows will never go. They count as skipped at once, and are rewritten at leisure. */
+export function doomOf(campaign: Campaign, nowMs: number): SkipReason | undefined {
+  if (campaign.state === 'cancelled') return 'cancelled';
+  return campaign.state !== 'draft' && nowMs >= (deadlineOf(campaign) ?? Infinity) ? 'expired' : undefined;
+}
+
+/** A wait of a whole stream. Without `untilMs`, it lasts until something changes. */
+export interface Block {
+  reason: WaitReason;
+  untilMs?: number;
+}
+
+/** What keeps a campaign's rows in one time zone from going now. */
+export function campaignBlock(campaign: Campaign, timeZone: string, nowMs: number): Block | undefined {
+  if (campaign.state === 'draft') return { reason: 'scheduled' };
+  if (campaign.state !== 'running' || doomOf(campaign, nowMs)) return { reason: 'paused' };
+  if ((campaign.sendAtMs ?? 0) > nowMs) return { reason: 'scheduled', untilMs: campaign.sendAtMs };
+  if (!campaign.sendWindow) return undefined;
+  const untilMs = windowOpensAtMs(campaign.sendWindow, zoneOf(campaign.sendWindow, timeZone), nowMs);
+  return untilMs > nowMs ? { reason: 'send_window', untilMs } : undefined;
+}
+
+/** A row's own zone, where the window follows a column. */
+export function zoneOf(window: SendWindow, rowZone: string): string {
+  return (window.timeZoneColumn && rowZone) || window.timeZone || 'UTC';
+}

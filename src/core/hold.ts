@@ -1,0 +1,43 @@
+import type { HoldScope } from './outcome.js';
+import type { Lane } from './words.js';
+
+const FIRST_PROBE_MS = 1000;
+const SLOWEST_PROBE_MS = 15_000;
+
+/** The causes that fairlane finds by itself. The others come from the provider's error table. */
+export const OUTAGE = 'outage';
+export const ACCOUNT_THROTTLED = 'account_throttled';
+
+/** A stop on an account, a number or a template. It keeps the messages, and lets one through now and then to probe. */
+export interface Hold {
+  /** A hold on a `token` is one on whichever of the two owns the token. */
+  scope: Exclude<HoldScope, 'token'>;
+  account: string;
+  /** The number for `number` and `outreach`, the template's name and language for `template`, else empty. */
+  subject: string;
+  cause: string;
+  code: number | null;
+  sinceMs: number;
+}
+
+/** The side of a hold that the scheduler sees. */
+export interface Stop {
+  hold: Hold;
+  /** `Infinity` while a probe is out. */
+  probeAtMs: number;
+}
+
+export function stops({ hold }: Stop, lane: Lane): boolean {
+  return hold.scope !== 'outreach' || lane !== 'interactive';
+}
+
+/** Probes thin out as a hold gets older. */
+export function probeDelayMs(hold: Hold, nowMs: number): number {
+  // The provider reads repeated tries against a spam limit or a paused template as more of the same.
+  if (hold.scope === 'outreach' || hold.scope === 'template' || hold.scope === 'templates') return 60_000;
+  return Math.min(SLOWEST_PROBE_MS, Math.max(FIRST_PROBE_MS, (nowMs - hold.sinceMs) / 4));
+}
+
+export function templateSubject(template: { name: string; language: string }): string {
+  return `${template.name}:${template.language}`;
+}

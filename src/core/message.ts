@@ -1,0 +1,107 @@
+import type { LaneReason } from './classify.js';
+import type { Outcome, ProviderError } from './outcome.js';
+import type { TurnReason } from './scheduler/parts.js';
+import type { MessageState, WaitReason, WorkClass } from './words.js';
+
+/** The due time of a message that waits for an event, not for a moment. */
+export const NEVER_MS = 8e15;
+
+export interface Attempt {
+  number: number;
+  startedAtMs: number;
+  why: TurnReason;
+  /** What last stood between the message and its slot. */
+  waitedFor: WaitReason;
+  endedAtMs?: number;
+  outcome?: Outcome['kind'];
+  providerId?: string;
+  error?: ProviderError;
+}
+
+/** A wait that is this message's own. Waits that it shares with its stream are recorded on the stream. */
+export type Wait = [reason: WaitReason, fromMs: number, untilMs: number];
+
+export interface History {
+  attempts: Attempt[];
+  waits?: Wait[];
+  /** Changes of state that no attempt accounts for: receipts, skips, and retries that someone asked for. */
+  changes?: [state: MessageState, atMs: number][];
+  /** Attempts that count against the lane's allowance. */
+  spent?: number;
+  /** The message that waits, with `after: "delivered"`, for this one. */
+  awaitedBy?: number;
+  /** The provider's own reply, kept for a caller of the Graph route. */
+  reply?: { status: number; body: string };
+}
+
+/** What is fixed at intake, and what most messages lack. */
+export interface Details {
+  metadata?: unknown;
+  /** Of the request, to tell a repeat from a reuse of its idempotency key. */
+  fingerprint?: string;
+  /** The template's name and language. */
+  template?: string;
+  mediaIds?: string[];
+  afterDelivered?: true;
+  /** The caller set the deadline, so it does not follow the lane. */
+  ownDeadline?: true;
+  /** In the campaign's file. */
+  row?: number;
+  /** A caller of the Graph route is waiting on this node. */
+  caller?: { node: string; callbackData?: string; marketing?: true };
+}
+
+export interface Message {
+  id: number;
+  stream: number;
+  state: MessageState;
+  /** Why it failed or was skipped; while it is queued, what it was last put off for. */
+  reason: string | null;
+  /** While it is queued; otherwise 0. */
+  dueAtMs: number;
+  /** Its conversation, while it is the one in progress there or is waiting behind that one. */
+  line: string | null;
+  /** 0 for the one in progress; the others follow in this order. */
+  place: number;
+  /** As addressed: a phone number's digits, or a business-scoped user id. */
+  contact: string;
+  /** JSON: the provider's message object or, in a campaign, the values that fill it. */
+  content: string;
+  laneReason: LaneReason;
+  cost: number;
+  createdAtMs: number;
+  sendAtMs: number;
+  /** Null in a campaign, whose own deadline counts. */
+  expiresAtMs: number | null;
+  details: Details;
+  history: History;
+}
+
+const UPLOAD_STEP_BYTES = 256 * 1024;
+
+export function costOf(workClass: WorkClass, uploadBytes = 0): number {
+  if (workClass === 'text') return 1;
+  return workClass === 'media' ? 2 : 2 + Math.max(1, Math.ceil(uploadBytes / UPLOAD_STEP_BYTES));
+}
+
+export function workClassOf(cost: number): WorkClass {
+  if (cost === 1) return 'text';
+  return cost === 2 ? 'media' : 'upload';
+}
+
+export function addressOf(contact: string): string {
+  return contact === '' || contact.includes('.') ? contact : `+${contact}`;
+}
+
+export function isOpen(state: MessageState): boolean {
+  return state === 'queued' || state === 'sending';
+}
+
+export function providerIdOf({ history }: Message): string | undefined {
+  return history.attempts.findLast((attempt) => attempt.providerId !== undefined)?.providerId;
+}
+
+export function lastChangeMs({ createdAtMs, history }: Message): number {
+  const attempt = history.attempts.at(-1);
+  return Math.max(createdAtMs, attempt?.endedAtMs ?? attempt?.startedAtMs ?? 0, history.changes?.at(-1)?.[1] ?? 0);
+}

@@ -1,0 +1,12 @@
+import type { LaneSettings } from './settings.js';
+
+/** Doubles from `first` to `max`. `jitter`, from 0 to 1, spreads retries over the upper half of the wait. */
+export function backoffMs(retry: Omit<LaneSettings['retry'], 'attempts'>, failures: number, jitter: number): number {
+  const ceilingMs = Math.min(retry.maxMs, retry.firstMs * 2 ** (failures - 1));
+  return Math.ceil(ceilingMs * (0.5 + jitter / 2));
+}
+
+/** The provider's advice for a recipient's limit: 1, 4, 16, 64 and then 256 seconds. */
+export function pairBackoffMs(throttles: number): number {
+  return 1000 * 4 ** Math.min(throttles - 1, 4);
+}

@@ -1,0 +1,102 @@
+import type { Stop } from '../hold.js';
+import type { Lane, WaitReason } from '../words.js';
+import type { Alarm } from './alarms.js';
+import type { Dealer } from './dealer.js';
+import { Contender } from './fair-heap.js';
+import type { NumberDesk } from './number-desk.js';
+import { Ring } from './ring.js';
+
+/** A message at the front of its stream. Knowing of it claims nothing. */
+export interface Head {
+  id: number;
+  cost: number;
+}
+
+export interface StreamKey {
+  id: number;
+  tenant: string;
+  number: string;
+  lane: Lane;
+}
+
+export class Stream {
+  /** Last first, so that the next one is a `pop`. */
+  heads: Head[] = [];
+  inRotation = false;
+
+  constructor(
+    readonly key: StreamKey,
+    readonly seat: Seat,
+  ) {}
+}
+
+/** One tenant in one lane: it contends with other tenants for slots. */
+export class Share extends Contender {
+  weight = 1;
+  servedAtMs = -Infinity;
+  /** Its seats that hold a token. */
+  readonly seats = new Ring<Seat>();
+}
+
+/** One tenant in one lane on one number: it contends with other tenants for that number's tokens, one at a time. */
+export class Seat extends Contender {
+  readonly streams = new Ring<Stream>();
+  /** Waiting for a token, or holding one and waiting for a slot. */
+  active = false;
+  hasToken = false;
+  token: Token = NO_TOKEN;
+  dealtAtMs = 0;
+  unservedSinceMs = 0;
+  /** What last stood in its way. */
+  waitedFor: WaitReason = 'turn';
+  ageing: Alarm | undefined;
+
+  constructor(
+    readonly desk: NumberDesk,
+    readonly share: Share,
+    readonly lane: Lane,
+  ) {
+    super();
+  }
+
+  /** The next stream in rotation that has a head. */
+  nextStream(): Stream | undefined {
+    for (let stream = this.streams.take(); stream; stream = this.streams.take()) {
+      if (stream.heads.length > 0) return stream;
+      stream.inRotation = false;
+    }
+    return undefined;
+  }
+}
+
+/** What must be undone if a token is given back. */
+export interface Token {
+  usedReserve: boolean;
+  account: { dealer: Dealer; usedReserve: boolean } | undefined;
+}
+
+const NO_TOKEN: Token = { usedReserve: false, account: undefined };
+
+export const TURN_REASONS = [
+  'uncontended', // nothing else was ready
+  'tenant_turn', // only its lane was ready, and it was this tenant's turn
+  'lane_priority', // its lane was the most urgent one ready, and had turns left in the round
+  'lane_share', // more urgent lanes had used their turns of the round
+  'strict_priority',
+  'reserved_slot', // less urgent lanes had filled all the slots that they may
+  'promoted',
+  'probe',
+] as const;
+export type TurnReason = (typeof TURN_REASONS)[number];
+
+/** One decision: this message gets a slot and a token. */
+export interface Turn extends Head {
+  stream: Stream;
+  token: Token;
+  why: TurnReason;
+  waitedFor: WaitReason;
+  atMs: number;
+  written: boolean;
+  /** The holds that it tests. */
+  probes: readonly Stop[];
+}

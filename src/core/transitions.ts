@@ -1,0 +1,200 @@
+import { type Attempt, type History, type Message, NEVER_MS } from './message.js';
+import type { Outcome, Receipt } from './outcome.js';
+import { backoffMs, pairBackoffMs } from './retry.js';
+import type { LaneSettings } from './settings.js';
+import type { MessageState, SkipReason, WaitReason } from './words.js';
+
+// Every change to a message is one of these functions. Each returns its argument itself when nothing changes.
+
+/** Throttles and holds use no attempts, so a message could gather entries without end. */
+const MAX_HISTORY = 40;
+
+/** Receipts only move a message forward. Delivery overrides a failure, since one of a person's devices has it. */
+const PROGRESS: Record<MessageState, number> = {
+  queued: 0,
+  sending: 0,
+  unknown: 0,
+  failed: 0,
+  skipped: 0,
+  accepted: 1,
+  sent: 2,
+  delivered: 3,
+  read: 4,
+};
+
+export interface Circumstances {
+  lane: LaneSettings;
+  nowMs: number;
+  /** From 0 to 1. */
+  jitter: number;
+}
+
+export function begin(message: Message, turn: Pick<Attempt, 'why' | 'waitedFor'>, nowMs: number): Message {
+  const { attempts } = message.history;
+  const number = (attempts.at(-1)?.number ?? 0) + 1;
+  const attempt: Attempt = { number, startedAtMs: nowMs, why: turn.why, waitedFor: turn.waitedFor };
+  const history = { ...message.history, attempts: append(attempts, attempt) };
+  return { ...message, state: 'sending', reason: null, dueAtMs: 0, history };
+}
+
+/** Applies what an HTTP reply, a webhook or crash recovery says of one attempt, in any order and any number of times. */
+export function settle(
+  message: Message,
+  attemptNumber: number,
+  result: Outcome | Receipt,
+  providerId: string | undefined,
+  at: Circumstances,
+): Message {
+  const attempt = message.history.attempts.find(({ number }) => number === attemptNumber);
+  if (!attempt) return message;
+  const named = providerId && !attempt.providerId ? amend(message, attempt, { providerId }) : message;
+  switch (result.kind) {
+    case 'accepted':
+    case 'sent':
+    case 'delivered':
+    case 'read':
+      return advance(named, attempt, result.kind, at.nowMs);
+    default:
+      return setBack(named, attempt, result, at);
+  }
+}
+
+function advance(message: Message, attempt: Attempt, state: 'accepted' | Receipt['kind'], nowMs: number): Message {
+  const inDoubt = attempt.outcome === undefined || attempt.outcome === 'unknown';
+  const hasFailed = !inDoubt && attempt.outcome !== 'accepted';
+  if (hasFailed && PROGRESS[state] < PROGRESS.delivered) return message;
+  const taken = inDoubt
+    ? amend(message, attempt, { outcome: 'accepted', endedAtMs: nowMs, error: undefined })
+    : message;
+  if (PROGRESS[state] <= PROGRESS[message.state]) return taken;
+  return state === 'accepted' ? { ...taken, state, reason: null, dueAtMs: 0 } : become(taken, state, null, nowMs);
+}
+
+function setBack(
+  message: Message,
+  attempt: Attempt,
+  outcome: Exclude<Outcome, { kind: 'accepted' }>,
+  at: Circumstances,
+): Message {
+  const isDoubt = outcome.kind === 'unknown' || outcome.kind === 'unsent';
+  const overrides =
+    attempt.outcome === 'unknown' ? outcome.kind !== 'unknown' : attempt.outcome === 'accepted' && !isDoubt;
+  if (attempt.outcome !== undefined && !overrides) return message;
+  const ended = amend(message, attempt, { outcome: outcome.kind, endedAtMs: at.nowMs, error: outcome.error });
+  const isCurrent = attempt.number === message.history.attempts.at(-1)?.number;
+  const awaitsResult = ['sending', 'unknown', 'accepted', 'sent'].includes(message.state);
+  return isCurrent && awaitsResult ? follow(ended, outcome, message.state === 'sending', at) : ended;
+}
+
+/** What comes after each kind of bad outcome. */
+function follow(
+  message: Message,
+  outcome: Exclude<Outcome, { kind: 'accepted' }>,
+  wasSending: boolean,
+  at: Circumstances,
+): Message {
+  const { nowMs } = at;
+  // A Graph caller that has its answer may send again itself, so we never do.
+  const callerDecides = message.details.caller !== undefined;
+  const failAs = (reason: string): Message => ({ ...message, state: 'failed', reason, dueAtMs: 0 });
+  switch (outcome.kind) {
+    case 'rejected':
+      return failAs(outcome.reason);
+    case 'unknown':
+      if (at.lane.onUnknown === 'resend' && !callerDecides && hasAttemptsLeft(message, at.lane.retry.attempts)) {
+        return backOff(message, 0, at);
+      }
+      return { ...message, state: 'unknown', reason: null };
+    case 'deferred':
+      if (callerDecides) return failAs(outcome.limit?.reason ?? 'provider_error');
+      if (hasAttemptsLeft(message, Math.min(at.lane.retry.attempts, outcome.limit?.attempts ?? Infinity))) {
+        return backOff(message, outcome.retryAfterMs ?? 0, at);
+      }
+      return failAs(outcome.limit?.reason ?? 'attempts_spent');
+    case 'held':
+      // To the back of its stream, so that the next probe tries another message.
+      return callerDecides ? failAs(outcome.cause) : requeue(message, nowMs);
+    case 'unsent':
+      return callerDecides && !wasSending ? failAs('provider_error') : requeue(message, nowMs);
+    case 'throttled': {
+      if (callerDecides && !wasSending) return failAs('throttled');
+      // The number or account is what slows down. The message keeps its place.
+      if (outcome.scope !== 'recipient') return requeue(message, Math.min(nowMs, message.sendAtMs));
+      const throttles = message.history.attempts.filter(({ error }) => error?.code === outcome.error.code).length;
+      return postpone(message, 'pair_rate', nowMs + (outcome.retryAfterMs ?? pairBackoffMs(throttles)), nowMs);
+    }
+  }
+}
+
+function hasAttemptsLeft({ history }: Message, allowed: number): boolean {
+  return (history.spent ?? 0) + 1 < allowed;
+}
+
+function backOff(message: Message, atLeastMs: number, { lane, nowMs, jitter }: Circumstances): Message {
+  const spent = (message.history.spent ?? 0) + 1;
+  const untilMs = nowMs + Math.max(atLeastMs, backoffMs(lane.retry, spent, jitter));
+  return postpone(remember(message, { spent }), 'backoff', untilMs, nowMs);
+}
+
+function requeue(message: Message, dueAtMs: number): Message {
+  return { ...message, state: 'queued', reason: null, dueAtMs };
+}
+
+/** Puts a message off for a reason of its own, until a time or, with `NEVER_MS`, until it is woken. */
+export function postpone(message: Message, reason: WaitReason, untilMs: number, nowMs: number): Message {
+  const dueAtMs = Math.min(Math.ceil(untilMs), NEVER_MS);
+  const waits = append(message.history.waits ?? [], [reason, nowMs, dueAtMs]);
+  return { ...remember(message, { waits }), state: 'queued', reason, dueAtMs };
+}
+
+/** Ends a wait early. The message goes back to the place in its stream that it first had. */
+export function wake(message: Message, nowMs: number): Message {
+  if (message.state !== 'queued' || message.dueAtMs <= nowMs) return message;
+  return requeue(endWaits(message, nowMs), Math.min(nowMs, message.sendAtMs));
+}
+
+export function skip(message: Message, reason: SkipReason, nowMs: number): Message {
+  if (message.state !== 'queued') return message;
+  const why = reason === 'expired' && message.details.caller ? 'caller_timeout' : reason;
+  return become(message, 'skipped', why, nowMs);
+}
+
+export function canRetry({ state, contact }: Message): boolean {
+  const isErased = contact === '';
+  return !isErased && (state === 'failed' || state === 'skipped' || state === 'unknown');
+}
+
+/** A retry that someone asked for. It starts the lane's allowance of attempts anew. */
+export function retry(message: Message, expiresAtMs: number | null, nowMs: number): Message {
+  if (!canRetry(message)) return message;
+  const dueAtMs = Math.max(nowMs, message.sendAtMs);
+  const details = { ...message.details, caller: undefined };
+  return { ...become(remember(message, { spent: 0 }), 'queued', null, nowMs), dueAtMs, expiresAtMs, details };
+}
+
+function become(message: Message, state: MessageState, reason: string | null, nowMs: number): Message {
+  const changes = append(message.history.changes ?? [], [state, nowMs]);
+  return { ...remember(endWaits(message, nowMs), { changes }), state, reason, dueAtMs: 0 };
+}
+
+function endWaits(message: Message, nowMs: number): Message {
+  const { waits } = message.history;
+  if (!waits) return message;
+  return remember(message, {
+    waits: waits.map(([reason, fromMs, untilMs]) => [reason, fromMs, Math.min(untilMs, nowMs)]),
+  });
+}
+
+function amend(message: Message, { number }: Attempt, change: Partial<Attempt>): Message {
+  const attempts = message.history.attempts.map((each) => (each.number === number ? { ...each, ...change } : each));
+  return remember(message, { attempts });
+}
+
+export function remember(message: Message, change: Partial<History>): Message {
+  return { ...message, history: { ...message.history, ...change } };
+}
+
+/** Keeps the first entry and the latest ones. */
+function append<Entry>(entries: readonly Entry[], entry: Entry): Entry[] {
+  return [...(entries.length < MAX_HISTORY ? entries : entries.toSpliced(1, 1)), entry];
+}
