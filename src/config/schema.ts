@@ -1,0 +1,150 @@
+import {
+  type Static,
+  type TObject,
+  type TProperties,
+  type TRecord,
+  type TSchema,
+  type TString,
+  Type,
+} from '@sinclair/typebox';
+import { Duration, Name, oneOf } from '../schema/scalars.js';
+
+const { Optional } = Type;
+
+export const MAX_SLOTS = 16_384;
+
+function section<Properties extends TProperties>(properties: Properties): TObject<Properties> {
+  return Type.Object(properties, { additionalProperties: false });
+}
+
+function byName<Entry extends TSchema>(entry: Entry): TRecord<TString, Entry> {
+  return Type.Record(Name, entry, { additionalProperties: false, expected: 'an object with one key for each name' });
+}
+
+const Secret = Type.String({ minLength: 1, maxLength: 4096, expected: 'the secret as text' });
+/** Travels in an Authorization header. */
+const Credential = Type.String({
+  pattern: '^[!-~]+$',
+  maxLength: 4096,
+  expected: 'ASCII text without spaces or line breaks',
+});
+const MetaId = Type.String({
+  pattern: '^\\d{1,32}$',
+  expected: 'the id that Meta shows, as digits in quotes, such as "200000000000001"',
+});
+export const HttpUrl = Type.String({
+  pattern: '^https?://\\S+$',
+  maxLength: 2048,
+  expected: 'a URL that starts with https:// or http://',
+});
+const Rate = Type.Integer({ minimum: 1, maximum: 10_000_000, expected: 'messages a second, such as 80' });
+const Slots = Type.Integer({ minimum: 1, maximum: MAX_SLOTS, expected: 'a count of requests in flight, such as 512' });
+const Portion = Type.Union(
+  [Type.Integer({ minimum: 0, maximum: 1e9 }), Type.String({ pattern: '^(100|\\d{1,2}(\\.\\d{1,4})?) ?%$' })],
+  { examples: ['5%'], expected: 'a percentage or a count, such as 5% or 4' },
+);
+const Forward = Type.Array(section({ url: HttpUrl, campaignStatuses: Optional(Type.Boolean()) }), {
+  maxItems: 16,
+  expected: 'a list such as [{ url: https://example.com/webhook }]',
+});
+
+export const LaneConfig = section({
+  weight: Optional(Type.Integer({ minimum: 1, maximum: 1000 })),
+  reservedSlots: Optional(Portion),
+  ttl: Optional(Duration),
+  targetWait: Optional(Duration),
+  retry: Optional(
+    section({
+      attempts: Optional(Type.Integer({ minimum: 1, maximum: 1000 })),
+      first: Optional(Duration),
+      max: Optional(Duration),
+    }),
+  ),
+  onUnknown: Optional(oneOf(['keep', 'resend'])),
+  promoteAfter: Optional(Duration),
+});
+export type LaneConfig = Static<typeof LaneConfig>;
+
+export const AppConfig = section({ appSecret: Secret, verifyToken: Secret, forward: Optional(Forward) });
+export type AppConfig = Static<typeof AppConfig>;
+
+export const AccountConfig = section({
+  token: Credential,
+  app: Optional(Name),
+  baseUrl: Optional(HttpUrl),
+  rate: Optional(Rate),
+  dailyRecipients: Optional(Type.Integer({ minimum: 1, maximum: 1e12, expected: 'people a day, such as 10000' })),
+  dailyReserve: Optional(Portion),
+  marketingEndpoint: Optional(Type.Boolean()),
+  appSecretProof: Optional(Type.Boolean()),
+});
+export type AccountConfig = Static<typeof AccountConfig>;
+
+export const NumberConfig = section({
+  account: Name,
+  phoneNumberId: MetaId,
+  tenants: Type.Array(Name, { minItems: 1, expected: 'a list of the tenants that send from it, such as [acme]' }),
+  wabaId: Optional(MetaId),
+  messagingAccountId: Optional(MetaId),
+  token: Optional(Credential),
+  forward: Optional(Forward),
+  rate: Optional(Rate),
+  reserve: Optional(Portion),
+  pair: Optional(section({ burst: Optional(Type.Integer({ minimum: 1, maximum: 1e9 })), every: Optional(Duration) })),
+});
+export type NumberConfig = Static<typeof NumberConfig>;
+
+export const TenantConfig = section({
+  key: Optional(Credential),
+  weight: Optional(Type.Number({ minimum: 0.01, maximum: 10_000 })),
+  criticalTemplates: Optional(
+    Type.Array(Type.String({ pattern: '^\\S+$', maxLength: 512, expected: 'a template name, such as login_code' }), {
+      maxItems: 10_000,
+      expected: 'a list of template names, such as [login_code]',
+    }),
+  ),
+  repliesPerInbound: Optional(Type.Integer({ minimum: 0, maximum: 1e9 })),
+  defaultCountry: Optional(
+    Type.String({ pattern: '^[A-Za-z]{2}$', examples: ['BR'], expected: 'a two-letter country code, such as BR' }),
+  ),
+  maxQueued: Optional(Type.Integer({ minimum: 1, maximum: 1e12 })),
+  events: Optional(section({ url: HttpUrl, secret: Secret })),
+});
+export type TenantConfig = Static<typeof TenantConfig>;
+
+export const RabbitConfig = section({
+  url: Type.String({ pattern: '^amqps?://\\S+$', expected: 'a URL that starts with amqps:// or amqp://' }),
+  prefetch: Optional(Type.Integer({ minimum: 1, maximum: 65_535 })),
+  queues: Type.Array(section({ name: Type.String({ minLength: 1, maxLength: 255 }), tenant: Name }), {
+    minItems: 1,
+    expected: 'a list such as [{ name: outbound, tenant: acme }]',
+  }),
+});
+export type RabbitConfig = Static<typeof RabbitConfig>;
+
+export const Config = section({
+  listen: Optional(
+    Type.Union([Type.String(), Type.Integer()], { expected: 'a host and a port, such as 127.0.0.1:8080' }),
+  ),
+  store: Optional(Type.String({ minLength: 1, expected: 'the path of an SQLite file, or a postgres:// URL' })),
+  adminKey: Optional(Credential),
+  secretsKey: Optional(Secret),
+  logLevel: Optional(oneOf(['silent', 'error', 'warn', 'info', 'debug'])),
+  threads: Optional(Type.Integer({ minimum: 1, maximum: 64 })),
+  slots: Optional(Slots),
+  maxSlots: Optional(Slots),
+  policy: Optional(oneOf(['weighted', 'strict'])),
+  sendTimeout: Optional(Duration),
+  graphWait: Optional(Duration),
+  deliveredWait: Optional(Duration),
+  retention: Optional(Duration),
+  lanes: Optional(
+    section({ critical: Optional(LaneConfig), interactive: Optional(LaneConfig), bulk: Optional(LaneConfig) }),
+  ),
+  apps: Optional(byName(AppConfig)),
+  accounts: Optional(byName(AccountConfig)),
+  numbers: Optional(byName(NumberConfig)),
+  tenants: Optional(byName(TenantConfig)),
+  rabbitmq: Optional(RabbitConfig),
+});
+export type Config = Static<typeof Config>;
