@@ -1,0 +1,101 @@
+import type { News } from '../core/news.js';
+import { asList, asObject, asText, type JsonObject } from '../schema/json.js';
+import { describeError, outcomeOfError } from './errors.js';
+import { aliasOf } from './recipient.js';
+
+// The items of a webhook that concern one number: statuses, messages, preferences and errors.
+
+export interface ItemKind {
+  /** The item's fields that name the person. */
+  personFields: string[];
+  /** Undefined for a malformed item. */
+  read(item: JsonObject, person: Person, nowMs: number): News | undefined;
+}
+
+export interface Person {
+  aliases: string[];
+  profileName: string | undefined;
+}
+
+const OTHER: News = { kind: 'other' };
+const LATEST_SECONDS = 1e11;
+
+const RECEIPT_OF_STATUS = new Map<string, 'sent' | 'delivered' | 'read'>([
+  ['sent', 'sent'],
+  ['delivered', 'delivered'],
+  ['read', 'read'],
+  ['played', 'read'],
+]);
+
+export const CONTACT_FIELDS = ['wa_id', 'user_id', 'parent_user_id'];
+
+/** By the key of the list that holds them. */
+export const ITEM_KINDS: Record<string, ItemKind> = {
+  statuses: { personFields: ['recipient_id', 'recipient_user_id', 'recipient_parent_user_id'], read: readStatus },
+  messages: { personFields: ['from', 'from_user_id', 'from_parent_user_id'], read: readMessage },
+  user_preferences: { personFields: CONTACT_FIELDS, read: readPreference },
+  errors: { personFields: [], read: readError },
+};
+
+export function aliasesIn(source: JsonObject, fields: string[]): string[] {
+  return fields.map((field) => aliasOf(source[field])).filter((alias) => alias !== undefined);
+}
+
+function readStatus(item: JsonObject, { aliases }: Person, nowMs: number): News | undefined {
+  const providerId = asText(item.id);
+  const status = asText(item.status);
+  if (providerId === undefined || status === undefined) return undefined;
+  const receipt = RECEIPT_OF_STATUS.get(status);
+  if (receipt === undefined && status !== 'failed') return OTHER;
+  return {
+    kind: 'status',
+    providerId,
+    callbackData: asText(item.biz_opaque_callback_data),
+    atMs: timeOf(item) ?? nowMs,
+    // A group's id is no name of its members.
+    aliases: item.recipient_type === 'group' ? [] : aliases,
+    result: receipt ? { kind: receipt } : outcomeOfError(asList(item.errors)[0]),
+  };
+}
+
+function readMessage(item: JsonObject, { aliases, profileName }: Person): News | undefined {
+  const atMs = timeOf(item);
+  // Dating a message by its arrival would let a week-old redelivery open the window.
+  if (atMs === undefined || aliases.length === 0) return undefined;
+  const isNotice = item.type === 'system';
+  const renamed = isNotice
+    ? aliasesIn(asObject(item.system), [...CONTACT_FIELDS, 'previous_user_id', 'new_wa_id'])
+    : [];
+  return {
+    kind: 'inbound',
+    providerId: asText(item.id),
+    atMs,
+    aliases: [...new Set([...aliases, ...renamed])],
+    opensWindow: !isNotice && item.group_id === undefined,
+    message: item,
+    profileName,
+  };
+}
+
+function readPreference(item: JsonObject, { aliases }: Person, nowMs: number): News | undefined {
+  if (aliases.length === 0) return undefined;
+  const { value, category = 'marketing_messages' } = item;
+  if (category !== 'marketing_messages' || (value !== 'stop' && value !== 'resume')) return OTHER;
+  return { kind: 'preference', atMs: timeOf(item) ?? nowMs, aliases, marketing: value };
+}
+
+function readError(item: JsonObject): News | undefined {
+  const { code, message } = describeError(item);
+  if (code === null) return undefined;
+  const outcome = outcomeOfError(item);
+  // Such an error names no person and no template, so only the wider scopes can be acted on.
+  if (outcome.kind === 'throttled' && outcome.scope !== 'recipient') return { kind: 'trouble', outcome };
+  if (outcome.kind === 'held' && outcome.scope !== 'template') return { kind: 'trouble', outcome };
+  return { kind: 'advice', message: `Meta reported error ${code}: ${message}` };
+}
+
+/** Meta writes Unix seconds, as text in some places and as a number in others. */
+function timeOf({ timestamp }: JsonObject): number | undefined {
+  const seconds = typeof timestamp === 'string' || typeof timestamp === 'number' ? Number(timestamp) : 0;
+  return seconds > 0 && seconds < LATEST_SECONDS ? Math.round(seconds * 1000) : undefined;
+}
