@@ -1,0 +1,49 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import Database from 'better-sqlite3';
+
+const CACHE_KIB = 12 * 1024;
+
+/** What grows with the file is kept in a throwaway database, so that memory does not grow with it. */
+export class Scratch {
+  private readonly folder: string;
+  private readonly database: Database.Database;
+  private readonly insertContact: Database.Statement<[string]>;
+  private readonly insertString: Database.Statement<[string]>;
+  private readonly selectString: Database.Statement<[number], string>;
+
+  constructor(parentFolder: string) {
+    this.folder = mkdtempSync(join(parentFolder, 'recipients-'));
+    this.database = new Database(join(this.folder, 'scratch.db'));
+    // One transaction that is never committed: pages reach the disk only when the cache is full.
+    // INTEGER stores a phone number in 8 bytes or fewer, and leaves a user id as text.
+    this.database.exec(`
+      PRAGMA synchronous = OFF;
+      PRAGMA cache_size = -${CACHE_KIB};
+      BEGIN;
+      CREATE TABLE contacts (contact INTEGER PRIMARY KEY) WITHOUT ROWID;
+      CREATE TABLE strings (text TEXT);`);
+    this.insertContact = this.database.prepare('INSERT OR IGNORE INTO contacts VALUES (?)');
+    this.insertString = this.database.prepare('INSERT INTO strings VALUES (?)');
+    this.selectString = this.database.prepare<[number], string>('SELECT text FROM strings WHERE rowid = ? + 1').pluck();
+  }
+
+  /** Returns whether the contact is new. */
+  addContact(contact: string): boolean {
+    return this.insertContact.run(contact).changes === 1;
+  }
+
+  addString(text: string): void {
+    this.insertString.run(text);
+  }
+
+  /** Strings are numbered from 0 in the order of adding. */
+  stringAt(index: number): string | undefined {
+    return this.selectString.get(index);
+  }
+
+  discard(): void {
+    this.database.close();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
