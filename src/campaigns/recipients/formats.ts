@@ -19,6 +19,9 @@ const OTHER_SIGNATURES = {
   '1f8b': 'compressed with gzip',
 };
 
+/** An object, perhaps below a few lines of comment. */
+const JSON_LINES = /^(?:[#/`].*\n){0,20}\s*\{\s*["}]/;
+
 /** The tables in a file, told apart by content: one for text, and one for each sheet of a workbook. */
 export async function* tablesOf(job: RecipientJob, scratch: Scratch): AsyncGenerator<Table, void> {
   const firstBytes = await buffer(createReadStream(job.path, { end: 3 }));
@@ -33,7 +36,7 @@ export async function* tablesOf(job: RecipientJob, scratch: Scratch): AsyncGener
     const opening = (await text.next()).value ?? '';
     if (/^\s*<(?:\?xml|!doctype|html|table)/i.test(opening)) throw otherFormat('a web page or XML');
     if (/^\s*(?:\[\s*\{|\{\s*\n)/.test(opening)) throw otherFormat('JSON, but not one object a line');
-    yield /^\s*\{\s*["}]/.test(opening) ? jsonLinesTable(opening, text) : csvTable(opening, text, job);
+    yield JSON_LINES.test(opening) ? jsonLinesTable(opening, text) : csvTable(opening, text, job);
   } finally {
     await text.return();
   }

@@ -17,6 +17,9 @@ export interface Candidate {
 const SPREADSHEET_ERROR =
   /^#(?:N\/[AD]|NV|(?:REF|BEZUG|DIV\/0|NULL|NUM|SPILL|CALC|ERROR|VALUE|VALOR|VALEUR|WERT|¡REF|¡VALOR)!|(?:NAME|NOME?)\?|#{4,})$/;
 
+/** The mark of an earlier wrong decoding, or a control character other than white space. */
+const GARBLED = /\ufffd|(?!\s)\p{Cc}/u;
+
 /** Meta refuses line breaks, tabs and runs of spaces in a parameter. A lone no-break space, as in `20 %`, stays. */
 const LOOSE_SPACE = /\s{2,}|[\t-\r\u2028\u2029]/g;
 
@@ -101,7 +104,7 @@ function neededText(row: Row, column: Column): string | Fault {
   }
   if (SPREADSHEET_ERROR.test(text))
     return { fault: `This cell shows the spreadsheet error ${quoted(text)}. Correct it.` };
-  if (text.includes('\ufffd')) return { fault: `${quoted(text)} was garbled before it was saved. Type it again.` };
+  if (GARBLED.test(text)) return { fault: `${quoted(text)} was garbled before it was saved. Type it again.` };
   return text;
 }
 

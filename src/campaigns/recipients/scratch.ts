@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
+import { todaysFormOf } from './phones/readings.js';
 
 const CACHE_KIB = 12 * 1024;
 
@@ -30,7 +31,7 @@ export class Scratch {
 
   /** Returns whether the contact is new. */
   addContact(contact: string): boolean {
-    return this.insertContact.run(contact).changes === 1;
+    return this.insertContact.run(todaysFormOf(contact)).changes === 1;
   }
 
   addString(text: string): void {

@@ -37,6 +37,11 @@ test('a person appears once across uploads and aliases', async () => {
   expect(report.duplicates).toBe(4);
 });
 
+test('a Mexican number is one person with and without its former 1', async () => {
+  const report = await read('phone,name\n+52 1 55 1234 5678,A\n+52 55 1234 5678,B');
+  expect(report).toMatchObject({ rows: [{ contact: '5215512345678' }], duplicates: 1 });
+});
+
 test('white space is folded in template parameters, and the report says so', async () => {
   const content = { template: { components: [{ parameters: [{ type: 'text', text: '{{name}}' }] }] } };
   const file = 'phone,name\n+6591234561,"A\r\nB"\n+6591234562,A\tB\n+6591234563,A     B\n+6591234564,20\u00a0%';
@@ -49,6 +54,7 @@ test.each([
   ['an empty cell', ' ', 'name', /empty/],
   ['a spreadsheet error', '#N/A', 'name', /#N\/A/],
   ['a garbled name', 'Zo\ufffd', 'name', /garbled/],
+  ['a control character', '\x1b[32mZoë', 'name', /garbled/],
   ['a long cell', 'x'.repeat(32_768), 'name', /32,767/],
   ['a stray separator', 'Lee, Ann', '', /3 cells/],
   ['content that fails the check', 'Bad', '', /^No\.$/],

@@ -81,6 +81,11 @@ test('a bad line of JSON costs only its own row', async () => {
   expect(report.people).toEqual([['+6591234567', '7']]);
 });
 
+test('JSON Lines are recognised below a comment', async () => {
+  const report = await read('# Exported in May\n{"phone":"+6591234567","name":"Ann"}');
+  expect(report).toMatchObject({ people: [['+6591234567', 'Ann']], problems: [{ row: 1 }] });
+});
+
 describe('the whole file is refused for', () => {
   test.each([
     ['no rows', '', /no rows/],

@@ -1,3 +1,4 @@
+import { isUserId } from '../../../whatsapp/recipient.js';
 import type { Fault } from '../table.js';
 import type { Plan } from './plans.js';
 import { asInternational, asNational, FIT, type Reading } from './readings.js';
@@ -17,8 +18,6 @@ export interface Home {
   statedBy: 'row' | 'file';
 }
 
-const USER_ID = /^[A-Z]{2}\.(?:ENT\.)?[A-Za-z0-9]{1,128}$/;
-
 /** What 4.47701E+11 becomes when its column is made text again. Spreadsheets round from 12 digits on. */
 const ROUNDED = /^[1-9]\d{5}0{6,}$/;
 
@@ -27,7 +26,7 @@ const SURELY_INTERNATIONAL_DIGITS = 12;
 
 /** Whom a cell addresses. A fault continues the cell's text: `"123"` + `is too short…`. */
 export function addressOf(cell: string, home: Home | undefined): Address | Fault {
-  if (USER_ID.test(cell) && /\d/.test(cell)) return { to: cell, contact: cell, country: cell.slice(0, 2) };
+  if (isUserId(cell)) return { to: cell, contact: cell, country: cell.slice(0, 2) };
   if (ROUNDED.test(cell)) {
     return { fault: 'seems to have lost digits: a spreadsheet rounds them to zeros. If it is right, put + before it.' };
   }

@@ -13,9 +13,18 @@ export interface Reading {
 
 const MAX_E164_DIGITS = 15;
 
+/** Mexico dropped the 1 before mobile numbers in 2019, but WhatsApp's own ids still have it. */
+export function todaysFormOf(contact: string): string {
+  return contact.length === 13 && contact.startsWith('521') ? `52${contact.slice(3)}` : contact;
+}
+
 export function asInternational(digits: string): Reading | undefined {
-  // Mexico dropped the 1 before mobile numbers in 2019, but WhatsApp's own ids still have it.
-  if (digits.length === 13 && digits.startsWith('521')) return asInternational(`52${digits.slice(3)}`);
+  const today = todaysFormOf(digits);
+  if (today !== digits) {
+    // The old form is kept, since opt-outs and replies come under it.
+    const reading = asInternational(today);
+    return reading && { ...reading, digits };
+  }
   for (let length = 1; length <= 3; length++) {
     const plan = PLANS_OF_CALLING_CODE.get(digits.slice(0, length))?.[0];
     if (plan) return asNational(digits.slice(length), plan);

@@ -26,18 +26,18 @@ const DAMAGE: [RegExp, string][] = [
   [/^[-−]/, 'is negative: a spreadsheet may have taken it for a sum. Format the column as text, and enter it again.'],
   [
     // A slash may follow an area code, as in 030/1234567, but not a whole number.
-    /\d[^\d]*[,;|\n+].*\d|(?:\d\D*){8}\/|\/(?:\D*\d){1,4}$/s,
+    /\d\D*[,;|\n+].*\d|\/(?<=(?:\d\D*){8})|\/(?:\D*\d){1,4}$/s,
     'seems to hold more than one number. Keep one in the cell.',
   ],
   [/[^\p{Nd}\s\p{Pd}−()[\]./+]|^\D*\+\D*\+/u, 'is not a phone number. Write digits only, such as +44 7700 900123.'],
 ];
 
-const PLAIN = /^\+?\d{1,20}$/;
+/** Nearly every cell is like this, and needs no closer look. */
+const PLAIN = /^\+?[\d(][\d ()-]{0,30}$/;
 
 /** Takes the digits out of a cell, unless it shows signs of damage. A fault continues the cell's text. */
 export function dialledIn(cell: string): Dialled | Fault {
-  if (PLAIN.test(cell))
-    return cell[0] === '+' ? { digits: cell.slice(1), hasPlus: true } : { digits: cell, hasPlus: false };
+  if (PLAIN.test(cell)) return { digits: cell.replace(/\D/g, ''), hasPlus: cell.startsWith('+') };
   let text = cell
     .normalize('NFKC')
     .replace(/\p{Cf}/gu, '')
