@@ -20,6 +20,8 @@ export interface Campaign {
   finishedAtMs?: number;
   /** Why fairlane paused it. Absent when a person did. */
   pause?: { cause: string; code: number | null; message: string; template?: string };
+  /** The state that the last event reported. */
+  announced?: CampaignState;
   /** An upload is being written by this node. Its rows are those after this message id. */
   importing?: { node: string; afterId: number };
 }

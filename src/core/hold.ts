@@ -41,3 +41,6 @@ export function probeDelayMs(hold: Hold, nowMs: number): number {
 export function templateSubject(template: { name: string; language: string }): string {
   return `${template.name}:${template.language}`;
 }
+
+/** Campaigns pause for this cause, and resume when the provider reinstates the template. */
+export const TEMPLATE_PAUSED = 'template_paused';

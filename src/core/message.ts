@@ -1,7 +1,6 @@
-import type { LaneReason } from './classify.js';
 import type { Outcome, ProviderError } from './outcome.js';
 import type { TurnReason } from './scheduler/parts.js';
-import type { MessageState, WaitReason, WorkClass } from './words.js';
+import type { LaneReason, MessageState, WaitReason, WorkClass } from './words.js';
 
 /** The due time of a message that waits for an event, not for a moment. */
 export const NEVER_MS = 8e15;
@@ -39,9 +38,6 @@ export interface Details {
   metadata?: unknown;
   /** Of the request, to tell a repeat from a reuse of its idempotency key. */
   fingerprint?: string;
-  /** The template's name and language. */
-  template?: string;
-  mediaIds?: string[];
   afterDelivered?: true;
   /** The caller set the deadline, so it does not follow the lane. */
   ownDeadline?: true;

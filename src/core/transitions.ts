@@ -1,4 +1,4 @@
-import { type Attempt, type History, type Message, NEVER_MS } from './message.js';
+import { type Attempt, type History, type Message, NEVER_MS, type Wait } from './message.js';
 import type { Outcome, Receipt } from './outcome.js';
 import { backoffMs, pairBackoffMs } from './retry.js';
 import type { LaneSettings } from './settings.js';
@@ -46,7 +46,8 @@ export function settle(
   at: Circumstances,
 ): Message {
   const attempt = message.history.attempts.find(({ number }) => number === attemptNumber);
-  if (!attempt) return message;
+  // Another id means another request: the store was restored from a backup, and has given this message's id out again.
+  if (!attempt || (providerId && attempt.providerId && providerId !== attempt.providerId)) return message;
   const named = providerId && !attempt.providerId ? amend(message, attempt, { providerId }) : message;
   switch (result.kind) {
     case 'accepted':
@@ -143,7 +144,7 @@ function requeue(message: Message, dueAtMs: number): Message {
 /** Puts a message off for a reason of its own, until a time or, with `NEVER_MS`, until it is woken. */
 export function postpone(message: Message, reason: WaitReason, untilMs: number, nowMs: number): Message {
   const dueAtMs = Math.min(Math.ceil(untilMs), NEVER_MS);
-  const waits = append(message.history.waits ?? [], [reason, nowMs, dueAtMs]);
+  const waits = append<Wait>(message.history.waits ?? [], [reason, nowMs, dueAtMs]);
   return { ...remember(message, { waits }), state: 'queued', reason, dueAtMs };
 }
 
@@ -157,6 +158,11 @@ export function skip(message: Message, reason: SkipReason, nowMs: number): Messa
   if (message.state !== 'queued') return message;
   const why = reason === 'expired' && message.details.caller ? 'caller_timeout' : reason;
   return become(message, 'skipped', why, nowMs);
+}
+
+/** For a message that cannot be sent at all, such as one whose attachment the provider refused. */
+export function fail(message: Message, reason: string, nowMs: number): Message {
+  return message.state === 'queued' ? become(message, 'failed', reason, nowMs) : message;
 }
 
 export function canRetry({ state, contact }: Message): boolean {
@@ -173,7 +179,7 @@ export function retry(message: Message, expiresAtMs: number | null, nowMs: numbe
 }
 
 function become(message: Message, state: MessageState, reason: string | null, nowMs: number): Message {
-  const changes = append(message.history.changes ?? [], [state, nowMs]);
+  const changes = append<[MessageState, number]>(message.history.changes ?? [], [state, nowMs]);
   return { ...remember(endWaits(message, nowMs), { changes }), state, reason, dueAtMs: 0 };
 }
 

@@ -2,6 +2,18 @@
 export const LANES = ['critical', 'interactive', 'bulk'] as const;
 export type Lane = (typeof LANES)[number];
 
+export const LANE_REASONS = [
+  'campaign',
+  'requested',
+  'critical_template',
+  'template',
+  'batch',
+  'reply',
+  'reply_budget_spent',
+  'no_recent_inbound',
+] as const;
+export type LaneReason = (typeof LANE_REASONS)[number];
+
 export const MESSAGE_STATES = [
   'queued',
   'sending',

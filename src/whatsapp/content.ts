@@ -24,8 +24,7 @@ export function inspectContent(content: unknown, path: string): Inspection {
     const fault = content === undefined ? 'is missing' : 'is not an object';
     throw invalid([{ path, message: `${fault}. Write a message such as ${EXAMPLE}.` }]);
   }
-  // Meta takes a text without its type.
-  const type = asText(content.type ?? (content.text === undefined ? undefined : 'text'))?.toLowerCase();
+  const type = typeOf(content);
   const issues = addressingIssues(content, path);
   if (type === undefined)
     issues.push({
@@ -38,7 +37,7 @@ export function inspectContent(content: unknown, path: string): Inspection {
   const media: JsonObject[] = [];
   collectMedia(content, media, path, 1);
   return {
-    template: type === 'template' ? templateOf(asObject(content.template)) : undefined,
+    template: templateOf(content),
     workClass: media.length > 0 ? 'media' : 'text',
     mediaIds: media.length > 0 ? ownIds(media) : [],
   };
@@ -62,7 +61,14 @@ function addressingIssues(content: JsonObject, path: string): Issue[] {
   }));
 }
 
-function templateOf({ name, language }: JsonObject): Inspection['template'] {
+/** Meta takes a text without its type. */
+function typeOf(content: JsonObject): string | undefined {
+  return asText(content.type ?? (content.text === undefined ? undefined : 'text'))?.toLowerCase();
+}
+
+export function templateOf(content: JsonObject): Inspection['template'] {
+  if (typeOf(content) !== 'template') return undefined;
+  const { name, language } = asObject(content.template);
   return { name: String(name), language: normalLanguage(String(asObject(language).code)) };
 }
 

@@ -55,12 +55,11 @@ export class Scheduler {
     return this.floor.wantGrants;
   }
 
-  /** Call it also after numbers have come or gone. */
-  setRules({ policy, lanes }: LaneRules, slots: number): void {
+  setRules({ policy, lanes }: LaneRules, slots: number, numberCount: number): void {
     Object.assign(this.floor.rules, { policy, lanes });
     this.limits = slotLimits(slots, lanes);
     // One number whose requests hang must leave slots for the others.
-    const perNumber = this.numbers.size > 1 ? Math.max(1, Math.floor(slots * 0.75)) : slots;
+    const perNumber = numberCount > 1 ? Math.max(1, Math.floor(slots * 0.75)) : slots;
     this.floor.numberLimits = slotLimits(perNumber, lanes);
     for (const number of this.numbers.values()) number.stir();
   }

@@ -1,4 +1,4 @@
-import type { Lane } from './words.js';
+import type { Lane, LaneReason } from '../core/words.js';
 
 export const WINDOW_MS = 24 * 3_600_000;
 
@@ -15,7 +15,7 @@ export interface Evidence {
 }
 
 /** First match wins. A caller can ask for a lower lane than the evidence gives, never for a higher one. */
-const RULES = [
+const RULES: [LaneReason, Lane, (evidence: Evidence) => boolean][] = [
   ['campaign', 'bulk', (e) => e.inCampaign],
   ['requested', 'bulk', (e) => e.requestedLane === 'bulk'],
   ['requested', 'interactive', (e) => e.isCriticalTemplate && e.requestedLane === 'interactive'],
@@ -25,10 +25,7 @@ const RULES = [
   ['reply', 'interactive', (e) => e.windowIsOpen && e.hasReplyBudget],
   ['reply_budget_spent', 'bulk', (e) => e.windowIsOpen],
   ['no_recent_inbound', 'bulk', () => true],
-] as const satisfies readonly (readonly [string, Lane, (evidence: Evidence) => boolean])[];
-
-export type LaneReason = (typeof RULES)[number][0];
-export const LANE_REASONS: LaneReason[] = [...new Set(RULES.map(([reason]) => reason))];
+];
 
 export function classify(evidence: Evidence): { lane: Lane; reason: LaneReason } {
   const [reason, lane] = RULES.find(([, , matches]) => matches(evidence)) as (typeof RULES)[number];

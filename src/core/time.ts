@@ -1,0 +1,12 @@
+const recent = new Map<number, string>();
+
+/** Cached, because the messages of one batch share their times, and formatting one costs as much as storing a column. */
+export function isoTime(atMs: number): string {
+  let text = recent.get(atMs);
+  if (text === undefined) {
+    if (recent.size >= 16) recent.clear();
+    text = new Date(atMs).toISOString();
+    recent.set(atMs, text);
+  }
+  return text;
+}

@@ -1,0 +1,64 @@
+import type { Operation } from './operation.js';
+import type { Call } from './protocol.js';
+
+/** Background work gets a turn at least this often, however busy dispatch is. */
+const BACKGROUND_EVERY_MS = 10;
+const MAX_MERGED_ROWS = 256;
+
+export interface Job {
+  call: Call;
+  operation: Operation<unknown, unknown>;
+}
+
+/** Decides which calls share the next commit: all of dispatch that is waiting, or else one slice of background work. */
+export class CallQueue {
+  private foreground: Job[] = [];
+  private background: Job[] = [];
+  private backgroundDueMs = 0;
+  private lastWasBackground = false;
+
+  get isEmpty(): boolean {
+    return this.foreground.length === 0 && this.background.length === 0;
+  }
+
+  add(job: Job): void {
+    const { background } = job.operation;
+    const isBackground = typeof background === 'function' ? background(job.call.input) : background;
+    (isBackground ? this.background : this.foreground).push(job);
+  }
+
+  next(elapsedMs: number): Job[] {
+    if (this.lastWasBackground || this.background.length === 0) this.backgroundDueMs = elapsedMs + BACKGROUND_EVERY_MS;
+    this.lastWasBackground = this.foreground.length === 0 || elapsedMs >= this.backgroundDueMs;
+    return this.lastWasBackground ? this.takeBackground() : this.takeForeground();
+  }
+
+  takeForeground(): Job[] {
+    const jobs = this.foreground;
+    this.foreground = [];
+    return jobs;
+  }
+
+  private takeBackground(): Job[] {
+    const { operation } = this.background[0] as Job;
+    const taken: Job[] = [];
+    let room = operation.merges ? MAX_MERGED_ROWS : 1;
+    this.background = this.background.filter((job) => {
+      if (job.operation !== operation || room <= 0) return true;
+      room -= operation.size?.(job.call.input) ?? 1;
+      taken.push(job);
+      return false;
+    });
+    return taken;
+  }
+}
+
+/** Splits jobs into runs: the calls of a merging operation together, at the place of the first. */
+export function runsOf(jobs: Job[]): Job[][] {
+  const runs = new Map<unknown, Job[]>();
+  for (const job of jobs) {
+    const key = job.operation.merges ? job.operation : job;
+    if (!runs.get(key)?.push(job)) runs.set(key, [job]);
+  }
+  return [...runs.values()];
+}

@@ -1,0 +1,125 @@
+import { EventEmitter } from 'node:events';
+import { FairlaneError } from '../core/refusal.js';
+import type { Front, Notice } from './notices.js';
+import type { ConnectStore, FromStore, StoreIdentity, StorePort } from './protocol.js';
+import type { Store } from './store.js';
+
+const REOPEN_MS = 1000;
+
+interface Pending {
+  resolve(output: unknown): void;
+  reject(error: FairlaneError): void;
+}
+
+/** The main thread's side of the line to the store. */
+export class StoreClient extends EventEmitter<{ fronts: [Front[]]; notice: [Notice] }> {
+  readonly store = lazily((group) => lazily((name) => (input: unknown) => this.call(group, name, input))) as Store;
+  /** Whether other nodes may be using the same store. */
+  shared = false;
+  healthy = false;
+  private port: StorePort | undefined;
+  private readonly pending = new Map<number, Pending>();
+  private lastId = 0;
+  private breaks = 0;
+  private onClosed: (() => void) | undefined;
+  private reopening: Promise<void> | undefined;
+  private closing = false;
+
+  constructor(
+    private readonly connect: ConnectStore,
+    private readonly identity: StoreIdentity,
+    private readonly nowMs: () => number,
+  ) {
+    super();
+    this.setMaxListeners(0);
+  }
+
+  open(): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const port = this.connect(
+        this.identity,
+        (message) => {
+          if (message.kind !== 'opened') return this.receive(message);
+          if (message.refusal) return void port.end().then(() => reject(FairlaneError.from(message.refusal)));
+          Object.assign(this, { port, shared: message.shared, healthy: true, breaks: 0 });
+          resolve();
+        },
+        (error) => (this.port === port ? this.lose(error) : reject(error)),
+      );
+    });
+  }
+
+  /** Finishes the calls that were made, then ends the store's thread. */
+  async close(): Promise<void> {
+    this.closing = true;
+    await this.reopening;
+    const { port } = this;
+    if (!port) return;
+    await new Promise<void>((resolve) => {
+      this.onClosed = resolve;
+      port.send('close');
+    });
+    this.port = undefined;
+    await port.end();
+  }
+
+  private call(group: string, name: string, input: unknown): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      if (this.closing) throw new FairlaneError('unavailable', 'fairlane has stopped.');
+      if (!this.port) throw new FairlaneError('unavailable', 'The store is being reopened. Try again.');
+      const id = ++this.lastId;
+      this.port.send({ id, group, name, input, nowMs: this.nowMs(), breaks: this.breaks });
+      this.pending.set(id, { resolve, reject });
+    });
+  }
+
+  private receive(message: Exclude<FromStore, { kind: 'opened' }>): void {
+    if (message.kind === 'closed') this.onClosed?.();
+    else if (message.kind === 'fronts') {
+      this.emit('fronts', message.fronts);
+      if (message.awaitsDecision) this.port?.send('decided');
+    } else {
+      this.breaks = message.breaks;
+      this.healthy = message.healthy;
+      for (const [id, output, refusal] of message.answers) {
+        if (refusal) this.pending.get(id)?.reject(FairlaneError.from(refusal));
+        else this.pending.get(id)?.resolve(output);
+        this.pending.delete(id);
+      }
+      for (const notice of message.notices) this.emit('notice', notice);
+    }
+  }
+
+  private lose(error: Error): void {
+    this.port = undefined;
+    this.healthy = false;
+    const message =
+      'The store failed in mid-call, so the call may have taken effect. Repeat it with the same idempotency key.';
+    for (const { reject } of this.pending.values()) reject(new FairlaneError('unavailable', message));
+    this.pending.clear();
+    this.emit('notice', { kind: 'log', level: 'error', message: 'the store died', fields: { cause: error.message } });
+    this.onClosed?.();
+    this.reopening = this.reopen();
+  }
+
+  private async reopen(): Promise<void> {
+    while (!this.closing) {
+      try {
+        await this.open();
+        return void this.emit('notice', { kind: 'restarted' });
+      } catch {
+        await new Promise((resolve) => setTimeout(resolve, REOPEN_MS));
+      }
+    }
+  }
+}
+
+/** An object whose properties are made on first use, so that this thread need not load the store's code for their names. */
+function lazily(make: (name: string) => unknown): unknown {
+  return new Proxy({} as Record<string, unknown>, {
+    get(made, name: string) {
+      made[name] ??= make(name);
+      return made[name];
+    },
+  });
+}

@@ -1,0 +1,59 @@
+import type { Block } from '../core/campaign.js';
+import type { Outcome } from '../core/outcome.js';
+import type { Head, StreamKey } from '../core/scheduler/parts.js';
+import type { MessageView } from '../shapes/message.js';
+
+/** What the scheduler may know of a stream. It claims nothing: `dispatch.begin` checks everything again. */
+export interface Front {
+  key: StreamKey;
+  /** Due, in order. */
+  heads: Head[];
+  /** Whether more are due behind them. */
+  hasMore: boolean;
+  /** When the first head fell due. */
+  oldestDueMs?: number;
+  /** When the first message after the heads falls due. */
+  nextDueMs?: number;
+  block?: Block;
+}
+
+/** What the store tells the nodes unasked, after the commit. */
+export type Notice =
+  /** A message in the stream was queued, or got another due time. */
+  | { kind: 'ready'; key: StreamKey }
+  /** The stream's campaign changed, so what was read ahead may be void. */
+  | { kind: 'changed'; key: StreamKey }
+  | { kind: 'inbound'; number: string }
+  /** A webhook throttled or held the number. `ageMs` is how long ago the send that it answers began. */
+  | { kind: 'trouble'; number: string; outcome: Extract<Outcome, { kind: 'throttled' | 'held' }>; ageMs: number }
+  /** A webhook said that the number's account may send again. */
+  | { kind: 'restored'; number: string }
+  /** A message that a Graph caller waits for is no longer open. */
+  | { kind: 'answered'; id: number }
+  /** A message needs an attachment that the provider does not have yet. */
+  | { kind: 'upload'; number: string; media: string }
+  /** A node came or went. */
+  | { kind: 'nodes' }
+  | { kind: 'outbox'; destination: string }
+  | { kind: 'message'; view: MessageView }
+  | { kind: 'log'; level: 'info' | 'warn' | 'error'; message: string; fields: Record<string, unknown> }
+  /** The store's thread was replaced, and knows no settings. */
+  | { kind: 'restarted' };
+
+/** The number whose owner must hear the notice, `everyone`, or nothing where it is for this node alone. */
+export function audienceOf(notice: Notice): { number: string } | 'everyone' | undefined {
+  switch (notice.kind) {
+    case 'ready':
+    case 'changed':
+      return notice.key;
+    case 'inbound':
+    case 'trouble':
+    case 'restored':
+      return notice;
+    case 'answered':
+    case 'nodes':
+      return 'everyone';
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,152 @@
+import type { Block } from '../../core/campaign.js';
+import { formatCallbackData } from '../../core/ids.js';
+import { type Attempt, addressOf, type Message } from '../../core/message.js';
+import * as transitions from '../../core/transitions.js';
+import { requestBody } from '../../whatsapp/request.js';
+import { attachments } from '../admission/attachments.js';
+import { dailyLimit } from '../admission/daily-limit.js';
+import { callers, deadlines, optOuts, pairLimit } from '../admission/fate.js';
+import { type Candidate, contentOf, type Gate, type OpenGate, type Verdict } from '../admission/gate.js';
+import { afterDelivered, conversationOrder } from '../admission/order.js';
+import { templateHolds } from '../admission/template-holds.js';
+import { operation } from '../operation.js';
+import { campaignsOf } from '../records/campaigns.js';
+import { stillOwned } from '../records/leases.js';
+import { MessageSet } from '../records/message-set.js';
+import { People } from '../records/people.js';
+import type { Transaction } from '../transaction.js';
+
+/** All that can keep a chosen message from leaving, in the order in which it is checked. */
+const GATES: OpenGate[] = [
+  deadlines,
+  callers,
+  optOuts,
+  conversationOrder,
+  afterDelivered,
+  templateHolds,
+  attachments,
+  dailyLimit,
+  pairLimit,
+];
+
+export interface Choice extends Pick<Attempt, 'why' | 'waitedFor'> {
+  id: number;
+  stream: number;
+}
+
+export interface Begun {
+  attempt: number;
+  to: string;
+  body: string;
+  marketing: boolean;
+  /** A caller wants the provider's own reply. */
+  keepReply: boolean;
+}
+
+/** For each choice: the request to make, the reason why its whole stream must wait, or nothing. */
+export type Admission = Begun | { block: Block } | undefined;
+
+/** Records an attempt for each of the scheduler's choices that may still go. A request leaves only after this commit. */
+export const begin = operation(
+  async (tx, choices: Choice[]): Promise<Admission[]> => {
+    const messages = await MessageSet.byIds(
+      tx,
+      choices.map(({ id }) => id),
+    );
+    const candidates = await candidatesAmong(tx, messages, choices);
+    const gates: Gate[] = [];
+    for (const open of GATES) {
+      const gate = await open(tx, [...candidates.values()]);
+      if (gate) gates.push(gate);
+    }
+
+    const admissions = choices.map((choice): Admission => {
+      const candidate = candidates.get(choice);
+      if (!candidate) return undefined;
+      const verdict = judge(gates, candidate);
+      if (verdict?.kind === 'block') return { block: verdict.block };
+      if (verdict) return void messages.put(turnAway(candidate.message, verdict, tx.nowMs));
+      for (const gate of gates) gate.admit?.(candidate);
+      const message = transitions.begin(
+        candidate.message,
+        candidate.probes ? { ...choice, why: 'probe' } : choice,
+        tx.nowMs,
+      );
+      messages.put(message);
+      return requestFor(tx, message, candidate);
+    });
+    await messages.save();
+    for (const gate of gates) await gate.save?.();
+    return admissions;
+  },
+  // If an earlier batch failed, a later one would overtake it within its conversations.
+  { inSequence: true },
+);
+
+async function candidatesAmong(
+  tx: Transaction,
+  messages: MessageSet,
+  choices: Choice[],
+): Promise<Map<Choice, Candidate>> {
+  const all = messages.all();
+  const streams = [...new Set(all.map((message) => messages.streamOf(message)))];
+  const owned = await stillOwned(
+    tx,
+    streams.map(({ number }) => tx.session.accountOf(number)),
+  );
+  const campaigns = await campaignsOf(tx, streams);
+  const people = await People.load(
+    tx,
+    all.map(({ contact }) => contact),
+  );
+
+  const candidates = new Map<Choice, Candidate>();
+  for (const choice of choices) {
+    const message = messages.get(choice.id);
+    if (message?.state !== 'queued' || message.stream !== choice.stream || message.dueAtMs > tx.nowMs) continue;
+    const stream = messages.streamOf(message);
+    const number = tx.settings.numbers.get(stream.number);
+    if (!number || !owned.has(number.account)) continue;
+    const campaign = campaigns.get(stream.campaign);
+    const aliases = people.aliasesOf(number.account, message.contact);
+    candidates.set(choice, {
+      message,
+      stream,
+      number,
+      campaign,
+      aliases,
+      content: contentOf(message, campaign),
+      probes: false,
+    });
+  }
+  return candidates;
+}
+
+function judge(gates: Gate[], candidate: Candidate): Verdict | undefined {
+  for (const gate of gates) {
+    const verdict = gate.check(candidate);
+    if (verdict) return verdict;
+  }
+  return undefined;
+}
+
+function turnAway(message: Message, verdict: Exclude<Verdict, { kind: 'block' }>, nowMs: number): Message {
+  switch (verdict.kind) {
+    case 'skip':
+      return transitions.skip(message, verdict.reason, nowMs);
+    case 'fail':
+      return transitions.fail(message, verdict.reason, nowMs);
+    case 'postpone':
+      return transitions.postpone(message, verdict.reason, verdict.untilMs, nowMs);
+  }
+}
+
+function requestFor(tx: Transaction, message: Message, { number, campaign, content }: Candidate): Begun {
+  const attempt = (message.history.attempts.at(-1) as Attempt).number;
+  const to = addressOf(message.contact);
+  const callbackData = formatCallbackData(tx.session.installation, message.id, attempt);
+  const { caller } = message.details;
+  const marketing = campaign ? tx.settings.accounts.get(number.account)?.marketingEndpoint : caller?.marketing;
+  const body = requestBody(to, content, callbackData, number.messagingAccountId);
+  return { attempt, to, body, marketing: marketing === true, keepReply: caller !== undefined };
+}

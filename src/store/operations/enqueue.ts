@@ -1,0 +1,194 @@
+import type { Message } from '../../core/message.js';
+import { FairlaneError, invalid } from '../../core/refusal.js';
+import type { Lane } from '../../core/words.js';
+import { classify, type Evidence, mayBeReply } from '../../intake/classify.js';
+import type { Draft } from '../../intake/drafts.js';
+import type { MessageView } from '../../shapes/message.js';
+import { merged } from '../operation.js';
+import { queuedByTenant } from '../records/counts.js';
+import { type MediaFile, selectMedia } from '../records/media.js';
+import { NO_DETAILS, NO_HISTORY, selectMessages } from '../records/message-rows.js';
+import { addMessages } from '../records/message-set.js';
+import { Windows } from '../records/windows.js';
+import type { Transaction } from '../transaction.js';
+import { messageView } from '../views/message.js';
+
+/** A larger batch waits behind dispatch. */
+const SMALL_BATCH = 32;
+
+/** Stored wholly or not at all. */
+export interface Submission {
+  drafts: Draft[];
+  inBatch: boolean;
+}
+
+export const enqueue = merged(
+  async (tx, submissions: Submission[]): Promise<(MessageView[] | FairlaneError)[]> => {
+    const intake = await Intake.prepare(tx, submissions);
+    const results: (MessageView[] | FairlaneError)[] = [];
+    for (const submission of submissions) results.push(intake.refusalOf(submission) ?? (await intake.take(submission)));
+    await intake.save();
+    return results;
+  },
+  { background: ({ drafts }) => drafts.length > SMALL_BATCH, size: ({ drafts }) => drafts.length },
+);
+
+const keyOf = ({ tenant, options }: Draft): string | undefined =>
+  options?.idempotencyKey === undefined ? undefined : `${tenant} ${options.idempotencyKey}`;
+
+function evidenceOf(tx: Transaction, draft: Draft, inBatch: boolean, windows?: Windows): Evidence {
+  const { template, tenant, options } = draft;
+  return {
+    inCampaign: false,
+    requestedLane: options?.lane,
+    isTemplate: template !== undefined,
+    isCriticalTemplate:
+      template !== undefined && !!tx.settings.tenants.get(tenant)?.criticalTemplates.includes(template),
+    inBatch,
+    windowIsOpen: !!windows?.isOpen(draft, Math.max(tx.nowMs, options?.sendAtMs ?? 0)),
+    hasReplyBudget: !!windows?.hasReplyBudget(draft, tenant),
+  };
+}
+
+class Intake {
+  private readonly added: Message[] = [];
+  private readonly keys = new Map<number, string>();
+
+  private constructor(
+    private readonly tx: Transaction,
+    private readonly byKey: Map<string, Message>,
+    private readonly queued: Map<string, number>,
+    private readonly media: Map<string, MediaFile>,
+    private readonly possibleReplies: Set<Draft>,
+    private readonly windows: Windows,
+    /** Reserved for the drafts, last first. */
+    private readonly ids: number[],
+  ) {}
+
+  /** Reads all that the submissions need, in a few statements however many they are. */
+  static async prepare(tx: Transaction, submissions: Submission[]): Promise<Intake> {
+    const drafts = submissions.flatMap((submission) => submission.drafts);
+    const loose = submissions.flatMap((submission) => (submission.inBatch ? [] : submission.drafts));
+    const possibleReplies = loose.filter((draft) => mayBeReply(evidenceOf(tx, draft, false)));
+    const withOptions = drafts.filter(({ options }) => options);
+    return new Intake(
+      tx,
+      await messagesByKey(
+        tx,
+        withOptions.flatMap((draft) => keyOf(draft) ?? []),
+      ),
+      await queuedByTenant(tx.db, [...new Set(drafts.map(({ tenant }) => tenant))]),
+      await selectMedia(
+        tx,
+        withOptions.flatMap(({ options }) => options?.mediaIds ?? []),
+      ),
+      new Set(possibleReplies),
+      await Windows.load(tx, possibleReplies),
+      (await tx.db.nextIds('messages', drafts.length)).reverse(),
+    );
+  }
+
+  refusalOf({ drafts, inBatch }: Submission): FairlaneError | undefined {
+    const fingerprints = new Map<string, string | undefined>();
+    const wanted = new Map<string, number>();
+    for (const [index, draft] of drafts.entries()) {
+      const at = (field: string): string => (inBatch ? `messages[${index}].${field}` : field);
+      const key = keyOf(draft);
+      const earlier = key && (this.byKey.get(key)?.details.fingerprint ?? fingerprints.get(key));
+      if (earlier && earlier !== draft.options?.details?.fingerprint) {
+        const message = 'was already used for a different message. Use a new key for each new message.';
+        return invalid([{ path: at('idempotencyKey'), message }], 'idempotency_conflict');
+      }
+      if (earlier) continue;
+      if (key) fingerprints.set(key, draft.options?.details?.fingerprint);
+      if ((draft.options?.expiresAtMs ?? Infinity) <= this.tx.nowMs) {
+        return invalid([{ path: at('expiresAt'), message: 'is in the past. Write a later time, or use ttl.' }]);
+      }
+      const missing = draft.options?.mediaIds?.find((id) => this.media.get(id)?.tenant !== draft.tenant);
+      if (missing) {
+        const message = `names the attachment ${missing}, which this tenant does not have. Upload it to /v1/media first.`;
+        return invalid([{ path: at('content'), message }]);
+      }
+      wanted.set(draft.tenant, (wanted.get(draft.tenant) ?? 0) + 1);
+    }
+    for (const [tenant, count] of wanted) {
+      const full = refusalIfFull(this.tx, tenant, this.queued.get(tenant) ?? 0, count);
+      if (full) return full;
+    }
+    return undefined;
+  }
+
+  async take({ drafts, inBatch }: Submission): Promise<MessageView[]> {
+    const { db, session, nowMs } = this.tx;
+    const views: MessageView[] = [];
+    for (const draft of drafts) {
+      const key = keyOf(draft);
+      let message = key === undefined ? undefined : this.byKey.get(key);
+      if (!message) {
+        const windows = this.possibleReplies.has(draft) ? this.windows : undefined;
+        const { lane, reason } = classify(evidenceOf(this.tx, draft, inBatch, windows));
+        const name = { tenant: draft.tenant, number: draft.number, lane, campaign: 0, timeZone: '' };
+        const stream = session.streams.cached(name) ?? (await session.streams.ensure(db, name));
+        message = this.create(draft, stream.id, lane, reason);
+        this.added.push(message);
+        this.queued.set(draft.tenant, (this.queued.get(draft.tenant) ?? 0) + 1);
+        if (key) this.byKey.set(key, message);
+        if (key) this.keys.set(message.id, key);
+        if (reason === 'reply') this.windows.countReply(draft, draft.tenant);
+        if (lane !== 'bulk' && message.dueAtMs <= nowMs && session.owns(draft.number)) this.tx.urgent.add(stream.id);
+      }
+      views.push(messageView(message, session.streams.get(message.stream), nowMs));
+    }
+    return views;
+  }
+
+  async save(): Promise<void> {
+    await addMessages(this.tx, this.added, this.keys);
+    await this.windows.saveReplies();
+  }
+
+  private create(draft: Draft, stream: number, lane: Lane, laneReason: Message['laneReason']): Message {
+    const { nowMs, settings } = this.tx;
+    const { contact, content, cost, options } = draft;
+    const sendAtMs = Math.max(nowMs, options?.sendAtMs ?? 0);
+    const message: Message = {
+      id: this.ids.pop() as number,
+      stream,
+      state: 'queued',
+      reason: null,
+      dueAtMs: sendAtMs,
+      line: null,
+      place: 0,
+      contact,
+      content,
+      laneReason,
+      cost,
+      createdAtMs: nowMs,
+      sendAtMs,
+      expiresAtMs: options?.expiresAtMs ?? sendAtMs + (options?.ttlMs ?? settings.lanes[lane].ttlMs),
+      details: options?.details ?? NO_DETAILS,
+      history: NO_HISTORY,
+    };
+    return sendAtMs > nowMs ? { ...message, reason: 'scheduled' } : message;
+  }
+}
+
+async function messagesByKey(tx: Transaction, keys: string[]): Promise<Map<string, Message>> {
+  if (keys.length === 0) return new Map();
+  const sql = 'SELECT id, idempotency_key FROM messages WHERE idempotency_key IN :texts';
+  const keyOfId = new Map(await tx.db.tuples<[number, string]>(sql, keys));
+  const messages = keyOfId.size > 0 ? await selectMessages(tx, 'WHERE id IN :ints', [...keyOfId.keys()]) : [];
+  return new Map(messages.map((message) => [keyOfId.get(message.id) as string, message]));
+}
+
+export function refusalIfFull(
+  tx: Transaction,
+  tenant: string,
+  queued: number,
+  wanted: number,
+): FairlaneError | undefined {
+  const maxQueued = tx.settings.tenants.get(tenant)?.maxQueued ?? 0;
+  if (queued + wanted <= maxQueued) return undefined;
+  const message = `Tenant ${tenant} has ${queued} messages queued, and ${wanted} more would pass its maxQueued of ${maxQueued}. Nothing was stored; try again later.`;
+  return new FairlaneError('queue_full', message);
+}

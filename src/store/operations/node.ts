@@ -1,0 +1,31 @@
+import type { SettingsChange } from '../../core/settings-change.js';
+import { operation } from '../operation.js';
+import { type HoldName, liftHold, placeHold, type StoredHold } from '../records/holds.js';
+import { stillOwned } from '../records/leases.js';
+import { wakeWaiting } from './waking.js';
+
+/** Takes effect whether or not the commit succeeds. Returns the installation's id. */
+export const configure = operation(async (tx, change: SettingsChange): Promise<string> => {
+  tx.session.configure(change);
+  return tx.session.installation;
+});
+
+/** After a change of settings that may have raised these accounts' daily limits. */
+export const recheckDailyLimits = operation(
+  (tx, accounts: string[]) =>
+    wakeWaiting(tx, 'daily_limit', (number) => accounts.includes(tx.session.accountOf(number))),
+  { background: true },
+);
+
+/** Turns the `message` notices on or off. */
+export const watch = operation(async (tx, watching: boolean): Promise<void> => {
+  tx.session.watching = watching;
+});
+
+export const saveHold = operation(async (tx, hold: StoredHold): Promise<void> => {
+  if ((await stillOwned(tx, [hold.account])).size > 0) await placeHold(tx, hold);
+});
+
+export const dropHold = operation(async (tx, hold: HoldName): Promise<void> => {
+  if ((await stillOwned(tx, [hold.account])).size > 0) await liftHold(tx, hold);
+});

@@ -1,0 +1,44 @@
+import type { RefusalData } from '../core/refusal.js';
+import type { Front, Notice } from './notices.js';
+
+// What passes between the main thread and the store's.
+
+export interface Call {
+  id: number;
+  group: string;
+  name: string;
+  input: unknown;
+  nowMs: number;
+  /** How many failed `inSequence` calls the caller had heard of. */
+  breaks: number;
+}
+
+export type ToStore = Call | 'decided' | 'close';
+
+export type Answer = [id: number, output: unknown, refusal?: RefusalData];
+
+export type FromStore =
+  | { kind: 'opened'; shared: boolean; refusal?: undefined }
+  | { kind: 'opened'; refusal: RefusalData }
+  /** With `awaitsDecision`, the transaction stays open for a moment, until the scheduler says `decided`. */
+  | { kind: 'fronts'; fronts: Front[]; awaitsDecision: boolean }
+  | { kind: 'done'; answers: Answer[]; notices: Notice[]; breaks: number; healthy: boolean }
+  | { kind: 'closed' };
+
+export interface StorePort {
+  send(message: ToStore): void;
+  /** Resolves when nothing of it is left running. */
+  end(): Promise<void>;
+}
+
+export interface StoreIdentity {
+  location: string;
+  node: string;
+}
+
+/** Reaches a store. `lost` is called if it dies. */
+export type ConnectStore = (
+  identity: StoreIdentity,
+  receive: (message: FromStore) => void,
+  lost: (error: Error) => void,
+) => StorePort;

@@ -1,0 +1,49 @@
+import { isOpen, type Message } from '../../core/message.js';
+import type { MessageState } from '../../core/words.js';
+import type { Database, RowWrite } from '../database.js';
+import type { StreamRecord } from './streams.js';
+
+const ADD: RowWrite = {
+  kind: 'insert',
+  table: 'counts',
+  columns: { state: 'text', stream: 'int', reason: 'text', n: 'int', top_id: 'int' },
+  onConflict: `(state, stream, reason) DO UPDATE
+    SET n = counts.n + excluded.n, top_id = GREATEST(counts.top_id, excluded.top_id)`,
+};
+
+type Change = [state: MessageState, stream: number, reason: string, n: number, topId: number];
+
+/** Messages by stream, state and reason, kept in step with every commit, so that progress and depth need no scan. */
+export class CountChanges {
+  private readonly byStream = new Map<StreamRecord['id'], Change[]>();
+  private readonly campaigns = new Set<number>();
+
+  add(stream: StreamRecord, { id, state, reason }: Pick<Message, 'id' | 'state' | 'reason'>, n: number): void {
+    let changes = this.byStream.get(stream.id);
+    if (!changes) {
+      changes = [];
+      this.byStream.set(stream.id, changes);
+    }
+    const change = changes.find((each) => each[0] === state && each[2] === (reason ?? ''));
+    if (change) {
+      change[3] += n;
+      change[4] = Math.max(change[4], id);
+    } else changes.push([state, stream.id, reason ?? '', n, id]);
+    if (stream.campaign !== 0 && isOpen(state)) this.campaigns.add(stream.campaign);
+  }
+
+  /** Returns the campaigns whose open rows changed. */
+  async write(db: Database): Promise<number[]> {
+    // In one order on every node, so that two commits cannot deadlock here.
+    const changes = [...this.byStream.values()].flat();
+    if (db.shared) changes.sort((a, b) => a[1] - b[1] || (a[0] + a[2] < b[0] + b[2] ? -1 : 1));
+    await db.write(ADD, changes);
+    return [...this.campaigns];
+  }
+}
+
+export async function queuedByTenant(db: Database, tenants: string[]): Promise<Map<string, number>> {
+  const sql = `SELECT tenant, CAST(SUM(n) AS BIGINT) FROM streams CROSS JOIN counts
+    WHERE tenant IN :texts AND state = 'queued' AND stream = streams.id GROUP BY tenant`;
+  return new Map(await db.tuples<[string, number]>(sql, tenants));
+}

@@ -1,0 +1,127 @@
+import { isOpen, type Message } from '../../core/message.js';
+import { wake } from '../../core/transitions.js';
+import type { Param } from '../database.js';
+import type { Transaction } from '../transaction.js';
+import { messageView } from '../views/message.js';
+import { insertRows, selectMessages, updateRows } from './message-rows.js';
+import { emitEvent, wantsEvents } from './outbox.js';
+import type { StreamRecord } from './streams.js';
+
+/**
+ * The messages that one operation works on, locked. Every change to a message passes through here, which keeps the
+ * counts, the events and the order of conversations in step with it.
+ */
+export class MessageSet {
+  private readonly current = new Map<number, Message>();
+  private readonly originals = new Map<number, Message>();
+
+  private constructor(
+    private readonly tx: Transaction,
+    messages: Message[],
+  ) {
+    for (const message of messages) this.current.set(message.id, message);
+  }
+
+  static async byIds(tx: Transaction, ids: number[]): Promise<MessageSet> {
+    return ids.length === 0 ? new MessageSet(tx, []) : MessageSet.where(tx, 'WHERE id IN :ints ORDER BY id', ids);
+  }
+
+  /** `clause` follows `FROM messages`. */
+  static async where(tx: Transaction, clause: string, ...params: Param[]): Promise<MessageSet> {
+    return new MessageSet(tx, await selectMessages(tx, `${clause} FOR UPDATE`, ...params));
+  }
+
+  get size(): number {
+    return this.current.size;
+  }
+
+  get(id: number): Message | undefined {
+    return this.current.get(id);
+  }
+
+  all(): Message[] {
+    return [...this.current.values()];
+  }
+
+  streamOf(message: Message): StreamRecord {
+    return this.tx.session.streams.get(message.stream);
+  }
+
+  put(message: Message): void {
+    const before = this.current.get(message.id) as Message;
+    if (message === before) return;
+    if (!this.originals.has(message.id)) this.originals.set(message.id, before);
+    const leavesLine = message.line !== null && (!isOpen(message.state) || message.stream !== before.stream);
+    this.current.set(message.id, leavesLine ? { ...message, line: null, place: 0 } : message);
+    if (message.state !== before.state) report(this.tx, message);
+  }
+
+  /** Changes every message, and saves. */
+  async apply(change: (message: Message) => Message): Promise<void> {
+    for (const message of this.all()) this.put(change(message));
+    await this.save();
+  }
+
+  async save(): Promise<void> {
+    const { tx } = this;
+    const changes: [Message, Message][] = [];
+    const freedLines: string[] = [];
+    const awaiting: number[] = [];
+    for (const [id, before] of this.originals) {
+      const after = this.current.get(id) as Message;
+      changes.push([before, after]);
+      tx.counts.add(this.streamOf(before), before, -1);
+      enter(tx, after);
+      if (before.line !== null && before.place === 0 && after.line === null) freedLines.push(before.line);
+      if (after.history.awaitedBy && hasArrivedOrNever(after) && !hasArrivedOrNever(before))
+        awaiting.push(after.history.awaitedBy);
+      if (before.details.caller && isOpen(before.state) && !isOpen(after.state)) tx.announce({ kind: 'answered', id });
+    }
+    this.originals.clear();
+    await updateRows(tx, changes);
+    if (freedLines.length > 0) await advanceLines(tx, freedLines);
+    if (awaiting.length > 0)
+      await (await MessageSet.byIds(tx, awaiting)).apply((each) =>
+        each.place === 0 && each.reason === 'conversation' ? wake(each, tx.nowMs) : each,
+      );
+  }
+}
+
+/** `keys` holds the idempotency keys, by message id. */
+export async function addMessages(tx: Transaction, messages: Message[], keys: ReadonlyMap<number, string> = new Map()) {
+  await insertRows(tx, messages, keys);
+  for (const message of messages) {
+    enter(tx, message);
+    if (message.laneReason !== 'campaign') report(tx, message);
+  }
+}
+
+/** What `after: "delivered"` waits for. */
+export function hasArrivedOrNever({ state }: Message): boolean {
+  return state === 'delivered' || state === 'read' || state === 'failed' || state === 'skipped';
+}
+
+function enter(tx: Transaction, message: Message): void {
+  const stream = tx.session.streams.get(message.stream);
+  tx.counts.add(stream, message, 1);
+  if (message.state === 'queued') tx.ready.set(stream.id, stream);
+}
+
+function report(tx: Transaction, message: Message): void {
+  const stream = tx.session.streams.get(message.stream);
+  const posts = !isOpen(message.state) && wantsEvents(tx, stream.tenant);
+  if (!posts && !tx.session.watching) return;
+  const view = messageView(message, stream, tx.nowMs);
+  if (tx.session.watching) tx.announce({ kind: 'message', view });
+  if (posts) emitEvent(tx, stream.tenant, `message.${message.state}`, view, message.contact);
+}
+
+/** Hands each conversation to the first message that waits in it. */
+async function advanceLines(tx: Transaction, lines: string[]): Promise<void> {
+  const first =
+    'SELECT id FROM messages INDEXED BY messages_in_line WHERE line = list.value ORDER BY place, id LIMIT 1';
+  const next = await tx.db.tuples<[number]>(`SELECT (${first}) FROM :texts WHERE EXISTS (${first})`, lines);
+  if (next.length === 0) return;
+  const waiting = await MessageSet.byIds(tx, next.flat());
+  await waiting.apply((message) => (message.place === 0 ? message : { ...wake(message, tx.nowMs), place: 0 }));
+}

@@ -1,0 +1,74 @@
+import type { StreamKey } from '../../core/scheduler/parts.js';
+import type { Database } from '../database.js';
+
+export interface StreamRecord extends StreamKey {
+  /** 0 for a tenant's loose messages. */
+  campaign: number;
+  /** A campaign has a stream for each time zone, so that a closed send window stops a whole stream and no row is touched. */
+  timeZone: string;
+}
+
+export const STREAM_COLUMNS = 'streams.id, tenant, number, lane, campaign, time_zone AS "timeZone"';
+const MAX_CACHED = 100_000;
+
+/** Streams never change, so they are cached. */
+export class Streams {
+  private readonly byId = new Map<number, StreamRecord>();
+  private readonly byName = new Map<string, StreamRecord>();
+
+  /** For an id that has been through `load` or `ensure` in this transaction. */
+  get(id: number): StreamRecord {
+    return this.byId.get(id) as StreamRecord;
+  }
+
+  has(id: number): boolean {
+    return this.byId.has(id);
+  }
+
+  async load(db: Database, ids: number[]): Promise<void> {
+    const missing = ids.filter((id) => !this.byId.has(id));
+    if (missing.length > 0) await this.select(db, 'WHERE id IN :ints', [...new Set(missing)]);
+  }
+
+  /** `clause` follows `FROM streams`. */
+  async select(db: Database, clause: string, ...params: (string | number | string[] | number[])[]) {
+    const streams = await db.all<StreamRecord>(`SELECT ${STREAM_COLUMNS} FROM streams ${clause}`, ...params);
+    for (const stream of streams) this.byId.set(stream.id, stream);
+    return streams;
+  }
+
+  cached(name: Omit<StreamRecord, 'id'>): StreamRecord | undefined {
+    return this.byName.get(keyOf(name));
+  }
+
+  async ensure(db: Database, name: Omit<StreamRecord, 'id'>): Promise<StreamRecord> {
+    const values = [name.tenant, name.number, name.lane, name.campaign, name.timeZone];
+    const find = async (): Promise<StreamRecord | undefined> => {
+      const clause = 'WHERE tenant = ? AND number = ? AND lane = ? AND campaign = ? AND time_zone = ?';
+      return (await this.select(db, clause, ...values))[0];
+    };
+    let stream = this.cached(name) ?? (await find());
+    if (!stream) {
+      const ids = await db.nextIds('streams', 1);
+      await db.run('INSERT INTO streams VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING', ...ids, ...values);
+      stream = (await find()) as StreamRecord;
+    }
+    this.byName.set(keyOf(name), stream);
+    return stream;
+  }
+
+  /** After a rollback, since a cached stream may have been undone. */
+  forget(): void {
+    this.byId.clear();
+    this.byName.clear();
+  }
+
+  /** Between transactions. */
+  trim(): void {
+    if (this.byId.size > MAX_CACHED) this.forget();
+  }
+}
+
+function keyOf({ tenant, number, lane, campaign, timeZone }: Omit<StreamRecord, 'id'>): string {
+  return `${tenant}\n${number}\n${lane}\n${campaign}\n${timeZone}`;
+}

@@ -1,0 +1,65 @@
+import { randomBytes } from 'node:crypto';
+import { PairLimits } from '../core/pair-limits.js';
+import type { NumberSettings, Settings } from '../core/settings.js';
+import { applyChange, type SettingsChange } from '../core/settings-change.js';
+import type { Database } from './database.js';
+import { Streams } from './records/streams.js';
+
+/** What the store's thread remembers between transactions. None of it is needed to recover from a crash. */
+export class Session {
+  /** Set by the first call, `node.configure`. */
+  settings!: Settings;
+  /** Whether the host wants to hear of every change of state. */
+  watching = false;
+  /** The accounts that this node sends for, each with its lease's epoch. */
+  readonly owned = new Map<string, number>();
+  readonly streams = new Streams();
+  readonly pairs = new PairLimits();
+  /** For each campaign and channel, the rejection that keeps coming. */
+  readonly streaks = new Map<string, { reason: string; length: number }>();
+  private byProviderId: Map<string, NumberSettings[]> | undefined;
+
+  private constructor(
+    readonly node: string,
+    /** Tells this store's messages from those of other senders on the same number. */
+    readonly installation: string,
+    /** Keys the hashes of phone numbers. Unlike `installation`, it never leaves the store. */
+    readonly salt: string,
+  ) {}
+
+  static async open(db: Database, node: string): Promise<Session> {
+    await db.begin();
+    const insert = `INSERT INTO meta VALUES ('installation', ?), ('salt', ?) ON CONFLICT DO NOTHING`;
+    await db.run(insert, randomBytes(5).toString('hex'), randomBytes(16).toString('hex'));
+    const meta = new Map(await db.tuples<[string, string]>('SELECT name, value FROM meta'));
+    await db.commit([]);
+    return new Session(node, meta.get('installation') as string, meta.get('salt') as string);
+  }
+
+  configure(change: SettingsChange): void {
+    this.settings = applyChange(this.settings, change);
+    this.byProviderId = undefined;
+  }
+
+  /** Empty for a number that the settings no longer have. */
+  accountOf(number: string): string {
+    return this.settings.numbers.get(number)?.account ?? '';
+  }
+
+  owns(number: string): boolean {
+    return this.owned.has(this.accountOf(number));
+  }
+
+  /** The number with this phone number id, or the numbers of this WhatsApp Business Account id. */
+  numbersWithId(providerId: string): NumberSettings[] {
+    if (!this.byProviderId) {
+      this.byProviderId = new Map();
+      for (const number of this.settings.numbers.values()) {
+        for (const id of number.wabaId ? [number.phoneNumberId, number.wabaId] : [number.phoneNumberId]) {
+          if (!this.byProviderId.get(id)?.push(number)) this.byProviderId.set(id, [number]);
+        }
+      }
+    }
+    return this.byProviderId.get(providerId) ?? [];
+  }
+}

@@ -1,0 +1,160 @@
+import { setImmediate as letCallsIn } from 'node:timers/promises';
+import { FairlaneError } from '../core/refusal.js';
+import { CallQueue, type Job, runsOf } from './call-queue.js';
+import type { Database } from './database.js';
+import { audienceOf, type Notice } from './notices.js';
+import type { Operation } from './operation.js';
+import { readFronts } from './operations/fronts.js';
+import { operations } from './operations/index.js';
+import type { Answer, FromStore, ToStore } from './protocol.js';
+import { reviewCampaigns } from './records/campaigns.js';
+import type { Session } from './session.js';
+import { Transaction } from './transaction.js';
+
+/** How long a commit waits for the scheduler, should the host be keeping that thread busy. */
+const DECISION_WAIT_MS = 3;
+const URGENT_HEADS = 64;
+
+/** Runs the store's operations. Calls that arrive during one commit share the next; none waits to fill a batch. */
+export class Writer {
+  private readonly queue = new CallQueue();
+  private running: Promise<void> | undefined;
+  private decided: (() => void) | undefined;
+  private nowMs = 0;
+  private breaks = 0;
+  private healthy = true;
+
+  constructor(
+    private readonly db: Database,
+    private readonly session: Session,
+    private readonly post: (message: FromStore) => void,
+  ) {
+    db.listen((notices) => this.report([], notices as Notice[]));
+  }
+
+  receive(message: ToStore): void {
+    if (message === 'decided') this.decided?.();
+    else if (message === 'close') void this.close();
+    else {
+      const groups = operations as unknown as Record<string, Record<string, Operation<unknown, unknown>>>;
+      this.queue.add({ call: message, operation: groups[message.group]?.[message.name] as Job['operation'] });
+      this.nowMs = Math.max(this.nowMs, message.nowMs);
+      this.running ??= this.drain();
+    }
+  }
+
+  private async drain(): Promise<void> {
+    for (await letCallsIn(); !this.queue.isEmpty; await letCallsIn()) {
+      await this.commit(this.queue.next(performance.now()), true);
+    }
+    this.running = undefined;
+  }
+
+  private async commit(jobs: Job[], mayGrow: boolean): Promise<void> {
+    const tx = new Transaction(this.db, this.session, this.nowMs);
+    this.session.streams.trim();
+    const answers: Answer[] = [];
+    const writesBefore = this.db.writes;
+    try {
+      await this.db.begin();
+      await this.run(tx, jobs, answers);
+      if (mayGrow && tx.urgent.size > 0) await this.beginUrgentAttempts(tx, jobs, answers);
+      await this.finish(tx);
+      await this.db.commit(this.db.shared ? tx.notices.filter((notice) => this.concernsOthers(notice)) : []);
+      for (const apply of tx.afterCommit) apply();
+      // A full disk still answers reads, so only a write shows that it has room again.
+      if (this.db.writes > writesBefore || this.db.shared) this.healthy = true;
+      this.report(answers, tx.notices);
+    } catch (error) {
+      await this.db.rollback();
+      this.session.streams.forget();
+      if (jobs.length === 1 || this.db.isOutage(error)) this.fail(jobs, error as Error);
+      // One bad call must not fail the others that shared its commit.
+      else for (const job of jobs) await this.commit([job], false);
+    }
+  }
+
+  private async run(tx: Transaction, jobs: Job[], answers: Answer[]): Promise<void> {
+    const isStale = ({ call, operation }: Job): boolean => !!operation.inSequence && call.breaks !== this.breaks;
+    for (const { call } of jobs.filter(isStale))
+      answers.push(answerOf(call.id, unavailable('an earlier write failed')));
+    for (const run of runsOf(jobs.filter((job) => !isStale(job)))) {
+      const writesBefore = this.db.writes;
+      const inputs = run.map(({ call }) => call.input);
+      const outputs = await (run[0] as Job).operation.run(tx, inputs).catch((error: unknown) => {
+        if (error instanceof FairlaneError && this.db.writes === writesBefore) return inputs.map(() => error);
+        throw error;
+      });
+      for (const [index, { call }] of run.entries()) answers.push(answerOf(call.id, outputs[index]));
+      if (tx.fronts.length > 0) this.post({ kind: 'fronts', fronts: tx.fronts.splice(0), awaitsDecision: false });
+    }
+  }
+
+  /**
+   * Shows a new reply to the scheduler before it is committed. If it gets a slot, the message and its attempt are
+   * committed together, and it leaves after one commit instead of two or three.
+   */
+  private async beginUrgentAttempts(tx: Transaction, jobs: Job[], answers: Answer[]): Promise<void> {
+    const fronts = await readFronts(
+      tx,
+      [...tx.urgent].map((stream) => ({ stream, limit: URGENT_HEADS })),
+    );
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, DECISION_WAIT_MS);
+      this.decided = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+      this.post({ kind: 'fronts', fronts, awaitsDecision: true });
+    });
+    const added = this.queue.takeForeground();
+    jobs.push(...added);
+    tx.nowMs = this.nowMs;
+    await this.run(tx, added, answers);
+  }
+
+  private async finish(tx: Transaction): Promise<void> {
+    await reviewCampaigns(tx, await tx.counts.write(tx.db));
+    await tx.outgoing.write(tx);
+    for (const key of tx.ready.values()) tx.announce({ kind: 'ready', key });
+  }
+
+  private concernsOthers(notice: Notice): boolean {
+    const audience = audienceOf(notice);
+    return audience === 'everyone' || (audience !== undefined && !this.session.owns(audience.number));
+  }
+
+  private fail(jobs: Job[], error: Error): void {
+    const notices: Notice[] = [];
+    if (!(error instanceof FairlaneError) && this.healthy) {
+      // Only the message: a database's other error fields can quote the row.
+      const fields = { cause: error.message, operation: jobs[0]?.call.name };
+      notices.push({ kind: 'log', level: 'error', message: 'the store failed', fields });
+    }
+    if (this.db.isOutage(error)) this.healthy = false;
+    if (jobs.some(({ operation }) => operation.inSequence)) this.breaks += 1;
+    const refusal = error instanceof FairlaneError ? error : unavailable(error.message);
+    this.report(
+      jobs.map(({ call }) => answerOf(call.id, refusal)),
+      notices,
+    );
+  }
+
+  private report(answers: Answer[], notices: Notice[]): void {
+    this.post({ kind: 'done', answers, notices, breaks: this.breaks, healthy: this.healthy });
+  }
+
+  private async close(): Promise<void> {
+    await this.running;
+    await this.db.close();
+    this.post({ kind: 'closed' });
+  }
+}
+
+function answerOf(id: number, output: unknown): Answer {
+  return output instanceof FairlaneError ? [id, undefined, output.toJSON()] : [id, output];
+}
+
+function unavailable(cause: string): FairlaneError {
+  return new FairlaneError('unavailable', `The store is unavailable (${cause}). Nothing was stored; try again.`);
+}
