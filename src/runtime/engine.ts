@@ -1,0 +1,146 @@
+import { randomBytes } from 'node:crypto';
+import type { Settings } from '../core/settings.js';
+import { changeBetween } from '../core/settings-change.js';
+import { GraphClient } from '../sending/graph-client.js';
+import { openPool } from '../sending/pool.js';
+import type { OpenTransport } from '../sending/transport.js';
+import { StoreClient } from '../store/client.js';
+import type { Notice } from '../store/notices.js';
+import type { ConnectStore } from '../store/protocol.js';
+import type { Store } from '../store/store.js';
+import { connectToThread } from '../store/thread.js';
+import { Clock } from './clock.js';
+import { type Context, endpointFor, type Log } from './context.js';
+import { Dispatcher } from './dispatcher.js';
+import { Ownership } from './ownership.js';
+import { Postman } from './postman.js';
+import { Repeater } from './repeater.js';
+import { Uploads } from './uploads.js';
+
+const SWEEP_EVERY_MS = 1000;
+const OUTBOX_POLL_MS = 10_000;
+const KNOCK_TIMEOUT_MS = 5000;
+
+/** The two ends at which an engine meets the world. A simulation replaces them. */
+export interface Wiring {
+  connectStore: ConnectStore;
+  openTransport: OpenTransport;
+  knock?: (number: string) => Promise<boolean>;
+}
+
+const REAL_WIRING: Wiring = { connectStore: connectToThread, openTransport: openPool };
+
+/** One running node: the store, the dispatcher, and the chores around them. */
+export class Engine implements Context {
+  readonly node = randomBytes(6).toString('hex');
+  readonly clock = new Clock();
+  readonly graph = new GraphClient();
+  readonly client: StoreClient;
+  readonly store: Store;
+  readonly dispatcher: Dispatcher;
+  private ownership: Ownership | undefined;
+  private readonly uploads: Uploads;
+  private readonly postman = new Postman(this, () => this.installation);
+  private readonly chores: Repeater[];
+  private installation = '';
+  private watching = false;
+  /** The settings that the store's thread is known to have. */
+  private inStore: Settings | undefined;
+  private configuring: Promise<unknown> = Promise.resolve();
+
+  private constructor(
+    public settings: Settings,
+    readonly log: Log,
+    wiring: Wiring,
+  ) {
+    this.client = new StoreClient(wiring.connectStore, { location: settings.store, node: this.node }, () =>
+      this.clock.nowMs(),
+    );
+    this.store = this.client.store;
+    this.dispatcher = new Dispatcher(this, wiring.openTransport, wiring.knock ?? ((number) => this.knock(number)));
+    this.dispatcher.configure(changeBetween(undefined, settings));
+    this.uploads = new Uploads(this, this.graph, this.dispatcher.reactions);
+    this.chores = [
+      new Repeater(SWEEP_EVERY_MS, () => this.store.upkeep.sweep()),
+      new Repeater(OUTBOX_POLL_MS, () => this.postman.look().then(() => false)),
+    ];
+    this.client.on('fronts', (fronts) => this.dispatcher.takeFronts(fronts));
+    this.client.on('notice', (notice) => this.hear(notice));
+  }
+
+  static async start(settings: Settings, log: Log, wiring: Partial<Wiring> = {}): Promise<Engine> {
+    const engine = new Engine(settings, log, { ...REAL_WIRING, ...wiring });
+    const opened = await Promise.allSettled([engine.client.open(), engine.dispatcher.transport.ready()]);
+    try {
+      for (const result of opened) if (result.status === 'rejected') throw result.reason;
+      engine.ownership = new Ownership(engine, engine.dispatcher, engine.client.shared);
+      await engine.reconfigure(() => settings);
+    } catch (error) {
+      await engine.stop();
+      throw error;
+    }
+    for (const chore of engine.chores) void chore.run();
+    return engine;
+  }
+
+  /** Changes are made one at a time, each from the settings that the one before left. One that fails changes nothing. */
+  reconfigure(next: (current: Settings) => Settings | Promise<Settings>): Promise<void> {
+    const done = this.configuring.then(async () => this.apply(await next(this.settings)));
+    this.configuring = done.catch(() => {});
+    return done;
+  }
+
+  /** Whether the store sends a `message` notice for each change of state. */
+  watch(watching: boolean): void {
+    this.watching = watching;
+    this.store.node.watch(watching).catch(() => {});
+  }
+
+  /** Finishes the requests in flight, then leaves no thread, timer or socket. */
+  async stop(): Promise<void> {
+    await Promise.all([this.dispatcher.stop(), ...this.chores.map((chore) => chore.stop())]);
+    await Promise.all([this.graph.close(), this.uploads.stop(), this.postman.stop(), this.ownership?.stop()]);
+    await this.client.close();
+  }
+
+  private async apply(settings: Settings): Promise<void> {
+    const forStore = changeBetween(this.inStore, settings);
+    this.inStore = undefined;
+    this.installation = await this.store.node.configure(forStore);
+    this.inStore = settings;
+
+    const change = changeBetween(this.settings, settings);
+    const limited = [...change.accounts.keys()].filter(
+      (name) => this.settings.accounts.get(name)?.dailyRecipients !== undefined,
+    );
+    this.settings = settings;
+    this.dispatcher.configure(change);
+    await this.ownership?.refresh();
+    if (limited.length > 0) this.store.node.recheckDailyLimits(limited).catch(() => {});
+  }
+
+  private hear(notice: Notice): void {
+    if (notice.kind === 'log') this.log[notice.level](notice.fields, notice.message);
+    else if (notice.kind === 'outbox') this.postman.notice(notice.destination);
+    else if (notice.kind === 'upload') void this.uploads.request(notice.number, notice.media);
+    else if (notice.kind === 'nodes' && this.client.shared) void this.ownership?.refresh();
+    else if (notice.kind === 'restarted') this.briefNewStoreThread();
+    else this.dispatcher.takeNotice(notice);
+  }
+
+  private briefNewStoreThread(): void {
+    this.inStore = undefined;
+    this.reconfigure((settings) => settings).catch(() => {});
+    this.watch(this.watching);
+  }
+
+  private async knock(name: string): Promise<boolean> {
+    const number = this.settings.numbers.get(name);
+    if (!number) return true;
+    const call = { relative: number.phoneNumberId, query: { fields: 'status' } };
+    const reply = await this.graph
+      .call(endpointFor(this.settings, number), call, KNOCK_TIMEOUT_MS)
+      .catch(() => undefined);
+    return reply !== undefined && reply.status < 500;
+  }
+}

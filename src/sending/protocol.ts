@@ -1,0 +1,41 @@
+import type { History } from '../core/message.js';
+import type { Outcome } from '../core/outcome.js';
+
+// What passes between the scheduler and the sender threads.
+
+/** Where a number's requests go. Sends share the object, so it crosses to a thread once for each task. */
+export interface Route {
+  origin: string;
+  path: string;
+  headers: string[];
+}
+
+export interface Send {
+  ticket: number;
+  route: Route;
+  to: string;
+  body: string;
+  keepReply: boolean;
+}
+
+/** All the sends of one scheduler turn. */
+export interface Task {
+  sends: Send[];
+  timeoutMs: number;
+  /** On `sharedClockMs`. No request is written later, since by then another node may own the account. */
+  writeByMs: number;
+}
+
+export type Ending = [ticket: number, outcome: Outcome, reply?: History['reply']];
+
+/** Streams back as things happen, so that a slow request holds up only its own slot. */
+export interface Progress {
+  written: number[];
+  ended: Ending[];
+}
+
+/** A monotonic clock that reads the same in every thread. */
+export function sharedClockMs(): number {
+  const [seconds, nanoseconds] = process.hrtime();
+  return seconds * 1000 + nanoseconds / 1e6;
+}
