@@ -1,0 +1,72 @@
+import { randomBytes } from 'node:crypto';
+import { invalid } from '../core/refusal.js';
+import { actingTenant, type Caller } from '../intake/caller.js';
+import type { Context } from '../runtime/context.js';
+import type { MediaView } from '../shapes/media.js';
+import { MEDIA_TYPES, mediaLimitBytes } from '../whatsapp/media.js';
+
+const CHUNK_BYTES = 256 * 1024;
+
+export interface MediaUpload {
+  tenant?: string | undefined;
+  contentType: string | undefined;
+  body: Uint8Array | AsyncIterable<Uint8Array>;
+}
+
+/** Streams a file into the store. One that breaks off, or is too large, leaves nothing behind. */
+export async function uploadMedia(
+  { settings, store }: Context,
+  caller: Caller,
+  upload: MediaUpload,
+): Promise<MediaView> {
+  const tenant = actingTenant(settings, caller, upload.tenant);
+  const contentType = upload.contentType?.split(';', 1)[0]?.trim().toLowerCase() ?? '';
+  const limitBytes = mediaLimitBytes(contentType);
+  if (limitBytes === undefined) {
+    throw invalid([
+      { path: 'Content-Type', message: `is not one that WhatsApp takes. Write one of ${MEDIA_TYPES.join(', ')}.` },
+    ]);
+  }
+
+  const id = `med_${randomBytes(12).toString('hex')}`;
+  let size = 0;
+  await store.media.create({ id, tenant, contentType });
+  try {
+    for await (const bytes of inChunks(upload.body)) {
+      const seq = size / CHUNK_BYTES;
+      size += bytes.length;
+      if (size > limitBytes) {
+        throw invalid(
+          [{ path: 'body', message: `is over ${limitBytes} bytes, WhatsApp's limit for ${contentType}.` }],
+          'too_large',
+        );
+      }
+      await store.media.append({ id, seq, bytes });
+    }
+    if (size === 0) throw invalid([{ path: 'body', message: 'is empty. Send the file itself as the body.' }]);
+    await store.media.complete({ id, size });
+  } catch (error) {
+    while (await store.media.discard(id).catch(() => false));
+    throw error;
+  }
+  return { id, contentType, size };
+}
+
+/** Each chunk has a buffer of its own, since a view would take all of its parent to the store's thread. */
+async function* inChunks(body: MediaUpload['body']): AsyncIterable<Uint8Array> {
+  let chunk = new Uint8Array(CHUNK_BYTES);
+  let filled = 0;
+  for await (const piece of body instanceof Uint8Array ? [body] : body) {
+    for (let rest = piece; rest.length > 0; ) {
+      const fitting = rest.subarray(0, CHUNK_BYTES - filled);
+      chunk.set(fitting, filled);
+      filled += fitting.length;
+      rest = rest.subarray(fitting.length);
+      if (filled < CHUNK_BYTES) continue;
+      yield chunk;
+      chunk = new Uint8Array(CHUNK_BYTES);
+      filled = 0;
+    }
+  }
+  if (filled > 0) yield chunk.slice(0, filled);
+}

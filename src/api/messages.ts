@@ -1,0 +1,63 @@
+import { parseId } from '../core/ids.js';
+import { invalid } from '../core/refusal.js';
+import { type Caller, contactOf, notFound, scopeOf } from '../intake/caller.js';
+import { draftOf } from '../intake/drafts.js';
+import type { Context } from '../runtime/context.js';
+import { checker } from '../schema/checker.js';
+import { parseTimestamp } from '../schema/scalars.js';
+import type { Page } from '../shapes/common.js';
+import { MessageQuery, type MessageView, SendBatch, SendRequest } from '../shapes/message.js';
+import type { MessageRef } from '../store/operations/messages.js';
+
+const checkRequest = checker(SendRequest);
+const checkBatch = checker(SendBatch);
+const checkQuery = checker(MessageQuery);
+
+export async function send({ settings, store }: Context, caller: Caller, request: unknown): Promise<MessageView> {
+  const draft = draftOf(settings, caller, checkRequest(request));
+  return (await store.messages.enqueue({ drafts: [draft], inBatch: false }))[0] as MessageView;
+}
+
+export async function sendBatch({ settings, store }: Context, caller: Caller, batch: unknown): Promise<MessageView[]> {
+  const { messages, tenant } = checkBatch(batch);
+  const drafts = messages.map((request, index) => draftOf(settings, caller, request, `messages[${index}].`, tenant));
+  return store.messages.enqueue({ drafts, inBatch: true });
+}
+
+export function messageRef({ tenant }: Caller, text: string): MessageRef {
+  const id = parseId('msg', String(text));
+  if (id === undefined) throw notFound('message');
+  return { id, tenant };
+}
+
+export async function getMessage({ store }: Context, caller: Caller, id: string): Promise<MessageView> {
+  return store.messages.get(messageRef(caller, id));
+}
+
+export async function cancelMessage({ store }: Context, caller: Caller, id: string): Promise<MessageView> {
+  return store.messages.cancel(messageRef(caller, id));
+}
+
+export async function retryMessage({ store }: Context, caller: Caller, id: string): Promise<MessageView> {
+  return store.messages.retry(messageRef(caller, id));
+}
+
+export async function listMessages({ store }: Context, caller: Caller, input: unknown): Promise<Page<MessageView>> {
+  const { tenant, from, to, campaign, since, cursor, limit = 50, ...same } = checkQuery(input);
+  return store.messages.list({
+    ...same,
+    tenant: scopeOf(caller, tenant),
+    number: from,
+    contact: to === undefined ? undefined : contactOf(to, 'to'),
+    campaign: idIn('campaign', 'cmp', campaign),
+    sinceMs: since === undefined ? undefined : parseTimestamp(since, 'since'),
+    beforeId: idIn('cursor', 'msg', cursor),
+    limit,
+  });
+}
+
+export function idIn(path: string, prefix: 'msg' | 'cmp', text: string | undefined): number | undefined {
+  const id = text === undefined ? undefined : parseId(prefix, text);
+  if (text === undefined || id !== undefined) return id;
+  throw invalid([{ path, message: `is not one that fairlane gave out. Those start with ${prefix}_.` }]);
+}

@@ -1,0 +1,37 @@
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { FairlaneError, invalid } from '../core/refusal.js';
+import type { Log } from '../runtime/context.js';
+
+/** Fastify's own refusals, in our words. */
+export function refusalFor(
+  error: Error & { code?: string; statusCode?: number },
+  request: FastifyRequest,
+): FairlaneError | undefined {
+  if (error instanceof FairlaneError) return error;
+  if (error.code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
+    return invalid(
+      [{ path: 'body', message: `is over ${request.routeOptions.bodyLimit} bytes. Send less in one call.` }],
+      'too_large',
+    );
+  }
+  const isTheCallers = (error.statusCode ?? 500) < 500 || request.raw.errored === error;
+  return isTheCallers ? new FairlaneError('invalid_request', `${error.message}.`) : undefined;
+}
+
+export function sendError(error: Error, request: FastifyRequest, reply: FastifyReply, log: Log): void {
+  const refusal = refusalFor(error, request);
+  if (!refusal) log.error({ route: request.routeOptions.url, stack: error.stack }, 'a call failed');
+  if (refusal?.retryable) reply.header('retry-after', '1');
+  if (refusal?.code === 'unauthorized') reply.header('www-authenticate', 'Bearer');
+  // Otherwise a large upload that was refused would be read to its end first.
+  if (!request.raw.complete) reply.header('connection', 'close');
+  const body = refusal?.toJSON() ?? {
+    code: 'internal',
+    message: 'fairlane failed. Its log has the cause.',
+    issues: [],
+  };
+  reply
+    .code(refusal?.status ?? 500)
+    .type('application/json')
+    .send({ error: body });
+}

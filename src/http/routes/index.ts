@@ -1,0 +1,15 @@
+import type { Route } from '../route.js';
+import { conversationRoutes } from './conversations.js';
+import { mediaRoutes } from './media.js';
+import { messageRoutes } from './messages.js';
+import { nodeRoutes } from './node.js';
+import { webhookRoutes } from './webhooks.js';
+
+export const ROUTES: Route[] = [
+  // In the order in which the OpenAPI document lists them.
+  ...messageRoutes,
+  ...conversationRoutes,
+  ...mediaRoutes,
+  ...webhookRoutes,
+  ...nodeRoutes,
+];

@@ -1,0 +1,10 @@
+export type { ServiceOptions as StartOptions } from './api/service.js';
+export type { Config } from './config/schema.js';
+export { type ErrorCode, FairlaneError, type Issue } from './core/refusal.js';
+export type { CampaignState, Lane, MessageState, WaitReason } from './core/words.js';
+export type { Sender } from './sender.js';
+export type { Page } from './shapes/common.js';
+export type { InboundRequest, OptOut } from './shapes/conversation.js';
+export type { MediaView as Media } from './shapes/media.js';
+export type { MessageQuery, MessageView as Message, SendRequest } from './shapes/message.js';
+export { start } from './start.js';

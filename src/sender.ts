@@ -1,0 +1,124 @@
+import { EventEmitter } from 'node:events';
+import { recordInbound, takeover } from './api/conversations.js';
+import { type MediaUpload, uploadMedia } from './api/media.js';
+import { cancelMessage, getMessage, listMessages, retryMessage, send, sendBatch } from './api/messages.js';
+import { changeOptOuts, listOptOuts } from './api/opt-outs.js';
+import type { Reloaded, Service } from './api/service.js';
+import { receiveWebhook, type SignedWebhook } from './api/webhooks.js';
+import type { Config } from './config/schema.js';
+import { ADMIN } from './intake/caller.js';
+import type { Page } from './shapes/common.js';
+import type {
+  InboundRequest,
+  InboundResult,
+  OptOut,
+  OptOutQuery,
+  OptOutRequest,
+  TakeoverRequest,
+} from './shapes/conversation.js';
+import type { MediaView } from './shapes/media.js';
+import type { MessageQuery, MessageView, SendRequest } from './shapes/message.js';
+
+/** A way in, other than this object: the HTTP server, a broker's consumer. It is closed before the service stops. */
+export interface Face {
+  close(): Promise<void>;
+}
+
+/** A running fairlane. Each method is the operation of the same name in the HTTP API, with the admin's rights. */
+export class Sender extends EventEmitter<{ message: [MessageView] }> {
+  readonly #service: Service;
+  readonly #faces: Face[];
+  #stopped: Promise<void> | undefined;
+
+  constructor(
+    service: Service,
+    faces: Face[],
+    /** Where the HTTP API is, if `listen` was given. */
+    readonly url: string | undefined,
+  ) {
+    super();
+    this.#service = service;
+    this.#faces = faces;
+    // Reporting every change has a cost, so the store does it only while someone listens.
+    const events = this as EventEmitter;
+    events.on('newListener', (name) => name === 'message' && service.engine.watch(true));
+    events.on('removeListener', () => this.listenerCount('message') === 0 && service.engine.watch(false));
+    service.engine.client.on('notice', (notice) => {
+      // On a tick of its own, so that a listener that throws cannot break off the store's other news.
+      if (notice.kind === 'message') queueMicrotask(() => this.emit('message', notice.view));
+    });
+  }
+
+  /** Resolves once the message is durably queued. */
+  send(message: SendRequest): Promise<MessageView> {
+    return send(this.#service, ADMIN, message);
+  }
+
+  /** Up to 1,000, all or none. */
+  sendBatch(messages: SendRequest[]): Promise<MessageView[]> {
+    return sendBatch(this.#service, ADMIN, { messages });
+  }
+
+  getMessage(id: string): Promise<MessageView> {
+    return getMessage(this.#service, ADMIN, id);
+  }
+
+  listMessages(query: MessageQuery = {}): Promise<Page<MessageView>> {
+    return listMessages(this.#service, ADMIN, query);
+  }
+
+  cancelMessage(id: string): Promise<MessageView> {
+    return cancelMessage(this.#service, ADMIN, id);
+  }
+
+  retryMessage(id: string): Promise<MessageView> {
+    return retryMessage(this.#service, ADMIN, id);
+  }
+
+  /** A customer wrote. For a host that takes the provider's webhooks itself. */
+  recordInbound(inbound: InboundRequest): Promise<InboundResult> {
+    return recordInbound(this.#service, inbound);
+  }
+
+  /** Hands over a webhook that the host's own server received. Answer the provider with 200 once it resolves. */
+  receiveWebhook(webhook: SignedWebhook): Promise<void> {
+    return receiveWebhook(this.#service, webhook);
+  }
+
+  takeover(conversation: TakeoverRequest): Promise<{ skipped: number }> {
+    return takeover(this.#service, ADMIN, conversation);
+  }
+
+  uploadMedia(upload: MediaUpload): Promise<MediaView> {
+    return uploadMedia(this.#service, ADMIN, upload);
+  }
+
+  addOptOuts(request: OptOutRequest): Promise<{ contacts: number }> {
+    return changeOptOuts(this.#service, ADMIN, 'add', request);
+  }
+
+  removeOptOuts(request: OptOutRequest): Promise<{ contacts: number }> {
+    return changeOptOuts(this.#service, ADMIN, 'remove', request);
+  }
+
+  listOptOuts(query: OptOutQuery): Promise<Page<OptOut>> {
+    return listOptOuts(this.#service, ADMIN, query);
+  }
+
+  /** Takes a new configuration, or reads the file again. One that is refused leaves the old one running. */
+  reload(config?: Config): Promise<Reloaded> {
+    return this.#service.reload(config);
+  }
+
+  /** Finishes the calls and requests in flight, then leaves no thread, timer or socket. Queued messages stay stored. */
+  stop(): Promise<void> {
+    this.#stopped ??= shutDown(this.#service, this.#faces);
+    return this.#stopped;
+  }
+}
+
+export async function shutDown(service: Service, faces: Face[]): Promise<void> {
+  service.stopping = true;
+  await Promise.all(faces.map((face) => face.close()));
+  await service.stop();
+}
