@@ -1,0 +1,38 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+
+export interface DaemonOptions {
+  url: string;
+  key?: string;
+  json?: boolean;
+}
+
+export function jsonOption(): Option {
+  return new Option('--json', 'print JSON, for programs');
+}
+
+/** Adds `--url`, `--key` and `--json` to a command that calls a running daemon. */
+export function callsDaemon(command: Command): Command {
+  return command
+    .addOption(
+      new Option('--url <url>', 'where the daemon listens').env('FAIRLANE_URL').default('http://127.0.0.1:8080'),
+    )
+    .addOption(new Option('--key <key>', 'a tenant’s key, or the adminKey').env('FAIRLANE_KEY'))
+    .addOption(jsonOption());
+}
+
+/** For `addHelpText('after', …)`. */
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
+}
+
+/** The parser of an option that may be given several times. */
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Write a whole number from ${least} to ${most}.`);
+  };
+}

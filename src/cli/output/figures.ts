@@ -1,0 +1,33 @@
+import { type Piece, styled } from './text.js';
+
+const UNITS = [
+  { name: 'd', ms: 86_400_000 },
+  { name: 'h', ms: 3_600_000 },
+  { name: 'min', ms: 60_000 },
+  { name: 's', ms: 1000 },
+];
+
+export function count(value: number): string {
+  return Math.round(value).toLocaleString('en-US');
+}
+
+/** As people say it: `12 ms`, `3.4 s`, `2 min 5 s`, `3 h 20 min`. */
+export function duration(ms: number): string {
+  if (ms < 999.5) return `${Math.round(ms)} ms`;
+  if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;
+  let leftMs = Math.round(ms / 1000) * 1000;
+  const parts = UNITS.filter((unit, index) => leftMs >= unit.ms || index === UNITS.length - 1).slice(0, 2);
+  return parts
+    .map(({ name, ms: unitMs }) => {
+      const amount = Math.floor(leftMs / unitMs);
+      leftMs -= amount * unitMs;
+      return amount > 0 ? `${amount} ${name}` : '';
+    })
+    .join(' ')
+    .trim();
+}
+
+export function bar(done: number, total: number, width = 24): Piece[] {
+  const filled = total > 0 ? Math.floor(Math.min(1, done / total) * width) : 0;
+  return [styled('cyan', '█'.repeat(filled)), styled('dim', '░'.repeat(width - filled))];
+}
