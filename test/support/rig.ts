@@ -64,15 +64,52 @@ export async function callApi(url, method, path, body, key = ADMIN_KEY, headers 
   return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(raw) : raw };
 }
 
+export function recordingLogger() {
+  const logs = [];
+  const logAt = (level) => (fields, message) => logs.push({ level, message, ...fields });
+  const logger = { debug() {}, info: logAt('info'), warn: logAt('warn'), error: logAt('error') };
+  return { logs, logger };
+}
+
+/** For anything with a `sender` and its `config`. */
+export function shortcuts(rig) {
+  return {
+    reload(change) {
+      rig.config = merge(rig.config, change);
+      return rig.sender.reload(rig.config);
+    },
+    send: (message = {}) =>
+      rig.sender.send({ tenant: 'acme', from: 'shop', to: person(1), content: text(), ...message }),
+    sendMany: (count, message = {}, from = 1000) =>
+      rig.sender.sendBatch(
+        range(count, from).map((index) => ({
+          tenant: 'acme',
+          from: 'shop',
+          to: person(index),
+          content: template(),
+          ...message,
+        })),
+      ),
+    async all(query = {}) {
+      const messages = [];
+      for (let cursor = undefined as string | null | undefined; cursor !== null; ) {
+        const page = await rig.sender.listMessages({ ...query, limit: 500, cursor });
+        messages.push(...page.data);
+        cursor = page.next;
+      }
+      return messages;
+    },
+    get: ({ id }) => rig.sender.getMessage(id),
+  };
+}
+
 /**
  * A real fairlane in this process, with its threads, in front of a real mock provider. Both stop when the test ends.
  * The mock can post webhooks, but posts only the `statuses` that are asked for.
  */
 export async function startRig(changes = {}, { statuses = [], webhook = {}, ...mockOptions } = {}) {
   const mock = await startMock(mockOptions);
-  const logs = [];
-  const logAt = (level) => (fields, message) => logs.push({ level, message, ...fields });
-  const logger = { debug() {}, info: logAt('info'), warn: logAt('warn'), error: logAt('error') };
+  const { logs, logger } = recordingLogger();
   const rig = {
     mock,
     logs,
@@ -88,23 +125,7 @@ export async function startRig(changes = {}, { statuses = [], webhook = {}, ...m
       await rig.sender.stop();
       await rig.start();
     },
-    reload(change) {
-      rig.config = merge(rig.config, change);
-      return rig.sender.reload(rig.config);
-    },
     http: (...call) => callApi(rig.sender.url, ...call),
-    send: (message = {}) =>
-      rig.sender.send({ tenant: 'acme', from: 'shop', to: person(1), content: text(), ...message }),
-    sendMany: (count, message = {}, from = 1000) =>
-      rig.sender.sendBatch(
-        range(count, from).map((index) => ({
-          tenant: 'acme',
-          from: 'shop',
-          to: person(index),
-          content: template(),
-          ...message,
-        })),
-      ),
     /** Resolves with the message once it matches. A string stands for its state. */
     async until({ id }, expected) {
       await expect
@@ -112,16 +133,8 @@ export async function startRig(changes = {}, { statuses = [], webhook = {}, ...m
         .toMatchObject(typeof expected === 'string' ? { state: expected } : expected);
       return rig.sender.getMessage(id);
     },
-    async all(query = {}) {
-      const messages = [];
-      for (let cursor = undefined as string | null | undefined; cursor !== null; ) {
-        const page = await rig.sender.listMessages({ ...query, limit: 500, cursor });
-        messages.push(...page.data);
-        cursor = page.next;
-      }
-      return messages;
-    },
   };
+  Object.assign(rig, shortcuts(rig));
   onTestFinished(async () => {
     await rig.sender?.stop();
     await mock.stop();

@@ -9,7 +9,7 @@ export class Dealer {
   /** Whether the last pick may dip into the reserve. */
   usesReserve = false;
   private readonly round: LaneRound;
-  /** Tokens that urgent lanes took since bulk last got one from above the reserve. */
+  /** Tokens dealt in a row while both bulk and an urgent lane were waiting. */
   private urgentRun = 0;
   private readonly readyAtMs = perLane(() => 0);
 
@@ -36,7 +36,7 @@ export class Dealer {
 
     const lane = this.round.pick(ready, promoted & ready);
     this.usesReserve = lane !== 'bulk' || pacedAtMs > nowMs;
-    this.urgentRun = this.usesReserve && waiting & BIT.bulk ? this.urgentRun + 1 : 0;
+    this.urgentRun = waiting & BIT.bulk && waiting !== BIT.bulk ? this.urgentRun + 1 : 0;
     return lane;
   }
 

@@ -215,11 +215,11 @@ export class Scheduler {
 
   private reasonFor({ desk, lane, promoted, share }: Seat): TurnReason {
     if (promoted || share.promoted) return 'promoted';
-    if (lane !== 'bulk' && !this.slots.hasRoom('bulk', this.limits) && this.ready.bulk.size > 0) return 'reserved_slot';
     let rivals = desk.waitingLanes;
     for (const other of LANES) if (this.ready[other].size > 0) rivals |= BIT[other];
     if (rivals === 0) return 'uncontended';
     if (rivals === BIT[lane]) return 'tenant_turn';
+    if (rivals & BIT.bulk && !this.slots.hasRoom('bulk', this.limits)) return 'reserved_slot';
     if (rivals & (BIT[lane] - 1)) return 'lane_share';
     return this.floor.rules.policy === 'strict' ? 'strict_priority' : 'lane_priority';
   }

@@ -47,7 +47,7 @@ export class Tokens {
   }
 
   get wantsGrant(): boolean {
-    return this.stock < this.grantSize;
+    return this.stock < Math.max(this.grantSize, this.reserve + 1);
   }
 
   grant(nowMs: number): void {

@@ -1,0 +1,203 @@
+import { createHmac } from 'node:crypto';
+import { setImmediate as tick } from 'node:timers/promises';
+import { onTestFinished, vi } from 'vitest';
+import { Service } from '../../src/api/service.js';
+import { parseDuration } from '../../src/schema/scalars.js';
+import { open } from '../../src/start.js';
+import { serveStore } from '../../src/store/serve.js';
+import { openSqlite } from '../../src/store/sqlite/open.js';
+import { readReply } from '../../src/whatsapp/reply.js';
+import { APP_SECRET, baseConfig, merge, recordingLogger, shortcuts, WABA_ID } from './rig.js';
+import { scratchFolder } from './store.js';
+
+/**
+ * The real service, scheduler and SQLite store on a controlled clock. Only the threads and the sockets are left out.
+ *
+ * `world.answer = (request) => …` scripts the provider. It returns nothing to accept, `{ error: code, status?, headers? }`,
+ * `'refuse'` (no connection), `'cut'` (taken, but the reply is lost), `'hang'` or `'html502'`.
+ */
+export async function startWorld(changes = {}, { latencyMs = 50, now = '2030-01-07T12:00:00Z' } = {}) {
+  vi.useFakeTimers({
+    now: new Date(now),
+    toFake: ['Date', 'performance', 'setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'],
+  });
+  let activity = 0;
+  let life = { db: undefined, isOver: false };
+  const { logs, logger } = recordingLogger();
+
+  const world = {
+    config: merge(
+      { ...baseConfig(`${scratchFolder()}/fairlane.db`, 'http://127.0.0.1:1/v25.0'), listen: undefined },
+      changes,
+    ),
+    logs,
+    /** Every request that was written, and those of them that the provider took. */
+    requests: [],
+    accepted: [],
+    answer: () => undefined,
+    /** Wraps the database, to make it fail. */
+    wrapDatabase: (db) => db,
+    /** Whether the provider answers calls other than sends. */
+    reachable: true,
+    service: undefined,
+    sender: undefined,
+
+    async start() {
+      life = { db: undefined, isOver: false };
+      world.service = await Service.start(
+        world.config,
+        { logger },
+        { connectStore, openTransport, knock: async () => world.reachable },
+      );
+      world.sender = await open(world.service);
+      await settle();
+    },
+    async stop() {
+      await world.until(world.sender.stop());
+      life.isOver = true;
+    },
+    /** Like `kill -9`: whatever is not committed is lost. It also cancels the test's own timers. */
+    async crash() {
+      life.isOver = true;
+      await life.db.close();
+      await settle();
+      // Clearing the timers also turns the clock back to its start.
+      const [elapsedMs, nowMs] = [performance.now(), Date.now()];
+      vi.clearAllTimers();
+      vi.advanceTimersByTime(elapsedMs - performance.now());
+      vi.setSystemTime(nowMs);
+    },
+    /** Moves the clock, letting everything that falls due finish before it moves on. */
+    async advance(duration) {
+      const ms = typeof duration === 'string' ? parseDuration(duration) : duration;
+      await world.until(new Promise((resolve) => setTimeout(resolve, ms)));
+    },
+    /** Moves the clock until the promise settles. */
+    async until(promise) {
+      let isSettled = false;
+      const watched = promise.finally(() => {
+        isSettled = true;
+      });
+      watched.catch(() => {});
+      for (await settle(); !isSettled; await settle()) vi.advanceTimersToNextTimer();
+      return watched;
+    },
+    /** Posts one signed change, such as `{ statuses: [...] }`, about a number. */
+    webhook(value, { number = 'shop', field = 'messages' } = {}) {
+      const metadata = { phone_number_id: world.config.numbers[number].phoneNumberId };
+      const change = {
+        field,
+        value: field === 'messages' || field === 'user_preferences' ? { metadata, ...value } : value,
+      };
+      const body = Buffer.from(JSON.stringify({ entry: [{ id: WABA_ID, changes: [change] }] }));
+      const signature = `sha256=${createHmac('sha256', APP_SECRET).update(body).digest('hex')}`;
+      return world.sender.receiveWebhook({ app: 'main', body, signature });
+    },
+    postStatus({ number, wamid, to, body }, status, code) {
+      const timestamp = String(Math.floor(Date.now() / 1000));
+      const update = {
+        id: wamid,
+        status,
+        timestamp,
+        recipient_id: to.slice(1),
+        biz_opaque_callback_data: body.biz_opaque_callback_data,
+      };
+      return world.webhook({ statuses: [{ ...update, errors: code && [{ code, title: 'Failed' }] }] }, { number });
+    },
+  };
+  Object.assign(world, shortcuts(world));
+
+  /** Waits until a few turns of the event loop pass with no message between the parts. */
+  async function settle() {
+    for (let quiet = 0; quiet < 4; ) {
+      const seen = activity;
+      await tick();
+      quiet = seen === activity ? quiet + 1 : 0;
+    }
+  }
+
+  function connectStore({ location, node }, receive) {
+    const own = life;
+    const pass = (deliver) => (message) => {
+      const copy = structuredClone(message);
+      activity += 1;
+      setImmediate(() => {
+        activity += 1;
+        if (!own.isOver) deliver(copy);
+      });
+    };
+    const opening = (async () => {
+      own.db = openSqlite(location);
+      return world.wrapDatabase(own.db);
+    })();
+    return { send: pass(serveStore(opening, node, pass(receive))), end: async () => {} };
+  }
+
+  function openTransport(_threads, listener) {
+    const own = life;
+    const send = (parcel, timeoutMs) => {
+      const phoneNumberId = parcel.route.path.split('/')[2];
+      const number = numberWithId(phoneNumberId);
+      const token = parcel.route.headers[1].slice('Bearer '.length);
+      const request = {
+        atMs: performance.now(),
+        number,
+        to: parcel.to,
+        token,
+        path: parcel.route.path,
+        body: JSON.parse(parcel.body),
+      };
+      const end = (afterMs, outcome) => setTimeout(() => listener.ended(parcel, outcome), afterMs);
+      const action = world.answer(request);
+      if (action === 'refuse') return end(1, { kind: 'unsent', error: { code: null, message: 'refused' } });
+
+      world.requests.push(request);
+      listener.written(parcel);
+      if (action === undefined || action === 'cut') request.wamid = `wamid.${world.accepted.push(request)}`;
+      const lost = { kind: 'unknown', error: { code: null, message: 'no answer' } };
+      if (action === 'cut' || action === 'hang') return end(action === 'cut' ? latencyMs : timeoutMs, lost);
+      if (action === 'html502')
+        return end(
+          latencyMs,
+          readReply(502, '<html>', () => undefined, parcel.to),
+        );
+      const body = action ? { error: { code: action.error, message: 'No.' } } : { messages: [{ id: request.wamid }] };
+      return end(
+        latencyMs,
+        readReply(
+          action ? (action.status ?? 400) : 200,
+          JSON.stringify(body),
+          (name) => action?.headers?.[name],
+          parcel.to,
+        ),
+      );
+    };
+    return {
+      ready: async () => {},
+      close: async () => {},
+      send(parcels, timeoutMs) {
+        activity += 1;
+        if (!own.isOver) for (const parcel of parcels) send(parcel, timeoutMs);
+      },
+    };
+  }
+
+  const numberWithId = (id) =>
+    Object.keys(world.config.numbers).find((name) => world.config.numbers[name].phoneNumberId === id);
+
+  onTestFinished(async () => {
+    if (!life.isOver) await world.crash();
+    vi.useRealTimers();
+  });
+  await world.start();
+  return world;
+}
+
+/** The most of these requests that any one second holds. */
+export function busiestSecond(requests) {
+  let first = 0;
+  return requests.reduce((most, { atMs }, last) => {
+    while (requests[first].atMs <= atMs - 1000) first += 1;
+    return Math.max(most, last - first + 1);
+  }, 0);
+}
