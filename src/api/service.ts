@@ -4,6 +4,7 @@ import { FairlaneError } from '../core/refusal.js';
 import type { Settings } from '../core/settings.js';
 import type { Context, Log } from '../runtime/context.js';
 import { Engine, type Wiring } from '../runtime/engine.js';
+import type { QueueStatus } from '../shapes/status.js';
 
 /** These are read once, at the start. */
 const FIXED = ['listen', 'store', 'threads', 'logLevel', 'secretsKey', 'rabbitmq'] as const;
@@ -26,6 +27,8 @@ export class Service implements Context {
   readonly clock: Context['clock'];
   readonly log: Log;
   stopping = false;
+  /** A broker's consumer replaces this, to show its queues in the status and the metrics. It must answer from memory. */
+  queues: () => QueueStatus[] = () => [];
 
   private constructor(
     readonly engine: Engine,
