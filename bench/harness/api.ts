@@ -1,0 +1,36 @@
+import { Readable } from 'node:stream';
+import type { Sender } from 'fairlane';
+import { type Dispatcher, Pool } from 'undici';
+import { ADMIN_KEY } from './config.js';
+import { dispatch } from './dispatch.js';
+import type { Scope } from './scope.js';
+
+/** What the workloads call: the object that `start()` returns, or the same over HTTP. */
+export type Api = Pick<
+  Sender,
+  'send' | 'sendBatch' | 'listMessages' | 'recordInbound' | 'receiveWebhook' | 'uploadMedia'
+>;
+
+export function httpApi(scope: Scope, url: string): Api {
+  const pool = new Pool(url);
+  scope.defer(() => pool.destroy());
+  const authorization = `Bearer ${ADMIN_KEY}`;
+  const call = async (request: Dispatcher.DispatchOptions, type = 'application/json'): Promise<never> =>
+    JSON.parse(await dispatch(pool, { ...request, headers: { authorization, 'content-type': type } })) as never;
+  const get = (path: string, query = {}): Promise<never> => call({ method: 'GET', path, query });
+  const post = (path: string, body: object): Promise<never> =>
+    call({ method: 'POST', path, body: JSON.stringify(body) });
+
+  return {
+    send: (message) => post('/v1/messages', message),
+    sendBatch: (messages) => post('/v1/messages/batch', { messages }).then(({ data }) => data),
+    listMessages: (query) => get('/v1/messages', query),
+    recordInbound: (inbound) => post('/v1/inbound', inbound),
+    uploadMedia: ({ tenant, contentType, body }) =>
+      call({ method: 'POST', path: '/v1/media', query: { tenant }, body: Readable.from(body) }, contentType),
+    async receiveWebhook({ app, body, signature }) {
+      const headers = { 'content-type': 'application/json', 'x-hub-signature-256': signature };
+      await dispatch(pool, { method: 'POST', path: `/webhooks/${app}`, headers, body });
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { join } from 'node:path';
+import type { Config } from 'fairlane';
+import type { Scope } from './scope.js';
+import { numberName, phoneNumberId, tenantName } from './traffic.js';
+
+export const ADMIN_KEY = 'bench-admin-key';
+export const APP_SECRET = 'bench-app-secret';
+export const TOKEN = 'bench-token';
+const NO_LIMIT = 1_000_000;
+
+export interface Setup extends Omit<Config, 'numbers'> {
+  provider: { baseUrl: string };
+  /** How many, each with a tenant of its own. */
+  numbers: number;
+  /** Of each number. By default it is out of the way. */
+  rate?: number;
+}
+
+/** Whatever a scenario does not set is fairlane's default, durability included. */
+export function configOf(scope: Scope, { provider, numbers, rate = NO_LIMIT, ...rest }: Setup): Config {
+  const indexes = Array.from({ length: numbers }, (_, index) => index);
+  return {
+    store: rest.store ?? join(scope.folder(), 'fairlane.db'),
+    listen: '127.0.0.1:0',
+    adminKey: ADMIN_KEY,
+    apps: { main: { appSecret: APP_SECRET, verifyToken: 'bench-verify-token' } },
+    accounts: { main: { token: TOKEN, baseUrl: provider.baseUrl } },
+    tenants: Object.fromEntries(indexes.map((index) => [tenantName(index), { repliesPerInbound: NO_LIMIT }])),
+    numbers: Object.fromEntries(
+      indexes.map((index) => [
+        numberName(index),
+        { account: 'main', phoneNumberId: phoneNumberId(index), tenants: [tenantName(index)], rate },
+      ]),
+    ),
+    ...rest,
+  };
+}

@@ -1,0 +1,57 @@
+import type { Setup } from './config.js';
+import type { Fairlane, Start } from './fairlane.js';
+import type { Target } from './figures.js';
+import { type Counter, checkSentOnce } from './providers.js';
+import type { Usage } from './remote.js';
+import type { Report } from './scenario.js';
+import type { Scope } from './scope.js';
+import { perSecond } from './statistics.js';
+import { elapsedMs, repeatDuring } from './time.js';
+
+export interface Speed {
+  perSecond: number;
+  cpuMicrosEach: number;
+}
+
+/** How fast `work` got through `count` things, and what each cost the process. */
+export async function speedOf(
+  subject: { usage(): Promise<Usage> },
+  count: number,
+  work: () => Promise<unknown>,
+): Promise<Speed> {
+  const before = await subject.usage();
+  const ms = await elapsedMs(work);
+  const { cpuMs } = await subject.usage();
+  return { perSecond: perSecond(count, ms), cpuMicrosEach: ((cpuMs - before.cpuMs) * 1000) / count };
+}
+
+export function reportSpeed(report: Report, name: string, speed: Speed, target?: Target): void {
+  report(name, speed.perSecond, '/s', target);
+  report('CPU for each', speed.cpuMicrosEach, 'µs');
+}
+
+/** Batches into a fresh fairlane, from the first enqueue to the last stored result. */
+export async function batchSpeed(
+  scope: Scope,
+  start: Start,
+  { count, env, ...setup }: Setup & { provider: Counter; count: number; env?: NodeJS.ProcessEnv },
+): Promise<Speed> {
+  const fairlane = await start(scope, setup, env);
+  const speed = await speedOf(fairlane, count, async () => {
+    await fairlane.run('batches', { count, numbers: setup.numbers });
+    await fairlane.run('drain');
+  });
+  await fairlane.run('checkNone', ['failed', 'skipped', 'unknown']);
+  await checkSentOnce(setup.provider, count);
+  return speed;
+}
+
+export async function peakResidentMb(fairlane: Fairlane, work: Promise<unknown>): Promise<number> {
+  let peakMb = 0;
+  const sample = async (): Promise<void> => {
+    peakMb = Math.max(peakMb, (await fairlane.usage()).residentMb);
+  };
+  await repeatDuring(work, () => 100, sample);
+  await sample();
+  return peakMb;
+}

@@ -1,0 +1,55 @@
+import type { SendRequest } from 'fairlane';
+
+// The messages of every scenario, and of the peers.
+
+export const BATCH_SIZE = 1000;
+export const CUSTOMERS = 100;
+
+export const tenantName = (index: number): string => `tenant${index}`;
+export const numberName = (index: number): string => `number${index}`;
+export const phoneNumberId = (index: number): string => String(200_000_000_000_001 + index);
+
+/** A different mobile number for each index below 100,000,000, scattered as a real list is. */
+export const recipient = (index: number): string => `+${919_800_000_000 + ((index * 61_803_399) % 1e8)}`;
+
+/** People who have written in, so that a text to them is a reply. */
+export const customer = (index: number): string => `+${447_700_900_100 + (index % CUSTOMERS)}`;
+
+export function template(name: string, code: string): SendRequest['content'] {
+  const parameters = [name, code].map((text) => ({ type: 'text', text }));
+  return {
+    type: 'template',
+    template: { name: 'spring_sale', language: { code: 'en' }, components: [{ type: 'body', parameters }] },
+  };
+}
+
+/** The numbers take turns, each with its own tenant. */
+export function bulkMessage(index: number, numbers: number): SendRequest {
+  const owner = index % numbers;
+  const content = template(`Customer ${index}`, `SPRING-${index}`);
+  return { tenant: tenantName(owner), from: numberName(owner), to: recipient(index), content };
+}
+
+/** Of the `count` messages that start at `first`, the batch with this index. */
+export function batchOf(index: number, { count, numbers, first = 0 }: Load): SendRequest[] {
+  const offset = index * BATCH_SIZE;
+  const length = Math.min(BATCH_SIZE, count - offset);
+  return Array.from({ length }, (_, place) => bulkMessage(first + offset + place, numbers));
+}
+
+export interface Load {
+  count: number;
+  numbers: number;
+  first?: number;
+}
+
+export function replyMessage(index: number): SendRequest {
+  const content = { type: 'text', text: { body: `Your order ships today. Ticket #${index}` } };
+  return { tenant: tenantName(0), from: numberName(0), to: customer(index), content };
+}
+
+/** The index of the reply that this text holds, if it holds one. */
+export function replyIndexIn(text: string): number | undefined {
+  const place = text.indexOf('Ticket #');
+  return place < 0 ? undefined : Number.parseInt(text.slice(place + 'Ticket #'.length), 10);
+}

@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Figure, lineOf, medians } from './harness/figures.js';
+import { command, machine, type Options, scaleOf, wholeNumber, writeJson } from './harness/options.js';
+import type { Scenario } from './harness/scenario.js';
+import { runProgram, type Scope } from './harness/scope.js';
+import { storeWith } from './harness/stores.js';
+import { nowMs } from './harness/time.js';
+import { SCENARIOS } from './scenarios/index.js';
+
+const LIMIT_MINUTES = 15;
+
+const program = command('npm run bench --', 1)
+  .description('Measures the built package. A missed target is reported; counts that do not add up exit with 1.')
+  .argument('[scenario...]', 'default: throughput and replies')
+  .option('--list', 'name the scenarios')
+  .option('--all', 'every scenario but the long ones')
+  .option('--minutes <count>', 'the length of the soak', wholeNumber, 20)
+  .option('--stores <folder>', 'keep the large stores there, to use them again within their 72 hours')
+  .parse();
+const options = program.opts<Options & { list?: boolean; all?: boolean; minutes: number; stores?: string }>();
+
+function chosen(): [string, Scenario][] {
+  const unknown = program.args.find((name) => !Object.hasOwn(SCENARIOS, name));
+  if (unknown) program.error(`There is no scenario "${unknown}". Choose from ${Object.keys(SCENARIOS).join(', ')}.`);
+  return Object.entries(SCENARIOS).filter(([name, { set }]) => {
+    if (program.args.includes(name)) return true;
+    return options.all ? set !== 'long' : program.args.length === 0 && set === 'default';
+  });
+}
+
+async function runOnce(scope: Scope, scenario: Scenario, storesFolder: string, figures: Figure[]): Promise<void> {
+  const limitMinutes = LIMIT_MINUTES + (scenario.set === 'long' ? options.minutes : 0);
+  await Promise.race([
+    sleep(limitMinutes * 60_000).then(() => Promise.reject(new Error(`It ran for over ${limitMinutes} minutes.`))),
+    scenario.run({
+      scope,
+      scale: scaleOf(options),
+      minutes: options.minutes,
+      storeWith: (queued) => storeWith(scope, storesFolder, queued),
+      report(name, value, unit, target) {
+        figures.push({ name, value, unit, target });
+        console.log(lineOf({ name, value, unit, target }));
+      },
+    }),
+  ]);
+}
+
+async function measure(scope: Scope): Promise<void> {
+  const scenarios = chosen();
+  const storesFolder = options.stores ?? scope.folder();
+  const results: Record<string, object> = {};
+  console.log(machine(options));
+  for (const [name, scenario] of scenarios) {
+    console.log(`\n${name}: ${scenario.about}`);
+    const [startMs, figures] = [nowMs(), [] as Figure[]];
+    let failure: string | undefined;
+    try {
+      for (let run = 0; run < options.runs; run++) {
+        await scope.within((scope) => runOnce(scope, scenario, storesFolder, figures));
+      }
+      if (options.runs > 1) console.log(['  Medians:', ...medians(figures).map(lineOf)].join('\n'));
+      console.log(`  The counts add up. It took ${Math.round((nowMs() - startMs) / 1000)} s.`);
+    } catch (error) {
+      failure = (error as Error).message;
+      console.log(`  FAILED: ${failure}`);
+      process.exitCode = 1;
+    }
+    results[name] = { figures: medians(figures), failure };
+    writeJson(options, results);
+  }
+}
+
+if (options.list) for (const [name, { about }] of Object.entries(SCENARIOS)) console.log(name.padEnd(14) + about);
+else await runProgram(measure);
