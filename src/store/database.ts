@@ -1,7 +1,11 @@
 export type Value = string | number | Uint8Array | null;
 export type Param = Value | readonly string[] | readonly number[];
 export type ColumnType = 'int' | 'text' | 'bytes';
-export type Sequence = 'messages' | 'streams' | 'campaigns' | 'outbox';
+export const SEQUENCES = ['messages', 'streams', 'campaigns', 'outbox'] as const;
+export type Sequence = (typeof SEQUENCES)[number];
+
+/** Nobody can tell yet whether a commit took effect. After any other error, it did not. */
+export class CommitInDoubt extends Error {}
 
 /** One statement for many rows. Each row holds its values in the order of `columns`. */
 export type RowWrite = { table: string; columns: Record<string, ColumnType> } & (
@@ -32,6 +36,7 @@ export interface Database {
   tuples<Row extends unknown[]>(sql: string, ...params: Param[]): Promise<Row[]>;
   /** Returns how many rows changed. */
   run(sql: string, ...params: Param[]): Promise<number>;
+  /** As if row by row. It may resolve before the database has answered: a later call, or the commit, then fails. */
   write(statement: RowWrite, rows: readonly (readonly Value[])[]): Promise<void>;
   /** Rising ids that are never given out again, even after a rollback. */
   nextIds(sequence: Sequence, count: number): Promise<number[]>;
@@ -41,7 +46,9 @@ export interface Database {
   clockMs(ownMs: number): Promise<number>;
   /** Whether an error is the database's state (down, full) and not the fault of one statement. */
   isOutage(error: unknown): boolean;
-  /** Hears the other nodes' broadcasts. */
-  listen(hear: (broadcast: object[]) => void): void;
+  /** Whether the same transaction may well succeed at once: it lost a race with another node, or its connection. */
+  isTransient(error: unknown): boolean;
+  /** Hears the other nodes' broadcasts. `missed` is called after a time in which it could not. */
+  listen(hear: (broadcast: object[]) => void, missed: () => void): void;
   close(): Promise<void>;
 }

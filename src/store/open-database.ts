@@ -2,6 +2,6 @@ import type { Database } from './database.js';
 
 /** Loads only the driver that is needed. */
 export async function openDatabase(location: string): Promise<Database> {
-  const { openSqlite } = await import('./sqlite/open.js');
-  return openSqlite(location);
+  if (/^postgres(ql)?:/.test(location)) return (await import('./postgres/open.js')).openPostgres(location);
+  return (await import('./sqlite/open.js')).openSqlite(location);
 }

@@ -1,7 +1,7 @@
 import { setImmediate as letCallsIn } from 'node:timers/promises';
 import { FairlaneError } from '../core/refusal.js';
 import { CallQueue, type Job, runsOf } from './call-queue.js';
-import type { Database } from './database.js';
+import { CommitInDoubt, type Database } from './database.js';
 import { audienceOf, type Notice } from './notices.js';
 import type { Operation } from './operation.js';
 import { readFronts } from './operations/fronts.js';
@@ -14,6 +14,8 @@ import { Transaction } from './transaction.js';
 /** How long a commit waits for the scheduler, should the host be keeping that thread busy. */
 const DECISION_WAIT_MS = 3;
 const URGENT_HEADS = 64;
+/** Outlasts the locks of a frozen node, and leaves time to renew this one's lease. */
+const RETRY_FOR_MS = 3000;
 
 /** Runs the store's operations. Calls that arrive during one commit share the next; none waits to fill a batch. */
 export class Writer {
@@ -29,7 +31,10 @@ export class Writer {
     private readonly session: Session,
     private readonly post: (message: FromStore) => void,
   ) {
-    db.listen((notices) => this.report([], notices as Notice[]));
+    db.listen(
+      (notices) => this.report([], notices as Notice[]),
+      () => this.report([], [{ kind: 'nodes' }]),
+    );
   }
 
   receive(message: ToStore): void {
@@ -50,7 +55,7 @@ export class Writer {
     this.running = undefined;
   }
 
-  private async commit(jobs: Job[], mayGrow: boolean): Promise<void> {
+  private async commit(jobs: Job[], mayGrow: boolean, retryUntilMs?: number): Promise<void> {
     const tx = new Transaction(this.db, this.session, this.nowMs);
     this.session.streams.trim();
     const answers: Answer[] = [];
@@ -68,7 +73,10 @@ export class Writer {
     } catch (error) {
       await this.db.rollback();
       this.session.streams.forget();
-      if (jobs.length === 1 || this.db.isOutage(error)) this.fail(jobs, error as Error);
+      // Counted from the first failure, since a node that was frozen learns of it late.
+      const untilMs = retryUntilMs ?? performance.now() + RETRY_FOR_MS;
+      if (this.db.isTransient(error) && performance.now() < untilMs) await this.commit(jobs, false, untilMs);
+      else if (jobs.length === 1 || this.db.isOutage(error)) this.fail(jobs, error as Error);
       // One bad call must not fail the others that shared its commit.
       else for (const job of jobs) await this.commit([job], false);
     }
@@ -133,7 +141,7 @@ export class Writer {
     }
     if (this.db.isOutage(error)) this.healthy = false;
     if (jobs.some(({ operation }) => operation.inSequence)) this.breaks += 1;
-    const refusal = error instanceof FairlaneError ? error : unavailable(error.message);
+    const refusal = error instanceof FairlaneError ? error : unavailable(error.message, error instanceof CommitInDoubt);
     this.report(
       jobs.map(({ call }) => answerOf(call.id, refusal)),
       notices,
@@ -155,6 +163,9 @@ function answerOf(id: number, output: unknown): Answer {
   return output instanceof FairlaneError ? [id, undefined, output.toJSON()] : [id, output];
 }
 
-function unavailable(cause: string): FairlaneError {
-  return new FairlaneError('unavailable', `The store is unavailable (${cause}). Nothing was stored; try again.`);
+function unavailable(cause: string, isInDoubt = false): FairlaneError {
+  const advice = isInDoubt
+    ? 'The call may have been stored; repeat it with the same idempotency key.'
+    : 'Nothing was stored; try again.';
+  return new FairlaneError('unavailable', `The store is unavailable (${cause}). ${advice}`);
 }

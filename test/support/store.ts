@@ -1,7 +1,11 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { inject, onTestFinished } from 'vitest';
+import { createDatabase, dropDatabase } from './postgres.js';
+
+/** Whether this run of the test is the one on PostgreSQL. */
+export const onPostgres = inject('postgresUrl') !== undefined;
 
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'fairlane-test-'));
@@ -11,5 +15,8 @@ export function scratchFolder() {
 
 /** The `store` setting for an empty store that goes when the test ends. */
 export async function emptyStore() {
-  return join(scratchFolder(), 'fairlane.db');
+  if (!onPostgres) return join(scratchFolder(), 'fairlane.db');
+  const url = await createDatabase(inject('postgresUrl'));
+  onTestFinished(() => dropDatabase(url));
+  return url;
 }

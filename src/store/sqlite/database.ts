@@ -88,6 +88,10 @@ export class SqliteDatabase implements Database {
     return /^SQLITE_(FULL|IOERR|BUSY|READONLY|CANTOPEN|NOMEM)/.test((error as { code?: string }).code ?? '');
   }
 
+  isTransient(): boolean {
+    return false;
+  }
+
   /** There are no other nodes. */
   listen(): void {}
 

@@ -1,0 +1,147 @@
+import type pg from 'pg';
+import { CommitInDoubt, type Database, type Param, type RowWrite, type Sequence, type Value } from '../database.js';
+import type { Broadcasts } from './broadcasts.js';
+import { Connection } from './connection.js';
+import { ConnectionLost, isOutage, isTransient } from './errors.js';
+import { wasCommitted } from './lost-commit.js';
+import { type BulkWrite, type Query, type Statement, translate, translateWrite } from './statements.js';
+
+/** A plan that suited a small table is not kept for long once it has grown. */
+const REPLAN_EVERY_MS = 2000;
+
+const fixed = (text: string): Statement => ({ text, needsId: false });
+const BEGIN = fixed('BEGIN READ WRITE');
+const COMMIT = fixed('COMMIT');
+const REPLAN = fixed('DISCARD PLANS');
+const TRANSACTION_ID = fixed('SELECT pg_current_xact_id() AS id');
+const NOTIFY = fixed('SELECT pg_notify($1, $2)');
+
+/** Statements are pipelined: only one whose result is needed waits for the server. */
+export class PostgresDatabase implements Database {
+  readonly shared = true;
+  writes = 0;
+  private readonly queries = new Map<string, Query>();
+  private readonly bulkWrites = new WeakMap<RowWrite, BulkWrite>();
+  private readonly names = new Map<string, string>();
+  private plannedAtMs = performance.now();
+  /** The first error of the open transaction. Those after it only say that it has failed. */
+  private failure: Error | undefined;
+  private transactionId: Promise<string | undefined> | undefined;
+
+  constructor(
+    private readonly url: string,
+    private connection: Connection,
+    private readonly broadcasts: Broadcasts,
+  ) {}
+
+  async begin(): Promise<void> {
+    await this.connect();
+    this.failure = undefined;
+    this.transactionId = undefined;
+    this.post(BEGIN);
+    if (performance.now() < this.plannedAtMs + REPLAN_EVERY_MS) return;
+    this.plannedAtMs = performance.now();
+    this.post(REPLAN);
+  }
+
+  async commit(broadcast: readonly object[]): Promise<void> {
+    // Known before the commit leaves, or it could be lost along with the reply.
+    const transactionId = await this.transactionId;
+    if (this.failure) throw this.failure;
+    const { serverLife } = this.connection;
+    for (const payload of this.broadcasts.payloadsOf(broadcast)) this.post(NOTIFY, [this.broadcasts.channel, payload]);
+    try {
+      await this.send(COMMIT);
+    } catch (error) {
+      if (!(error instanceof ConnectionLost) || transactionId === undefined) throw error;
+      if (!(await wasCommitted({ transactionId, serverLife }, () => this.connect()))) throw error;
+    }
+  }
+
+  async rollback(): Promise<void> {
+    await this.connection.query({ text: 'ROLLBACK' }).catch(() => this.connection.close());
+  }
+
+  async all<Row>(sql: string, ...params: Param[]): Promise<Row[]> {
+    return (await this.query(sql, params)).rows;
+  }
+
+  async tuples<Row extends unknown[]>(sql: string, ...params: Param[]): Promise<Row[]> {
+    return (await this.query(sql, params, 'array')).rows;
+  }
+
+  async run(sql: string, ...params: Param[]): Promise<number> {
+    const changes = (await this.query(sql, params)).rowCount ?? 0;
+    if (changes > 0) this.writes += 1;
+    return changes;
+  }
+
+  async write(write: RowWrite, rows: readonly (readonly Value[])[]): Promise<void> {
+    if (rows.length === 0) return;
+    const statement = this.bulkWrites.get(write) ?? translateWrite(write);
+    this.bulkWrites.set(write, statement);
+    this.writes += 1;
+    for (const values of statement.bind(rows)) this.post(statement, values);
+  }
+
+  async nextIds(sequence: Sequence, count: number): Promise<number[]> {
+    if (count === 0) return [];
+    const sql = `SELECT json_agg(nextval('${sequence}_ids')) FROM generate_series(1, ?)`;
+    return (await this.tuples<[number[]]>(sql, count))[0]?.[0] as number[];
+  }
+
+  async clockMs(): Promise<number> {
+    const sql = 'SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)';
+    return (await this.tuples<[number]>(sql))[0]?.[0] as number;
+  }
+
+  isOutage(error: unknown): boolean {
+    return error instanceof CommitInDoubt || isOutage(error);
+  }
+
+  isTransient(error: unknown): boolean {
+    return isTransient(error);
+  }
+
+  listen(hear: (broadcast: object[]) => void, missed: () => void): void {
+    Object.assign(this.broadcasts, { hear, missed });
+  }
+
+  async close(): Promise<void> {
+    this.broadcasts.close();
+    this.connection.close();
+  }
+
+  private async connect(): Promise<Connection> {
+    if (!this.connection.isOpen) this.connection = await Connection.open(this.url);
+    return this.connection;
+  }
+
+  private query(sql: string, params: Param[], rowMode?: 'array'): Promise<pg.QueryResult> {
+    const query = this.queries.get(sql) ?? translate(sql, params);
+    this.queries.set(sql, query);
+    return this.send(query, query.bind(params), rowMode);
+  }
+
+  /** If it fails, so does the next statement that is waited for, or the commit. */
+  private post(statement: Statement, values?: unknown[]): void {
+    this.send(statement, values).catch(() => {});
+  }
+
+  private async send({ text, needsId }: Statement, values?: unknown[], rowMode?: 'array'): Promise<pg.QueryResult> {
+    if (needsId) {
+      this.transactionId ??= this.send(TRANSACTION_ID).then(
+        ({ rows }) => rows[0].id,
+        () => undefined,
+      );
+    }
+    const name = this.names.get(text) ?? `s${this.names.size}`;
+    this.names.set(text, name);
+    const result = await this.connection.query({ name, text, values, rowMode }).catch((error: Error) => {
+      this.failure ??= error;
+    });
+    // Even with a result: the server answers the COMMIT of a failed transaction by rolling back, without an error.
+    if (this.failure) throw this.failure;
+    return result as pg.QueryResult;
+  }
+}

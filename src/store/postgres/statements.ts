@@ -1,0 +1,97 @@
+import type { ColumnType, Param, RowWrite, Value } from '../database.js';
+import { encodeArray, SQL_TYPES } from './arrays.js';
+
+// Turns the SQL that is written once into PostgreSQL's.
+
+type Rows = readonly (readonly Value[])[];
+
+export interface Statement {
+  text: string;
+  /** Whether it writes or locks, which takes a transaction id. */
+  needsId: boolean;
+}
+
+export interface Query extends Statement {
+  bind(params: Param[]): unknown[];
+}
+
+export interface BulkWrite extends Statement {
+  /** The values for each time that the statement must run. */
+  bind(rows: Rows): Buffer[][];
+}
+
+const PLACEHOLDER = /'[^']*'|\?|(NOT IN|IN|FROM) :(int|text)s/g;
+
+const LISTS: Record<string, (array: string) => string> = {
+  IN: (array) => `= ANY(${array})`,
+  'NOT IN': (array) => `<> ALL(${array})`,
+  FROM: (array) => `FROM unnest(${array}) AS list(value)`,
+};
+
+/** `examples` shows which values are numbers. Left to itself, the server would take `? - 1` for 32 bits. */
+export function translate(sql: string, examples: Param[]): Query {
+  const listTypes: (ColumnType | undefined)[] = [];
+  const text = sql.replaceAll(/INDEXED BY \w+/g, '').replaceAll(PLACEHOLDER, (found, use = '', type?: ColumnType) => {
+    if (found.startsWith("'")) return found;
+    const place = listTypes.push(type);
+    if (type) return LISTS[use]?.(`$${place}::${SQL_TYPES[type].name}[]`) as string;
+    return typeof examples[place - 1] === 'number' ? `$${place}::bigint` : `$${place}`;
+  });
+  const encode = (param: Param, index: number): unknown => {
+    const type = listTypes[index];
+    if (type) return encodeArray(type, param as Value[]);
+    return typeof param === 'number' ? Math.round(param) : param;
+  };
+  return {
+    text,
+    needsId: /\b(INSERT|UPDATE|DELETE|FOR SHARE|nextval)\b/.test(sql),
+    bind: (params) => params.map(encode),
+  };
+}
+
+/** One statement for any number of rows: each column travels as an array. */
+export function translateWrite(write: RowWrite): BulkWrite {
+  const names = Object.keys(write.columns);
+  const types = Object.values(write.columns);
+  // In a select list the arrays are read in step, without the copy that a FROM clause would make.
+  const given = `SELECT ${types.map((type, index) => `unnest($${index + 1}::${SQL_TYPES[type].name}[]) AS ${names[index]}`)}`;
+  const key = keyOf(write).map((name) => names.indexOf(name));
+  const columnsOf = (rows: Rows): Buffer[] =>
+    types.map((type, index) =>
+      encodeArray(
+        type,
+        rows.map((row) => row[index] ?? null),
+      ),
+    );
+  return { text: sqlOf(write, names, given), needsId: true, bind: (rows) => roundsOf(rows, key).map(columnsOf) };
+}
+
+function sqlOf(write: RowWrite, names: string[], given: string): string {
+  if (write.kind === 'insert') {
+    return `INSERT INTO ${write.table} (${names}) ${given} ${write.onConflict ? `ON CONFLICT ${write.onConflict}` : ''}`;
+  }
+  const key = names.at(-1);
+  // With a plain `=`, a plan made while the table was small would walk the whole table for ever after.
+  return `UPDATE ${write.table} SET ${names.slice(0, -1).map((name) => `${name} = given.${name}`)}
+    FROM (${given}) AS given WHERE ${write.table}.${key} = ANY(ARRAY[given.${key}])`;
+}
+
+/** The columns that name the row to be changed. None, where rows are only added. */
+function keyOf(write: RowWrite): string[] {
+  if (write.kind === 'update') return Object.keys(write.columns).slice(-1);
+  return write.onConflict?.match(/^\((.+?)\)\s+DO UPDATE/)?.[1]?.split(/,\s*/) ?? [];
+}
+
+/** A statement may change a row only once, so a key that comes again goes into the next round. */
+function roundsOf(rows: Rows, key: number[]): Rows[] {
+  if (key.length === 0) return [rows];
+  const rounds: (readonly Value[])[][] = [];
+  const seen = new Map<unknown, number>();
+  for (const row of rows) {
+    const name = key.length === 1 ? row[key[0] as number] : key.map((index) => row[index]).join('\0');
+    const round = seen.get(name) ?? 0;
+    seen.set(name, round + 1);
+    if (!rounds[round]?.push(row)) rounds.push([row]);
+  }
+  return rounds;
+}
