@@ -40,7 +40,7 @@ export async function listen(service: Service, address: { host: string; port: nu
   await describeApi(app);
   for (const route of ROUTES) void app.register(async (scope) => mount(scope, route, service));
 
-  const url = await app.listen(address).catch((error: Error) => {
+  const url = await app.listen({ ...address }).catch((error: Error) => {
     throw new FairlaneError(
       'unavailable',
       `Cannot listen on ${address.host}:${address.port} (${error.message}). Change \`listen\`.`,

@@ -10,6 +10,8 @@ import { readReply } from '../../src/whatsapp/reply.js';
 import { APP_SECRET, baseConfig, merge, recordingLogger, shortcuts, WABA_ID } from './rig.js';
 import { scratchFolder } from './store.js';
 
+const FAKED = ['Date', 'performance', 'setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'];
+
 /**
  * The real service, scheduler and SQLite store on a controlled clock. Only the threads and the sockets are left out.
  *
@@ -17,10 +19,7 @@ import { scratchFolder } from './store.js';
  * `'refuse'` (no connection), `'cut'` (taken, but the reply is lost), `'hang'` or `'html502'`.
  */
 export async function startWorld(changes = {}, { latencyMs = 50, now = '2030-01-07T12:00:00Z' } = {}) {
-  vi.useFakeTimers({
-    now: new Date(now),
-    toFake: ['Date', 'performance', 'setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'],
-  });
+  vi.useFakeTimers({ now: new Date(now), toFake: FAKED });
   let activity = 0;
   let life = { db: undefined, isOver: false };
   const { logs, logger } = recordingLogger();
@@ -61,11 +60,11 @@ export async function startWorld(changes = {}, { latencyMs = 50, now = '2030-01-
       life.isOver = true;
       await life.db.close();
       await settle();
-      // Clearing the timers also turns the clock back to its start.
+      // A new clock with no timers on it, wound on to the same moment.
       const [elapsedMs, nowMs] = [performance.now(), Date.now()];
-      vi.clearAllTimers();
-      vi.advanceTimersByTime(elapsedMs - performance.now());
-      vi.setSystemTime(nowMs);
+      vi.useRealTimers()
+        .useFakeTimers({ now: nowMs - elapsedMs, toFake: FAKED })
+        .advanceTimersByTime(elapsedMs);
     },
     /** Moves the clock, letting everything that falls due finish before it moves on. */
     async advance(duration) {
