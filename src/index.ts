@@ -3,6 +3,14 @@ export type { Config } from './config/schema.js';
 export { type ErrorCode, FairlaneError, type Issue } from './core/refusal.js';
 export type { CampaignState, Lane, MessageState, WaitReason } from './core/words.js';
 export type { Sender } from './sender.js';
+export type {
+  CampaignChanges,
+  CampaignQuery,
+  CampaignRequest,
+  CampaignView as Campaign,
+  RecipientOptions,
+  RecipientReport,
+} from './shapes/campaign.js';
 export type { Page } from './shapes/common.js';
 export type { InboundRequest, OptOut } from './shapes/conversation.js';
 export type { MediaView as Media } from './shapes/media.js';

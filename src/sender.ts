@@ -1,12 +1,26 @@
 import { EventEmitter } from 'node:events';
+import type { Readable } from 'node:stream';
+import * as campaigns from './api/campaigns.js';
+import { addRecipients } from './api/campaigns-recipients.js';
 import { recordInbound, takeover } from './api/conversations.js';
 import { type MediaUpload, uploadMedia } from './api/media.js';
 import { cancelMessage, getMessage, listMessages, retryMessage, send, sendBatch } from './api/messages.js';
 import { changeOptOuts, listOptOuts } from './api/opt-outs.js';
 import type { Reloaded, Service } from './api/service.js';
 import { receiveWebhook, type SignedWebhook } from './api/webhooks.js';
+import type { UploadBody } from './campaigns/upload/spool.js';
 import type { Config } from './config/schema.js';
 import { ADMIN } from './intake/caller.js';
+import type {
+  CampaignChanges,
+  CampaignQuery,
+  CampaignRequest,
+  CampaignView,
+  RecipientOptions,
+  RecipientReport,
+  RetriedCampaign,
+  RetryRequest,
+} from './shapes/campaign.js';
 import type { Page } from './shapes/common.js';
 import type {
   InboundRequest,
@@ -73,6 +87,58 @@ export class Sender extends EventEmitter<{ message: [MessageView] }> {
 
   retryMessage(id: string): Promise<MessageView> {
     return retryMessage(this.#service, ADMIN, id);
+  }
+
+  /** Makes a draft. Add recipients, then start it. */
+  createCampaign(campaign: CampaignRequest): Promise<CampaignView> {
+    return campaigns.createCampaign(this.#service, ADMIN, campaign);
+  }
+
+  getCampaign(id: string): Promise<CampaignView> {
+    return campaigns.getCampaign(this.#service, ADMIN, id);
+  }
+
+  listCampaigns(query: CampaignQuery = {}): Promise<Page<CampaignView>> {
+    return campaigns.listCampaigns(this.#service, ADMIN, query);
+  }
+
+  updateCampaign(id: string, changes: CampaignChanges): Promise<CampaignView> {
+    return campaigns.updateCampaign(this.#service, ADMIN, id, changes);
+  }
+
+  /** Only a draft. */
+  deleteCampaign(id: string): Promise<{ deleted: true }> {
+    return campaigns.deleteCampaign(this.#service, ADMIN, id);
+  }
+
+  /** `body` is the contents of a CSV, xlsx or JSON Lines file, such as `createReadStream(path)`. */
+  addRecipients(id: string, body: UploadBody, options: RecipientOptions = {}): Promise<RecipientReport> {
+    return addRecipients(this.#service, ADMIN, id, body, options);
+  }
+
+  startCampaign(id: string): Promise<CampaignView> {
+    return campaigns.startCampaign(this.#service, ADMIN, id);
+  }
+
+  pauseCampaign(id: string): Promise<CampaignView> {
+    return campaigns.pauseCampaign(this.#service, ADMIN, id);
+  }
+
+  resumeCampaign(id: string): Promise<CampaignView> {
+    return campaigns.resumeCampaign(this.#service, ADMIN, id);
+  }
+
+  cancelCampaign(id: string): Promise<CampaignView> {
+    return campaigns.cancelCampaign(this.#service, ADMIN, id);
+  }
+
+  retryCampaign(id: string, options: RetryRequest = {}): Promise<RetriedCampaign> {
+    return campaigns.retryCampaign(this.#service, ADMIN, id, options);
+  }
+
+  /** The bytes of report.csv. */
+  campaignReport(id: string): Promise<Readable> {
+    return campaigns.campaignReport(this.#service, ADMIN, id);
   }
 
   /** A customer wrote. For a host that takes the provider's webhooks itself. */

@@ -1,4 +1,5 @@
 import { pino } from 'pino';
+import { Importer } from '../campaigns/upload/importer.js';
 import { resolveConfig } from '../config/resolve.js';
 import { FairlaneError } from '../core/refusal.js';
 import type { Settings } from '../core/settings.js';
@@ -26,6 +27,7 @@ export class Service implements Context {
   readonly store: Context['store'];
   readonly clock: Context['clock'];
   readonly log: Log;
+  readonly importer = new Importer(this);
   stopping = false;
   /** A broker's consumer replaces this, to show its queues in the status and the metrics. It must answer from memory. */
   queues: () => QueueStatus[] = () => [];
@@ -74,6 +76,7 @@ export class Service implements Context {
 
   async stop(): Promise<void> {
     this.stopping = true;
+    await this.importer.stop();
     await this.engine.stop();
   }
 }

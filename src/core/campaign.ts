@@ -3,6 +3,9 @@ import type { CampaignState, SkipReason, WaitReason } from './words.js';
 
 export const DEFAULT_CAMPAIGN_LIFE_MS = 30 * 24 * 3_600_000;
 
+/** Stands for the node of an upload that was given up. */
+export const NOBODY = '';
+
 export interface Campaign {
   id: number;
   tenant: string;
@@ -22,8 +25,14 @@ export interface Campaign {
   pause?: { cause: string; code: number | null; message: string; template?: string };
   /** The state that the last event reported. */
   announced?: CampaignState;
-  /** An upload is being written by this node. Its rows are those after this message id. */
-  importing?: { node: string; afterId: number };
+  /** Its rows all have message ids above this. */
+  rowsAfterId: number;
+  /** Those that its rows use: several, if a column gives the name or the language. */
+  templates?: { name: string; language: string }[];
+  /** An upload is being written by this node. Its rows are those after this message id, and go if the node does. */
+  importing?: { node: string; afterId: number; rowsBefore: number };
+  /** A draft whose rows are still being removed. */
+  deleted?: true;
 }
 
 export function campaignStateAt(campaign: Campaign, nowMs: number): CampaignState {

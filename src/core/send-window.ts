@@ -31,9 +31,20 @@ function minutesBetween(from: number, to: number): number {
  * It looks at most half an hour ahead, so that a change to or from summer time is never stepped over.
  */
 export function windowAt(window: SendWindow, timeZone: string, nowMs: number): { open: boolean; untilMs: number } {
-  const [from, to, now] = [minuteOf(window.from), minuteOf(window.to), localMinute(timeZone, nowMs)];
+  const now = localMinute(timeZone, nowMs);
+  return stateAt(window, now, nowMs, 30 - (now % 30));
+}
+
+/** Like `windowAt`, for a zone that keeps the offset it has at `fromMs`. Far quicker, and good enough for a forecast. */
+export function steadyWindow(window: SendWindow, timeZone: string, fromMs: number) {
+  const offset = localMinute(timeZone, fromMs) - Math.floor(fromMs / MINUTE_MS);
+  return (atMs: number) => stateAt(window, (Math.floor(atMs / MINUTE_MS) + offset) % DAY_MINUTES, atMs, DAY_MINUTES);
+}
+
+function stateAt(window: SendWindow, now: number, nowMs: number, mostMinutes: number) {
+  const [from, to] = [minuteOf(window.from), minuteOf(window.to)];
   const open = minutesBetween(from, now) < (minutesBetween(from, to) || DAY_MINUTES);
-  const minutes = Math.min(minutesBetween(now, open ? to : from) || DAY_MINUTES, 30 - (now % 30));
+  const minutes = Math.min(minutesBetween(now, open ? to : from) || DAY_MINUTES, mostMinutes);
   return { open, untilMs: (Math.floor(nowMs / MINUTE_MS) + minutes) * MINUTE_MS };
 }
 

@@ -9,7 +9,7 @@ import type { SendRequest } from '../shapes/message.js';
 import { inspectContent } from '../whatsapp/content.js';
 import { actingTenant, type Caller, contactOf, numberFor } from './caller.js';
 
-const MAX_CONTENT_CHARS = 128 * 1024;
+export const MAX_CONTENT_CHARS = 128 * 1024;
 const MAX_METADATA_CHARS = 4096;
 const MAX_METADATA_NESTING = 16;
 
@@ -47,7 +47,7 @@ export function draftOf(
   const number = numberFor(settings, tenant, request.from, `${at}from`).name;
   const contact = contactOf(request.to, `${at}to`);
   const { template, workClass, mediaIds } = inspectContent(request.content, `${at}content`);
-  const content = jsonOf(request.content, MAX_CONTENT_CHARS, `${at}content`);
+  const content = contentJsonOf(request.content, `${at}content`);
   const draft: Draft = { tenant, number, contact, content, cost: costOf(workClass), template: template?.name };
 
   const { idempotencyKey, sendAt, expiresAt, ttl, lane, metadata, after } = request;
@@ -78,6 +78,10 @@ function timesOf({ sendAt, expiresAt, ttl }: SendRequest, at: string) {
 function metadataOf(metadata: unknown, path: string): unknown {
   if (!nestsPast(metadata, MAX_METADATA_NESTING)) return JSON.parse(jsonOf(metadata, MAX_METADATA_CHARS, path));
   throw invalid([{ path, message: `nests deeper than ${MAX_METADATA_NESTING} levels. Flatten it.` }]);
+}
+
+export function contentJsonOf(content: unknown, path: string): string {
+  return jsonOf(content, MAX_CONTENT_CHARS, path);
 }
 
 function jsonOf(value: unknown, maxChars: number, path: string): string {

@@ -14,7 +14,7 @@ export interface Inspection {
   mediaIds: string[];
 }
 
-const MAX_NESTING = 32;
+export const MAX_NESTING = 32;
 const ADDRESSING_FIELDS = ['messaging_product', 'to', 'recipient', 'recipient_type', 'biz_opaque_callback_data'];
 const EXAMPLE = '{ "type": "text", "text": { "body": "Hello" } }';
 

@@ -1,4 +1,5 @@
 import type { Route } from '../route.js';
+import { campaignRoutes } from './campaigns.js';
 import { conversationRoutes } from './conversations.js';
 import { mediaRoutes } from './media.js';
 import { messageRoutes } from './messages.js';
@@ -8,6 +9,7 @@ import { webhookRoutes } from './webhooks.js';
 export const ROUTES: Route[] = [
   // In the order in which the OpenAPI document lists them.
   ...messageRoutes,
+  ...campaignRoutes,
   ...conversationRoutes,
   ...mediaRoutes,
   ...webhookRoutes,

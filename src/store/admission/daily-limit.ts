@@ -1,11 +1,10 @@
+import { leavesTheDayAtMs } from '../../core/forecast.js';
 import { type AccountSettings, portionOf } from '../../core/settings.js';
-import { WINDOW_MS } from '../../intake/classify.js';
 import type { RowWrite } from '../database.js';
 import { Windows } from '../records/windows.js';
 import { type Candidate, type OpenGate, templateIn, waitFor } from './gate.js';
 
-/** People leave the rolling day in steps of this size, always late and never early. */
-const STEP_MS = 10 * 60_000;
+const RECHECK_MS = 3_600_000;
 
 const COUNT: RowWrite = {
   kind: 'insert',
@@ -45,7 +44,7 @@ export const dailyLimit: OpenGate = async (tx, candidates) => {
     WHERE account IN :texts AND frees_at > ? AND n > 0 GROUP BY account`;
   const accounts = [...new Set(templates.map(({ number }) => number.account))];
   const rows = await tx.db.all<{ account: string; used: number; freesAtMs: number }>(usageSql, accounts, tx.nowMs);
-  const freesAtMs = Math.ceil((tx.nowMs + WINDOW_MS) / STEP_MS) * STEP_MS;
+  const freesAtMs = leavesTheDayAtMs(tx.nowMs);
   const usage = new Map(
     accounts.map((account) => [account, rows.find((row) => row.account === account) ?? { used: 0, freesAtMs }]),
   );
@@ -73,7 +72,7 @@ export const dailyLimit: OpenGate = async (tx, candidates) => {
       if (!day || !outreach.has(candidate) || countedAs(candidate)) return undefined;
       const isFull = day.used >= dailyAllowance(accountOf(candidate), candidate.campaign !== undefined);
       // Not to the very end, so that a limit that has been raised meanwhile is noticed.
-      return isFull ? waitFor(candidate, 'daily_limit', Math.min(day.freesAtMs, tx.nowMs + 6 * STEP_MS)) : undefined;
+      return isFull ? waitFor(candidate, 'daily_limit', Math.min(day.freesAtMs, tx.nowMs + RECHECK_MS)) : undefined;
     },
     admit(candidate) {
       const { account } = candidate.number;

@@ -1,4 +1,5 @@
 import { begin } from './begin.js';
+import { campaigns } from './campaigns/index.js';
 import { enqueue } from './enqueue.js';
 import { backlog, requestFronts } from './fronts.js';
 import { inbound, takeover } from './inbound.js';
@@ -20,6 +21,7 @@ export const operations = {
   messages: { enqueue, get, list, cancel, retry },
   dispatch: { backlog, requestFronts, begin, withdraw, record },
   conversations: { inbound, takeover },
+  campaigns,
   webhooks,
   optOuts,
   media,

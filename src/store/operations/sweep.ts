@@ -5,6 +5,7 @@ import { lockCampaign, reviewCampaigns, saveCampaign, selectCampaigns } from '..
 import { MessageSet } from '../records/message-set.js';
 import { EXPIRING } from '../schema.js';
 import type { Transaction } from '../transaction.js';
+import { sweepUploads } from './campaigns/discard.js';
 import { dropStaleStatuses } from './statuses.js';
 
 /** About 5 ms of work. */
@@ -12,7 +13,8 @@ const CHUNK = 200;
 
 /** Does one chunk of what time has made due, and says whether to call again at once. */
 export const sweep = operation(
-  async (tx): Promise<boolean> => (await expire(tx)) || (await sweepCampaigns(tx)) || (await dropStaleStatuses(tx)) > 0,
+  async (tx): Promise<boolean> =>
+    (await expire(tx)) || (await sweepUploads(tx)) || (await sweepCampaigns(tx)) || (await dropStaleStatuses(tx)) > 0,
   { background: true },
 );
 

@@ -1,0 +1,39 @@
+import { forecastOf } from '../campaigns/outlook.js';
+import { obstaclesTo } from '../campaigns/preflight.js';
+import type { UploadBody } from '../campaigns/upload/spool.js';
+import { FairlaneError } from '../core/refusal.js';
+import type { Caller } from '../intake/caller.js';
+import { checker } from '../schema/checker.js';
+import { RecipientOptions, type RecipientReport } from '../shapes/campaign.js';
+import type { Counted } from '../store/operations/campaigns/read.js';
+import { campaignRef } from './campaigns.js';
+import type { Service } from './service.js';
+
+const checkOptions = checker(RecipientOptions);
+
+/** Adds a file's people to a draft: all who can be read or, if the upload fails, nobody. */
+export async function addRecipients(
+  { engine, store, importer }: Service,
+  caller: Caller,
+  id: string,
+  body: UploadBody,
+  input: unknown,
+): Promise<RecipientReport> {
+  const options = checkOptions(input ?? {});
+  const ref = campaignRef(caller, id);
+  // Another tenant is turned away before it takes a place in the campaign's line.
+  await store.campaigns.get(ref);
+  const { report, templates, rowsByTimeZone } = await importer.add(ref, body, options);
+  const snapshot = await store.campaigns.get(ref);
+  const stored = snapshot.campaigns[0] as Counted;
+  if (!options.dryRun) return { ...report, forecast: forecastOf(engine, snapshot, stored) };
+
+  const campaign = { ...stored.campaign, templates: [...(stored.campaign.templates ?? []), ...templates] };
+  const added = [...rowsByTimeZone].map(([timeZone, n]) => ({ state: 'queued', timeZone, n }) as const);
+  const obstacles = await obstaclesTo(engine, campaign).then(
+    (issues) => issues.map(({ path, message }) => `${path} ${message}`),
+    (error: unknown) => (error instanceof FairlaneError ? [error.message] : Promise.reject(error)),
+  );
+  const forecast = forecastOf(engine, snapshot, { campaign, counts: [...stored.counts, ...added] });
+  return { ...report, forecast, obstacles };
+}

@@ -1,0 +1,51 @@
+import { type Campaign, NOBODY } from '../../../core/campaign.js';
+import { MESSAGE_STATES } from '../../../core/words.js';
+import { operation } from '../../operation.js';
+import { lockCampaign, saveCampaign, selectCampaigns } from '../../records/campaigns.js';
+import { selectMessages } from '../../records/message-rows.js';
+import type { Transaction } from '../../transaction.js';
+import { countsOf, stretchOf } from './rows.js';
+
+/** About 5 ms of work. */
+const CHUNK = 400;
+
+/** Deletes one chunk of an upload that will never be completed, and says whether it found one. */
+export const discardUpload = operation(discardChunk, { background: true });
+
+/** For the uploads that a crash or a stop left behind. */
+export async function sweepUploads(tx: Transaction): Promise<boolean> {
+  const clause = `WHERE state IN ('draft', 'cancelled') AND body LIKE '%"importing":%'`;
+  for (const { id } of await selectCampaigns(tx, clause)) if (await discardChunk(tx, id)) return true;
+  return false;
+}
+
+async function discardChunk(tx: Transaction, id: number): Promise<boolean> {
+  const campaign = await lockCampaign(tx, id);
+  if (!campaign?.importing || (await isAlive(tx, campaign.importing.node))) return false;
+  const { importing } = campaign;
+  const { ids, next } = await stretchOf(tx, await countsOf(tx, [id], MESSAGE_STATES), importing.afterId, CHUNK);
+  for (const message of await selectMessages(tx, 'WHERE id IN :ints ORDER BY id FOR UPDATE', ids)) {
+    tx.counts.add(tx.session.streams.get(message.stream), message, -1);
+  }
+  await tx.db.run('DELETE FROM messages WHERE id IN :ints', ids);
+
+  // The end has a commit of its own, since counts are written after everything else.
+  const afterId = next ?? ids.at(-1);
+  const left = afterId === undefined ? undefined : { ...importing, node: NOBODY, afterId };
+  await saveCampaign(tx, { ...campaign, importing: left });
+  if (!left && campaign.deleted) await forget(tx, campaign);
+  return true;
+}
+
+async function isAlive({ db, session, nowMs }: Transaction, node: string): Promise<boolean> {
+  if (node === session.node) return true;
+  const sql = 'SELECT 1 FROM nodes WHERE id = ? AND expires_at > ?';
+  return (await db.tuples(sql, node, await db.clockMs(nowMs))).length > 0;
+}
+
+async function forget({ db }: Transaction, { id }: Campaign): Promise<void> {
+  const streams = 'SELECT id FROM streams WHERE campaign = ?';
+  await db.run(`DELETE FROM counts WHERE state IN :texts AND stream IN (${streams})`, MESSAGE_STATES, id);
+  await db.run('DELETE FROM streams WHERE campaign = ?', id);
+  await db.run('DELETE FROM campaigns WHERE id = ?', id);
+}

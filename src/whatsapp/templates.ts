@@ -1,0 +1,100 @@
+import type { Issue } from '../core/refusal.js';
+import { asList, asObject, asText, type JsonObject, parseJson } from '../schema/json.js';
+import { describeError } from './errors.js';
+import { normalLanguage } from './language.js';
+
+export interface TemplateName {
+  name: string;
+  language: string;
+}
+
+/** One language of a template, as Meta lists it. */
+export interface Definition extends TemplateName {
+  status: string;
+  category: string;
+  components: JsonObject[];
+}
+
+const PLACEHOLDER = /\{\{\s*(\w+)\s*\}\}/g;
+const PATH = 'content.template';
+
+/** Meta matches any part of a name, so a page holds other templates too. */
+export function templateListing(wabaId: string, name: string, after: string | undefined) {
+  const query = { name, fields: 'name,language,status,category,components', limit: '200', ...(after && { after }) };
+  return { relative: `${wabaId}/message_templates`, query };
+}
+
+/** `after` is the cursor of the next page, if there is one. */
+export function readTemplatePage(replyBody: string): { definitions: Definition[]; after?: string } | { fault: string } {
+  const { data, paging, error } = asObject(parseJson(replyBody));
+  if (!Array.isArray(data)) return { fault: describeError(asObject(error)).message };
+  const definitions = data.map(asObject).map(({ name, language, status, category, components }) => ({
+    name: String(name),
+    language: normalLanguage(String(language)),
+    status: String(status),
+    category: String(category),
+    components: asList(components).map(asObject),
+  }));
+  const { next, cursors } = asObject(paging);
+  return { definitions, after: next ? asText(asObject(cursors).after) : undefined };
+}
+
+/** Why Meta would refuse every send of `content` as this template. `listed` holds all its languages. */
+export function templateIssues(content: unknown, wanted: TemplateName, listed: Definition[], forMarketing: boolean) {
+  const definition = listed.find(({ language }) => language === wanted.language);
+  const issue = (field: string, message: string): Issue[] => [{ path: `${PATH}.${field}`, message }];
+  const title = `"${wanted.name}" in ${wanted.language}`;
+  if (listed.length === 0) return issue('name', `is "${wanted.name}", which this number's account does not have.`);
+  if (!definition) {
+    const languages = listed.map(({ language }) => language).join(', ');
+    return issue('language.code', `is ${wanted.language}, but "${wanted.name}" exists only in ${languages}.`);
+  }
+  if (definition.status !== 'APPROVED') {
+    return issue('name', `is ${title}, whose status is ${definition.status}. Wait until it is approved.`);
+  }
+  if (forMarketing && definition.category !== 'MARKETING') {
+    return issue('name', `is ${title}, a ${definition.category} template, which marketingEndpoint cannot send.`);
+  }
+  const given = asList(asObject(asObject(content).template).components).map(asObject);
+  return misfitsOf(given, definition.components).flatMap((misfit) =>
+    issue('components', `do not fit ${title}: ${misfit}.`),
+  );
+}
+
+function misfitsOf(given: JsonObject[], defined: JsonObject[]): string[] {
+  const parametersOf = (part: string): JsonObject[] => asList(ofType(given, part)[0]?.parameters).map(asObject);
+  const [header] = ofType(defined, 'header');
+  const format = asText(header?.format)?.toLowerCase() ?? 'text';
+  return [
+    format === 'text'
+      ? textMisfit('header', header, parametersOf('header'))
+      : ofType(parametersOf('header'), format).length !== 1 && `its header needs one ${format} parameter`,
+    textMisfit('body', ofType(defined, 'body')[0], parametersOf('body')),
+    ...buttonMisfits(asList(ofType(defined, 'buttons')[0]?.buttons).map(asObject), ofType(given, 'button')),
+  ].filter((misfit) => misfit !== false);
+}
+
+function textMisfit(part: string, defined: JsonObject | undefined, parameters: JsonObject[]): string | false {
+  const names = [...new Set([...(asText(defined?.text) ?? '').matchAll(PLACEHOLDER)].map(([, name = '']) => name))];
+  const listed = names.length === 0 ? 'no parameters' : names.map((name) => `{{${name}}}`).join(', ');
+  if (names.length !== parameters.length)
+    return `its ${part} takes ${listed}, and the content gives ${parameters.length}`;
+  const unnamed = names.find((name) => /\D/.test(name) && !parameters.some((each) => each.parameter_name === name));
+  return unnamed !== undefined && `its ${part} needs a parameter named ${unnamed}`;
+}
+
+function buttonMisfits(buttons: JsonObject[], given: JsonObject[]): string[] {
+  const subTypes = buttons.map(({ type }) => String(type).toLowerCase().replace(/^otp$/, 'url'));
+  const strays = given.filter(({ index, sub_type }) => subTypes[Number(index)] !== String(sub_type).toLowerCase());
+  const unfilled = buttons.flatMap(({ type, url }, place) => {
+    const needsValue = asText(url)?.includes('{{') || /^(copy_code|otp)$/i.test(String(type));
+    const isGiven = given.some(({ index, parameters }) => Number(index) === place && asList(parameters).length > 0);
+    return needsValue && !isGiven ? `its ${subTypes[place]} button at index ${place} needs a parameter` : [];
+  });
+  return [...strays.map(({ index, sub_type }) => `it has no ${sub_type} button at index ${index}`), ...unfilled];
+}
+
+/** Definitions write types in capitals, and sends in either case. */
+function ofType(parts: JsonObject[], type: string): JsonObject[] {
+  return parts.filter((part) => String(part.type).toLowerCase() === type);
+}
