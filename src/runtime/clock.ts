@@ -1,5 +1,7 @@
 /** Time of day catches up with a clock that was set back by running this much slower. */
 const SLEW = 0.1;
+/** An earlier run that was further ahead than this had a wrong clock, and is not followed. */
+const LONGEST_STEP_MS = 600_000;
 
 /**
  * Two readings. Rates and timers use `elapsedMs`, which no change to the system's clock touches.
@@ -18,6 +20,12 @@ export class Clock {
     this.offsetMs = Math.max(Date.now() - elapsedMs, this.offsetMs - (elapsedMs - this.readAtMs) * SLEW);
     this.readAtMs = elapsedMs;
     return Math.round(elapsedMs + this.offsetMs);
+  }
+
+  /** Carries on from an earlier run, should the system's clock have been set back in between. */
+  notBefore(timeMs: number): void {
+    const behindMs = timeMs - this.nowMs();
+    if (behindMs > 0 && behindMs < LONGEST_STEP_MS) this.offsetMs += behindMs;
   }
 
   /** The `elapsedMs` at which `nowMs` will read `timeMs`. */

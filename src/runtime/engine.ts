@@ -73,6 +73,7 @@ export class Engine implements Context {
     const opened = await Promise.allSettled([engine.client.open(), engine.dispatcher.transport.ready()]);
     try {
       for (const result of opened) if (result.status === 'rejected') throw result.reason;
+      engine.clock.notBefore(await engine.store.node.latestTime());
       engine.ownership = new Ownership(engine, engine.dispatcher, engine.client.shared);
       await engine.reconfigure(() => settings);
     } catch (error) {

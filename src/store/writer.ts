@@ -73,6 +73,12 @@ export class Writer {
     } catch (error) {
       await this.db.rollback();
       this.session.streams.forget();
+      // A commit that reports failure may have happened all the same, and a look at its streams costs nothing.
+      if (this.db.isOutage(error))
+        this.report(
+          [],
+          tx.notices.filter(({ kind }) => kind === 'ready' || kind === 'changed'),
+        );
       // Counted from the first failure, since a node that was frozen learns of it late.
       const untilMs = retryUntilMs ?? performance.now() + RETRY_FOR_MS;
       if (this.db.isTransient(error) && performance.now() < untilMs) await this.commit(jobs, false, untilMs);

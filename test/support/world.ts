@@ -18,8 +18,11 @@ const FAKED = ['Date', 'performance', 'setTimeout', 'clearTimeout', 'setInterval
  * `world.answer = (request) => …` scripts the provider. It returns nothing to accept, `{ error: code, status?, headers? }`,
  * `'refuse'` (no connection), `'cut'` (taken, but the reply is lost), `'hang'` or `'html502'`.
  */
-export async function startWorld(changes = {}, { latencyMs = 50, now = '2030-01-07T12:00:00Z' } = {}) {
-  vi.useFakeTimers({ now: new Date(now), toFake: FAKED });
+export async function startWorld(
+  changes = {},
+  { latencyMs = 50, now = '2030-01-07T12:00:00Z', wrapDatabase = (db) => db } = {},
+) {
+  vi.useRealTimers().useFakeTimers({ now: new Date(now), toFake: FAKED });
   let activity = 0;
   let life = { db: undefined, isOver: false };
   const { logs, logger } = recordingLogger();
@@ -34,8 +37,8 @@ export async function startWorld(changes = {}, { latencyMs = 50, now = '2030-01-
     requests: [],
     accepted: [],
     answer: () => undefined,
-    /** Wraps the database, to make it fail. */
-    wrapDatabase: (db) => db,
+    /** Reads the store directly, between transactions. */
+    sql: (statement) => life.db.tuples(statement),
     /** Whether the provider answers calls other than sends. */
     reachable: true,
     service: undefined,
@@ -127,7 +130,7 @@ export async function startWorld(changes = {}, { latencyMs = 50, now = '2030-01-
     };
     const opening = (async () => {
       own.db = openSqlite(location);
-      return world.wrapDatabase(own.db);
+      return wrapDatabase(own.db);
     })();
     return { send: pass(serveStore(opening, node, pass(receive))), end: async () => {} };
   }

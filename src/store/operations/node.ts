@@ -17,6 +17,11 @@ export const recheckDailyLimits = operation(
   { background: true },
 );
 
+/** When the newest message was made. A message that is dated before it would overtake it. */
+export const latestTime = operation(async (tx): Promise<number> => {
+  return (await tx.db.tuples<[number]>('SELECT created_at FROM messages ORDER BY id DESC LIMIT 1'))[0]?.[0] ?? 0;
+});
+
 /** Turns the `message` notices on or off. */
 export const watch = operation(async (tx, watching: boolean): Promise<void> => {
   tx.session.watching = watching;

@@ -1,0 +1,146 @@
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { SlidingSecond } from '../../src/core/scheduler/sliding-second.js';
+import { Tokens } from '../../src/core/scheduler/tokens.js';
+import { range } from '../support/rig.js';
+import { busiestSecond } from '../support/world.js';
+import { markOf, playStory } from './story.js';
+
+// FAIRLANE_SEEDS=1-10000 runs more of them, and FAIRLANE_SEEDS=417 replays one.
+const [first, last = first] = (process.env.FAIRLANE_SEEDS ?? '1-40').split('-').map(Number);
+
+afterEach(() => vi.restoreAllMocks());
+
+function ratesHold({ world, rates }) {
+  const on = (name) => world.requests.filter(({ number }) => number === name);
+  const shop = on('shop');
+  for (const [index, { atMs }] of shop.entries()) {
+    // A second that a change of rate cuts through may hold the higher of the two.
+    const inForce = rates.filter(
+      ({ fromMs }, at) => fromMs < atMs + 1000 && (rates[at + 1]?.fromMs ?? Infinity) >= atMs,
+    );
+    const limit = Math.max(...inForce.map(({ rate }) => rate));
+    expect(shop[index + limit]?.atMs ?? Infinity, 'a rate was exceeded').toBeGreaterThanOrEqual(atMs + 1000);
+  }
+  expect(busiestSecond(on('desk')), 'a rate was exceeded').toBeLessThanOrEqual(world.config.numbers.desk.rate);
+  expect(busiestSecond(shop), 'an account’s rate was exceeded').toBeLessThanOrEqual(
+    world.config.accounts.main.rate ?? Infinity,
+  );
+}
+
+function nothingIsSentTwice({ world, revoked }) {
+  const marks = world.accepted.filter((request) => !revoked.has(request)).map(markOf);
+  expect(new Set(marks).size, 'a message was sent twice').toBe(marks.length);
+}
+
+/** A message that a webhook sent back, or that changed lane, has rightly lost its place. */
+async function conversationsKeepTheirOrder({ world, messages, revoked }) {
+  const lanes = new Map(
+    await world.sql("SELECT details ->> 'metadata', lane FROM messages JOIN streams ON streams.id = stream"),
+  );
+  const sentBack = new Set([...revoked].map(markOf));
+  const latest = new Map();
+  for (const request of world.requests) {
+    const message = messages.get(markOf(request));
+    if (!message || sentBack.has(message.metadata) || lanes.get(message.metadata) !== message.lane) continue;
+    const conversation = [message.tenant, message.from, message.to, message.lane].join();
+    if (message.id < (latest.get(conversation) ?? '')) {
+      const both = await Promise.all([message.id, latest.get(conversation)].map((id) => world.get({ id })));
+      expect.fail(`a conversation’s order was broken: ${JSON.stringify(both)}`);
+    }
+    latest.set(conversation, message.id);
+  }
+}
+
+async function countsAddUp({ world, campaigns }) {
+  const counted = await world.sql('SELECT stream, state, reason, n FROM counts WHERE n <> 0 ORDER BY 1, 2, 3');
+  const real = await world.sql(
+    `SELECT stream, state, COALESCE(reason, ''), COUNT(*) FROM messages GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`,
+  );
+  expect(counted, 'the counts are wrong').toEqual(real);
+  for (const { id, total } of campaigns.slice(-1)) {
+    const { counts } = await world.sender.getCampaign(id);
+    expect(
+      Object.values(counts).reduce((sum, n) => sum + n),
+      'the counts are wrong',
+    ).toBe(total);
+  }
+}
+
+async function afterStep(story) {
+  ratesHold(story);
+  nothingIsSentTwice(story);
+  await conversationsKeepTheirOrder(story);
+  await countsAddUp(story);
+}
+
+async function allWorkIsFinished({ world, messages, campaigns, revoked }) {
+  const stored = await world.all();
+  expect(stored.length, 'a message was lost').toBe(
+    messages.size + campaigns.reduce((sum, { total }) => sum + total, 0),
+  );
+  expect(
+    stored.filter(({ state }) => state === 'queued' || state === 'sending'),
+    'work was left',
+  ).toEqual([]);
+  const taken = new Set(world.accepted.filter((request) => !revoked.has(request)).map(markOf));
+  for (const { metadata, state } of stored.filter(({ campaign }) => !campaign)) {
+    const states = taken.has(metadata)
+      ? ['accepted', 'sent', 'delivered', 'read', 'unknown']
+      : ['failed', 'skipped', 'unknown'];
+    expect(state, `the state of ${metadata} is untrue`).toBeOneOf(states);
+  }
+  for (const { id } of campaigns)
+    expect((await world.sender.getCampaign(id)).state).toBeOneOf(['finished', 'cancelled']);
+  expect(world.service.engine.dispatcher.scheduler.slots.total).toBe(0);
+  expect(world.logs.filter(({ level }) => level === 'error')).toEqual([]);
+}
+
+test.each(range(last - first + 1, first))('seed %d keeps every promise', async (seed) => {
+  await allWorkIsFinished(await playStory(seed, { afterStep }));
+});
+
+describe.skipIf(process.env.FAIRLANE_SEEDS)('the simulation notices', () => {
+  const without = (method, isDropped) => (db) => {
+    const real = db[method].bind(db);
+    return Object.assign(db, { [method]: async (...call) => (isDropped(...call) ? [] : real(...call)) });
+  };
+  const withoutBrake = () => {
+    vi.spyOn(SlidingSecond.prototype, 'add').mockReturnValue();
+    vi.spyOn(Tokens.prototype, 'pauseUntil').mockReturnValue();
+    return {};
+  };
+
+  test.each([
+    ['a missing brake', /rate was exceeded/, withoutBrake],
+    ['unknown messages being sent again', /sent twice/, () => ({ config: { bulk: { onUnknown: 'resend' } } })],
+    [
+      'conversations without a line',
+      /order was broken/,
+      () => ({ wrapDatabase: without('tuples', (sql) => sql.startsWith('SELECT line FROM')) }),
+    ],
+    [
+      'a line that is never handed on',
+      /work was left/,
+      () => ({ wrapDatabase: without('tuples', (sql) => sql.includes('line = list.value')) }),
+    ],
+    [
+      'counts that are not kept',
+      /counts are wrong/,
+      () => ({
+        wrapDatabase: without(
+          'write',
+          ({ table }, rows) => table === 'counts' && rows.some((row) => row[0] === 'failed'),
+        ),
+      }),
+    ],
+  ])('%s', async (_, complaint, breakARule) => {
+    const playSome = async () => {
+      for (const seed of range(40, 1)) {
+        const story = await playStory(seed, { afterStep, ...breakARule() });
+        await allWorkIsFinished(story);
+        await story.world.crash();
+      }
+    };
+    await expect(playSome()).rejects.toThrow(complaint);
+  });
+});

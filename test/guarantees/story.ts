@@ -1,0 +1,174 @@
+import fc from 'fast-check';
+import { vi } from 'vitest';
+import { parseId } from '../../src/core/ids.js';
+import { person, range, template, text } from '../support/rig.js';
+import { startWorld } from '../support/world.js';
+
+const STEPS = 30;
+const QUICK_RETRY = { retry: { attempts: 3, first: '200ms', max: '2s' } };
+
+/** How the provider can behave for a while. `chance` is the story's own source of chance. */
+const MOODS = {
+  calm: () => undefined,
+  throttling: (chance) => (chance.of(0.5) ? { error: chance.pick([130429, 130429, 131056, 80007]) } : undefined),
+  flaky: (chance) =>
+    chance.of(0.4)
+      ? chance.pick(['cut', 'hang', 'html502', { error: 131000, status: 500 }, { error: 131026 }])
+      : undefined,
+  down: () => 'refuse',
+  unauthorized: () => ({ error: 190, status: 401 }),
+  broken: () => ({ error: 131016, status: 500 }),
+};
+
+function chanceFrom(seed) {
+  const draws = fc.sample(fc.noBias(fc.nat(2 ** 30 - 1)), { seed, numRuns: 500 });
+  let drawn = 0;
+  const next = () => ((draws[drawn % 500] + Math.floor(drawn++ / 500) * 387_420_489) % 2 ** 30) / 2 ** 30;
+  const between = (low, high) => low + Math.floor(next() * (high - low + 1));
+  return { next, between, of: (odds) => next() < odds, pick: (items) => items[between(0, items.length - 1)] };
+}
+
+/** Each message carries a mark of its own, by which the provider's side knows it. */
+export const markOf = ({ body }) => body.text?.body ?? body.template.components[0].parameters[0].text;
+const marked = (name, mark) => ({
+  ...template(name),
+  template: { ...template(name).template, components: [{ type: 'body', parameters: [{ type: 'text', text: mark }] }] },
+});
+
+/**
+ * A random stretch in the life of a real fairlane, the same for the same seed.
+ * `afterStep` is called after every step. At the end the faults stop, and the clock runs until nothing is left to do.
+ */
+export async function playStory(seed, { afterStep, config = {}, wrapDatabase = (db) => db }) {
+  const chance = chanceFrom(seed);
+  vi.spyOn(Math, 'random').mockImplementation(chanceFrom(-seed).next);
+  const world = await startWorld(
+    {
+      slots: chance.pick([1, 4, 64]),
+      policy: chance.pick(['weighted', 'strict']),
+      sendTimeout: '2s',
+      deliveredWait: '2s',
+      lanes: { critical: QUICK_RETRY, interactive: QUICK_RETRY, bulk: { ...QUICK_RETRY, ...config.bulk } },
+      accounts: { main: { rate: chance.pick([undefined, undefined, 12]) } },
+      numbers: {
+        shop: { rate: chance.pick([3, 10, 40]), pair: { burst: 4, every: '500ms' } },
+        desk: { rate: chance.pick([2, 20]) },
+      },
+      tenants: { acme: { weight: chance.between(1, 3) } },
+    },
+    { latencyMs: chance.pick([5, 80, 400]), wrapDatabase },
+  );
+  const story = {
+    world,
+    /** By mark: the messages that were acknowledged. */
+    messages: new Map(),
+    campaigns: [],
+    /** The rate of the number shop, and from when. */
+    rates: [{ fromMs: -Infinity, rate: world.config.numbers.shop.rate }],
+    /** Requests that the provider took and then failed by webhook, which makes another send lawful. */
+    revoked: new Set(),
+  };
+  let mood = 'calm';
+  let marks = 0;
+  const statuses = [];
+  world.answer = (request) => {
+    const action = MOODS[mood](chance);
+    if (action !== undefined && action !== 'cut') return action;
+    const code = mood !== 'calm' && chance.of(0.15) ? chance.pick([130429, 131000, 131049]) : undefined;
+    for (const status of code ? ['failed'] : ['sent', 'delivered', 'read'])
+      if (chance.of(0.5)) statuses.push([request, status, code]);
+    return action;
+  };
+
+  const sender = () =>
+    chance.pick([
+      { tenant: 'acme', from: 'shop' },
+      { tenant: 'bank', from: 'shop' },
+      { tenant: 'bank', from: 'desk' },
+    ]);
+  const draft = () => {
+    const mark = `m${marks++}`;
+    const content = chance.pick([text(mark), text(mark), marked('offer', mark), marked('login_code', mark)]);
+    const extra = chance.pick([{}, {}, {}, {}, { ttl: '1s' }, { after: 'delivered' }]);
+    return { ...sender(), to: person(chance.between(0, 3)), content, metadata: mark, ...extra };
+  };
+  const note = (messages) => {
+    for (const message of messages) story.messages.set(message.metadata, message);
+  };
+  const ignoreRefusal = (error) => {
+    if (error.code !== 'conflict') throw error;
+  };
+
+  const steps = {
+    send: async () => note(await Promise.all(range(chance.between(1, 4)).map(() => world.sender.send(draft())))),
+    batch: async () => note(await world.sender.sendBatch(range(chance.between(2, 10)).map(draft))),
+    inbound: () =>
+      world.sender.recordInbound({ number: chance.pick(['shop', 'desk']), from: person(chance.between(0, 3)) }),
+    async cancel() {
+      const message = chance.pick([...story.messages.values()]);
+      if (message) await world.sender.cancelMessage(message.id).catch(ignoreRefusal);
+    },
+    async campaign() {
+      const { id } = await world.sender.createCampaign({
+        ...sender(),
+        name: 'sale',
+        content: marked('offer', '{{mark}}'),
+      });
+      const rows = range(chance.between(3, 15)).map((row) => [
+        row,
+        person(100 + row).slice(1),
+        JSON.stringify([`c${marks++}`]),
+        '',
+      ]);
+      // Past the file reader, whose thread would take longer than the whole story.
+      const [{ campaigns }, ref] = [world.service.store, { id: parseId('cmp', id) }];
+      await campaigns.openUpload({ ...ref, dryRun: false });
+      await campaigns.addRows({ ...ref, rows: JSON.stringify(rows), cost: 1 });
+      await campaigns.completeUpload({ ...ref, templates: [] });
+      await world.sender.startCampaign(id);
+      story.campaigns.push({ id, total: rows.length });
+    },
+    async steer() {
+      const campaign = chance.pick(story.campaigns);
+      const verb = chance.pick(['pauseCampaign', 'pauseCampaign', 'resumeCampaign', 'cancelCampaign']);
+      if (campaign) await world.sender[verb](campaign.id).catch(ignoreRefusal);
+    },
+    mood() {
+      mood = chance.of(0.3) ? 'calm' : chance.pick(Object.keys(MOODS));
+    },
+    async webhooks() {
+      for (const _ of range(Math.min(8, statuses.length))) {
+        // In any order, and some again later.
+        const index = chance.between(0, statuses.length - 1);
+        const [request, status, code] = chance.of(0.2) ? statuses[index] : statuses.splice(index, 1)[0];
+        if (code) story.revoked.add(request);
+        await world.postStatus(request, status, code);
+      }
+    },
+    async reload() {
+      const rate = chance.pick([3, 10, 40]);
+      await world.reload({ numbers: { shop: { rate } }, slots: chance.pick([1, 4, 64]) });
+      story.rates.push({ fromMs: performance.now(), rate });
+    },
+    clockStep: () => vi.setSystemTime(Date.now() + chance.pick([-5000, -300, 300, 5000])),
+    async restart() {
+      await (chance.of(0.6) ? world.crash() : world.stop());
+      await world.start();
+    },
+  };
+  const names = [...Object.keys(steps), 'send', 'send', 'batch', 'webhooks', 'mood'];
+
+  for (const _ of range(STEPS)) {
+    await steps[chance.pick(names)]();
+    await world.advance(chance.pick([0, 10, 150, 700]));
+    await afterStep(story);
+  }
+
+  mood = 'calm';
+  for (const { id } of story.campaigns) await world.sender.resumeCampaign(id).catch(ignoreRefusal);
+  const isBusy = async () =>
+    (await world.sql(`SELECT 1 FROM messages WHERE state IN ('queued', 'sending') LIMIT 1`)).length > 0;
+  for (let waitedMs = 0; waitedMs < 900_000 && (await isBusy()); waitedMs += 2000) await world.advance(2000);
+  await afterStep(story);
+  return story;
+}
