@@ -1,5 +1,6 @@
 import { Service, type ServiceOptions } from './api/service.js';
 import type { Config } from './config/schema.js';
+import type { Route } from './http/route.js';
 import { type Face, Sender, shutDown } from './sender.js';
 
 /** Opens the store and starts sending. It installs no signal handlers and never exits the process. */
@@ -8,11 +9,11 @@ export async function start(config: Config, options: ServiceOptions = {}): Promi
 }
 
 /** Puts the configured faces on a service. Each is loaded only if it is wanted. */
-export async function open(service: Service): Promise<Sender> {
+export async function open(service: Service, extraRoutes: Route[] = []): Promise<Sender> {
   const { listen } = service.settings;
   const faces: Face[] = [];
   try {
-    const http = listen && (await (await import('./http/server.js')).listen(service, listen));
+    const http = listen && (await (await import('./http/server.js')).listen(service, listen, extraRoutes));
     if (http) faces.push(http);
     return new Sender(service, faces, http?.url);
   } catch (error) {

@@ -20,7 +20,11 @@ export interface HttpServer {
   close(): Promise<void>;
 }
 
-export async function listen(service: Service, address: { host: string; port: number }): Promise<HttpServer> {
+export async function listen(
+  service: Service,
+  address: { host: string; port: number },
+  extraRoutes: Route[] = [],
+): Promise<HttpServer> {
   const app = fastify({
     bodyLimit: BODY_LIMIT_BYTES,
     requestTimeout: 30 * 60_000,
@@ -38,7 +42,7 @@ export async function listen(service: Service, address: { host: string; port: nu
   app.removeAllContentTypeParsers();
   app.decorateRequest('caller');
   await describeApi(app);
-  for (const route of ROUTES) void app.register(async (scope) => mount(scope, route, service));
+  for (const route of [...ROUTES, ...extraRoutes]) void app.register(async (scope) => mount(scope, route, service));
 
   const url = await app.listen({ ...address }).catch((error: Error) => {
     throw new FairlaneError(
