@@ -51,7 +51,7 @@ async function readText(path: string): Promise<string> {
 }
 
 /** Fills in variables, and gives each piece of text the type that the schema wants in its place. */
-function typed(value: unknown, schema: TSchema | undefined, path: string, fill: Fill): unknown {
+export function typed(value: unknown, schema: TSchema | undefined, path: string, fill: Fill): unknown {
   if (schema === undefined) return value;
   if (typeof value === 'string') return scalarOf(fill(value, path), schema);
   if (schema.type === 'array') {
