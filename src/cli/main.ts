@@ -2,16 +2,26 @@
 import { Command, CommanderError } from 'commander';
 import { FairlaneError } from '../core/refusal.js';
 import { VERSION } from '../version.js';
+import { addDaemonCommands, addMessageCommands, addTrialCommands } from './commands.js';
 import { EXIT, exitCodeOf } from './exit-codes.js';
 import { jsonLines, note } from './output/print.js';
 
-const program = new Command('fairlane').version(VERSION).exitOverride();
+const program = new Command('fairlane')
+  .description('A WhatsApp Cloud API sender in which support replies overtake campaigns.')
+  .version(VERSION)
+  .helpCommand(false)
+  .showHelpAfterError('(--help lists the options, with examples)')
+  .addHelpText('after', '\nNew here? Run `fairlane demo`, and then `fairlane init --mock`.')
+  .exitOverride();
 
-program
-  .command('serve')
-  .description('run the daemon')
-  .option('-c, --config <file>', 'YAML or JSON', 'fairlane.yaml')
-  .action(async (options) => (await import('./serve.js')).serve(options));
+addTrialCommands(program.commandsGroup('With no account:'));
+addDaemonCommands(program.commandsGroup('Running it:'));
+addMessageCommands(program.commandsGroup('With a running daemon (FAIRLANE_URL, FAIRLANE_KEY):'));
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
 
 let wantsJson = false;
 program.hook('preAction', (_program, command) => {

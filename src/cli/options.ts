@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { LOCAL } from './defaults.js';
 
 export interface DaemonOptions {
   url: string;
@@ -14,7 +15,7 @@ export function jsonOption(): Option {
 export function callsDaemon(command: Command): Command {
   return command
     .addOption(
-      new Option('--url <url>', 'where the daemon listens').env('FAIRLANE_URL').default('http://127.0.0.1:8080'),
+      new Option('--url <url>', 'where the daemon listens').env('FAIRLANE_URL').default(`http://${LOCAL.listen}`),
     )
     .addOption(new Option('--key <key>', 'a tenant’s key, or the adminKey').env('FAIRLANE_KEY'))
     .addOption(jsonOption());
