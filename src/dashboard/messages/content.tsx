@@ -1,0 +1,47 @@
+import type { VNode } from 'preact';
+
+interface Content {
+  type?: string;
+  text?: { body?: string };
+  template?: {
+    name?: string;
+    language?: { code?: string };
+    components?: { parameters?: Parameter[] }[];
+  };
+}
+
+interface Parameter {
+  text?: string;
+  parameter_name?: string;
+}
+
+/** A text as it reads, and a template by its parameters: only the provider has its wording. Other kinds are JSON. */
+export function ContentSample({ content, caption }: { content: unknown; caption?: string }): VNode {
+  const { type, text, template } = content as Content;
+  return (
+    <div class="sample">
+      {caption && <small>{caption}</small>}
+      {type === 'text' && <p class="verbatim">{text?.body}</p>}
+      {type === 'template' && <Template {...template} />}
+      {type !== 'text' && type !== 'template' && <pre>{JSON.stringify(content, null, 2)}</pre>}
+    </div>
+  );
+}
+
+function Template({ name, language, components = [] }: NonNullable<Content['template']>): VNode {
+  return (
+    <>
+      <p>
+        Template <b>{name}</b> <small>{language?.code}</small>
+      </p>
+      {components.flatMap(({ parameters = [] }) =>
+        parameters.map((parameter, index) => (
+          <p key={index}>
+            <code class="muted">{`{{${parameter.parameter_name ?? index + 1}}}`}</code>{' '}
+            {parameter.text ?? JSON.stringify(parameter)}
+          </p>
+        )),
+      )}
+    </>
+  );
+}

@@ -1,0 +1,17 @@
+import type { Explanation } from '../../shapes/explanation.js';
+import { type Resource, useResource } from '../data/resource.js';
+import type { MessageState } from '../words/names.js';
+
+/** The sooner a state is likely to change, the sooner it is read again. */
+const EVERY_MS: Partial<Record<MessageState, number>> = {
+  queued: 2000,
+  sending: 1000,
+  accepted: 5000,
+  sent: 5000,
+  delivered: 15_000,
+  unknown: 15_000,
+};
+
+export function useExplanation(id: string): Resource<Explanation> {
+  return useResource(`v1/messages/${id}/explain`, ({ message }) => EVERY_MS[message.state]);
+}

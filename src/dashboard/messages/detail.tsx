@@ -1,0 +1,98 @@
+import type { VNode } from 'preact';
+import type { Explanation } from '../../shapes/explanation.js';
+import { Card, Facts, Page } from '../ui/layout.js';
+import { Badge, Bar, LaneName } from '../ui/marks.js';
+import { Loaded } from '../ui/states.js';
+import { duration, inWords, moment } from '../words/format.js';
+import { STATE_TONES } from '../words/names.js';
+import { ContentSample } from './content.js';
+import { useExplanation } from './data.js';
+
+export function MessagePage({ id }: { id: string }): VNode {
+  const explanation = useExplanation(id);
+  const { message, summary } = explanation.data ?? {};
+  return (
+    <Page
+      title={message ? `Message to ${message.to}` : 'Message'}
+      back="messages"
+      note={summary}
+      actions={message && <Badge tone={STATE_TONES[message.state]} name={message.state} />}
+    >
+      <Loaded from={explanation}>
+        {(data) => (
+          <div class="grid">
+            <Waits {...data} />
+            <Timeline {...data} />
+            <Card title="Why it went this way">
+              <Facts
+                of={{
+                  Lane: <LaneName lane={data.message.lane} />,
+                  'Why this lane': data.whyLane,
+                  'Why it got a slot': data.whySlot,
+                }}
+              />
+            </Card>
+            <Details {...data} />
+          </div>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Waits({ waits, waitedMs, message }: Explanation): VNode {
+  return (
+    <Card title="What it waited for">
+      <p class="headline">
+        {duration(waitedMs)} <small>{message.state === 'queued' ? 'so far' : 'in all'}</small>
+      </p>
+      {waits.map(({ reason, ms, text }) => (
+        <div key={reason} class="stack tight">
+          <p>{text}</p>
+          <Bar parts={[{ name: inWords(reason), value: ms, color: message.lane }]} total={waitedMs} format={duration} />
+        </div>
+      ))}
+    </Card>
+  );
+}
+
+function Timeline({ timeline }: Explanation): VNode {
+  const startMs = Date.parse(timeline[0]?.at ?? '');
+  return (
+    <Card title="Timeline">
+      <ol class="timeline">
+        {timeline.map(({ at, event, text }, index) => (
+          <li key={at + event}>
+            <div class="heading">
+              <b>{inWords(event)}</b>
+              <time class="muted small" dateTime={at} title={at}>
+                {index === 0 ? moment(at) : `after ${duration(Math.max(0, Date.parse(at) - startMs))}`}
+              </time>
+            </div>
+            <p class="muted">{text}</p>
+          </li>
+        ))}
+      </ol>
+    </Card>
+  );
+}
+
+function Details({ message, content }: Explanation): VNode {
+  const { id, tenant, from, campaign, providerId, expiresAt, metadata } = message;
+  return (
+    <Card title="Details">
+      {content ? <ContentSample content={content} /> : <p class="muted">Its content has been erased.</p>}
+      <Facts
+        of={{
+          Id: <code>{id}</code>,
+          Tenant: tenant,
+          Number: from,
+          Campaign: campaign && <a href={`#/campaigns/${campaign}`}>{campaign}</a>,
+          'Provider’s id': providerId && <code>{providerId}</code>,
+          Deadline: expiresAt && moment(expiresAt),
+          Metadata: metadata !== null && metadata !== undefined && <code>{JSON.stringify(metadata)}</code>,
+        }}
+      />
+    </Card>
+  );
+}

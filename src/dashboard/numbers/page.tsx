@@ -1,0 +1,22 @@
+import type { VNode } from 'preact';
+import type { Status } from '../../shapes/status.js';
+import { Page } from '../ui/layout.js';
+import { figure } from '../words/format.js';
+import { HoldNotice } from './hold.js';
+import { NumberTable } from './table.js';
+
+export function NumbersPage({ status: { numbers, holds, totals } }: { status: Status }): VNode {
+  return (
+    <Page title="Numbers" note="Bulk stops short of each number’s rate by its reserve, so that replies find room.">
+      {holds.map((hold) => (
+        <HoldNotice key={hold.message} hold={hold} />
+      ))}
+      <div class="card">
+        <NumberTable numbers={numbers} />
+      </div>
+      {totals.numbers > numbers.length && (
+        <small>{`${numbers.length} of ${figure(totals.numbers)} numbers: those in trouble, then the busiest.`}</small>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,46 @@
+import type { VNode } from 'preact';
+import type { Status } from '../../shapes/status.js';
+import { NumberTable } from '../numbers/table.js';
+import { Card, Page } from '../ui/layout.js';
+import { duration, figure, moment } from '../words/format.js';
+import { LANES } from '../words/names.js';
+import { ActiveCampaigns } from './campaigns.js';
+import { LaneChart } from './chart.js';
+import { DemoPanel } from './demo.js';
+import { LaneCard } from './lane.js';
+import { Queues } from './queues.js';
+import { Slots } from './slots.js';
+import { Trouble } from './trouble.js';
+
+const NUMBERS_SHOWN = 5;
+
+export function OverviewPage({ status }: { status: Status }): VNode {
+  const { history, lanes, slots, queues } = status;
+  return (
+    <Page title="Overview" actions={<small>As of {moment(status.at)}</small>}>
+      <DemoPanel />
+      <Trouble status={status} />
+      <div class="grid thirds">
+        {LANES.map((lane) => (
+          <LaneCard key={lane} lane={lane} status={lanes[lane]} />
+        ))}
+      </div>
+      <div class="grid">
+        <Card title="Wait" note="From being due to getting a slot, 99th percentile">
+          <LaneChart history={history} measure="waitP99Ms" format={duration} />
+        </Card>
+        <Card title="Throughput" note="Messages that the provider accepted">
+          <LaneChart history={history} measure="sentPerSecond" format={(rate) => `${figure(rate)}/s`} />
+        </Card>
+      </div>
+      <div class="grid">
+        <ActiveCampaigns />
+        {slots && <Slots slots={slots} status={status} />}
+      </div>
+      <Card title="Busiest numbers" actions={<a href="#/numbers">All numbers</a>}>
+        <NumberTable numbers={status.numbers.slice(0, NUMBERS_SHOWN)} />
+      </Card>
+      {queues.length > 0 && <Queues queues={queues} />}
+    </Page>
+  );
+}

@@ -1,0 +1,72 @@
+import type { VNode } from 'preact';
+import type { Status } from '../../shapes/status.js';
+import { CampaignPage } from '../campaigns/detail.js';
+import { CampaignsPage } from '../campaigns/list.js';
+import { NewCampaignPage } from '../campaigns/new/page.js';
+import { type Address, useAddress } from '../data/address.js';
+import { signOut } from '../data/key.js';
+import { useResource } from '../data/resource.js';
+import { MessagePage } from '../messages/detail.js';
+import { MessagesPage } from '../messages/search.js';
+import { NumbersPage } from '../numbers/page.js';
+import { OverviewPage } from '../overview/page.js';
+import { TenantsPage } from '../tenants/page.js';
+import { Icon } from '../ui/icon.js';
+import { Loaded } from '../ui/states.js';
+import { inWords } from '../words/format.js';
+import { Brand } from './brand.js';
+
+const SECTIONS = ['overview', 'campaigns', 'messages', 'numbers', 'tenants'] as const;
+type Section = (typeof SECTIONS)[number];
+
+const STATUS_EVERY_MS = 2000;
+
+function pageAt(section: Section, address: Address, status: Status): VNode {
+  const { id } = address;
+  const { caller } = status;
+  switch (section) {
+    case 'overview':
+      return <OverviewPage status={status} />;
+    case 'campaigns':
+      if (id === 'new') return <NewCampaignPage caller={caller} />;
+      return id ? <CampaignPage key={id} id={id} /> : <CampaignsPage address={address} admin={caller.admin} />;
+    case 'messages':
+      return id ? <MessagePage key={id} id={id} /> : <MessagesPage address={address} admin={caller.admin} />;
+    case 'numbers':
+      return <NumbersPage status={status} />;
+    case 'tenants':
+      return <TenantsPage status={status} />;
+  }
+}
+
+export function Frame(): VNode {
+  const address = useAddress();
+  const status = useResource<Status>('v1/status?history=true', () => STATUS_EVERY_MS);
+  const caller = status.data?.caller;
+  const sections = SECTIONS.filter((section) => section !== 'tenants' || caller?.admin);
+  const current = sections.find((section) => section === address.section) ?? 'overview';
+  return (
+    <div class="frame">
+      <header class="side">
+        <Brand />
+        <nav class="sections" aria-label="Sections">
+          {sections.map((section) => (
+            <a key={section} href={`#/${section}`} aria-current={section === current ? 'page' : undefined}>
+              <Icon name={section} />
+              {inWords(section)}
+            </a>
+          ))}
+        </nav>
+        <div class="who">
+          <b>{caller && (caller.tenant ?? 'Admin')}</b>
+          <button type="button" class="quiet" onClick={() => signOut()}>
+            Sign out
+          </button>
+        </div>
+      </header>
+      <main>
+        <Loaded from={status}>{(data) => pageAt(current, address, data)}</Loaded>
+      </main>
+    </div>
+  );
+}

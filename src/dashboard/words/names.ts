@@ -1,0 +1,44 @@
+import type { MessageView } from '../../shapes/message.js';
+import type { Bottleneck } from '../../shapes/status.js';
+
+export type Lane = MessageView['lane'];
+export type MessageState = MessageView['state'];
+export type Tone = 'neutral' | 'good' | 'info' | 'warn' | 'bad';
+
+export const LANE_PURPOSES: Record<Lane, string> = {
+  critical: 'Codes and payments',
+  interactive: 'Live replies',
+  bulk: 'Campaigns and the rest',
+};
+export const LANES = Object.keys(LANE_PURPOSES) as Lane[];
+
+export const STATE_TONES: Record<MessageState, Tone> = {
+  queued: 'neutral',
+  sending: 'info',
+  accepted: 'good',
+  sent: 'good',
+  delivered: 'good',
+  read: 'good',
+  failed: 'bad',
+  skipped: 'neutral',
+  unknown: 'warn',
+};
+export const MESSAGE_STATES = Object.keys(STATE_TONES) as MessageState[];
+
+/** Each completes "Waiting for …". */
+export const WAITS_FOR: Record<Bottleneck, string> = {
+  turn: 'a turn',
+  slots: 'a free slot',
+  number_rate: 'the number’s rate',
+  account_rate: 'the account’s rate',
+  daily_limit: 'the daily limit',
+  pair_rate: 'the limit per recipient',
+  conversation: 'an earlier message',
+  backoff: 'a retry',
+  held: 'a hold to lift',
+  paused: 'the campaign to resume',
+  scheduled: 'the send time',
+  send_window: 'the send window',
+  upload: 'an attachment',
+  store: 'the store',
+};
