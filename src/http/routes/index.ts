@@ -1,6 +1,7 @@
 import type { Route } from '../route.js';
 import { campaignRoutes } from './campaigns.js';
 import { conversationRoutes } from './conversations.js';
+import { dashboardRoutes } from './dashboard.js';
 import { mediaRoutes } from './media.js';
 import { messageRoutes } from './messages.js';
 import { nodeRoutes } from './node.js';
@@ -14,4 +15,5 @@ export const ROUTES: Route[] = [
   ...mediaRoutes,
   ...webhookRoutes,
   ...nodeRoutes,
+  ...dashboardRoutes,
 ];
