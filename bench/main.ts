@@ -1,10 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { type Figure, lineOf, medians } from './harness/figures.js';
+import { lineOf, Scoreboard } from './harness/figures.js';
 import { command, machine, type Options, scaleOf, wholeNumber, writeJson } from './harness/options.js';
 import type { Scenario } from './harness/scenario.js';
 import { runProgram, type Scope } from './harness/scope.js';
 import { storeWith } from './harness/stores.js';
-import { nowMs } from './harness/time.js';
+import { limited, nowMs } from './harness/time.js';
 import { SCENARIOS } from './scenarios/index.js';
 
 const LIMIT_MINUTES = 15;
@@ -28,21 +27,11 @@ function chosen(): [string, Scenario][] {
   });
 }
 
-async function runOnce(scope: Scope, scenario: Scenario, storesFolder: string, figures: Figure[]): Promise<void> {
-  const limitMinutes = LIMIT_MINUTES + (scenario.set === 'long' ? options.minutes : 0);
-  await Promise.race([
-    sleep(limitMinutes * 60_000).then(() => Promise.reject(new Error(`It ran for over ${limitMinutes} minutes.`))),
-    scenario.run({
-      scope,
-      scale: scaleOf(options),
-      minutes: options.minutes,
-      storeWith: (queued) => storeWith(scope, storesFolder, queued),
-      report(name, value, unit, target) {
-        figures.push({ name, value, unit, target });
-        console.log(lineOf({ name, value, unit, target }));
-      },
-    }),
-  ]);
+function runOnce(scope: Scope, scenario: Scenario, storesFolder: string, { report }: Scoreboard): Promise<void> {
+  const { minutes } = options;
+  const trial = { scope, scale: scaleOf(options), report, minutes };
+  const work = scenario.run({ ...trial, storeWith: (queued) => storeWith(scope, storesFolder, queued) });
+  return limited(LIMIT_MINUTES + (scenario.set === 'long' ? minutes : 0), work);
 }
 
 async function measure(scope: Scope): Promise<void> {
@@ -52,20 +41,20 @@ async function measure(scope: Scope): Promise<void> {
   console.log(machine(options));
   for (const [name, scenario] of scenarios) {
     console.log(`\n${name}: ${scenario.about}`);
-    const [startMs, figures] = [nowMs(), [] as Figure[]];
+    const [startMs, board] = [nowMs(), new Scoreboard()];
     let failure: string | undefined;
     try {
       for (let run = 0; run < options.runs; run++) {
-        await scope.within((scope) => runOnce(scope, scenario, storesFolder, figures));
+        await scope.within((scope) => runOnce(scope, scenario, storesFolder, board));
       }
-      if (options.runs > 1) console.log(['  Medians:', ...medians(figures).map(lineOf)].join('\n'));
+      if (options.runs > 1) console.log(['  Medians:', ...board.medians().map(lineOf)].join('\n'));
       console.log(`  The counts add up. It took ${Math.round((nowMs() - startMs) / 1000)} s.`);
     } catch (error) {
       failure = (error as Error).message;
       console.log(`  FAILED: ${failure}`);
       process.exitCode = 1;
     }
-    results[name] = { figures: medians(figures), failure };
+    results[name] = { figures: board.medians(), failure };
     writeJson(options, results);
   }
 }

@@ -12,13 +12,22 @@ export interface Figure {
   target?: Target | undefined;
 }
 
-/** The median of each figure that was reported more than once, with the values behind it. */
-export function medians(figures: Figure[]): (Figure & { values: number[]; met: boolean | undefined })[] {
-  return [...new Map(figures.map((figure) => [figure.name, figure])).values()].map((figure) => {
-    const values = figures.filter(({ name }) => name === figure.name).map(({ value }) => value);
-    const middle = { ...figure, value: median(values) };
-    return { ...middle, values, met: isMet(middle) };
-  });
+export type Report = (name: string, value: number, unit: string, target?: Target) => void;
+
+/** Prints figures as they come, and keeps them. */
+export class Scoreboard {
+  readonly #byName = new Map<string, Figure & { values: number[] }>();
+
+  readonly report: Report = (name, value, unit, target) => {
+    const values = [...(this.#byName.get(name)?.values ?? []), value];
+    this.#byName.set(name, { name, value: median(values), unit, target, values });
+    console.log(lineOf({ name, value, unit, target }));
+  };
+
+  /** Each figure once, with the values of all its runs beside their median. */
+  medians(): (Figure & { met: boolean | undefined })[] {
+    return [...this.#byName.values()].map((figure) => ({ ...figure, met: isMet(figure) }));
+  }
 }
 
 function isMet({ value, target }: Figure): boolean | undefined {

@@ -1,9 +1,8 @@
 import type { Setup } from './config.js';
 import type { Fairlane, Start } from './fairlane.js';
-import type { Target } from './figures.js';
+import type { Report, Target } from './figures.js';
 import { type Counter, checkSentOnce } from './providers.js';
 import type { Usage } from './remote.js';
-import type { Report } from './scenario.js';
 import type { Scope } from './scope.js';
 import { perSecond } from './statistics.js';
 import { elapsedMs, repeatDuring } from './time.js';

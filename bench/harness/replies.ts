@@ -1,10 +1,6 @@
-import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SendRequest } from 'fairlane';
-import type { Provider } from './providers.js';
-import type { Report } from './scenario.js';
-import { percentile } from './statistics.js';
-import { nowMs, repeatDuring, until } from './time.js';
+import { nowMs, repeatDuring } from './time.js';
 import { replyMessage } from './traffic.js';
 
 /** When each reply was handed over, by its index. */
@@ -40,23 +36,4 @@ export async function sendRepliesDuring(work: Promise<unknown>, send: Send, perS
 
 export function sendReplies(send: Send, { perSecond, seconds }: Pace): Promise<Departures> {
   return sendRepliesDuring(sleep(seconds * 1000), send, perSecond);
-}
-
-/** From the start of each call to the reply's arrival at the provider. */
-export async function waitsMsOf(departures: Departures, provider: Provider): Promise<number[]> {
-  assert(departures.size > 0, 'No reply was sent.');
-  let arrivals = new Map<number, number>();
-  await until('every reply to reach the provider', async () => {
-    arrivals = await provider.replyArrivals();
-    return [...departures.keys()].every((index) => arrivals.has(index));
-  });
-  return [...departures].map(([index, leftMs]) => (arrivals.get(index) as number) - leftMs);
-}
-
-export function reportWaits(report: Report, waitsMs: number[], limitsMs: { p50?: number; p99?: number } = {}): void {
-  for (const percent of [50, 99] as const) {
-    const atMost = limitsMs[`p${percent}`];
-    report(`reply wait p${percent}`, percentile(waitsMs, percent), 'ms', atMost ? { atMost } : undefined);
-  }
-  report('replies timed', waitsMs.length, '');
 }

@@ -1,7 +1,5 @@
-import type { Target } from './figures.js';
+import type { Report } from './figures.js';
 import type { Scope } from './scope.js';
-
-export type Report = (name: string, value: number, unit: string, target?: Target) => void;
 
 /** One run of a scenario. */
 export interface Trial {

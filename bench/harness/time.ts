@@ -42,3 +42,8 @@ export async function inParallel(
   };
   await Promise.all(Array.from({ length: clients }, client));
 }
+
+export function limited(minutes: number, work: Promise<void>): Promise<void> {
+  const overdue = sleep(minutes * 60_000).then(() => Promise.reject(new Error(`It ran for over ${minutes} minutes.`)));
+  return Promise.race([work, overdue]);
+}

@@ -2,7 +2,7 @@ import type { SendRequest } from 'fairlane';
 
 // The messages of every scenario, and of the peers.
 
-export const BATCH_SIZE = 1000;
+const BATCH_SIZE = 1000;
 export const CUSTOMERS = 100;
 
 export const tenantName = (index: number): string => `tenant${index}`;
@@ -30,17 +30,22 @@ export function bulkMessage(index: number, numbers: number): SendRequest {
   return { tenant: tenantName(owner), from: numberName(owner), to: recipient(index), content };
 }
 
-/** Of the `count` messages that start at `first`, the batch with this index. */
-export function batchOf(index: number, { count, numbers, first = 0 }: Load): SendRequest[] {
-  const offset = index * BATCH_SIZE;
-  const length = Math.min(BATCH_SIZE, count - offset);
-  return Array.from({ length }, (_, place) => bulkMessage(first + offset + place, numbers));
-}
-
 export interface Load {
   count: number;
   numbers: number;
+  /** The index of the first message. */
   first?: number;
+}
+
+/** In thousands, each when the one before is acknowledged. */
+export async function sendBatches(
+  { count, numbers, first = 0 }: Load,
+  enqueue: (batch: SendRequest[]) => Promise<unknown>,
+): Promise<void> {
+  for (let offset = 0; offset < count; offset += BATCH_SIZE) {
+    const length = Math.min(BATCH_SIZE, count - offset);
+    await enqueue(Array.from({ length }, (_, place) => bulkMessage(first + offset + place, numbers)));
+  }
 }
 
 export function replyMessage(index: number): SendRequest {

@@ -3,11 +3,10 @@ import type { MessageState } from 'fairlane';
 import type { Api } from '../harness/api.js';
 import { type Departures, type Pace, sendReplies } from '../harness/replies.js';
 import { inParallel, until } from '../harness/time.js';
-import { BATCH_SIZE, batchOf, bulkMessage, CUSTOMERS, customer, type Load, numberName } from '../harness/traffic.js';
+import { bulkMessage, CUSTOMERS, customer, type Load, numberName, sendBatches } from '../harness/traffic.js';
 
-/** In thousands, each when the one before is acknowledged. */
-export async function batches(api: Api, load: Load): Promise<void> {
-  for (let index = 0; index * BATCH_SIZE < load.count; index++) await api.sendBatch(batchOf(index, load));
+export function batches(api: Api, load: Load): Promise<void> {
+  return sendBatches(load, (batch) => api.sendBatch(batch));
 }
 
 export function singles(api: Api, { count, numbers, clients }: Load & { clients: number }): Promise<void> {

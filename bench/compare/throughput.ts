@@ -1,0 +1,66 @@
+import { startEmbedded } from '../harness/fairlane.js';
+import { batchSpeed, reportSpeed, speedOf } from '../harness/measures.js';
+import { checkSentOnce, startCounter } from '../harness/providers.js';
+import { launch } from '../harness/remote.js';
+import type { Scope } from '../harness/scope.js';
+import { startPostgres, startRedis } from '../harness/servers.js';
+import { type Comparison, type Contender, isPeer } from './comparison.js';
+import { peerFile } from './peers.js';
+import { IN_FLIGHT, type PeerProgram } from './protocol.js';
+
+type StartServer = (scope: Scope) => Promise<string>;
+
+const NUMBERS = 20;
+const COUNTS = [100_000, 3000] as const;
+const [SQLITE, POSTGRES, GRAPHILE] = ['fairlane on SQLite', 'fairlane on PostgreSQL', 'graphile-worker'];
+
+function fairlane(system: string, label: string, startStore?: StartServer): Contender {
+  return {
+    system,
+    label,
+    async run({ scope, scale, report }) {
+      const [provider, store] = [await startCounter(scope), await startStore?.(scope)];
+      const setup = { provider, numbers: NUMBERS, slots: IN_FLIGHT, count: scale(...COUNTS), ...(store && { store }) };
+      reportSpeed(report, 'messages', await batchSpeed(scope, startEmbedded, setup));
+    },
+  };
+}
+
+function peer(system: string, label: string, startServer: StartServer): Contender {
+  return {
+    system,
+    label,
+    async run({ scope, scale, report }) {
+      const [provider, serverUrl, count] = [await startCounter(scope), await startServer(scope), scale(...COUNTS)];
+      const queue = launch<PeerProgram>(scope, peerFile(system));
+      await queue.call('start', { serverUrl, baseUrl: provider.baseUrl });
+      const speed = await speedOf(queue, count, () => queue.call('sendAll', { count, numbers: NUMBERS }));
+      await checkSentOnce(provider, count);
+      reportSpeed(report, 'messages', speed);
+    },
+  };
+}
+
+const contenders = [
+  fairlane('fairlane', SQLITE),
+  peer('graphile-worker', GRAPHILE, startPostgres),
+  fairlane('fairlane-postgres', POSTGRES, startPostgres),
+  peer('pg-boss', 'pg-boss', startPostgres),
+  peer('bullmq', 'BullMQ', startRedis),
+];
+
+export const throughput: Comparison = {
+  about: '100,000 messages from enqueue to stored result, 256 in flight. CPU leaves out Redis and PostgreSQL',
+  contenders,
+  chart: { figure: 'messages', title: 'Messages a second, from enqueue to stored result (more is better)' },
+  conclude(medianOf, report) {
+    const speed = (label: string): number | undefined => medianOf(label, 'messages');
+    const best = Math.max(...contenders.filter(isPeer).map(({ label }) => speed(label) ?? 0));
+    const compare = (ours: string, name: string, theirs: number | undefined, atLeast: number): void => {
+      const value = speed(ours);
+      if (value && theirs) report(`${ours} against ${name}`, value / theirs, '×', { atLeast });
+    };
+    compare(SQLITE, 'the best peer', best, 2);
+    compare(POSTGRES, GRAPHILE, speed(GRAPHILE), 1);
+  },
+};
