@@ -71,6 +71,10 @@ export class Client {
     return this.#json(await this.#call('PATCH', route, {}, JSON.stringify(body)));
   }
 
+  async delete<T>(route: string): Promise<T> {
+    return this.#json(await this.#call('DELETE', route));
+  }
+
   /** Posts a file as it is read. */
   async upload<T>(route: string, file: string, query?: Query, type = 'application/octet-stream'): Promise<T> {
     return this.#json(await this.#call('POST', route, query, await streamFile(file), type));

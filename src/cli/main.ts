@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { FairlaneError } from '../core/refusal.js';
 import { VERSION } from '../version.js';
+import { addCampaignCommands } from './campaign/index.js';
 import { addDaemonCommands, addMessageCommands, addTrialCommands } from './commands.js';
 import { EXIT, exitCodeOf } from './exit-codes.js';
 import { jsonLines, note } from './output/print.js';
@@ -17,6 +18,7 @@ const program = new Command('fairlane')
 addTrialCommands(program.commandsGroup('With no account:'));
 addDaemonCommands(program.commandsGroup('Running it:'));
 addMessageCommands(program.commandsGroup('With a running daemon (FAIRLANE_URL, FAIRLANE_KEY):'));
+addCampaignCommands(program);
 
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
