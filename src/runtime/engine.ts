@@ -99,6 +99,7 @@ export class Engine implements Context {
 
   /** Finishes the requests in flight, then leaves no thread, timer or socket. */
   async stop(): Promise<void> {
+    this.ownership?.retire();
     await Promise.all([this.dispatcher.stop(), ...this.chores.map((chore) => chore.stop())]);
     await Promise.all([this.graph.close(), this.uploads.stop(), this.postman.stop(), this.ownership?.stop()]);
     await this.client.close();

@@ -1,21 +1,24 @@
 import { HEARTBEAT_MS, TRUSTED_MS } from '../core/leases.js';
-import type { Tenure } from '../store/operations/leases.js';
+import type { NumberDesk } from '../core/scheduler/number-desk.js';
+import type { HeldLease, Tenure } from '../store/operations/leases.js';
 import type { Context } from './context.js';
 import type { Dispatcher } from './dispatcher.js';
 import { Repeater } from './repeater.js';
 
-/** Notices between nodes can be lost, so every few heartbeats the backlog is looked at too. */
-const POLL_EVERY_BEATS = 3;
+/** Notices between nodes can be lost, so every few heartbeats the leases and the backlog are looked at anyway. */
+const REVIEW_EVERY_BEATS = 3;
 const HAND_OVER_POLL_MS = 20;
 
 /** Keeps the leases on this node's accounts, and lets the dispatcher send for exactly those. */
 export class Ownership {
-  readonly owned = new Set<string>();
-  private readonly leaving = new Set<string>();
+  /** By account. One that the dispatcher does not send for is being handed over. */
+  private held = new Map<string, HeldLease>();
   private readonly heartbeat = new Repeater(HEARTBEAT_MS, () => this.beat());
+  private handingOver: Promise<void> | undefined;
   private beats = 0;
   /** A store that is not shared needs a heartbeat only when something has changed. */
   private isOutdated = true;
+  private isRetiring = false;
 
   constructor(
     private readonly context: Context,
@@ -29,44 +32,58 @@ export class Ownership {
     return this.heartbeat.run();
   }
 
+  /** As the dispatcher begins to stop. Each account goes once its own requests have ended, not after the slowest. */
+  retire(): void {
+    this.isRetiring = true;
+    if (this.shared) void this.refresh();
+  }
+
   /** After the dispatcher has stopped. */
   async stop(): Promise<void> {
     await this.heartbeat.stop();
-    await this.release([...this.owned], true).catch(() => {});
+    this.held.clear();
+    await this.handingOver;
+    await this.context.store.leases.leave(this.quietMs).catch(() => {});
+  }
+
+  private get quietMs(): number {
+    return this.context.clock.elapsedMs() - this.dispatcher.lastWriteMs;
   }
 
   private async beat(): Promise<boolean> {
     if (!this.shared && !this.isOutdated) return false;
     const { store, clock } = this.context;
     const startedAtMs = clock.elapsedMs();
-    const wasOutdated = this.isOutdated;
+    const review = this.isOutdated || ++this.beats % REVIEW_EVERY_BEATS === 0;
     this.isOutdated = false;
     try {
-      const tenure = await store.leases.heartbeat();
+      const { nowMs, tenure } = await store.leases.heartbeat({ review, retiring: this.isRetiring });
+      if (this.shared) clock.follow(nowMs, startedAtMs);
       this.dispatcher.trustedUntilMs = this.shared ? startedAtMs + TRUSTED_MS : Infinity;
-      this.adopt(tenure);
+      if (tenure) this.adopt(tenure);
       this.dispatcher.wake();
-      // Not awaited: a long queue of background work must not make the next renewal late.
-      if (wasOutdated || tenure.gained.length > 0 || ++this.beats % POLL_EVERY_BEATS === 0) void this.readBacklog();
     } catch {
       this.isOutdated = true;
     }
     return false;
   }
 
-  private adopt({ gained, lost, surplus, holds }: Tenure): void {
-    const { scheduler, sendingFor } = this.dispatcher;
-    for (const account of lost) this.owned.delete(account);
+  private adopt({ leases, holds }: Tenure): void {
+    const { sendingFor } = this.dispatcher;
+    const isNew = ({ account, epoch }: HeldLease): boolean => this.held.get(account)?.epoch !== epoch;
+    const wanted = leases.filter(({ isSurplus }) => !isSurplus);
+    const gained = wanted.filter(isNew);
+    // An account that was lost and has come back starts afresh, since another node may have had it meanwhile.
+    this.stopSendingForAllBut(new Set(wanted.flatMap((lease) => (isNew(lease) ? [] : lease.account))));
     for (const { account, waitMs } of gained) {
-      this.owned.add(account);
       sendingFor.add(account);
-      const untilMs = this.context.clock.elapsedMs() + waitMs;
-      for (const number of scheduler.accounts.get(account)?.numbers ?? []) number.tokens.pauseUntil(untilMs);
+      for (const { tokens } of this.numbersOf(account)) tokens.pauseUntil(this.context.clock.elapsedMs() + waitMs);
     }
-    for (const hold of holds) this.dispatcher.holds.restore(hold);
-    const shed = surplus.filter((account) => !this.leaving.has(account));
-    if (lost.length + shed.length > 0) this.stopSendingFor([...lost, ...shed]);
-    if (shed.length > 0) void this.handOver(shed);
+    for (const hold of holds) if (sendingFor.has(hold.account)) this.dispatcher.holds.restore(hold);
+    this.held = new Map(leases.map((lease) => [lease.account, lease]));
+    if (this.outgoing().length > 0) this.handingOver ??= this.handOver();
+    // Not awaited: a long queue of background work must not make the next renewal late.
+    void this.readBacklog();
   }
 
   private async readBacklog(): Promise<void> {
@@ -77,38 +94,33 @@ export class Ownership {
     }
   }
 
-  private stopSendingFor(accounts: string[]): void {
+  private stopSendingForAllBut(kept: Set<string>): void {
     const { sendingFor, readAhead, holds } = this.dispatcher;
-    for (const account of accounts) sendingFor.delete(account);
+    for (const account of sendingFor) if (!kept.has(account)) sendingFor.delete(account);
     readAhead.drop((key) => !this.dispatcher.serves(key));
     for (const stop of holds.all()) if (!sendingFor.has(stop.hold.account)) holds.detach(stop);
   }
 
-  /** Lets their requests finish first, so that the next owner finds no attempt open. */
-  private async handOver(accounts: string[]): Promise<void> {
-    const numbers = accounts.flatMap((account) => [
-      ...(this.dispatcher.scheduler.accounts.get(account)?.numbers ?? []),
-    ]);
-    const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, HAND_OVER_POLL_MS));
-    for (const account of accounts) this.leaving.add(account);
-    while (numbers.some(({ slots }) => slots.total > 0)) await pause();
-    // The store takes calls in order, so once the last outcomes have been handed to it, they come first.
-    await pause();
-    while (
-      this.owned.size > 0 &&
-      !(await this.release(accounts, false).then(
-        () => true,
-        () => false,
-      ))
-    )
-      await pause();
-    for (const account of accounts) this.leaving.delete(account);
+  private outgoing(): HeldLease[] {
+    return [...this.held.values()].filter(({ account }) => !this.dispatcher.sendingFor.has(account));
   }
 
-  private async release(accounts: string[], leaving: boolean): Promise<void> {
-    const { store, clock } = this.context;
-    if (leaving) this.owned.clear();
-    await store.leases.release({ accounts, quietMs: clock.elapsedMs() - this.dispatcher.lastWriteMs, leaving });
-    for (const account of accounts) this.owned.delete(account);
+  /** Lets each account's requests finish first, so that the next owner finds no attempt open. */
+  private async handOver(): Promise<void> {
+    do {
+      // By the time a timer fires, the outcomes of finished requests have gone to the store, which takes calls in order.
+      await new Promise((resolve) => setTimeout(resolve, HAND_OVER_POLL_MS));
+      const leases = this.outgoing().filter(({ account }) => this.numbersOf(account).every(isIdle));
+      if (leases.length === 0) continue;
+      await this.context.store.leases.release({ leases, quietMs: this.quietMs }).catch(() => {});
+      await this.refresh();
+    } while (this.outgoing().length > 0);
+    this.handingOver = undefined;
+  }
+
+  private numbersOf(account: string): NumberDesk[] {
+    return [...(this.dispatcher.scheduler.accounts.get(account)?.numbers ?? [])];
   }
 }
+
+const isIdle = ({ slots }: NumberDesk): boolean => slots.total === 0;

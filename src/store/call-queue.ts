@@ -12,22 +12,24 @@ export interface Job {
 
 /** Decides which calls share the next commit: all of dispatch that is waiting, or else one slice of background work. */
 export class CallQueue {
+  private readonly ahead: Job[] = [];
   private foreground: Job[] = [];
   private background: Job[] = [];
   private backgroundDueMs = 0;
   private lastWasBackground = false;
 
   get isEmpty(): boolean {
-    return this.foreground.length === 0 && this.background.length === 0;
+    return this.ahead.length === 0 && this.foreground.length === 0 && this.background.length === 0;
   }
 
   add(job: Job): void {
-    const { background } = job.operation;
+    const { ahead, background } = job.operation;
     const isBackground = typeof background === 'function' ? background(job.call.input) : background;
-    (isBackground ? this.background : this.foreground).push(job);
+    (ahead ? this.ahead : isBackground ? this.background : this.foreground).push(job);
   }
 
   next(elapsedMs: number): Job[] {
+    if (this.ahead.length > 0) return this.ahead.splice(0, 1);
     if (this.lastWasBackground || this.background.length === 0) this.backgroundDueMs = elapsedMs + BACKGROUND_EVERY_MS;
     this.lastWasBackground = this.foreground.length === 0 || elapsedMs >= this.backgroundDueMs;
     return this.lastWasBackground ? this.takeBackground() : this.takeForeground();

@@ -4,6 +4,8 @@ import type { Transaction } from './transaction.js';
 export interface Traits<Input> {
   /** Runs behind dispatch, in a transaction of its own. It should take about 5 ms at most. */
   background?: boolean | ((input: Input) => boolean);
+  /** Runs before all that is waiting, in a transaction of its own, so that no other call can delay or fail it. */
+  ahead?: boolean;
   /** Refused if it was made before the caller heard that an earlier one failed. */
   inSequence?: boolean;
   /** Roughly how many rows it touches, which bounds how many background calls are merged. */

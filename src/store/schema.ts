@@ -102,7 +102,9 @@ const MIGRATIONS: ((dialect: Dialect) => string)[] = [
     );
     CREATE INDEX outbox_due ON outbox (destination, due_at, id);
 
-    CREATE TABLE nodes (id TEXT PRIMARY KEY, joined_at BIGINT NOT NULL, expires_at BIGINT NOT NULL) ${keyed};
+    CREATE TABLE nodes (
+      id TEXT PRIMARY KEY, joined_at BIGINT NOT NULL, expires_at BIGINT NOT NULL, accounts TEXT NOT NULL
+    ) ${keyed};
     CREATE TABLE leases (account TEXT PRIMARY KEY, node TEXT, epoch BIGINT NOT NULL, released_at BIGINT NOT NULL) ${keyed};
   `,
 ];

@@ -1,6 +1,6 @@
 import { isOpen, type Message, NEVER_MS } from '../../core/message.js';
 import { remember, wake } from '../../core/transitions.js';
-import { selectMessages } from '../records/message-rows.js';
+import { firstInLines, selectMessages } from '../records/message-rows.js';
 import { hasArrivedOrNever, MessageSet } from '../records/message-set.js';
 import { blocksBetween, idsTo } from '../records/search.js';
 import type { Transaction } from '../transaction.js';
@@ -18,14 +18,13 @@ const lineOf = ({ stream, aliases }: Candidate): string => `${stream.id} ${alias
 export const conversationOrder: OpenGate = async (tx, candidates) => {
   const newcomers = candidates.filter(({ campaign, message }) => !campaign && message.line === null);
   if (newcomers.length === 0) return undefined;
-  const sql = 'SELECT line FROM messages INDEXED BY messages_in_line WHERE line IN :texts AND place = 0 FOR UPDATE';
-  const taken = new Set((await tx.db.tuples<[string]>(sql, newcomers.map(lineOf))).flat());
+  const taken = await firstInLines(tx, newcomers.map(lineOf));
   return {
     check(candidate) {
       if (candidate.campaign || candidate.message.line !== null) return undefined;
       const line = lineOf(candidate);
       const isBehind = taken.has(line);
-      taken.add(line);
+      if (!isBehind) taken.set(line, candidate.message.id);
       candidate.message = { ...candidate.message, line, place: isBehind ? Math.max(1, candidate.message.sendAtMs) : 0 };
       return isBehind ? { kind: 'postpone', reason: 'conversation', untilMs: NEVER_MS } : undefined;
     },

@@ -1,9 +1,9 @@
-import { LEASE_MS, shareOfAccounts } from '../../core/leases.js';
-import { NEVER_MS } from '../../core/message.js';
+import { spreadAccounts } from '../../core/leases.js';
 import { SECOND_MS } from '../../core/scheduler/sliding-second.js';
 import type { RowWrite } from '../database.js';
 import { operation } from '../operation.js';
 import { allHolds, type StoredHold } from '../records/holds.js';
+import { livingNodes, offerAccounts, renewNode } from '../records/nodes.js';
 import type { Transaction } from '../transaction.js';
 import { endOpenAttempts } from './record.js';
 
@@ -23,79 +23,80 @@ interface Lease {
   releasedAtMs: number;
 }
 
+export interface HeldLease extends Pick<Lease, 'account' | 'epoch'> {
+  /** Lets a second pass since the last send that the owner before can have made. */
+  waitMs: number;
+  /** It should go to another node, once its requests have ended. */
+  isSurplus: boolean;
+}
+
+/** All that this node holds, and not what has changed, so that a lost answer does no harm. */
 export interface Tenure {
-  /** `waitMs` lets a second pass since the last send that the owner before can have made. */
-  gained: { account: string; waitMs: number }[];
-  lost: string[];
-  /** More than this node's share: it should finish their requests and release them. */
-  surplus: string[];
-  /** Of the gained accounts. */
+  leases: HeldLease[];
+  /** Of the accounts that are new to it. */
   holds: StoredHold[];
 }
 
-/** Renews this node's lease, and claims its share of the accounts that have no living owner. */
-export const heartbeat = operation(async (tx): Promise<Tenure> => {
-  const { node, owned } = tx.session;
-  const { nowMs, nodes } = await renew(tx);
-  const stored = await tx.db.all<Lease>('SELECT account, node, epoch, released_at AS "releasedAtMs" FROM leases');
-  const byAccount = new Map(stored.map((lease) => [lease.account, lease]));
-  const leases = [...tx.settings.accounts.keys()].map(
-    (account) => byAccount.get(account) ?? { account, node: null, epoch: 0, releasedAtMs: 0 },
-  );
+interface Beat {
+  /** Whether to look at the leases even if no node came or went. */
+  review: boolean;
+  /** The node is stopping, and wants no accounts. */
+  retiring: boolean;
+}
 
-  const share = shareOfAccounts(leases.length, nodes.indexOf(node), nodes.length);
-  const kept = leases.filter((lease) => lease.node === node);
-  const claimed = leases
-    .filter((lease) => lease.node === null || !nodes.includes(lease.node))
-    .slice(0, Math.max(0, share - kept.length))
-    .map((lease) => ({
-      ...lease,
-      node,
-      epoch: lease.epoch + 1,
-      releasedAtMs: lease.node === null ? lease.releasedAtMs : nowMs,
-    }));
+/** Renews this node's leases. Without a `tenure`, it holds what it held before. */
+export const heartbeat = operation(
+  async (tx, { review, retiring }: Beat): Promise<{ nowMs: number; tenure?: Tenure }> => {
+    const { nowMs, changed } = await renewNode(tx);
+    if (!review && !changed) return { nowMs };
+    const offerChanged = await offerAccounts(tx, retiring ? [] : [...tx.settings.accounts.keys()]);
+    if (changed || offerChanged) tx.announce({ kind: 'nodes' });
+    const leases = await claimShare(tx, nowMs);
+    return { nowMs, tenure: { leases, holds: await takeOver(tx, leases) } };
+  },
+  { ahead: true },
+);
+
+/** Claims those of the accounts that should be this node's which have no living owner. Returns all that it holds. */
+async function claimShare(tx: Transaction, nowMs: number): Promise<HeldLease[]> {
+  const { node } = tx.session;
+  const nodes = await livingNodes(tx);
+  const stored = await tx.db.all<Lease>('SELECT account, node, epoch, released_at AS "releasedAtMs" FROM leases');
+  const leases = new Map(stored.map((lease) => [lease.account, lease]));
+  const spread = spreadAccounts(nodes, new Map(stored.map((lease) => [lease.account, lease.node])));
+
+  const claimed: Lease[] = [];
+  for (const [account, wanted] of spread) {
+    const { node: owner, epoch, releasedAtMs } = leases.get(account) ?? { node: null, epoch: 0, releasedAtMs: 0 };
+    if (wanted !== node || nodes.some(({ id }) => id === owner)) continue;
+    claimed.push({ account, node, epoch: epoch + 1, releasedAtMs: owner === null ? releasedAtMs : nowMs });
+  }
   await tx.db.write(
     CLAIM,
     claimed.map((lease) => [lease.account, node, lease.epoch, lease.releasedAtMs]),
   );
-
-  const mine = new Map([...kept, ...claimed].map((lease) => [lease.account, lease]));
-  const gained = [...mine.values()].filter(({ account, epoch }) => owned.get(account) !== epoch);
-  const gainedNames = new Set(gained.map(({ account }) => account));
-  const lost = [...owned.keys()].filter((account) => !mine.has(account));
-  if (gained.length > 0) await recover(tx, gainedNames);
-  tx.afterCommit.push(() => {
-    for (const account of lost) owned.delete(account);
-    for (const { account, epoch } of gained) owned.set(account, epoch);
-  });
-  return {
-    gained: gained.map(({ account, releasedAtMs }) => ({
-      account,
-      waitMs: Math.min(SECOND_MS, releasedAtMs + SECOND_MS - nowMs),
-    })),
-    lost,
-    surplus: kept.slice(share).map(({ account }) => account),
-    holds: gained.length > 0 ? (await allHolds(tx)).filter(({ account }) => gainedNames.has(account)) : [],
-  };
-});
-
-/** Returns the living nodes, oldest first. */
-async function renew(tx: Transaction): Promise<{ nowMs: number; nodes: string[] }> {
-  const { db, session } = tx;
-  // One heartbeat at a time, or a late renewal and a claim could each miss the other.
-  await db.all(`SELECT value FROM meta WHERE name = 'installation' FOR UPDATE`);
-  const nowMs = await db.clockMs(tx.nowMs);
-  // The file lock proves that a store which is not shared has no other living node.
-  await db.run('DELETE FROM nodes WHERE id <> ? AND expires_at <= ?', session.node, db.shared ? nowMs : NEVER_MS);
-  const expiresAtMs = db.shared ? nowMs + LEASE_MS : NEVER_MS;
-  if (!(await db.run('UPDATE nodes SET expires_at = ? WHERE id = ?', expiresAtMs, session.node))) {
-    await db.run('INSERT INTO nodes (id, joined_at, expires_at) VALUES (?, ?, ?)', session.node, nowMs, expiresAtMs);
-    tx.announce({ kind: 'nodes' });
-  }
-  return { nowMs, nodes: (await db.tuples<[string]>('SELECT id FROM nodes ORDER BY joined_at, id')).flat() };
+  return [...stored.filter((lease) => lease.node === node), ...claimed].map(({ account, epoch, releasedAtMs }) => ({
+    account,
+    epoch,
+    waitMs: Math.min(SECOND_MS, releasedAtMs + SECOND_MS - nowMs),
+    isSurplus: spread.get(account) !== node,
+  }));
 }
 
-/** Whatever the owner before had in flight may or may not have reached the provider. */
+/** Picks up the accounts that are new to this node where their last owner left off. Returns their holds. */
+async function takeOver(tx: Transaction, leases: HeldLease[]): Promise<StoredHold[]> {
+  const { owned } = tx.session;
+  const gained = new Set(leases.flatMap(({ account, epoch }) => (owned.get(account) === epoch ? [] : account)));
+  tx.afterCommit.push(() => {
+    owned.clear();
+    for (const { account, epoch } of leases) owned.set(account, epoch);
+  });
+  if (gained.size === 0) return [];
+  await recover(tx, gained);
+  return (await allHolds(tx)).filter(({ account }) => gained.has(account));
+}
+
+/** Whatever the owner before had in flight may or may not have reached the provider. If it lives, it will still say. */
 async function recover(tx: Transaction, accounts: Set<string>): Promise<void> {
   const sql = `SELECT messages.id, number FROM messages INDEXED BY messages_by_state CROSS JOIN streams
     WHERE state = 'sending' AND streams.id = stream`;
@@ -105,18 +106,31 @@ async function recover(tx: Transaction, accounts: Set<string>): Promise<void> {
   await endOpenAttempts(tx, ids, { kind: 'unknown', error });
 }
 
-/** Hands accounts back, once their requests have ended. `quietMs` is how long ago this node last wrote one. */
+/**
+ * Hands accounts back, once their requests have ended. `quietMs` is how long ago this node last wrote one.
+ * Safe to repeat: an account that has come back since has another epoch.
+ */
 export const release = operation(
-  async (tx, input: { accounts: string[]; quietMs: number; leaving: boolean }): Promise<void> => {
-    const { node, owned } = tx.session;
-    const releasedAtMs = (await tx.db.clockMs(tx.nowMs)) - Math.floor(Math.min(input.quietMs, SECOND_MS));
-    const sql =
-      'UPDATE leases SET node = NULL, released_at = GREATEST(released_at, ?) WHERE node = ? AND account IN :texts';
-    await tx.db.run(sql, releasedAtMs, node, input.accounts);
-    if (input.leaving) await tx.db.run('DELETE FROM nodes WHERE id = ?', node);
-    tx.announce({ kind: 'nodes' });
-    tx.afterCommit.push(() => {
-      for (const account of input.accounts) owned.delete(account);
-    });
+  async (tx, { leases, quietMs }: { leases: Pick<Lease, 'account' | 'epoch'>[]; quietMs: number }): Promise<void> => {
+    const names = leases.map(({ account, epoch }) => `${account} ${epoch}`);
+    await releaseWhere(tx, quietMs, `AND account || ' ' || epoch IN :texts`, names);
   },
 );
+
+/** Hands everything back, so that the others need not wait for the leases to run out. */
+export const leave = operation(async (tx, quietMs: number): Promise<void> => {
+  await tx.db.run('DELETE FROM nodes WHERE id = ?', tx.session.node);
+  await releaseWhere(tx, quietMs, '');
+});
+
+async function releaseWhere(tx: Transaction, quietMs: number, condition: string, ...params: string[][]): Promise<void> {
+  const { node, owned } = tx.session;
+  const releasedAtMs = (await tx.db.clockMs(tx.nowMs)) - Math.floor(Math.min(quietMs, SECOND_MS));
+  const sql = `UPDATE leases SET node = NULL, released_at = GREATEST(released_at, ?)
+    WHERE node = ? ${condition} RETURNING account`;
+  const released = await tx.db.tuples<[string]>(sql, releasedAtMs, node, ...params);
+  tx.announce({ kind: 'nodes' });
+  tx.afterCommit.push(() => {
+    for (const [account] of released) owned.delete(account);
+  });
+}

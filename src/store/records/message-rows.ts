@@ -129,6 +129,15 @@ export async function selectMessages(tx: Transaction, clause: string, ...params:
   return messages;
 }
 
+/** Locks the first message of each line that has one. If another node is taking that one out, the next is found. */
+export async function firstInLines(tx: Transaction, lines: string[]): Promise<Map<string, number>> {
+  const first = `SELECT id FROM messages INDEXED BY messages_in_line
+    WHERE line = list.value ORDER BY place, id LIMIT 1 FOR UPDATE`;
+  const sql = `WITH firsts AS MATERIALIZED (SELECT value, (${first}) AS id FROM :texts)
+    SELECT value, id FROM firsts WHERE id IS NOT NULL`;
+  return new Map(await tx.db.tuples<[string, number]>(sql, lines));
+}
+
 export async function insertRows(tx: Transaction, messages: Message[], keys: ReadonlyMap<number, string>) {
   const rows = messages.map((each) => [
     each.state,

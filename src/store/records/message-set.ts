@@ -3,7 +3,7 @@ import { wake } from '../../core/transitions.js';
 import type { Param } from '../database.js';
 import type { Transaction } from '../transaction.js';
 import { messageView } from '../views/message.js';
-import { insertRows, selectMessages, updateRows } from './message-rows.js';
+import { firstInLines, insertRows, selectMessages, updateRows } from './message-rows.js';
 import { emitEvent, wantsEvents } from './outbox.js';
 import type { StreamRecord } from './streams.js';
 
@@ -118,10 +118,6 @@ function report(tx: Transaction, message: Message): void {
 
 /** Hands each conversation to the first message that waits in it. */
 async function advanceLines(tx: Transaction, lines: string[]): Promise<void> {
-  const first =
-    'SELECT id FROM messages INDEXED BY messages_in_line WHERE line = list.value ORDER BY place, id LIMIT 1';
-  const next = await tx.db.tuples<[number]>(`SELECT (${first}) FROM :texts WHERE EXISTS (${first})`, lines);
-  if (next.length === 0) return;
-  const waiting = await MessageSet.byIds(tx, next.flat());
+  const waiting = await MessageSet.byIds(tx, [...(await firstInLines(tx, lines)).values()]);
   await waiting.apply((message) => (message.place === 0 ? message : { ...wake(message, tx.nowMs), place: 0 }));
 }
