@@ -104,6 +104,7 @@ describe.skipIf(process.env.FAIRLANE_SEEDS)('the simulation notices', () => {
     const real = db[method].bind(db);
     return Object.assign(db, { [method]: async (...call) => (isDropped(...call) ? [] : real(...call)) });
   };
+  const readsLinesFor = (caller) => (sql) => sql.includes('line = list.value') && new Error().stack.includes(caller);
   const withoutBrake = () => {
     vi.spyOn(SlidingSecond.prototype, 'add').mockReturnValue();
     vi.spyOn(Tokens.prototype, 'pauseUntil').mockReturnValue();
@@ -116,12 +117,12 @@ describe.skipIf(process.env.FAIRLANE_SEEDS)('the simulation notices', () => {
     [
       'conversations without a line',
       /order was broken/,
-      () => ({ wrapDatabase: without('tuples', (sql) => sql.startsWith('SELECT line FROM')) }),
+      () => ({ wrapDatabase: without('tuples', readsLinesFor('conversationOrder')) }),
     ],
     [
       'a line that is never handed on',
       /work was left/,
-      () => ({ wrapDatabase: without('tuples', (sql) => sql.includes('line = list.value')) }),
+      () => ({ wrapDatabase: without('tuples', readsLinesFor('advanceLines')) }),
     ],
     [
       'counts that are not kept',
