@@ -23,7 +23,7 @@ export const RESOURCES = new Map<string, Resource>([
 ]);
 
 async function uploadMedia(provider: Provider, call: Call): Promise<Result> {
-  const file = checkNumberExists(provider.options, call.id) ?? (await receiveUpload(call.request, provider.options));
+  const file = checkNumberExists(provider.options, call.id) ?? (await receiveUpload(call, provider.options));
   if ('code' in file) return file;
   const upload = provider.media.add({ ...file, phoneNumberId: call.id, token: tokenOf(call) });
   provider.ledger.noteUpload(upload);

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { Busboy, type BusboyHeaders } from '@fastify/busboy';
+import type { Call } from './call.js';
 import type { Refusal } from './errors.js';
 import type { Upload } from './ledger.js';
 import type { MockOptions } from './options.js';
@@ -38,11 +39,11 @@ const SIZE_LIMITS: { size: number; unit: 'KB' | 'MB'; mimeTypes: string[] }[] = 
 
 const FORM_LIMITS = { files: 1, fields: 16, fieldSize: 1024, fileSize: 100 * 1024 ** 2 + 1 };
 
-export async function receiveUpload(request: IncomingMessage, options: MockOptions): Promise<UploadedFile | Refusal> {
+export async function receiveUpload({ request, query }: Call, options: MockOptions): Promise<UploadedFile | Refusal> {
   const form = await readForm(request).catch(() => undefined);
   if (!form) return { code: 100, details: 'The body must be a whole multipart/form-data form.' };
   const { fields, file } = form;
-  if (fields.get('messaging_product') !== 'whatsapp') {
+  if ((fields.get('messaging_product') ?? query?.get('messaging_product')) !== 'whatsapp') {
     return { code: 100, details: 'messaging_product must be whatsapp.' };
   }
   if (!file?.bytes) return { code: 100, details: 'file is required, and cannot be empty.' };
