@@ -10,11 +10,12 @@ export async function start(config: Config, options: ServiceOptions = {}): Promi
 
 /** Puts the configured faces on a service. Each is loaded only if it is wanted. */
 export async function open(service: Service, extraRoutes: Route[] = []): Promise<Sender> {
-  const { listen } = service.settings;
+  const { listen, rabbitmq } = service.settings;
   const faces: Face[] = [];
   try {
     const http = listen && (await (await import('./http/server.js')).listen(service, listen, extraRoutes));
     if (http) faces.push(http);
+    if (rabbitmq) faces.push(await (await import('./rabbitmq/intake.js')).consumeQueues(service, rabbitmq));
     return new Sender(service, faces, http?.url);
   } catch (error) {
     await shutDown(service, faces);

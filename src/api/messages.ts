@@ -24,6 +24,21 @@ export async function sendBatch({ settings, store }: Context, caller: Caller, ba
   return store.messages.enqueue({ drafts, inBatch: true });
 }
 
+export interface Arrival {
+  request: unknown;
+  /** See `Draft`. */
+  isNew?: boolean;
+}
+
+/** For a broker's deliveries: all or none, like a batch, but each is classified as the single message that it is. */
+export async function sendInOrder({ settings, store }: Context, caller: Caller, arrivals: Arrival[]): Promise<void> {
+  const drafts = arrivals.map(({ request, isNew }) => {
+    const draft = draftOf(settings, caller, checkRequest(request));
+    return isNew ? { ...draft, options: { ...draft.options, isNew } } : draft;
+  });
+  await store.messages.enqueue({ drafts, inBatch: false });
+}
+
 export function messageRef({ tenant }: Caller, text: string): MessageRef {
   const id = parseId('msg', String(text));
   if (id === undefined) throw notFound('message');

@@ -1,8 +1,9 @@
 import { Value } from '@sinclair/typebox/value';
 import { type FastifyInstance, type FastifyRequest, fastify } from 'fastify';
 import type { Service } from '../api/service.js';
-import { FairlaneError, invalid } from '../core/refusal.js';
+import { FairlaneError } from '../core/refusal.js';
 import type { Caller } from '../intake/caller.js';
+import { jsonIn } from '../schema/json.js';
 import { sendError } from './errors.js';
 import { authenticate } from './keys.js';
 import { describeApi, schemaOf } from './openapi.js';
@@ -92,16 +93,6 @@ function mount(app: FastifyInstance, route: Route, service: Service): void {
       });
     },
   });
-}
-
-const utf8 = new TextDecoder('utf-8', { fatal: true });
-
-function jsonIn(bytes: Buffer): unknown {
-  try {
-    return bytes.length === 0 ? undefined : JSON.parse(utf8.decode(bytes));
-  } catch (error) {
-    throw invalid([{ path: 'body', message: `is not JSON in UTF-8: ${(error as Error).message}.` }]);
-  }
 }
 
 async function drain(app: FastifyInstance): Promise<void> {

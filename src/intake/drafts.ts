@@ -30,6 +30,8 @@ export interface Draft {
     expiresAtMs?: number;
     ttlMs?: number;
     idempotencyKey?: string;
+    /** It is no repeat, whatever its key says. The key is only there to catch its own repeats. */
+    isNew?: boolean;
     mediaIds?: string[];
     details?: Details;
   };

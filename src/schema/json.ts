@@ -1,3 +1,5 @@
+import { invalid } from '../core/refusal.js';
+
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -23,6 +25,17 @@ export function parseJson(text: string): unknown {
     return JSON.parse(text);
   } catch {
     return undefined;
+  }
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** The body of a request. Undefined for an empty one. */
+export function jsonIn(bytes: Buffer): unknown {
+  try {
+    return bytes.length === 0 ? undefined : JSON.parse(utf8.decode(bytes));
+  } catch (error) {
+    throw invalid([{ path: 'body', message: `is not JSON in UTF-8: ${(error as Error).message}.` }]);
   }
 }
 

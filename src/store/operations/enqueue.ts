@@ -71,12 +71,14 @@ class Intake {
     const loose = submissions.flatMap((submission) => (submission.inBatch ? [] : submission.drafts));
     const possibleReplies = loose.filter((draft) => mayBeReply(evidenceOf(tx, draft, false)));
     const withOptions = drafts.filter(({ options }) => options);
+    const byKey = await messagesByKey(
+      tx,
+      withOptions.flatMap((draft) => keyOf(draft) ?? []),
+    );
+    dropKeysOfTwins(withOptions, byKey);
     return new Intake(
       tx,
-      await messagesByKey(
-        tx,
-        withOptions.flatMap((draft) => keyOf(draft) ?? []),
-      ),
+      byKey,
       await queuedByTenant(tx.db, [...new Set(drafts.map(({ tenant }) => tenant))]),
       await selectMedia(
         tx,
@@ -170,6 +172,17 @@ class Intake {
       history: NO_HISTORY,
     };
     return sendAtMs > nowMs ? { ...message, reason: 'scheduled' } : message;
+  }
+}
+
+/** A message that is known to be new is stored even if an earlier one has its key, which stays with that one. */
+function dropKeysOfTwins(drafts: Draft[], stored: ReadonlyMap<string, Message>): void {
+  const seen = new Set<string>();
+  for (const draft of drafts) {
+    const key = draft.options?.isNew && keyOf(draft);
+    if (!key) continue;
+    if (stored.has(key) || seen.has(key)) draft.options = { ...draft.options, idempotencyKey: undefined };
+    seen.add(key);
   }
 }
 

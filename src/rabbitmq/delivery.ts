@@ -1,0 +1,29 @@
+import { hash } from 'node:crypto';
+import type { ConsumeMessage } from 'amqplib';
+import type { Arrival } from '../api/messages.js';
+import { invalid } from '../core/refusal.js';
+import { isObject, jsonIn } from '../schema/json.js';
+
+const MAX_BODY_BYTES = 1024 * 1024;
+
+/** Reads a delivery as a message to send. Its `priority` is the broker's business, and is not looked at. */
+export function arrivalOf({ content, properties, fields }: ConsumeMessage, queue: string): Arrival {
+  if (content.length > MAX_BODY_BYTES)
+    throw invalid([{ path: 'body', message: `is over ${MAX_BODY_BYTES} bytes. Send less.` }], 'too_large');
+  const request = parse(content);
+  if (!isObject(request) || request.idempotencyKey !== undefined) return { request };
+  if (properties.messageId) return { request: { ...request, idempotencyKey: properties.messageId } };
+
+  // Without an id, only its bytes can show that a redelivery has been stored already.
+  const digest = hash('sha256', `${queue}\n${properties.timestamp}\n${content}`, 'base64url');
+  return { request: { ...request, idempotencyKey: `amqp:${digest}` }, isNew: !fields.redelivered };
+}
+
+function parse(content: Buffer): unknown {
+  try {
+    return jsonIn(content);
+  } catch {
+    // The parser's own words quote the text, and this refusal goes to the log.
+    throw invalid([{ path: 'body', message: 'is not JSON in UTF-8.' }]);
+  }
+}
