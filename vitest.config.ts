@@ -2,13 +2,13 @@ import { defineConfig } from 'vitest/config';
 import { findPostgres } from './test/support/postgres.js';
 import { isInstalled } from './test/support/programs.js';
 
-const ON_BOTH_STORES = 'test/{service,store}/**/*.test.ts';
+const ON_BOTH_STORES = ['test/{service,store}/**/*.test.ts', 'test/dropin/graph-route.test.ts'];
 const ON_POSTGRES_ONLY = 'test/cluster/**/*.test.ts';
 
 const sqlite = { name: 'sqlite', include: ['test/**/*.test.ts'], exclude: [ON_POSTGRES_ONLY] };
 const postgres = {
   name: 'postgres',
-  include: [ON_BOTH_STORES, ON_POSTGRES_ONLY],
+  include: [...ON_BOTH_STORES, ON_POSTGRES_ONLY],
   globalSetup: 'test/support/postgres-setup.ts',
 };
 const projects = isInstalled(findPostgres(), 'PostgreSQL', 'postgresql') ? [sqlite, postgres] : [sqlite];

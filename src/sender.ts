@@ -3,6 +3,7 @@ import type { Readable } from 'node:stream';
 import * as campaigns from './api/campaigns.js';
 import { addRecipients } from './api/campaigns-recipients.js';
 import { recordInbound, takeover } from './api/conversations.js';
+import { fetchGraph } from './api/graph.js';
 import { type MediaUpload, uploadMedia } from './api/media.js';
 import { cancelMessage, getMessage, listMessages, retryMessage, send, sendBatch } from './api/messages.js';
 import { changeOptOuts, listOptOuts } from './api/opt-outs.js';
@@ -141,6 +142,10 @@ export class Sender extends EventEmitter<{ message: [MessageView] }> {
     return campaigns.campaignReport(this.#service, ADMIN, id);
   }
 
+  /** The Graph route as a `fetch`, to hand to a WhatsApp SDK. Each call carries a token or a key, as over HTTP. */
+  readonly graphFetch = async (input: string | URL | Request, init?: RequestInit): Promise<Response> =>
+    fetchGraph(this.#service, new Request(input, init));
+
   /** A customer wrote. For a host that takes the provider's webhooks itself. */
   recordInbound(inbound: InboundRequest): Promise<InboundResult> {
     return recordInbound(this.#service, inbound);
@@ -185,6 +190,6 @@ export class Sender extends EventEmitter<{ message: [MessageView] }> {
 
 export async function shutDown(service: Service, faces: Face[]): Promise<void> {
   service.stopping = true;
-  await Promise.all(faces.map((face) => face.close()));
+  await Promise.all([service.graphCallers, ...faces].map((face) => face.close()));
   await service.stop();
 }

@@ -6,6 +6,7 @@ import type { Settings } from '../core/settings.js';
 import type { Context, Log } from '../runtime/context.js';
 import { Engine, type Wiring } from '../runtime/engine.js';
 import type { QueueStatus } from '../shapes/status.js';
+import { GraphCallers } from './graph-callers.js';
 
 /** These are read once, at the start. */
 const FIXED = ['listen', 'store', 'threads', 'logLevel', 'secretsKey', 'rabbitmq'] as const;
@@ -28,6 +29,7 @@ export class Service implements Context {
   readonly clock: Context['clock'];
   readonly log: Log;
   readonly importer = new Importer(this);
+  readonly graphCallers: GraphCallers;
   stopping = false;
   /** A broker's consumer replaces this, to show its queues in the status and the metrics. It must answer from memory. */
   queues: () => QueueStatus[] = () => [];
@@ -37,6 +39,7 @@ export class Service implements Context {
     private readonly options: ServiceOptions,
   ) {
     ({ store: this.store, clock: this.clock, log: this.log } = engine);
+    this.graphCallers = new GraphCallers(engine);
   }
 
   static async start(config: unknown, options: ServiceOptions = {}, wiring?: Partial<Wiring>): Promise<Service> {

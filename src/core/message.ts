@@ -29,7 +29,7 @@ export interface History {
   spent?: number;
   /** The message that waits, with `after: "delivered"`, for this one. */
   awaitedBy?: number;
-  /** The provider's own reply, kept for a caller of the Graph route. */
+  /** The provider's own reply, kept until a caller of the Graph route on another node has fetched it. */
   reply?: { status: number; body: string };
 }
 

@@ -160,6 +160,16 @@ export function skip(message: Message, reason: SkipReason, nowMs: number): Messa
   return become(message, 'skipped', why, nowMs);
 }
 
+/** Its Graph caller waits no longer. A request in flight runs its course, but none follows it. */
+export function giveUp(message: Message, nowMs: number): Message {
+  const isInFlight = message.state === 'sending' && (message.expiresAtMs ?? Infinity) > nowMs;
+  return isInFlight ? { ...message, expiresAtMs: nowMs } : skip(message, 'caller_timeout', nowMs);
+}
+
+export function forgetReply(message: Message): Message {
+  return message.history.reply ? remember(message, { reply: undefined }) : message;
+}
+
 /** For a message that cannot be sent at all, such as one whose attachment the provider refused. */
 export function fail(message: Message, reason: string, nowMs: number): Message {
   return message.state === 'queued' ? become(message, 'failed', reason, nowMs) : message;

@@ -1,6 +1,8 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { FairlaneError, invalid } from '../core/refusal.js';
 import type { Log } from '../runtime/context.js';
+import { refusalAnswer } from '../whatsapp/graph-answers.js';
+import { isGraphUrl } from '../whatsapp/graph-paths.js';
 
 /** Fastify's own refusals, in our words. */
 export function refusalFor(
@@ -25,6 +27,10 @@ export function sendError(error: Error, request: FastifyRequest, reply: FastifyR
   if (refusal?.code === 'unauthorized') reply.header('www-authenticate', 'Bearer');
   // Otherwise a large upload that was refused would be read to its end first.
   if (!request.raw.complete) reply.header('connection', 'close');
+  if (isGraphUrl(request.url)) {
+    const { status, headers, body } = refusalAnswer(refusal);
+    return void reply.code(status).headers(headers).send(body);
+  }
   const body = refusal?.toJSON() ?? {
     code: 'internal',
     message: 'fairlane failed. Its log has the cause.',

@@ -30,12 +30,15 @@ export function actingTenant(settings: Settings, caller: Caller, named: string |
 
 /** Another tenant's number gets the same answer as one that does not exist. */
 export function numberFor(settings: Settings, tenant: string | undefined, name: string, path = 'from'): NumberSettings {
-  const mayUse = (number: NumberSettings): boolean => tenant === undefined || usersOf(number).has(tenant);
   const number = settings.numbers.get(name);
-  if (number && mayUse(number)) return number;
-  const own = [...settings.numbers.values()].filter(mayUse).map((each) => each.name);
+  if (number && mayUse(tenant, number)) return number;
+  const own = [...settings.numbers.values()].filter((each) => mayUse(tenant, each)).map((each) => each.name);
   const whose = tenant === undefined ? 'a known number' : `a number of tenant ${tenant}`;
   throw invalid([{ path, message: `is not ${whose}. Write a number's name from the configuration${suchAs(own)}.` }]);
+}
+
+export function mayUse(tenant: string | undefined, number: NumberSettings): boolean {
+  return tenant === undefined || usersOf(number).has(tenant);
 }
 
 export function contactOf(text: string, path: string): string {

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { Agent } from 'undici';
+import { Agent, type Dispatcher } from 'undici';
 import { type Endpoint, graphPath } from '../whatsapp/request.js';
 
 export interface GraphCall {
@@ -35,6 +35,17 @@ export class GraphClient {
       body: await reply.body.text(),
       header: (name) => reply.headers[name]?.toString(),
     };
+  }
+
+  /** Someone else's call, under their own credential. A redirect is not followed. */
+  async relay(
+    baseUrl: string,
+    relative: string,
+    call: Pick<Dispatcher.RequestOptions, 'method' | 'headers' | 'body' | 'signal'>,
+  ): Promise<{ status: number; headers: Dispatcher.ResponseData['headers']; body: Buffer }> {
+    const { origin, pathname } = new URL(baseUrl);
+    const reply = await this.agent.request({ ...call, origin, path: pathname.replace(/\/$/, '') + relative });
+    return { status: reply.statusCode, headers: reply.headers, body: Buffer.from(await reply.body.arrayBuffer()) };
   }
 
   close(): Promise<void> {

@@ -1,4 +1,5 @@
 import type { Block } from '../core/campaign.js';
+import type { Ending } from '../core/ending.js';
 import type { Outcome } from '../core/outcome.js';
 import type { Head, StreamKey } from '../core/scheduler/parts.js';
 import type { MessageView } from '../shapes/message.js';
@@ -28,8 +29,8 @@ export type Notice =
   | { kind: 'trouble'; number: string; outcome: Extract<Outcome, { kind: 'throttled' | 'held' }>; ageMs: number }
   /** A webhook said that the number's account may send again. */
   | { kind: 'restored'; number: string }
-  /** A message that a Graph caller waits for is no longer open. */
-  | { kind: 'answered'; id: number }
+  /** A message that a Graph caller waits for is no longer open. A caller on this node gets the ending with it. */
+  | { kind: 'answered'; id: number; ending?: Ending }
   /** A message needs an attachment that the provider does not have yet. */
   | { kind: 'upload'; number: string; media: string }
   /** A node came or went. */
@@ -51,6 +52,7 @@ export function audienceOf(notice: Notice): { number: string } | 'everyone' | un
     case 'restored':
       return notice;
     case 'answered':
+      return notice.ending ? undefined : 'everyone';
     case 'nodes':
       return 'everyone';
     default:

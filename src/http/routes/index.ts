@@ -2,6 +2,7 @@ import type { Route } from '../route.js';
 import { campaignRoutes } from './campaigns.js';
 import { conversationRoutes } from './conversations.js';
 import { dashboardRoutes } from './dashboard.js';
+import { graphRoutes } from './graph.js';
 import { mediaRoutes } from './media.js';
 import { messageRoutes } from './messages.js';
 import { nodeRoutes } from './node.js';
@@ -14,6 +15,7 @@ export const ROUTES: Route[] = [
   ...conversationRoutes,
   ...mediaRoutes,
   ...webhookRoutes,
+  ...graphRoutes,
   ...nodeRoutes,
   ...dashboardRoutes,
 ];

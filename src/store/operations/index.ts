@@ -2,6 +2,7 @@ import { begin } from './begin.js';
 import { campaigns } from './campaigns/index.js';
 import { enqueue } from './enqueue.js';
 import { backlog, requestFronts } from './fronts.js';
+import * as graph from './graph.js';
 import { inbound, takeover } from './inbound.js';
 import * as leases from './leases.js';
 import { list } from './list.js';
@@ -23,6 +24,7 @@ export const operations = {
   conversations: { inbound, takeover },
   campaigns,
   webhooks,
+  graph,
   optOuts,
   media,
   outbox,

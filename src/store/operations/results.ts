@@ -1,6 +1,6 @@
 import type { Campaign } from '../../core/campaign.js';
 import { probeDelayMs, TEMPLATE_PAUSED } from '../../core/hold.js';
-import type { History, Message } from '../../core/message.js';
+import { type History, isOpen, type Message } from '../../core/message.js';
 import type { Outcome, Receipt } from '../../core/outcome.js';
 import { remember, settle } from '../../core/transitions.js';
 import { contentOf, templateIn } from '../admission/gate.js';
@@ -46,7 +46,8 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
     const isErased = message.contact === '';
     if (aliases && !isErased)
       sightings.push({ account: tx.session.accountOf(number), aliases: [message.contact, ...aliases] });
-    if (settled !== message) messages.put(reply ? remember(settled, { reply }) : settled);
+    const isLastWord = reply && isOpen(message.state) && !isOpen(settled.state);
+    messages.put(isLastWord ? remember(settled, { reply }) : settled);
     // A repeated or outdated word has no consequences.
     if (settled.state === message.state) continue;
 

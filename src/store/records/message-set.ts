@@ -1,5 +1,6 @@
+import { endingOf } from '../../core/ending.js';
 import { isOpen, type Message } from '../../core/message.js';
-import { wake } from '../../core/transitions.js';
+import { forgetReply, wake } from '../../core/transitions.js';
 import type { Param } from '../database.js';
 import type { Transaction } from '../transaction.js';
 import { messageView } from '../views/message.js';
@@ -68,14 +69,16 @@ export class MessageSet {
     const freedLines: string[] = [];
     const awaiting: number[] = [];
     for (const [id, before] of this.originals) {
-      const after = this.current.get(id) as Message;
+      const changed = this.current.get(id) as Message;
+      const isAwaited = before.details.caller && isOpen(before.state) && !isOpen(changed.state);
+      const after = isAwaited ? answerCaller(tx, changed) : changed;
+      if (after !== changed) this.current.set(id, after);
       changes.push([before, after]);
       tx.counts.add(this.streamOf(before), before, -1);
       enter(tx, after);
       if (before.line !== null && before.place === 0 && after.line === null) freedLines.push(before.line);
       if (after.history.awaitedBy && hasArrivedOrNever(after) && !hasArrivedOrNever(before))
         awaiting.push(after.history.awaitedBy);
-      if (before.details.caller && isOpen(before.state) && !isOpen(after.state)) tx.announce({ kind: 'answered', id });
     }
     this.originals.clear();
     await updateRows(tx, changes);
@@ -99,6 +102,13 @@ export async function addMessages(tx: Transaction, messages: Message[], keys: Re
 /** What `after: "delivered"` waits for. */
 export function hasArrivedOrNever({ state }: Message): boolean {
   return state === 'delivered' || state === 'read' || state === 'failed' || state === 'skipped';
+}
+
+/** Returns the message to store. The provider's reply is written down only for a caller on another node. */
+function answerCaller(tx: Transaction, message: Message): Message {
+  const isHere = message.details.caller?.node === tx.session.node;
+  tx.announce({ kind: 'answered', id: message.id, ending: isHere ? endingOf(message) : undefined });
+  return isHere ? forgetReply(message) : message;
 }
 
 function enter(tx: Transaction, message: Message): void {

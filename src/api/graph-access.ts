@@ -1,0 +1,83 @@
+import { hashKey } from '../config/keys.js';
+import { FairlaneError } from '../core/refusal.js';
+import type { AccountSettings, NumberSettings, Settings } from '../core/settings.js';
+import { mayUse } from '../intake/caller.js';
+import { callerWithKey } from '../intake/keys.js';
+import { endpointFor } from '../runtime/context.js';
+import type { GraphTarget } from '../whatsapp/graph-paths.js';
+
+// Secrets are compared and looked up by their hashes, so the time that it takes says nothing about any of them.
+
+interface Index {
+  numbers: Map<string, NumberSettings>;
+  /** By the id of a number or of its business account. */
+  owners: Map<string, Set<string>>;
+  accountsByToken: Map<string, Set<AccountSettings>>;
+}
+
+const indexes = new WeakMap<Settings, Index>();
+
+/** One credential only, so that what is relayed is what was checked. */
+export function credentialOf(authorization: string | undefined, { query }: GraphTarget): string {
+  const inHeader = authorization === undefined ? [] : [authorization.replace(/^(Bearer|OAuth) +/i, '')];
+  const [credential, other] = new Set([...inHeader, ...query.getAll('access_token')]);
+  if (credential && other === undefined) return credential;
+  const fault = credential ? 'There are two different tokens' : 'There is no token';
+  throw new FairlaneError('unauthorized', `${fault}. Send one, as "Authorization: Bearer TOKEN" or as access_token.`);
+}
+
+/** Who sends on which number. Meta's token, like the admin's key, acts for the tenant that owns the number. */
+export function senderFor(
+  settings: Settings,
+  credential: string,
+  { id, query }: GraphTarget,
+): { number: NumberSettings; tenant: string } {
+  const number = indexOf(settings).numbers.get(id);
+  const caller = callerWithKey(settings, credential);
+  if (number && (caller ? mayUse(caller.tenant, number) : holdsToken(settings, number, credential, query)))
+    return { number, tenant: caller?.tenant ?? (number.tenants[0] as string) };
+  throw caller
+    ? new FairlaneError('forbidden', 'No number of this key has that id. Use a phoneNumberId from the configuration.')
+    : new FairlaneError(
+        'unauthorized',
+        'The token is neither a tenant’s key nor that of a configured number with this id.',
+      );
+}
+
+/** The account to whose provider a call may be relayed. Whether the token may touch other objects is for Meta to say. */
+export function relayAccountFor(settings: Settings, credential: string, { id }: GraphTarget): AccountSettings {
+  const { owners, accountsByToken } = indexOf(settings);
+  const accounts = [...(accountsByToken.get(hashKey(credential)) ?? [])];
+  const account = accounts.find(({ name }) => owners.get(id)?.has(name) ?? true);
+  if (account) return account;
+  throw callerWithKey(settings, credential)
+    ? new FairlaneError('forbidden', 'A fairlane key can only send messages here. Make this call with Meta’s token.')
+    : new FairlaneError('unauthorized', 'The token is not that of the account which this call concerns.');
+}
+
+function holdsToken(settings: Settings, number: NumberSettings, credential: string, query: URLSearchParams): boolean {
+  const { token, proof } = endpointFor(settings, number);
+  if (hashKey(credential) !== hashKey(token)) return false;
+  // fairlane adds the proof to what it sends. Without this, a token that Meta would not take alone would work here.
+  if (proof === undefined || hashKey(query.get('appsecret_proof') ?? '') === hashKey(proof)) return true;
+  throw new FairlaneError('unauthorized', 'This account needs appsecret_proof in the query, beside its token.');
+}
+
+function indexOf(settings: Settings): Index {
+  const known = indexes.get(settings);
+  if (known) return known;
+  const index: Index = { numbers: new Map(), owners: new Map(), accountsByToken: new Map() };
+  for (const account of settings.accounts.values()) add(index.accountsByToken, hashKey(account.token), account);
+  for (const number of settings.numbers.values()) {
+    const { phoneNumberId, wabaId, token, account } = number;
+    index.numbers.set(phoneNumberId, number);
+    for (const id of [phoneNumberId, wabaId]) if (id) add(index.owners, id, account);
+    if (token) add(index.accountsByToken, hashKey(token), settings.accounts.get(account) as AccountSettings);
+  }
+  indexes.set(settings, index);
+  return index;
+}
+
+function add<Value>(sets: Map<string, Set<Value>>, key: string, value: Value): void {
+  sets.set(key, (sets.get(key) ?? new Set<Value>()).add(value));
+}
