@@ -10,6 +10,7 @@ import { readJsonFile } from './files.js';
 import type { DaemonOptions } from './options.js';
 import { note, show } from './output/print.js';
 import { type Line, styled } from './output/text.js';
+import { parameterOf } from './parameters.js';
 
 const POLL_MS = 150;
 const PROGRESS: MessageState[] = ['queued', 'sending', 'accepted', 'sent', 'delivered', 'read'];
@@ -60,11 +61,6 @@ async function contentOf(options: SendOptions, client: Client): Promise<unknown>
   const { id, contentType } = await client.uploadMedia(file, options.tenant);
   const type = contentType === 'image/webp' ? 'sticker' : (/^(image|video|audio)/.exec(contentType)?.[0] ?? 'document');
   return { type, [type]: { id, caption: text, filename: type === 'document' ? basename(file) : undefined } };
-}
-
-function parameterOf(written: string): object {
-  const [, name, text = written] = /^([a-z_][a-z\d_]*)?=(.*)$/s.exec(written) ?? [];
-  return { type: 'text', parameter_name: name, text };
 }
 
 async function follow(

@@ -6,10 +6,9 @@ import type { Lane } from '../core/words.js';
 import { isObject, nestsPast } from '../schema/json.js';
 import { parseDuration, parseTimestamp } from '../schema/scalars.js';
 import type { SendRequest } from '../shapes/message.js';
-import { inspectContent } from '../whatsapp/content.js';
+import { inspectContent, MAX_CONTENT_CHARS } from '../whatsapp/content.js';
 import { actingTenant, type Caller, contactOf, numberFor } from './caller.js';
 
-export const MAX_CONTENT_CHARS = 128 * 1024;
 const MAX_METADATA_CHARS = 4096;
 const MAX_METADATA_NESTING = 16;
 

@@ -14,6 +14,8 @@ export interface Inspection {
   mediaIds: string[];
 }
 
+/** As JSON. */
+export const MAX_CONTENT_CHARS = 128 * 1024;
 export const MAX_NESTING = 32;
 const ADDRESSING_FIELDS = ['messaging_product', 'to', 'recipient', 'recipient_type', 'biz_opaque_callback_data'];
 const EXAMPLE = '{ "type": "text", "text": { "body": "Hello" } }';

@@ -1,10 +1,9 @@
 import { columnsOf, compileContent } from '../../core/fill.js';
 import { templateSubject } from '../../core/hold.js';
 import { FairlaneError } from '../../core/refusal.js';
-import { MAX_CONTENT_CHARS } from '../../intake/drafts.js';
 import { asObject } from '../../schema/json.js';
 import type { NewRow } from '../../store/operations/campaigns/uploads.js';
-import { inspectContent, templateOf } from '../../whatsapp/content.js';
+import { inspectContent, MAX_CONTENT_CHARS, templateOf } from '../../whatsapp/content.js';
 import type { TemplateName } from '../../whatsapp/templates.js';
 import { figure, tooLarge } from '../recipients/limits.js';
 import { type Recipient, readRecipients } from '../recipients/read.js';

@@ -14,9 +14,9 @@ export type UploadBody = Uint8Array | string | AsyncIterable<Uint8Array>;
 
 /** Lends a folder that only this user can read. A workbook is read out of order, so an upload has to be a file. */
 export async function withPrivateFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
-  await removeStaleFolders().catch(() => {});
   const folder = await mkdtemp(join(tmpdir(), PREFIX));
   try {
+    await removeFoldersLongBefore(folder).catch(() => {});
     return await use(folder);
   } finally {
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });
@@ -53,10 +53,11 @@ async function* piecesOf(body: UploadBody): AsyncGenerator<Uint8Array | string> 
   if (bytes === 0) throw invalid([{ path: 'body', message: 'is empty. Send the file itself as the body.' }]);
 }
 
-/** A crash leaves its folder behind, with people's data in it. */
-async function removeStaleFolders(): Promise<void> {
+/** A crash leaves its folder behind, with people's data in it. Age is by the disk's clock: a host's tests may fake ours. */
+async function removeFoldersLongBefore(newFolder: string): Promise<void> {
+  const staleMs = (await lstat(newFolder)).mtimeMs - STALE_MS;
   for (const name of (await readdir(tmpdir())).filter((each) => each.startsWith(PREFIX))) {
     const folder = join(tmpdir(), name);
-    if ((await lstat(folder)).mtimeMs < Date.now() - STALE_MS) await rm(folder, { recursive: true, force: true });
+    if ((await lstat(folder)).mtimeMs < staleMs) await rm(folder, { recursive: true, force: true });
   }
 }

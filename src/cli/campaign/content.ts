@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { Client } from '../client.js';
 import { readJsonFile, streamFile } from '../files.js';
+import { parameterOf } from '../parameters.js';
 
 export interface ContentOptions {
   content?: string;
@@ -34,8 +35,8 @@ export async function contentFor(client: Client, options: ContentOptions): Promi
 }
 
 function textParameter(flag: string): object {
-  const [, name, column = flag] = /^([a-z_]\w*)=(.+)$/.exec(flag) ?? [];
-  return { type: 'text', parameter_name: name, text: cellOf(column) };
+  const parameter = parameterOf(flag);
+  return { ...parameter, text: cellOf(parameter.text) };
 }
 
 function urlButton(flag: string, place: number): object {

@@ -11,9 +11,10 @@ const ACTIONS = {
 const SEND_EXITS = `
 Exit codes:
   0  every row went, or had opted out
-  1  refused, or some rows were rejected, failed, expired or are in doubt, or the campaign was paused or cancelled
+  1  refused or cancelled, or some rows were rejected, failed, expired or are in doubt
   2  the command line is wrong
-  3  the daemon is away or full, and nothing was started`;
+  3  the daemon is away or full
+  4  started, and then paused or lost from sight: do not send the file again`;
 
 const managing = () => import('./manage.js');
 

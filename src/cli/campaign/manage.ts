@@ -1,12 +1,11 @@
 import type { CampaignQuery, CampaignView, RetriedCampaign, RetryRequest } from '../../shapes/campaign.js';
 import type { Page } from '../../shapes/common.js';
 import { Client, path } from '../client.js';
-import { EXIT } from '../exit-codes.js';
 import type { DaemonOptions } from '../options.js';
 import { count } from '../output/figures.js';
 import { show } from '../output/print.js';
 import { describeCampaign, describeList } from './describe.js';
-import { follow, wentWell } from './follow.js';
+import { exitCodeAfter, follow } from './follow.js';
 
 export async function list(options: DaemonOptions & CampaignQuery): Promise<void> {
   const { tenant, state, limit, cursor } = options;
@@ -19,7 +18,7 @@ export async function showOne(id: string, options: DaemonOptions & { watch?: boo
   const now = await client.get<CampaignView>(path`/v1/campaigns/${id}`);
   const campaign = options.watch ? await follow(client, now) : now;
   show(options, campaign, describeCampaign);
-  if (options.watch && !wentWell(campaign)) process.exitCode = EXIT.failed;
+  if (options.watch) process.exitCode = exitCodeAfter(campaign);
 }
 
 export async function control(verb: string, id: string, options: DaemonOptions): Promise<void> {

@@ -7,7 +7,7 @@ import type { DaemonOptions } from '../options.js';
 import { note, print, show } from '../output/print.js';
 import { type ContentOptions, contentFor } from './content.js';
 import { describeCampaign, describeFile, withFlags } from './describe.js';
-import { follow, wentWell } from './follow.js';
+import { exitCodeAfter, follow } from './follow.js';
 
 interface SendOptions extends DaemonOptions, ContentOptions, RecipientOptions {
   from: string;
@@ -37,7 +37,7 @@ export async function send(file: string, options: SendOptions): Promise<void> {
   show(options, { recipients, campaign }, () => (campaign ? describeCampaign(campaign) : ['Nothing was sent.']));
 
   const fileIsSound = recipients.added > 0 && recipients.rejected === 0 && !recipients.obstacles?.length;
-  if (!fileIsSound || (follows && campaign && !wentWell(campaign))) process.exitCode = EXIT.failed;
+  process.exitCode = (follows && campaign && exitCodeAfter(campaign)) || (fileIsSound ? 0 : EXIT.failed);
 }
 
 async function requestFor(client: Client, file: string, options: SendOptions): Promise<object> {

@@ -2,13 +2,12 @@ import Papa from 'papaparse';
 import { columnsOf } from '../../../core/fill.js';
 import { lastChangeMs, type Message } from '../../../core/message.js';
 import { isoTime } from '../../../core/time.js';
-import { MESSAGE_STATES } from '../../../core/words.js';
 import { asList, parseJson } from '../../../schema/json.js';
 import type { MessageView } from '../../../shapes/message.js';
 import { operation } from '../../operation.js';
 import { selectMessages } from '../../records/message-rows.js';
 import { messageView } from '../../views/message.js';
-import { type CampaignRef, countsOf, findCampaign, isAdded, stretchOf } from './rows.js';
+import { addedStretchOf, type CampaignRef, findCampaign } from './rows.js';
 
 /** About 5 ms of work. */
 const CHUNK = 250;
@@ -43,9 +42,8 @@ export const report = operation(
       const own = names.map((name) => (Object.hasOwn(COLUMNS, name) ? `{{${name}}}` : name));
       return { csv: BYTE_ORDER_MARK + csvOf([[...Object.keys(COLUMNS), ...own]]), next: campaign.rowsAfterId };
     }
-    const { ids, next } = await stretchOf(tx, await countsOf(tx, [step.id], MESSAGE_STATES), step.afterId, CHUNK);
-    const added = ids.filter((id) => isAdded(campaign, id));
-    const lines = (await selectMessages(tx, 'WHERE id IN :ints ORDER BY id', added)).map((message) => {
+    const { ids, next } = await addedStretchOf(tx, campaign, step.afterId, CHUNK);
+    const lines = (await selectMessages(tx, 'WHERE id IN :ints ORDER BY id', ids)).map((message) => {
       const view = messageView(message, tx.session.streams.get(message.stream), tx.nowMs, campaign);
       const values = asList(parseJson(message.content));
       return [...Object.values(COLUMNS).map((cell) => cell(view, message)), ...names.map((_, index) => values[index])];

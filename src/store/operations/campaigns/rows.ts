@@ -1,7 +1,7 @@
 import type { Campaign } from '../../../core/campaign.js';
 import { formatId } from '../../../core/ids.js';
 import { FairlaneError } from '../../../core/refusal.js';
-import type { MessageState } from '../../../core/words.js';
+import { MESSAGE_STATES, type MessageState } from '../../../core/words.js';
 import { lockCampaign, selectCampaigns } from '../../records/campaigns.js';
 import type { Transaction } from '../../transaction.js';
 
@@ -60,7 +60,15 @@ export async function stretchOf(tx: Transaction, counts: Count[], afterId: numbe
   return { ids, next: reachedId < topId ? reachedId : undefined };
 }
 
-/** Leaves out the rows of an upload that is not complete. */
-export function isAdded({ importing }: Campaign, id: number): boolean {
-  return id <= (importing?.afterId ?? Infinity);
+/** Like `stretchOf` over all its rows, but ends before those of an upload that is not complete. */
+export async function addedStretchOf(
+  tx: Transaction,
+  campaign: Campaign,
+  afterId: number,
+  limit: number,
+): Promise<Stretch> {
+  const lastId = campaign.importing?.afterId ?? Infinity;
+  const counts = await countsOf(tx, [campaign.id], MESSAGE_STATES);
+  const added = counts.map((count) => ({ ...count, topId: Math.min(count.topId, lastId) }));
+  return stretchOf(tx, added, afterId, limit);
 }

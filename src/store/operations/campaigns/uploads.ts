@@ -12,7 +12,7 @@ import { People } from '../../records/people.js';
 import type { Transaction } from '../../transaction.js';
 import { refusalIfFull } from '../enqueue.js';
 import { wrongState } from './control.js';
-import { type CampaignRef, countsOf, findCampaign, isAdded, stretchOf, totalOf } from './rows.js';
+import { addedStretchOf, type CampaignRef, countsOf, findCampaign, totalOf } from './rows.js';
 
 // An upload is written in many commits, and counts only after `completeUpload`. See `Campaign.importing`.
 
@@ -102,12 +102,9 @@ export const abandonUpload = operation(async (tx, id: number): Promise<boolean> 
 
 /** A page of the people whom earlier uploads added. */
 export const contacts = operation(async (tx, input: CampaignRef & { afterId: number }) => {
-  const campaign = await findCampaign(tx, input);
-  const counts = await countsOf(tx, [input.id], MESSAGE_STATES);
-  const { ids, next } = await stretchOf(tx, counts, input.afterId, CONTACTS_PER_PAGE);
-  const added = ids.filter((id) => isAdded(campaign, id));
-  const found = await tx.db.tuples<[string]>(`SELECT contact FROM messages WHERE id IN :ints AND contact <> ''`, added);
-  return { contacts: found.flat(), next: next !== undefined && isAdded(campaign, next) ? next : undefined };
+  const { ids, next } = await addedStretchOf(tx, await findCampaign(tx, input), input.afterId, CONTACTS_PER_PAGE);
+  const found = await tx.db.tuples<[string]>(`SELECT contact FROM messages WHERE id IN :ints AND contact <> ''`, ids);
+  return { contacts: found.flat(), next };
 }, background);
 
 /** The main contact of each of these whom the number's account knows under another. */
