@@ -1,0 +1,119 @@
+import { expect, test } from 'vitest';
+import { NEVER_MS } from '../../src/core/message.js';
+import { openDatabase } from '../../src/store/open-database.js';
+import { STORE_FORMAT } from '../../src/store/schema.js';
+import { emptyStore } from '../support/store.js';
+import { connect } from './connect.js';
+
+// What every driver must do alike.
+
+const LEASE = { account: 'text', node: 'text', epoch: 'int', released_at: 'int' };
+const INSERT = { kind: 'insert', table: 'leases', columns: LEASE };
+const ALL = 'SELECT account, node, epoch, released_at FROM leases ORDER BY account';
+
+test('values come back as they went in, and text sorts by its bytes', async () => {
+  const { db, commit } = await connect(await emptyStore());
+  const rows = [
+    ['', 'NULL', 0, NEVER_MS],
+    ['B "a", {b} \\ \'?\'', null, -1, Number.MAX_SAFE_INTEGER],
+    ['a', 'ü 📦\n', 2 ** 32, -(2 ** 32) - 1],
+  ];
+  await commit(() => db.write(INSERT, rows.toReversed()));
+  expect(await commit(() => db.tuples(ALL))).toEqual(rows);
+  const one = `SELECT released_at - ? AS "beforeMs", '?' AS mark FROM leases WHERE account = ?`;
+  expect(await commit(() => db.all(one, 1, ''))).toEqual([{ beforeMs: NEVER_MS - 1, mark: '?' }]);
+
+  const bytes = Uint8Array.of(0, 92, 255);
+  const chunks = { kind: 'insert', table: 'media_chunks', columns: { media: 'text', seq: 'int', bytes: 'bytes' } };
+  await commit(() => db.write(chunks, [['m', 0, bytes]]));
+  await commit(() => db.run('INSERT INTO media_chunks VALUES (?, ?, ?)', 'm', 1, bytes));
+  const stored = await commit(() => db.tuples('SELECT bytes FROM media_chunks'));
+  expect(stored.map(([each]) => [...each])).toEqual([[...bytes], [...bytes]]);
+});
+
+test('the additions to SQL mean the same', async () => {
+  const { db, commit } = await connect(await emptyStore());
+  await commit(async () => {
+    await db.write(INSERT, [
+      ['a', 'x', 1, 5],
+      ['b', 'x', 2, 5],
+    ]);
+    const values = async (...call) => (await db.tuples(...call)).flat();
+    expect(await values('SELECT epoch FROM leases WHERE account IN :texts FOR UPDATE', ['b', 'c'])).toEqual([2]);
+    expect(await values('SELECT account FROM leases WHERE epoch NOT IN :ints FOR SHARE', [2])).toEqual(['a']);
+    expect(await values('SELECT account FROM leases WHERE epoch IN :ints', [])).toEqual([]);
+    expect(await values('SELECT GREATEST(list.value, ?) FROM :ints', 2, [1, 3])).toEqual([2, 3]);
+    expect(await values('SELECT SUM(epoch), COUNT(*), MAX(epoch) > 1 FROM leases')).toEqual([3, 2, 1]);
+    expect(await values(`SELECT id FROM messages INDEXED BY messages_by_state WHERE state = 'sent'`)).toEqual([]);
+  });
+});
+
+test('a write takes effect as if row by row, also when a key comes twice', async () => {
+  const { db, commit } = await connect(await emptyStore());
+  const add = { ...INSERT, onConflict: '(account) DO UPDATE SET epoch = leases.epoch + excluded.epoch' };
+  const rename = { kind: 'update', table: 'leases', columns: { node: 'text', account: 'text' } };
+  await commit(async () => {
+    await db.write(
+      add,
+      [1, 2, 4].map((n) => ['a', null, n, 0]),
+    );
+    await db.write(
+      { ...INSERT, onConflict: 'DO NOTHING' },
+      [1, 2].map((n) => ['b', null, n, 0]),
+    );
+    await db.write(
+      rename,
+      ['first', 'last'].map((node) => [node, 'a']),
+    );
+  });
+  expect(await commit(() => db.tuples(ALL))).toEqual([
+    ['a', 'last', 7, 0],
+    ['b', null, 1, 0],
+  ]);
+});
+
+test('a write that fails takes its transaction with it, and the connection goes on', async () => {
+  const { db, commit } = await connect(await emptyStore());
+  const error = await commit(async () => {
+    await db.write(INSERT, [['a', null, 1, 0]]);
+    await db.write(INSERT, [['b', null, null, 0]]);
+  }).catch((thrown) => thrown);
+  expect(error.message).toMatch(/null/i);
+  expect([db.isOutage(error), db.isTransient(error)]).toEqual([false, false]);
+  expect(await commit(() => db.tuples(ALL))).toEqual([]);
+});
+
+test('only statements that change something count as writes', async () => {
+  const { db, commit } = await connect(await emptyStore());
+  await commit(async () => {
+    await db.write(INSERT, []);
+    expect([await db.run('DELETE FROM leases'), db.writes]).toEqual([0, 0]);
+    await db.write(INSERT, [['a', null, 1, 0]]);
+    expect([await db.run('DELETE FROM leases'), db.writes]).toEqual([1, 2]);
+  });
+});
+
+test('ids rise, through a rollback and a restart', async () => {
+  const location = await emptyStore();
+  const first = await openDatabase(location);
+  await first.begin();
+  const ids = await first.nextIds('messages', 3);
+  await first.rollback();
+  await first.begin();
+  ids.push(...(await first.nextIds('messages', 0)), ...(await first.nextIds('messages', 2)));
+  await first.commit([]);
+  await first.close();
+  const { db, commit } = await connect(location);
+  ids.push(...(await commit(() => db.nextIds('messages', 1))));
+  expect(ids).toEqual([1, 2, 3, 4, 5, 6]);
+});
+
+test('a store of a newer format is refused', async () => {
+  const location = await emptyStore();
+  const db = await openDatabase(location);
+  await db.begin();
+  await db.run(`UPDATE meta SET value = ? WHERE name = 'format'`, String(STORE_FORMAT + 1));
+  await db.commit([]);
+  await db.close();
+  await expect(openDatabase(location)).rejects.toThrow(`The store has format ${STORE_FORMAT + 1}`);
+});
