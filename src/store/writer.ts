@@ -43,7 +43,7 @@ export class Writer {
     else {
       const groups = operations as unknown as Record<string, Record<string, Operation<unknown, unknown>>>;
       this.queue.add({ call: message, operation: groups[message.group]?.[message.name] as Job['operation'] });
-      this.nowMs = Math.max(this.nowMs, message.nowMs);
+      this.nowMs = message.nowMs;
       this.running ??= this.drain();
     }
   }
