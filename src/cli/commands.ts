@@ -79,6 +79,15 @@ export function addDaemonCommands(program: Command): void {
     .addOption(configOption())
     .addHelpText('after', examples('fairlane serve --config /etc/fairlane.yaml'))
     .action(async (options) => (await import('./serve.js')).serve(options));
+
+  program
+    .command('migrate-store')
+    .description('copy a stopped SQLite store into an empty PostgreSQL database')
+    .requiredOption('--from <file>', 'the SQLite store')
+    .requiredOption('--to <url>', 'a postgres:// URL; PGPASSWORD may hold its password')
+    .addOption(jsonOption())
+    .addHelpText('after', examples('fairlane migrate-store --from fairlane.db --to postgres://db/fairlane'))
+    .action(async (options) => (await import('./migrate-store.js')).migrateStore(options));
 }
 
 export function addMessageCommands(program: Command): void {

@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { FairlaneError, invalid } from '../core/refusal.js';
+import type { ColumnType, Database, RowWrite, Value } from './database.js';
+import { openPostgres } from './postgres/open.js';
+import { openSqlite } from './sqlite/open.js';
+
+const ROWS_AT_ONCE = 2000;
+/** Each of these rows holds up to 256 KiB of a file. */
+const CHUNKS_AT_ONCE = 32;
+
+/** What belongs to the process that used the file, or is kept in another way by PostgreSQL. */
+const LEFT_BEHIND = ['nodes', 'leases', 'sequences'];
+
+const COLUMN_TYPES: Record<string, ColumnType> = { INTEGER: 'int', BIGINT: 'int', TEXT: 'text', BLOB: 'bytes' };
+
+/** Copies an SQLite store into an empty PostgreSQL one, wholly or not at all. Returns the rows copied, by table. */
+export async function transferStore({ from, to }: { from: string; to: string }): Promise<Record<string, number>> {
+  if (!existsSync(from)) throw invalid([{ path: '--from', message: 'does not exist. Write the path of the store.' }]);
+  if (!/^postgres(ql)?:/.test(to)) throw invalid([{ path: '--to', message: 'is not valid. Write a postgres:// URL.' }]);
+  // This takes the file's lock, so it refuses a running fairlane, and keeps one from starting.
+  const source = openSqlite(from);
+  let target: Database | undefined;
+  try {
+    target = await openPostgres(to);
+    await target.begin();
+    const copied = await copyAll(source, target);
+    await target.commit([]);
+    return copied;
+  } catch (error) {
+    await target?.rollback();
+    if (error instanceof FairlaneError) throw error;
+    throw new FairlaneError('unavailable', `The copy failed: ${(error as Error).message}. The file is unchanged.`);
+  } finally {
+    await Promise.all([source.close(), target?.close()]);
+  }
+}
+
+async function copyAll(source: Database, target: Database): Promise<Record<string, number>> {
+  // A node writes this row before any other. One that starts meanwhile waits for it, and then finds the copy.
+  const [installation] = await source.tuples<[string]>(`SELECT value FROM meta WHERE name = 'installation'`);
+  if (!installation) throw invalid([{ path: '--from', message: 'has never been used by fairlane. Check the path.' }]);
+  if (!(await target.run(`INSERT INTO meta VALUES ('installation', ?) ON CONFLICT DO NOTHING`, installation[0]))) {
+    throw invalid([{ path: '--to', message: 'has already been used by fairlane. Create a new database.' }], 'conflict');
+  }
+
+  const copied: Record<string, number> = {};
+  const tables = `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY name`;
+  for (const [table] of await source.tuples<[string]>(tables)) {
+    if (!LEFT_BEHIND.includes(table)) copied[table] = await copyTable(source, target, table);
+  }
+  // Ids go on from the last that was given out, which retention may have deleted.
+  for (const [name, last] of await source.tuples<[string, number]>('SELECT name, last FROM sequences'))
+    await target.all(`SELECT setval('${name}_ids', ?)`, last);
+  return copied;
+}
+
+async function copyTable(source: Database, target: Database, table: string): Promise<number> {
+  const described = 'SELECT name, type, pk FROM pragma_table_info(?) ORDER BY pk';
+  const fields = await source.tuples<[name: string, type: string, placeInKey: number]>(described, table);
+  const columns = Object.fromEntries(fields.map(([name, type]) => [name, COLUMN_TYPES[type] as ColumnType]));
+  const primary = fields.filter(([, , placeInKey]) => placeInKey > 0).map(([name]) => name);
+  const key = primary.length > 0 ? primary : ['rowid'];
+  const limit = Object.values(columns).includes('bytes') ? CHUNKS_AT_ONCE : ROWS_AT_ONCE;
+  const insert: RowWrite = { kind: 'insert', table, columns, ...(table === 'meta' && { onConflict: 'DO NOTHING' }) };
+
+  for (let count = 0, after: Value[] = []; ; ) {
+    const rest = after.length > 0 ? `WHERE (${key}) > (${key.map(() => '?')})` : '';
+    const sql = `SELECT ${Object.keys(columns)}, ${key} FROM ${table} ${rest} ORDER BY ${key} LIMIT ${limit}`;
+    const rows = await source.tuples<Value[]>(sql, ...after);
+    await target.write(
+      insert,
+      rows.map((row) => row.slice(0, fields.length)),
+    );
+    // A write may resolve early, and the pages must not pile up in memory.
+    await target.all('SELECT 1');
+    count += rows.length;
+    if (rows.length < limit) return count;
+    after = (rows.at(-1) as Value[]).slice(fields.length);
+  }
+}
