@@ -1,3 +1,4 @@
+export type { Entries, EntryInputs, EntryView } from './api/directory.js';
 export type { ServiceOptions as StartOptions } from './api/service.js';
 export type { Config } from './config/schema.js';
 export { type ErrorCode, FairlaneError, type Issue } from './core/refusal.js';
@@ -13,6 +14,7 @@ export type {
 } from './shapes/campaign.js';
 export type { Page } from './shapes/common.js';
 export type { InboundRequest, OptOut } from './shapes/conversation.js';
+export type { Erased, EraseRequest } from './shapes/directory.js';
 export type { MediaView as Media } from './shapes/media.js';
 export type { MessageQuery, MessageView as Message, SendRequest } from './shapes/message.js';
 export { start } from './start.js';

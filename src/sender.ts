@@ -3,6 +3,8 @@ import type { Readable } from 'node:stream';
 import * as campaigns from './api/campaigns.js';
 import { addRecipients } from './api/campaigns-recipients.js';
 import { recordInbound, takeover } from './api/conversations.js';
+import { type Entries, entriesOf } from './api/directory.js';
+import { eraseContact } from './api/erase.js';
 import { fetchGraph } from './api/graph.js';
 import { type MediaUpload, uploadMedia } from './api/media.js';
 import { cancelMessage, getMessage, listMessages, retryMessage, send, sendBatch } from './api/messages.js';
@@ -31,6 +33,7 @@ import type {
   OptOutRequest,
   TakeoverRequest,
 } from './shapes/conversation.js';
+import type { Erased, EraseRequest } from './shapes/directory.js';
 import type { MediaView } from './shapes/media.js';
 import type { MessageQuery, MessageView, SendRequest } from './shapes/message.js';
 
@@ -41,6 +44,10 @@ export interface Face {
 
 /** A running fairlane. Each method is the operation of the same name in the HTTP API, with the admin's rights. */
 export class Sender extends EventEmitter<{ message: [MessageView] }> {
+  /** Those that are kept in the store, each with `put`, `get`, `list` and `delete`. */
+  readonly tenants: Entries<'tenants'>;
+  readonly accounts: Entries<'accounts'>;
+  readonly numbers: Entries<'numbers'>;
   readonly #service: Service;
   readonly #faces: Face[];
   #stopped: Promise<void> | undefined;
@@ -54,6 +61,9 @@ export class Sender extends EventEmitter<{ message: [MessageView] }> {
     super();
     this.#service = service;
     this.#faces = faces;
+    this.tenants = entriesOf(service, 'tenants');
+    this.accounts = entriesOf(service, 'accounts');
+    this.numbers = entriesOf(service, 'numbers');
     // Reporting every change has a cost, so the store does it only while someone listens.
     const events = this as EventEmitter;
     events.on('newListener', (name) => name === 'message' && service.engine.watch(true));
@@ -174,6 +184,11 @@ export class Sender extends EventEmitter<{ message: [MessageView] }> {
 
   listOptOuts(query: OptOutQuery): Promise<Page<OptOut>> {
     return listOptOuts(this.#service, ADMIN, query);
+  }
+
+  /** Removes a person's data, under every alias. Their opt-outs stay, as hashes. */
+  eraseContact(request: EraseRequest): Promise<Erased> {
+    return eraseContact(this.#service, ADMIN, request);
   }
 
   /** Takes a new configuration, or reads the file again. One that is refused leaves the old one running. */

@@ -69,10 +69,10 @@ export class Service implements Context {
     }
     const next = resolveConfig(source);
     const needsRestart = FIXED.filter((name) => JSON.stringify(next[name]) !== JSON.stringify(this.settings[name]));
-    await this.engine.reconfigure((current) => ({
+    await this.engine.directory.reload({
       ...next,
-      ...Object.fromEntries(FIXED.map((name) => [name, current[name]])),
-    }));
+      ...Object.fromEntries(FIXED.map((name) => [name, this.settings[name]])),
+    });
     this.log.info({ needsRestart }, 'the configuration was reloaded');
     return { needsRestart };
   }

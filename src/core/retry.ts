@@ -1,5 +1,8 @@
 import type { LaneSettings } from './settings.js';
 
+/** For how long an event or a forward is tried. */
+export const GIVE_UP_MS = 3 * 24 * 3_600_000;
+
 /** Doubles from `first` to `max`. `jitter`, from 0 to 1, spreads retries over the upper half of the wait. */
 export function backoffMs(retry: Omit<LaneSettings['retry'], 'attempts'>, failures: number, jitter: number): number {
   const ceilingMs = Math.min(retry.maxMs, retry.firstMs * 2 ** (failures - 1));

@@ -1,10 +1,13 @@
+import { setEntry } from './lookups.js';
 import type { Settings } from './settings.js';
 
-type Directory = 'accounts' | 'numbers' | 'tenants';
-type Changed<Entries> = Entries extends Map<string, infer Entry> ? Map<string, Entry | undefined> : never;
+export type EntryKind = 'accounts' | 'numbers' | 'tenants';
+export type EntryOf<Kind extends EntryKind> = Settings[Kind] extends Map<string, infer Entry> ? Entry : never;
+/** Undefined stands for an entry that was removed. */
+export type EntryChanges = { [Kind in EntryKind]: Map<string, EntryOf<Kind> | undefined> };
 
 /** New settings as a difference, so that adding one tenant to ten thousand costs as little as adding the first. */
-export type SettingsChange = Omit<Settings, Directory> & { [Kind in Directory]: Changed<Settings[Kind]> };
+export type SettingsChange = Omit<Settings, EntryKind> & EntryChanges;
 
 export function changeBetween(before: Settings | undefined, after: Settings): SettingsChange {
   return {
@@ -33,9 +36,6 @@ function difference<Entry>(before: Map<string, Entry> | undefined, after: Map<st
 }
 
 function patch<Entry>(entries: Map<string, Entry> = new Map(), changed: Map<string, Entry | undefined>) {
-  for (const [name, entry] of changed) {
-    if (entry) entries.set(name, entry);
-    else entries.delete(name);
-  }
+  for (const [name, entry] of changed) setEntry(entries, name, entry);
   return entries;
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Settings } from '../core/settings.js';
-import { changeBetween } from '../core/settings-change.js';
+import { applyChange, changeBetween, type EntryChanges, type SettingsChange } from '../core/settings-change.js';
 import { GraphClient } from '../sending/graph-client.js';
 import { openPool } from '../sending/pool.js';
 import type { OpenTransport } from '../sending/transport.js';
@@ -11,13 +11,17 @@ import type { Store } from '../store/store.js';
 import { connectToThread } from '../store/thread.js';
 import { Clock } from './clock.js';
 import { type Context, endpointFor, type Log } from './context.js';
+import { Directory } from './directory/directory.js';
 import { Dispatcher } from './dispatcher.js';
 import { Ownership } from './ownership.js';
 import { Postman } from './postman.js';
 import { Repeater } from './repeater.js';
+import { retentionChores } from './retention.js';
 import { Uploads } from './uploads.js';
 
 const SWEEP_EVERY_MS = 1000;
+/** Notices between nodes can be lost. */
+const DIRECTORY_POLL_MS = 500;
 const OUTBOX_POLL_MS = 10_000;
 const KNOCK_TIMEOUT_MS = 5000;
 
@@ -38,10 +42,13 @@ export class Engine implements Context {
   readonly client: StoreClient;
   readonly store: Store;
   readonly dispatcher: Dispatcher;
+  readonly directory: Directory;
   private ownership: Ownership | undefined;
   private readonly uploads: Uploads;
   private readonly postman = new Postman(this, () => this.installation);
   private readonly chores: Repeater[];
+  private readonly retention = retentionChores(this);
+  private readonly directoryPoll = new Repeater(DIRECTORY_POLL_MS, () => this.pollDirectory());
   private installation = '';
   private watching = false;
   /** The settings that the store's thread is known to have. */
@@ -60,7 +67,10 @@ export class Engine implements Context {
     this.dispatcher = new Dispatcher(this, wiring.openTransport, wiring.knock ?? ((number) => this.knock(number)));
     this.dispatcher.configure(changeBetween(undefined, settings));
     this.uploads = new Uploads(this, this.graph, this.dispatcher.reactions);
+    this.directory = new Directory(this);
     this.chores = [
+      this.directoryPoll,
+      ...this.retention,
       new Repeater(SWEEP_EVERY_MS, () => this.store.upkeep.sweep()),
       new Repeater(OUTBOX_POLL_MS, () => this.postman.look().then(() => false)),
     ];
@@ -75,7 +85,7 @@ export class Engine implements Context {
       for (const result of opened) if (result.status === 'rejected') throw result.reason;
       engine.clock.notBefore(await engine.store.node.latestTime());
       engine.ownership = new Ownership(engine, engine.dispatcher, engine.client.shared);
-      await engine.reconfigure(() => settings);
+      await engine.directory.start();
     } catch (error) {
       await engine.stop();
       throw error;
@@ -86,9 +96,20 @@ export class Engine implements Context {
 
   /** Changes are made one at a time, each from the settings that the one before left. One that fails changes nothing. */
   reconfigure(next: (current: Settings) => Settings | Promise<Settings>): Promise<void> {
-    const done = this.configuring.then(async () => this.apply(await next(this.settings)));
-    this.configuring = done.catch(() => {});
-    return done;
+    return this.inTurn(async () => this.apply(await next(this.settings)));
+  }
+
+  /** Changes these entries in place, at a cost that does not depend on how many others there are. */
+  amend(entries: EntryChanges): Promise<void> {
+    return this.inTurn(async () => {
+      if (!this.inStore) await this.apply(this.settings);
+      const change = { ...this.settings, ...entries };
+      await this.tellStore(change);
+      const movesAccounts = [...entries.accounts].some(([name, entry]) => !entry || !this.settings.accounts.has(name));
+      this.adopt(change, () => applyChange(this.settings, change));
+      if (movesAccounts) await this.ownership?.refreshSoon();
+      void this.ownership?.readBacklog();
+    });
   }
 
   /** Whether the store sends a `message` notice for each change of state. */
@@ -105,20 +126,38 @@ export class Engine implements Context {
     await this.client.close();
   }
 
-  private async apply(settings: Settings): Promise<void> {
-    const forStore = changeBetween(this.inStore, settings);
-    this.inStore = undefined;
-    this.installation = await this.store.node.configure(forStore);
-    this.inStore = settings;
+  private inTurn(work: () => Promise<void>): Promise<void> {
+    const done = this.configuring.then(work);
+    this.configuring = done.catch(() => {});
+    return done;
+  }
 
-    const change = changeBetween(this.settings, settings);
+  private async apply(settings: Settings): Promise<void> {
+    await this.tellStore(changeBetween(this.inStore, settings));
+    const keepsLess = settings.retentionMs < this.settings.retentionMs;
+    this.adopt(changeBetween(this.settings, settings), () => settings);
+    await this.ownership?.refresh();
+    if (keepsLess) for (const chore of this.retention) void chore.run();
+  }
+
+  private async tellStore(change: SettingsChange): Promise<void> {
+    this.inStore = undefined;
+    this.installation = await this.store.node.configure(change);
+  }
+
+  private adopt(change: SettingsChange, make: () => Settings): void {
     const limited = [...change.accounts.keys()].filter(
       (name) => this.settings.accounts.get(name)?.dailyRecipients !== undefined,
     );
-    this.settings = settings;
+    this.settings = make();
+    this.inStore = this.settings;
     this.dispatcher.configure(change);
-    await this.ownership?.refresh();
     if (limited.length > 0) this.store.node.recheckDailyLimits(limited).catch(() => {});
+  }
+
+  private async pollDirectory(): Promise<boolean> {
+    if (this.client.shared || this.directory.mayBeBehind) await this.directory.catchUp();
+    return false;
   }
 
   private hear(notice: Notice): void {
@@ -126,6 +165,7 @@ export class Engine implements Context {
     else if (notice.kind === 'outbox') this.postman.notice(notice.destination);
     else if (notice.kind === 'upload') void this.uploads.request(notice.number, notice.media);
     else if (notice.kind === 'nodes' && this.client.shared) void this.ownership?.refresh();
+    else if (notice.kind === 'directory') void this.directoryPoll.run();
     else if (notice.kind === 'restarted') this.briefNewStoreThread();
     else this.dispatcher.takeNotice(notice);
   }

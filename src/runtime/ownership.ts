@@ -8,6 +8,8 @@ import { Repeater } from './repeater.js';
 /** Notices between nodes can be lost, so every few heartbeats the leases and the backlog are looked at anyway. */
 const REVIEW_EVERY_BEATS = 3;
 const HAND_OVER_POLL_MS = 20;
+/** A review reads every lease. Up to this many, that takes about a millisecond. */
+const FEW_ACCOUNTS = 200;
 
 /** Keeps the leases on this node's accounts, and lets the dispatcher send for exactly those. */
 export class Ownership {
@@ -30,6 +32,12 @@ export class Ownership {
   refresh(): Promise<void> {
     this.isOutdated = true;
     return this.heartbeat.run();
+  }
+
+  /** After one account has come or gone. Among many it waits for the next heartbeat, which serves a whole burst. */
+  async refreshSoon(): Promise<void> {
+    this.isOutdated = true;
+    if (this.context.settings.accounts.size <= FEW_ACCOUNTS) await this.heartbeat.run();
   }
 
   /** As the dispatcher begins to stop. Each account goes once its own requests have ended, not after the slowest. */
@@ -86,7 +94,8 @@ export class Ownership {
     void this.readBacklog();
   }
 
-  private async readBacklog(): Promise<void> {
+  /** For streams that this node did not know how to serve when it heard of them. */
+  async readBacklog(): Promise<void> {
     try {
       for (const key of await this.context.store.dispatch.backlog()) this.dispatcher.takeNotice({ kind: 'ready', key });
     } catch {

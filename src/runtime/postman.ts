@@ -2,7 +2,7 @@ import PQueue from 'p-queue';
 import { Webhook } from 'standardwebhooks';
 import { Agent } from 'undici';
 import { formatId } from '../core/ids.js';
-import { backoffMs } from '../core/retry.js';
+import { backoffMs, GIVE_UP_MS } from '../core/retry.js';
 import type { Post, Round } from '../store/operations/outbox.js';
 import type { Destination } from '../store/records/outbox.js';
 import { signWebhook } from '../whatsapp/webhook.js';
@@ -13,7 +13,6 @@ const TIMEOUT_MS = 10_000;
 const LARGEST_ROUND = 64;
 const POST_RETRY = { firstMs: 1000, maxMs: 3_600_000 };
 const DESTINATION_RETRY = { firstMs: 500, maxMs: 30_000 };
-export const GIVE_UP_MS = 3 * 24 * 3_600_000;
 
 interface Route {
   name: string;

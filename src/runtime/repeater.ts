@@ -7,7 +7,7 @@ export class Repeater {
 
   /** The chore returns whether it has more to do at once. One that fails is simply run again later. */
   constructor(
-    private readonly everyMs: number,
+    private readonly everyMs: number | (() => number),
     private readonly chore: () => Promise<boolean>,
   ) {}
 
@@ -31,6 +31,7 @@ export class Repeater {
       if (await this.chore().catch(() => false)) this.again = true;
     }
     this.running = undefined;
-    if (!this.stopped) this.timer = setTimeout(() => void this.run(), this.everyMs);
+    const restMs = typeof this.everyMs === 'number' ? this.everyMs : this.everyMs();
+    if (!this.stopped) this.timer = setTimeout(() => void this.run(), restMs);
   }
 }

@@ -35,6 +35,8 @@ export type Notice =
   | { kind: 'upload'; number: string; media: string }
   /** A node came or went. */
   | { kind: 'nodes' }
+  /** A tenant, account or number was written through the API. */
+  | { kind: 'directory' }
   | { kind: 'outbox'; destination: string }
   | { kind: 'message'; view: MessageView }
   | { kind: 'log'; level: 'info' | 'warn' | 'error'; message: string; fields: Record<string, unknown> }
@@ -54,6 +56,7 @@ export function audienceOf(notice: Notice): { number: string } | 'everyone' | un
     case 'answered':
       return notice.ending ? undefined : 'everyone';
     case 'nodes':
+    case 'directory':
       return 'everyone';
     default:
       return undefined;

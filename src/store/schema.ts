@@ -54,7 +54,8 @@ const MIGRATIONS: ((dialect: Dialect) => string)[] = [
     CREATE INDEX campaigns_of_tenant ON campaigns (tenant, id);
 
     CREATE TABLE aliases (
-      alias TEXT NOT NULL, account TEXT NOT NULL, person TEXT NOT NULL, PRIMARY KEY (alias, account)
+      alias TEXT NOT NULL, account TEXT NOT NULL, person TEXT NOT NULL, checked_at BIGINT NOT NULL DEFAULT 0,
+      PRIMARY KEY (alias, account)
     ) ${keyed};
     CREATE INDEX aliases_of_person ON aliases (person, account);
 
@@ -71,6 +72,7 @@ const MIGRATIONS: ((dialect: Dialect) => string)[] = [
       number TEXT NOT NULL, hash TEXT NOT NULL, source TEXT NOT NULL, contact TEXT, active BIGINT NOT NULL,
       at BIGINT NOT NULL, PRIMARY KEY (number, hash, source)
     ) ${keyed};
+    CREATE INDEX opt_outs_by_hash ON opt_outs (hash);
 
     CREATE TABLE daily_recipients (
       contact TEXT NOT NULL, account TEXT NOT NULL, frees_at BIGINT NOT NULL, PRIMARY KEY (contact, account)
@@ -101,6 +103,11 @@ const MIGRATIONS: ((dialect: Dialect) => string)[] = [
       contact TEXT, body TEXT NOT NULL
     );
     CREATE INDEX outbox_due ON outbox (destination, due_at, id);
+
+    CREATE TABLE directory (
+      kind TEXT NOT NULL, name TEXT NOT NULL, version BIGINT NOT NULL UNIQUE, body TEXT, sealed TEXT, claim TEXT,
+      PRIMARY KEY (kind, name), UNIQUE (claim, kind)
+    ) ${keyed};
 
     CREATE TABLE nodes (
       id TEXT PRIMARY KEY, joined_at BIGINT NOT NULL, expires_at BIGINT NOT NULL, accounts TEXT NOT NULL

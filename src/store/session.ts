@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { PairLimits } from '../core/pair-limits.js';
-import type { NumberSettings, Settings } from '../core/settings.js';
+import type { Settings } from '../core/settings.js';
 import { applyChange, type SettingsChange } from '../core/settings-change.js';
 import type { Database } from './database.js';
 import { Streams } from './records/streams.js';
@@ -17,7 +17,6 @@ export class Session {
   readonly pairs = new PairLimits();
   /** For each campaign and channel, the rejection that keeps coming. */
   readonly streaks = new Map<string, { reason: string; length: number }>();
-  private byProviderId: Map<string, NumberSettings[]> | undefined;
 
   private constructor(
     readonly node: string,
@@ -38,7 +37,8 @@ export class Session {
 
   configure(change: SettingsChange): void {
     this.settings = applyChange(this.settings, change);
-    this.byProviderId = undefined;
+    // The streams of a deleted tenant are renamed.
+    if (change.tenants.size > 0) this.streams.forget();
   }
 
   /** Empty for a number that the settings no longer have. */
@@ -48,18 +48,5 @@ export class Session {
 
   owns(number: string): boolean {
     return this.owned.has(this.accountOf(number));
-  }
-
-  /** The number with this phone number id, or the numbers of this WhatsApp Business Account id. */
-  numbersWithId(providerId: string): NumberSettings[] {
-    if (!this.byProviderId) {
-      this.byProviderId = new Map();
-      for (const number of this.settings.numbers.values()) {
-        for (const id of number.wabaId ? [number.phoneNumberId, number.wabaId] : [number.phoneNumberId]) {
-          if (!this.byProviderId.get(id)?.push(number)) this.byProviderId.set(id, [number]);
-        }
-      }
-    }
-    return this.byProviderId.get(providerId) ?? [];
   }
 }

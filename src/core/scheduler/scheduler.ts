@@ -56,10 +56,14 @@ export class Scheduler {
   }
 
   setRules({ policy, lanes }: LaneRules, slots: number, numberCount: number): void {
-    Object.assign(this.floor.rules, { policy, lanes });
-    this.limits = slotLimits(slots, lanes);
     // One number whose requests hang must leave slots for the others.
     const perNumber = numberCount > 1 ? Math.max(1, Math.floor(slots * 0.75)) : slots;
+    const { rules, numberLimits } = this.floor;
+    const hasSameSlots = slots === this.slotCount && perNumber === numberLimits.critical;
+    // Adding one tenant must not stir ten thousand numbers.
+    if (hasSameSlots && policy === rules.policy && lanes === rules.lanes) return;
+    Object.assign(rules, { policy, lanes });
+    this.limits = slotLimits(slots, lanes);
     this.floor.numberLimits = slotLimits(perNumber, lanes);
     for (const number of this.numbers.values()) number.stir();
   }

@@ -2,6 +2,8 @@ import type { Route } from '../route.js';
 import { campaignRoutes } from './campaigns.js';
 import { conversationRoutes } from './conversations.js';
 import { dashboardRoutes } from './dashboard.js';
+import { directoryRoutes } from './directory.js';
+import { eraseRoutes } from './erase.js';
 import { graphRoutes } from './graph.js';
 import { mediaRoutes } from './media.js';
 import { messageRoutes } from './messages.js';
@@ -13,7 +15,9 @@ export const ROUTES: Route[] = [
   ...messageRoutes,
   ...campaignRoutes,
   ...conversationRoutes,
+  ...eraseRoutes,
   ...mediaRoutes,
+  ...directoryRoutes,
   ...webhookRoutes,
   ...graphRoutes,
   ...nodeRoutes,

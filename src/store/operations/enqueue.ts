@@ -6,7 +6,7 @@ import type { Draft } from '../../intake/drafts.js';
 import type { MessageView } from '../../shapes/message.js';
 import { merged } from '../operation.js';
 import { queuedByTenant } from '../records/counts.js';
-import { type MediaFile, selectMedia } from '../records/media.js';
+import { keepMedia, type MediaFile, selectMedia } from '../records/media.js';
 import { NO_DETAILS, NO_HISTORY, selectMessages } from '../records/message-rows.js';
 import { addMessages } from '../records/message-set.js';
 import { Windows } from '../records/windows.js';
@@ -53,6 +53,8 @@ function evidenceOf(tx: Transaction, draft: Draft, inBatch: boolean, windows?: W
 class Intake {
   private readonly added: Message[] = [];
   private readonly keys = new Map<number, string>();
+  /** For each attachment, the latest deadline of a message that needs it. */
+  private readonly neededUntilMs = new Map<string, number>();
 
   private constructor(
     private readonly tx: Transaction,
@@ -134,6 +136,8 @@ class Intake {
         message = this.create(draft, stream.id, lane, reason);
         this.added.push(message);
         this.queued.set(draft.tenant, (this.queued.get(draft.tenant) ?? 0) + 1);
+        for (const id of draft.options?.mediaIds ?? [])
+          this.neededUntilMs.set(id, Math.max(this.neededUntilMs.get(id) ?? 0, message.expiresAtMs ?? 0));
         if (key) this.byKey.set(key, message);
         if (key) this.keys.set(message.id, key);
         if (reason === 'reply') this.windows.countReply(draft, draft.tenant);
@@ -147,6 +151,7 @@ class Intake {
   async save(): Promise<void> {
     await addMessages(this.tx, this.added, this.keys);
     await this.windows.saveReplies();
+    await keepMedia(this.tx, this.neededUntilMs);
   }
 
   private create(draft: Draft, stream: number, lane: Lane, laneReason: Message['laneReason']): Message {
@@ -191,7 +196,14 @@ async function messagesByKey(tx: Transaction, keys: string[]): Promise<Map<strin
   const sql = 'SELECT id, idempotency_key FROM messages WHERE idempotency_key IN :texts';
   const keyOfId = new Map(await tx.db.tuples<[number, string]>(sql, keys));
   const messages = keyOfId.size > 0 ? await selectMessages(tx, 'WHERE id IN :ints', [...keyOfId.keys()]) : [];
-  return new Map(messages.map((message) => [keyOfId.get(message.id) as string, message]));
+  const byKey = new Map<string, Message>();
+  for (const message of messages) {
+    const key = keyOfId.get(message.id) as string;
+    if (key.startsWith(`${tx.session.streams.get(message.stream).tenant} `)) byKey.set(key, message);
+    // It belongs to a deleted tenant that had the same name.
+    else await tx.db.run('UPDATE messages SET idempotency_key = NULL WHERE id = ?', message.id);
+  }
+  return byKey;
 }
 
 export function refusalIfFull(

@@ -1,6 +1,8 @@
 import { begin } from './begin.js';
 import { campaigns } from './campaigns/index.js';
+import { get as getEntry, list as listEntries, since, write } from './directory.js';
 import { enqueue } from './enqueue.js';
+import * as erase from './erase.js';
 import { backlog, requestFronts } from './fronts.js';
 import * as graph from './graph.js';
 import { inbound, takeover } from './inbound.js';
@@ -12,6 +14,7 @@ import * as node from './node.js';
 import * as optOuts from './opt-outs.js';
 import * as outbox from './outbox.js';
 import { record, withdraw } from './record.js';
+import { retention } from './retention/index.js';
 import { sweep } from './sweep.js';
 import * as webhooks from './webhooks.js';
 
@@ -28,5 +31,8 @@ export const operations = {
   optOuts,
   media,
   outbox,
+  directory: { since, get: getEntry, list: listEntries, write },
+  erase,
+  retention,
   upkeep: { sweep },
 };

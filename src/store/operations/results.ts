@@ -1,4 +1,5 @@
 import type { Campaign } from '../../core/campaign.js';
+import { erase } from '../../core/erasure.js';
 import { probeDelayMs, TEMPLATE_PAUSED } from '../../core/hold.js';
 import { type History, isOpen, type Message } from '../../core/message.js';
 import type { Outcome, Receipt } from '../../core/outcome.js';
@@ -47,7 +48,9 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
     if (aliases && !isErased)
       sightings.push({ account: tx.session.accountOf(number), aliases: [message.contact, ...aliases] });
     const isLastWord = reply && isOpen(message.state) && !isOpen(settled.state);
-    messages.put(isLastWord ? remember(settled, { reply }) : settled);
+    // A request that was in flight must neither bring back what was erased nor be tried again.
+    if (isErased) messages.put(erase(settled, tx.nowMs));
+    else messages.put(isLastWord ? remember(settled, { reply }) : settled);
     // A repeated or outdated word has no consequences.
     if (settled.state === message.state) continue;
 

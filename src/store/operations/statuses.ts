@@ -56,14 +56,7 @@ async function applyToKnown(tx: Transaction, statuses: Status[]): Promise<Map<St
     // The signature vouches for the status's number, and so for that number's messages only.
     if (!target || !message || messages.streamOf(message).number !== status.number) continue;
     const { result, providerId, aliases } = status.news;
-    // What has been erased stays so: the provider's id encodes the phone number.
-    results.push({
-      id: target.id,
-      attempt: target.attempt,
-      result,
-      providerId: message.contact === '' ? undefined : providerId,
-      aliases,
-    });
+    results.push({ id: target.id, attempt: target.attempt, result, providerId, aliases });
     found.set(status, message);
   }
   await applyResults(tx, messages, results, 'webhook');

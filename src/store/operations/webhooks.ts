@@ -1,4 +1,5 @@
 import { templateSubject } from '../../core/hold.js';
+import { numbersWithId } from '../../core/lookups.js';
 import { addressOf, type Message } from '../../core/message.js';
 import type { News } from '../../core/news.js';
 import type { NumberSettings } from '../../core/settings.js';
@@ -61,7 +62,7 @@ function arrivalsIn(tx: Transaction, { app, body }: Webhook): Arrival[] {
   }
   return updates.map((update) => {
     // An app's secret vouches only for that app's numbers.
-    const named = tx.session.numbersWithId(update.phoneNumberId ?? update.wabaId ?? '');
+    const named = numbersWithId(tx.settings.numbers, update.phoneNumberId ?? update.wabaId ?? '');
     const numbers = named.filter(({ account }) => tx.settings.accounts.get(account)?.app === app);
     const { news } = update;
     return {
@@ -125,7 +126,8 @@ function forward(tx: Transaction, { app, update, numbers }: Arrival, message: Me
   const ofApp = tx.settings.apps.get(app)?.forward ?? [];
   const targets = numbers.length > 0 ? numbers.flatMap((number) => number.forward ?? ofApp) : ofApp;
   const wanted = targets.filter(({ campaignStatuses }) => campaignStatuses || message?.laneReason !== 'campaign');
-  if (wanted.length === 0) return;
+  // A status names the person, so none is stored for a message that has been erased.
+  if (wanted.length === 0 || message?.contact === '') return;
   const body = update.envelope(message && (message.details.caller?.callbackData ?? null));
   const contact = 'aliases' in update.news ? update.news.aliases[0] : undefined;
   for (const url of new Set(wanted.map((target) => target.url))) tx.outgoing.add(['forward', app, url], body, contact);

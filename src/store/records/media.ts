@@ -7,6 +7,12 @@ export interface MediaFile {
   size: number;
 }
 
+/** Retention leaves each file alone until that time has passed. */
+export async function keepMedia(tx: Transaction, untilMs: ReadonlyMap<string, number>): Promise<void> {
+  for (const [id, atMs] of untilMs)
+    await tx.db.run('UPDATE media SET used_at = ? WHERE id = ? AND used_at < ?', atMs, id, atMs);
+}
+
 /** Only files that were received whole. */
 export async function selectMedia(tx: Transaction, ids: string[]): Promise<Map<string, MediaFile>> {
   const sql =

@@ -11,7 +11,7 @@ export interface StreamRecord extends StreamKey {
 export const STREAM_COLUMNS = 'streams.id, tenant, number, lane, campaign, time_zone AS "timeZone"';
 const MAX_CACHED = 100_000;
 
-/** Streams never change, so they are cached. */
+/** Streams change only when their tenant is deleted, so they are cached. */
 export class Streams {
   private readonly byId = new Map<number, StreamRecord>();
   private readonly byName = new Map<string, StreamRecord>();

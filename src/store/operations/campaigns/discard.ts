@@ -33,7 +33,7 @@ async function discardChunk(tx: Transaction, id: number): Promise<boolean> {
   const afterId = next ?? ids.at(-1);
   const left = afterId === undefined ? undefined : { ...importing, node: NOBODY, afterId };
   await saveCampaign(tx, { ...campaign, importing: left });
-  if (!left && campaign.deleted) await forget(tx, campaign);
+  if (!left && campaign.deleted) await forgetCampaign(tx, campaign);
   return true;
 }
 
@@ -43,7 +43,8 @@ async function isAlive({ db, session, nowMs }: Transaction, node: string): Promi
   return (await db.tuples(sql, node, await db.clockMs(nowMs))).length > 0;
 }
 
-async function forget({ db }: Transaction, { id }: Campaign): Promise<void> {
+/** Once its rows are gone. */
+export async function forgetCampaign({ db }: Transaction, { id }: Campaign): Promise<void> {
   const streams = 'SELECT id FROM streams WHERE campaign = ?';
   await db.run(`DELETE FROM counts WHERE state IN :texts AND stream IN (${streams})`, MESSAGE_STATES, id);
   await db.run('DELETE FROM streams WHERE campaign = ?', id);

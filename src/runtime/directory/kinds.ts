@@ -1,0 +1,79 @@
+import { resolveAccount, resolveNumber, resolveTenant } from '../../config/resolve.js';
+import { numbersOfAccount, numbersOfTenant, numbersWithId, tenantsWithKeyHash } from '../../core/lookups.js';
+import type { NumberSettings, Settings } from '../../core/settings.js';
+import type { EntryKind, EntryOf } from '../../core/settings-change.js';
+import { asObject, type JsonObject } from '../../schema/json.js';
+
+export type Known = Pick<Settings, 'apps' | 'accounts' | 'tenants'>;
+
+/** All that differs between a stored tenant, account and number. */
+interface Rules<Entry> {
+  /** The field that is stored encrypted. */
+  secretPath: string;
+  secretIn(value: JsonObject): unknown;
+  withSecret(value: JsonObject, secret: string | undefined): JsonObject;
+  /** `claim` is that of the stored entry. */
+  resolve(name: string, value: JsonObject, known: Known, claim: string | null): Entry;
+  /** What is stored in the clear. */
+  bodyOf(value: JsonObject, entry: Entry): JsonObject;
+  claimOf(entry: Entry): string | undefined;
+  /** Who in the file has that claim already. */
+  rivalIn(file: Settings, claim: string): string | undefined;
+  dependentsIn(settings: Settings, name: string): NumberSettings[];
+}
+
+const TOKEN = {
+  secretPath: 'token',
+  secretIn: ({ token }: JsonObject): unknown => token,
+  withSecret: (value: JsonObject, token: string | undefined): JsonObject => ({ ...value, token }),
+};
+
+/** In the order in which they refer to each other. */
+const KINDS: { [Kind in EntryKind]: Rules<EntryOf<Kind>> } = {
+  tenants: {
+    secretPath: 'events.secret',
+    secretIn: ({ events }) => asObject(events).secret,
+    withSecret: (value, secret) =>
+      value.events === undefined ? value : { ...value, events: { ...asObject(value.events), secret } },
+    resolve(name, value, _known, claim) {
+      const tenant = resolveTenant(name, { ...value, key: value.key ?? undefined });
+      return value.key === undefined ? { ...tenant, keyHash: claim ?? undefined } : tenant;
+    },
+    bodyOf: (value, { events }) => ({ ...value, key: undefined, events: events && { url: events.url } }),
+    claimOf: ({ keyHash }) => keyHash,
+    rivalIn: ({ adminKeyHash, tenants }, claim) =>
+      claim === adminKeyHash ? 'the admin' : pathOf('tenants', tenantsWithKeyHash(tenants, claim)[0]),
+    dependentsIn: ({ numbers }, name) => numbersOfTenant(numbers, name),
+  },
+  accounts: {
+    ...TOKEN,
+    resolve: resolveAccount,
+    // The default app is written down, so that a second app in the file leaves no doubt.
+    bodyOf: (value, { app }) => ({ ...value, token: undefined, app }),
+    claimOf: () => undefined,
+    rivalIn: () => undefined,
+    dependentsIn: ({ numbers }, name) => numbersOfAccount(numbers, name),
+  },
+  numbers: {
+    ...TOKEN,
+    resolve: resolveNumber,
+    bodyOf: (value) => ({ ...value, token: undefined }),
+    claimOf: ({ phoneNumberId }) => phoneNumberId,
+    rivalIn: ({ numbers }, claim) =>
+      pathOf(
+        'numbers',
+        numbersWithId(numbers, claim).find(({ phoneNumberId }) => phoneNumberId === claim),
+      ),
+    dependentsIn: () => [],
+  },
+};
+
+export const ENTRY_KINDS = Object.keys(KINDS) as EntryKind[];
+
+export function rulesOf<Kind extends EntryKind>(kind: Kind): Rules<EntryOf<Kind>> {
+  return KINDS[kind];
+}
+
+function pathOf(kind: EntryKind, entry: { name: string } | undefined): string | undefined {
+  return entry && `${kind}.${entry.name}`;
+}
