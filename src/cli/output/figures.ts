@@ -27,7 +27,9 @@ export function duration(ms: number): string {
     .trim();
 }
 
+/** Moves by eighths of a character, so that a long campaign is seen to move. */
 export function bar(done: number, total: number, width = 24): Piece[] {
-  const filled = total > 0 ? Math.floor(Math.min(1, done / total) * width) : 0;
-  return [styled('cyan', '█'.repeat(filled)), styled('dim', '░'.repeat(width - filled))];
+  const eighths = total > 0 ? Math.floor(Math.min(1, done / total) * width * 8) : 0;
+  const filled = '█'.repeat(Math.floor(eighths / 8)) + ' ▏▎▍▌▋▊▉'.charAt(eighths % 8).trim();
+  return [styled('cyan', filled), styled('dim', '░'.repeat(width - filled.length))];
 }
