@@ -25,7 +25,7 @@ export async function obstaclesTo(engine: Engine, campaign: Campaign): Promise<I
   const forMarketing = engine.settings.accounts.get(number.account)?.marketingEndpoint === true;
   const listings = new Map<string, Definition[]>();
   for (const template of templates) {
-    const listed = listings.get(template.name) ?? (await lookUp(engine, number, number.wabaId, template.name));
+    const listed = listings.get(template.name) ?? (await lookUpTemplate(engine, number, number.wabaId, template.name));
     listings.set(template.name, listed);
     issues.push(...templateIssues(content, template, listed, forMarketing));
   }
@@ -33,7 +33,12 @@ export async function obstaclesTo(engine: Engine, campaign: Campaign): Promise<I
 }
 
 /** Every language of one template. */
-async function lookUp(engine: Engine, number: NumberSettings, wabaId: string, name: string): Promise<Definition[]> {
+export async function lookUpTemplate(
+  engine: Pick<Engine, 'graph' | 'settings'>,
+  number: NumberSettings,
+  wabaId: string,
+  name: string,
+): Promise<Definition[]> {
   const found: Definition[] = [];
   let after: string | undefined;
   for (let pages = 0; pages === 0 || (after !== undefined && pages < MAX_PAGES); pages++) {

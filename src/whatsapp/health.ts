@@ -32,11 +32,6 @@ export interface Callbacks {
   override: string | undefined;
 }
 
-export interface TemplatePage {
-  templates: { name: string; language: string; status: string; isApproved: boolean }[];
-  next: string | undefined;
-}
-
 // Meta returns a level and no figure. These are the figures that its documentation gives for the two levels.
 const RATE_OF_LEVEL = new Map<unknown, number>([
   ['STANDARD', 80],
@@ -96,25 +91,6 @@ export function callbacks(phoneNumberId: string): LookUp<Callbacks> {
 
 export function hasSubscribedApp(wabaId: string): LookUp<boolean> {
   return { relative: `${wabaId}/subscribed_apps`, read: (body) => asList(body.data).length > 0 };
-}
-
-/** Meta matches any part of a name, so the page may hold other templates too. */
-export function templatesLike(wabaId: string, name: string, after?: string): LookUp<TemplatePage> {
-  return {
-    relative: `${wabaId}/message_templates`,
-    query: { name, fields: 'name,language,status', limit: '200', ...(after && { after }) },
-    read: ({ data, paging }) => ({
-      templates: asList(data)
-        .map(asObject)
-        .map((listed) => ({
-          name: asText(listed.name) ?? '',
-          language: asText(listed.language) ?? '',
-          status: asText(listed.status) ?? '',
-          isApproved: listed.status === 'APPROVED',
-        })),
-      next: asObject(paging).next ? asText(asObject(asObject(paging).cursors).after) : undefined,
-    }),
-  };
 }
 
 function recipientsOfTier(tier: string): number | undefined {

@@ -1,3 +1,4 @@
+import { FairlaneError } from '../../core/refusal.js';
 import type { NumberSettings, Settings } from '../../core/settings.js';
 import { endpointFor } from '../../runtime/context.js';
 import { asObject, parseJson } from '../../schema/json.js';
@@ -17,7 +18,7 @@ class Unanswered extends Error {
 /** Asks the provider about one number, with that number's credentials. */
 export class Inquiry {
   constructor(
-    private readonly client: GraphClient,
+    readonly graph: GraphClient,
     readonly settings: Settings,
     readonly number: NumberSettings,
   ) {}
@@ -26,7 +27,7 @@ export class Inquiry {
   async ask<Answer>(lookUp: LookUp<Answer>, idKey: 'phoneNumberId' | 'wabaId' = 'phoneNumberId'): Promise<Answer> {
     const endpoint = endpointFor(this.settings, this.number);
     const checkUrl = `Check accounts.${this.number.account}.baseUrl and the network.`;
-    const reply = await this.client.call(endpoint, lookUp, TIMEOUT_MS).catch(({ code, name }) => {
+    const reply = await this.graph.call(endpoint, lookUp, TIMEOUT_MS).catch(({ code, name }) => {
       const cause = typeof code === 'string' ? code : name;
       throw new Unanswered(problem(`No answer from ${endpoint.origin} (${cause}).`, checkUrl));
     });
@@ -60,5 +61,6 @@ export class Inquiry {
 /** A look-up that was refused or not answered is itself a finding. */
 export function findingOfFailure(error: unknown): Finding {
   if (error instanceof Unanswered) return error.finding;
+  if (error instanceof FairlaneError) return { level: 'problem', says: error.message };
   throw error;
 }

@@ -1,9 +1,9 @@
+import { lookUpTemplate } from '../../campaigns/preflight.js';
 import * as lookUps from '../../whatsapp/health.js';
 import { count } from '../output/figures.js';
 import { type Finding, ok, problem, warning } from './finding.js';
 import { findingOfFailure, type Inquiry } from './inquiry.js';
 
-const MAX_TEMPLATE_PAGES = 30;
 const SEE_MANAGER = 'WhatsApp Manager shows the cause and the way to appeal.';
 
 /** Only reads: nothing is sent. Without a first answer, the other look-ups would only fail in the same way. */
@@ -107,16 +107,10 @@ async function businessAccount(inquiry: Inquiry): Promise<Finding[]> {
 }
 
 async function criticalTemplate(inquiry: Inquiry, wabaId: string, name: string): Promise<Finding> {
-  const versions: lookUps.TemplatePage['templates'] = [];
-  let after: string | undefined;
-  for (let pages = 0; pages === 0 || (after && pages < MAX_TEMPLATE_PAGES); pages++) {
-    const page = await inquiry.ask(lookUps.templatesLike(wabaId, name, after), 'wabaId');
-    versions.push(...page.templates.filter((template) => template.name === name));
-    after = page.next;
-  }
+  const versions = await lookUpTemplate(inquiry, inquiry.number, wabaId, name);
   const subject = `The critical template ${name}`;
   if (versions.length === 0) return problem(`${subject} does not exist.`, 'Create it, or correct criticalTemplates.');
-  const unusable = versions.filter(({ isApproved }) => !isApproved);
+  const unusable = versions.filter(({ status }) => status !== 'APPROVED');
   if (unusable.length === 0)
     return ok(`${subject} is approved in ${versions.map(({ language }) => language).join(', ')}.`);
   const says = `${subject} is ${unusable.map(({ status, language }) => `${status} in ${language}`).join(', ')}.`;
