@@ -1,8 +1,11 @@
+import type { IncomingMessage } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { FairlaneError, invalid } from '../core/refusal.js';
 import type { Log } from '../runtime/context.js';
 import { refusalAnswer } from '../whatsapp/graph-answers.js';
 import { isGraphUrl } from '../whatsapp/graph-paths.js';
+
+const LINGER_MS = 5000;
 
 /** Fastify's own refusals, in our words. */
 export function refusalFor(
@@ -25,8 +28,7 @@ export function sendError(error: Error, request: FastifyRequest, reply: FastifyR
   if (!refusal) log.error({ route: request.routeOptions.url, stack: error.stack }, 'a call failed');
   if (refusal?.retryable) reply.header('retry-after', '1');
   if (refusal?.code === 'unauthorized') reply.header('www-authenticate', 'Bearer');
-  // Otherwise a large upload that was refused would be read to its end first.
-  if (!request.raw.complete) reply.header('connection', 'close');
+  if (!request.raw.complete) discardTheRest(request.raw);
   if (isGraphUrl(request.url)) {
     const { status, headers, body } = refusalAnswer(refusal);
     return void reply.code(status).headers(headers).send(body);
@@ -40,4 +42,13 @@ export function sendError(error: Error, request: FastifyRequest, reply: FastifyR
     .code(refusal?.status ?? 500)
     .type('application/json')
     .send({ error: body });
+}
+
+/**
+ * Closing on a caller who is still uploading resets the connection, and the refusal is lost with it.
+ * So the rest is thrown away as it comes, though only for a while.
+ */
+function discardTheRest(body: IncomingMessage): void {
+  const cutOff = setTimeout(() => body.socket.destroy(), LINGER_MS).unref();
+  body.once('close', () => clearTimeout(cutOff)).resume();
 }
