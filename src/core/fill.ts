@@ -38,6 +38,39 @@ export function compileContent(content: unknown): (values: readonly string[]) =>
   };
 }
 
+/**
+ * Like `compileContent`, but gives an object, for a look at each row of a file: parsing each row's JSON would cost more
+ * than reading the row. It is the same object every time, written over.
+ */
+export function compileInPlace(content: object): (values: readonly string[]) => unknown {
+  const columns = columnsOf(content);
+  const filled = JSON.parse(JSON.stringify(content));
+  const blanks = blanksIn(filled, columns);
+  return (values) => {
+    for (const { parent, key, parts } of blanks) {
+      let text = '';
+      for (const part of parts) text += typeof part === 'string' ? part : (values[part] ?? '');
+      parent[key] = text;
+    }
+    return filled;
+  };
+}
+
+/** A string with placeholders. Its parts are literal text, and places among a row's values. */
+interface Blank {
+  parent: Record<string, unknown>;
+  key: string;
+  parts: (string | number)[];
+}
+
+function blanksIn(parent: Blank['parent'], columns: string[]): Blank[] {
+  return Object.entries(parent).flatMap(([key, value]) => {
+    if (typeof value === 'object' && value !== null) return blanksIn(value as Blank['parent'], columns);
+    if (typeof value !== 'string' || !PLACEHOLDER.test(value)) return [];
+    return { parent, key, parts: value.split(PLACEHOLDER).map((part, at) => (at % 2 ? columns.indexOf(part) : part)) };
+  });
+}
+
 function piecesOf(value: unknown): Piece[] {
   if (typeof value === 'string') {
     // Splitting on a pattern with one group puts the column names at the odd places.

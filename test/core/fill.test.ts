@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { columnsOf, compileContent, parameterColumnsOf } from '../../src/core/fill.js';
+import { columnsOf, compileContent, compileInPlace, parameterColumnsOf } from '../../src/core/fill.js';
 
 const offer = {
   type: 'template',
@@ -43,4 +43,15 @@ test('content with no columns comes out as it went in', () => {
     }),
     { seed: 1 },
   );
+});
+
+test('filling in place gives what filling as JSON does, row after row', () => {
+  const content = { type: 'text', list: ['{{a}}', { deep: '{{ b }} and "{{a}}"', plain: 'x', n: 1, none: null }] };
+  const [asJson, inPlace] = [compileContent(content), compileInPlace(content)];
+  for (const values of [
+    ['{{b}}', '"\\'],
+    ['Zoë', '$&'],
+  ])
+    expect(inPlace(values)).toEqual(JSON.parse(asJson(values)));
+  expect(content.list[0]).toBe('{{a}}');
 });

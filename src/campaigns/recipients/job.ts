@@ -15,8 +15,8 @@ export interface RecipientJob {
   existing?: AsyncIterable<string[]>;
   /** Gives the main contact of each person whom we know under another name. */
   aliasesOf?: (contacts: string[]) => Promise<Record<string, string>>;
-  /** Says what is wrong with one row's filled content, if anything is. */
-  check?: (contentJson: string) => string | undefined;
+  /** Says what is wrong with the content as one row's values fill it, if anything is. */
+  check?: (values: string[]) => string | undefined;
 }
 
 export interface Recipient {

@@ -1,4 +1,4 @@
-import { columnsOf, compileContent, parameterColumnsOf } from '../../core/fill.js';
+import { columnsOf, parameterColumnsOf } from '../../core/fill.js';
 import type { Problem, Recipient, RecipientJob } from './job.js';
 import type { Column, Layout } from './layout.js';
 import { badFile, figure, LIMITS, quoted } from './limits.js';
@@ -27,7 +27,6 @@ const LOOSE_SPACE = /\s{2,}|[\t-\r\u2028\u2029]/g;
 export class RowReader {
   private readonly fileHome: Home | undefined;
   private readonly isParameter: boolean[];
-  private readonly fill: (values: string[]) => string;
   private readonly readTimeZone = timeZoneReader();
 
   constructor(
@@ -37,7 +36,6 @@ export class RowReader {
   ) {
     const parameters = parameterColumnsOf(job.content);
     this.isParameter = columnsOf(job.content).map((name) => parameters.includes(name));
-    this.fill = compileContent(job.content);
     this.fileHome = job.country === undefined ? undefined : fileHomeOf(job.country);
   }
 
@@ -58,7 +56,7 @@ export class RowReader {
       if (value !== text) foldedCells += 1;
       values.push(value);
     }
-    const objection = this.job.check?.(this.fill(values));
+    const objection = this.job.check?.(values);
     if (objection) return problem(row, undefined, objection);
     const recipient = { row: row.number, to: address.to, contact: address.contact, values, timeZone };
     return { recipient, address, foldedCells };

@@ -1,4 +1,4 @@
-import { columnsOf, compileContent } from '../../core/fill.js';
+import { columnsOf, compileContent, compileInPlace } from '../../core/fill.js';
 import { templateSubject } from '../../core/hold.js';
 import { FairlaneError } from '../../core/refusal.js';
 import { asObject } from '../../schema/json.js';
@@ -22,7 +22,7 @@ export async function readUpload(job: ReadingJob, errands: Errands): Promise<Rea
   const survey = new Survey(job.content);
   const writing: Promise<void>[] = [];
   const report = await readRecipients(
-    { ...job, existing: existingContacts(errands), aliasesOf: errands.mainContacts, check: objectionTo },
+    { ...job, existing: existingContacts(errands), aliasesOf: errands.mainContacts, check: rowCheck(job.content) },
     async (recipients) => {
       for (const recipient of recipients) survey.add(recipient);
       for (const chunk of job.dryRun ? [] : chunksOf(recipients)) {
@@ -45,16 +45,19 @@ async function* existingContacts(errands: Errands): AsyncGenerator<string[]> {
   } while (next !== undefined);
 }
 
-function objectionTo(contentJson: string): string | undefined {
-  if (contentJson.length > MAX_CONTENT_CHARS) {
-    return `The filled content is longer than ${figure(MAX_CONTENT_CHARS)} characters. Shorten this row's cells.`;
-  }
-  try {
-    return void inspectContent(JSON.parse(contentJson), 'content');
-  } catch (error) {
-    if (error instanceof FairlaneError) return error.message;
-    throw error;
-  }
+function rowCheck(content: unknown): (values: string[]) => string | undefined {
+  const [asJson, asFilled] = [compileContent(content), compileInPlace(asObject(content))];
+  return (values) => {
+    if (asJson(values).length > MAX_CONTENT_CHARS) {
+      return `The filled content is longer than ${figure(MAX_CONTENT_CHARS)} characters. Shorten this row's cells.`;
+    }
+    try {
+      return void inspectContent(asFilled(values), 'content');
+    } catch (error) {
+      if (error instanceof FairlaneError) return error.message;
+      throw error;
+    }
+  };
 }
 
 function* chunksOf(recipients: Recipient[]): Generator<NewRow[]> {

@@ -59,7 +59,7 @@ test.each([
   ['a stray separator', 'Lee, Ann', '', /3 cells/],
   ['content that fails the check', 'Bad', '', /^No\.$/],
 ])('%s rejects its row, and leaves the person free for a later one', async (_, cell, column, message) => {
-  const check = (json) => (JSON.parse(json).text.body === 'Hi Bad' ? 'No.' : undefined);
+  const check = ([name]) => (name === 'Bad' ? 'No.' : undefined);
   const report = await read(`phone,name\n+6591234567,${cell}\n+6591234567,Ann`, { check });
   expect(report.problems).toEqual([{ row: 2, column, message: expect.stringMatching(message) }]);
   expect(report.people).toEqual([['+6591234567', 'Ann']]);
