@@ -15,6 +15,8 @@ export type {
 export type { Page } from './shapes/common.js';
 export type { InboundRequest, OptOut } from './shapes/conversation.js';
 export type { Erased, EraseRequest } from './shapes/directory.js';
+export type { Explanation } from './shapes/explanation.js';
 export type { MediaView as Media } from './shapes/media.js';
 export type { MessageQuery, MessageView as Message, SendRequest } from './shapes/message.js';
+export type { Status } from './shapes/status.js';
 export { start } from './start.js';

@@ -5,11 +5,13 @@ import { addRecipients } from './api/campaigns-recipients.js';
 import { recordInbound, takeover } from './api/conversations.js';
 import { type Entries, entriesOf } from './api/directory.js';
 import { eraseContact } from './api/erase.js';
+import { explain } from './api/explain.js';
 import { fetchGraph } from './api/graph.js';
 import { type MediaUpload, uploadMedia } from './api/media.js';
 import { cancelMessage, getMessage, listMessages, retryMessage, send, sendBatch } from './api/messages.js';
 import { changeOptOuts, listOptOuts } from './api/opt-outs.js';
 import type { Reloaded, Service } from './api/service.js';
+import { getMetrics, getStatus } from './api/status.js';
 import { receiveWebhook, type SignedWebhook } from './api/webhooks.js';
 import type { UploadBody } from './campaigns/upload/spool.js';
 import type { Config } from './config/schema.js';
@@ -34,8 +36,10 @@ import type {
   TakeoverRequest,
 } from './shapes/conversation.js';
 import type { Erased, EraseRequest } from './shapes/directory.js';
+import type { Explanation } from './shapes/explanation.js';
 import type { MediaView } from './shapes/media.js';
 import type { MessageQuery, MessageView, SendRequest } from './shapes/message.js';
+import type { Status, StatusQuery } from './shapes/status.js';
 
 /** A way in, other than this object: the HTTP server, a broker's consumer. It is closed before the service stops. */
 export interface Face {
@@ -189,6 +193,20 @@ export class Sender extends EventEmitter<{ message: [MessageView] }> {
   /** Removes a person's data, under every alias. Their opt-outs stay, as hashes. */
   eraseContact(request: EraseRequest): Promise<Erased> {
     return eraseContact(this.#service, ADMIN, request);
+  }
+
+  /** Why a message got its lane, what it waited for, and why it got its slot. */
+  explain(id: string): Promise<Explanation> {
+    return explain(this.#service, ADMIN, id);
+  }
+
+  status(query: StatusQuery = {}): Promise<Status> {
+    return getStatus(this.#service, ADMIN, query);
+  }
+
+  /** In Prometheus's text format. */
+  metrics(): Promise<string> {
+    return getMetrics(this.#service);
   }
 
   /** Takes a new configuration, or reads the file again. One that is refused leaves the old one running. */

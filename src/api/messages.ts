@@ -8,20 +8,29 @@ import { parseTimestamp } from '../schema/scalars.js';
 import type { Page } from '../shapes/common.js';
 import { MessageQuery, type MessageView, SendBatch, SendRequest } from '../shapes/message.js';
 import type { MessageRef } from '../store/operations/messages.js';
+import type { Service } from './service.js';
 
 const checkRequest = checker(SendRequest);
 const checkBatch = checker(SendBatch);
 const checkQuery = checker(MessageQuery);
 
-export async function send({ settings, store }: Context, caller: Caller, request: unknown): Promise<MessageView> {
+export async function send(
+  { settings, store, monitor }: Service,
+  caller: Caller,
+  request: unknown,
+): Promise<MessageView> {
   const draft = draftOf(settings, caller, checkRequest(request));
-  return (await store.messages.enqueue({ drafts: [draft], inBatch: false }))[0] as MessageView;
+  return monitor.showWaits(await store.messages.enqueue({ drafts: [draft], inBatch: false }))[0] as MessageView;
 }
 
-export async function sendBatch({ settings, store }: Context, caller: Caller, batch: unknown): Promise<MessageView[]> {
+export async function sendBatch(
+  { settings, store, monitor }: Service,
+  caller: Caller,
+  batch: unknown,
+): Promise<MessageView[]> {
   const { messages, tenant } = checkBatch(batch);
   const drafts = messages.map((request, index) => draftOf(settings, caller, request, `messages[${index}].`, tenant));
-  return store.messages.enqueue({ drafts, inBatch: true });
+  return monitor.showWaits(await store.messages.enqueue({ drafts, inBatch: true }));
 }
 
 export interface Arrival {
@@ -45,21 +54,25 @@ export function messageRef({ tenant }: Caller, text: string): MessageRef {
   return { id, tenant };
 }
 
-export async function getMessage({ store }: Context, caller: Caller, id: string): Promise<MessageView> {
-  return store.messages.get(messageRef(caller, id));
+export async function getMessage({ store, monitor }: Service, caller: Caller, id: string): Promise<MessageView> {
+  return monitor.showWait(await store.messages.get(messageRef(caller, id)));
 }
 
-export async function cancelMessage({ store }: Context, caller: Caller, id: string): Promise<MessageView> {
+export async function cancelMessage({ store }: Service, caller: Caller, id: string): Promise<MessageView> {
   return store.messages.cancel(messageRef(caller, id));
 }
 
-export async function retryMessage({ store }: Context, caller: Caller, id: string): Promise<MessageView> {
-  return store.messages.retry(messageRef(caller, id));
+export async function retryMessage({ store, monitor }: Service, caller: Caller, id: string): Promise<MessageView> {
+  return monitor.showWait(await store.messages.retry(messageRef(caller, id)));
 }
 
-export async function listMessages({ store }: Context, caller: Caller, input: unknown): Promise<Page<MessageView>> {
+export async function listMessages(
+  { store, monitor }: Service,
+  caller: Caller,
+  input: unknown,
+): Promise<Page<MessageView>> {
   const { tenant, from, to, campaign, since, cursor, limit = 50, ...same } = checkQuery(input);
-  return store.messages.list({
+  const page = await store.messages.list({
     ...same,
     tenant: scopeOf(caller, tenant),
     number: from,
@@ -69,6 +82,8 @@ export async function listMessages({ store }: Context, caller: Caller, input: un
     beforeId: idIn('cursor', 'msg', cursor),
     limit,
   });
+  monitor.showWaits(page.data);
+  return page;
 }
 
 export function idIn(path: string, prefix: 'msg' | 'cmp', text: string | undefined): number | undefined {

@@ -3,6 +3,7 @@ import { Importer } from '../campaigns/upload/importer.js';
 import { resolveConfig } from '../config/resolve.js';
 import { FairlaneError } from '../core/refusal.js';
 import type { Settings } from '../core/settings.js';
+import { Monitor } from '../monitor/monitor.js';
 import type { Context, Log } from '../runtime/context.js';
 import { Engine, type Wiring } from '../runtime/engine.js';
 import type { QueueStatus } from '../shapes/status.js';
@@ -30,6 +31,7 @@ export class Service implements Context {
   readonly log: Log;
   readonly importer = new Importer(this);
   readonly graphCallers: GraphCallers;
+  readonly monitor: Monitor;
   stopping = false;
   /** A broker's consumer replaces this, to show its queues in the status and the metrics. It must answer from memory. */
   queues: () => QueueStatus[] = () => [];
@@ -40,6 +42,7 @@ export class Service implements Context {
   ) {
     ({ store: this.store, clock: this.clock, log: this.log } = engine);
     this.graphCallers = new GraphCallers(engine);
+    this.monitor = new Monitor(engine, () => this.queues());
   }
 
   static async start(config: unknown, options: ServiceOptions = {}, wiring?: Partial<Wiring>): Promise<Service> {
@@ -80,6 +83,7 @@ export class Service implements Context {
   async stop(): Promise<void> {
     this.stopping = true;
     await this.importer.stop();
+    await this.monitor.stop();
     await this.engine.stop();
   }
 }

@@ -39,6 +39,11 @@ export function campaignStateAt(campaign: Campaign, nowMs: number): CampaignStat
   return campaign.state === 'running' && (campaign.sendAtMs ?? 0) > nowMs ? 'scheduled' : campaign.state;
 }
 
+/** No row is due before this. */
+export function startOf(campaign: Campaign | undefined): number {
+  return Math.max(campaign?.startedAtMs ?? 0, campaign?.sendAtMs ?? 0);
+}
+
 export function deadlineOf({ expiresAtMs, sendAtMs, startedAtMs }: Campaign): number | undefined {
   if (expiresAtMs !== undefined || startedAtMs === undefined) return expiresAtMs;
   return Math.max(startedAtMs, sendAtMs ?? 0) + DEFAULT_CAMPAIGN_LIFE_MS;

@@ -24,6 +24,13 @@ export interface Flight extends Parcel {
   attempt: number;
 }
 
+/** Told of every request, so it must do no more than count. Times are the clock's `elapsedMs`. */
+export interface FlightObserver {
+  began(turn: Turn, waitMs: number, nowMs: number): void;
+  wrote(nowMs: number): void;
+  ended(turn: Turn, outcome: Outcome, nowMs: number): void;
+}
+
 /**
  * The scheduler's actor. News from the store, the limiters and the senders changes its state and asks for a step.
  * A step carries out what the core decides: choose, commit the attempts, send, store the outcomes.
@@ -39,6 +46,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   /** When that permission lapses, unless it is renewed. */
   trustedUntilMs = 0;
   lastWriteMs = -Infinity;
+  observer: FlightObserver | undefined;
   private readonly limiters = new Limiters((number) => this.grant(number));
   private readonly routes = new Routes();
   private readonly timer = new WakeTimer(() => this.step());
@@ -160,9 +168,10 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
       await this.persist(() => store.dispatch.withdraw(chosen), true);
       return [];
     });
+    const nowMs = clock.elapsedMs();
     const flights: Flight[] = [];
     for (const [index, turn] of turns.entries()) {
-      const flight = this.board(turn, admissions[index]);
+      const flight = this.board(turn, admissions[index], nowMs);
       if (flight) flights.push(flight);
     }
     if (flights.length < turns.length) this.wake();
@@ -170,17 +179,20 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     this.transport.send(flights, this.context.settings.sendTimeoutMs, this.trustedUntilMs - clock.elapsedMs());
   }
 
-  private board(turn: Turn, admission: Admission): Flight | undefined {
+  private board(turn: Turn, admission: Admission, nowMs: number): Flight | undefined {
     this.readAhead.decided(turn, admission && 'block' in admission ? admission.block : undefined);
     if (admission && 'attempt' in admission) {
       const { attempt, to, body, marketing, keepReply } = admission;
       const route = this.routes.of(this.context.settings, turn.stream.key.number, marketing);
-      if (route) return { turn, attempt, route, to, body, keepReply };
+      if (route) {
+        this.observer?.began(turn, admission.waitMs, nowMs);
+        return { turn, attempt, route, to, body, keepReply };
+      }
       const error = { code: null, message: 'The number was removed from the configuration.' };
       this.reports.push({ id: turn.id, attempt, outcome: { kind: 'unsent', error } });
     }
     for (const probe of turn.probes) this.holds.probed(probe, 'void');
-    this.scheduler.finish(turn, this.context.clock.elapsedMs());
+    this.scheduler.finish(turn, nowMs);
     return undefined;
   }
 
@@ -188,13 +200,16 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     if (turn.written) return;
     this.lastWriteMs = this.context.clock.elapsedMs();
     this.scheduler.wrote(turn, this.lastWriteMs);
+    this.observer?.wrote(this.lastWriteMs);
     this.wake();
   }
 
   private ended(flight: Flight, outcome: Outcome, reply?: History['reply']): void {
     const { turn, attempt } = flight;
     if (outcome.kind !== 'unsent') this.written(flight);
-    this.scheduler.finish(turn, this.context.clock.elapsedMs());
+    const nowMs = this.context.clock.elapsedMs();
+    this.scheduler.finish(turn, nowMs);
+    this.observer?.ended(turn, outcome, nowMs);
     const report: Report = { id: turn.id, attempt, outcome: this.reactions.toReply(turn, outcome) };
     if (reply) report.reply = reply;
     this.reports.push(report);

@@ -109,8 +109,14 @@ const MIGRATIONS: ((dialect: Dialect) => string)[] = [
       PRIMARY KEY (kind, name), UNIQUE (claim, kind)
     ) ${keyed};
 
+    CREATE TABLE causes (stream BIGINT NOT NULL, at BIGINT NOT NULL, reason TEXT NOT NULL, PRIMARY KEY (stream, at)) ${keyed};
+    CREATE INDEX causes_by_time ON causes (at);
+    CREATE TABLE downtimes (account TEXT NOT NULL, at BIGINT NOT NULL, since BIGINT NOT NULL, PRIMARY KEY (account, at)) ${keyed};
+    CREATE INDEX downtimes_by_time ON downtimes (at);
+    CREATE TABLE lives (node TEXT PRIMARY KEY, at BIGINT NOT NULL) ${keyed};
+
     CREATE TABLE nodes (
-      id TEXT PRIMARY KEY, joined_at BIGINT NOT NULL, expires_at BIGINT NOT NULL, accounts TEXT NOT NULL
+      id TEXT PRIMARY KEY, joined_at BIGINT NOT NULL, expires_at BIGINT NOT NULL, accounts TEXT NOT NULL, report TEXT
     ) ${keyed};
     CREATE TABLE leases (account TEXT PRIMARY KEY, node TEXT, epoch BIGINT NOT NULL, released_at BIGINT NOT NULL) ${keyed};
   `,

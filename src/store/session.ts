@@ -3,6 +3,7 @@ import { PairLimits } from '../core/pair-limits.js';
 import type { Settings } from '../core/settings.js';
 import { applyChange, type SettingsChange } from '../core/settings-change.js';
 import type { Database } from './database.js';
+import type { Setback } from './records/counts.js';
 import { Streams } from './records/streams.js';
 
 /** What the store's thread remembers between transactions. None of it is needed to recover from a crash. */
@@ -17,6 +18,8 @@ export class Session {
   readonly pairs = new PairLimits();
   /** For each campaign and channel, the rejection that keeps coming. */
   readonly streaks = new Map<string, { reason: string; length: number }>();
+  /** For the metrics. */
+  readonly setbacks = new Map<string, Setback>();
 
   private constructor(
     readonly node: string,

@@ -67,6 +67,7 @@ export class Writer {
       await this.finish(tx);
       await this.db.commit(this.db.shared ? tx.notices.filter((notice) => this.concernsOthers(notice)) : []);
       for (const apply of tx.afterCommit) apply();
+      tx.counts.addSetbacksTo(this.session.setbacks);
       // A full disk still answers reads, so only a write shows that it has room again.
       if (this.db.writes > writesBefore || this.db.shared) this.healthy = true;
       this.report(answers, tx.notices);

@@ -10,6 +10,8 @@ import { Ring } from './ring.js';
 export interface Head {
   id: number;
   cost: number;
+  /** As time of day. It plays no part in any decision. */
+  dueAtMs?: number;
 }
 
 export interface StreamKey {

@@ -7,6 +7,7 @@ import { eraseRoutes } from './erase.js';
 import { graphRoutes } from './graph.js';
 import { mediaRoutes } from './media.js';
 import { messageRoutes } from './messages.js';
+import { monitorRoutes } from './monitor.js';
 import { nodeRoutes } from './node.js';
 import { webhookRoutes } from './webhooks.js';
 
@@ -20,6 +21,7 @@ export const ROUTES: Route[] = [
   ...directoryRoutes,
   ...webhookRoutes,
   ...graphRoutes,
+  ...monitorRoutes,
   ...nodeRoutes,
   ...dashboardRoutes,
 ];

@@ -1,4 +1,4 @@
-import type { Block } from '../../core/campaign.js';
+import { type Block, startOf } from '../../core/campaign.js';
 import { formatCallbackData } from '../../core/ids.js';
 import { type Attempt, addressOf, type Message } from '../../core/message.js';
 import * as transitions from '../../core/transitions.js';
@@ -36,6 +36,8 @@ export interface Choice extends Pick<Attempt, 'why' | 'waitedFor'> {
 
 export interface Begun {
   attempt: number;
+  /** Since it fell due. */
+  waitMs: number;
   to: string;
   body: string;
   marketing: boolean;
@@ -141,12 +143,14 @@ function turnAway(message: Message, verdict: Exclude<Verdict, { kind: 'block' }>
   }
 }
 
-function requestFor(tx: Transaction, message: Message, { number, campaign, content }: Candidate): Begun {
+function requestFor(tx: Transaction, message: Message, candidate: Candidate): Begun {
+  const { number, campaign, content } = candidate;
+  const waitMs = Math.max(0, tx.nowMs - Math.max(candidate.message.dueAtMs, startOf(campaign)));
   const attempt = (message.history.attempts.at(-1) as Attempt).number;
   const to = addressOf(message.contact);
   const callbackData = formatCallbackData(tx.session.installation, message.id, attempt);
   const { caller } = message.details;
   const marketing = campaign ? tx.settings.accounts.get(number.account)?.marketingEndpoint : caller?.marketing;
   const body = requestBody(to, content, callbackData, number.messagingAccountId);
-  return { attempt, to, body, marketing: marketing === true, keepReply: caller !== undefined };
+  return { attempt, waitMs, to, body, marketing: marketing === true, keepReply: caller !== undefined };
 }

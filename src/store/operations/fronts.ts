@@ -1,4 +1,4 @@
-import { campaignBlock } from '../../core/campaign.js';
+import { campaignBlock, startOf } from '../../core/campaign.js';
 import { NEVER_MS } from '../../core/message.js';
 import type { StreamKey } from '../../core/scheduler/parts.js';
 import type { Front } from '../notices.js';
@@ -40,9 +40,9 @@ export async function readFronts(tx: Transaction, requests: FrontRequest[]): Pro
     const due = rows.filter(([, , dueAtMs]) => dueAtMs <= tx.nowMs);
     fronts.push({
       key,
-      heads: due.slice(0, limit).map(([id, cost]) => ({ id, cost })),
+      heads: due.slice(0, limit).map(([id, cost, dueAtMs]) => ({ id, cost, dueAtMs })),
       hasMore: due.length > limit,
-      oldestDueMs: due[0] && Math.max(due[0][2], campaign?.startedAtMs ?? 0, campaign?.sendAtMs ?? 0),
+      oldestDueMs: due[0] && Math.max(due[0][2], startOf(campaign)),
       nextDueMs: rows[due.length]?.[2],
     });
   }

@@ -10,6 +10,7 @@ import * as leases from './leases.js';
 import { list } from './list.js';
 import * as media from './media.js';
 import { cancel, get, retry } from './messages.js';
+import * as monitor from './monitor/index.js';
 import * as node from './node.js';
 import * as optOuts from './opt-outs.js';
 import * as outbox from './outbox.js';
@@ -34,5 +35,6 @@ export const operations = {
   directory: { since, get: getEntry, list: listEntries, write },
   erase,
   retention,
+  monitor,
   upkeep: { sweep },
 };

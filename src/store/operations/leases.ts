@@ -2,6 +2,7 @@ import { spreadAccounts } from '../../core/leases.js';
 import { SECOND_MS } from '../../core/scheduler/sliding-second.js';
 import type { RowWrite } from '../database.js';
 import { operation } from '../operation.js';
+import { recordDowntimes } from '../records/downtimes.js';
 import { allHolds, type StoredHold } from '../records/holds.js';
 import { livingNodes, offerAccounts, renewNode } from '../records/nodes.js';
 import type { Transaction } from '../transaction.js';
@@ -71,6 +72,10 @@ async function claimShare(tx: Transaction, nowMs: number): Promise<HeldLease[]> 
     if (wanted !== node || nodes.some(({ id }) => id === owner)) continue;
     claimed.push({ account, node, epoch: epoch + 1, releasedAtMs: owner === null ? releasedAtMs : nowMs });
   }
+  await recordDowntimes(
+    tx,
+    claimed.flatMap(({ account }) => leases.get(account) ?? []),
+  );
   await tx.db.write(
     CLAIM,
     claimed.map((lease) => [lease.account, node, lease.epoch, lease.releasedAtMs]),

@@ -8,8 +8,13 @@ export interface Alert {
   [detail: string]: string | number | null;
 }
 
-export function raiseAlert(tx: Transaction, tenants: Iterable<string>, alert: Alert): void {
+export function raiseAlert(
+  tx: Transaction,
+  tenants: Iterable<string>,
+  alert: Alert,
+  level: 'warn' | 'info' = 'warn',
+): void {
   for (const tenant of new Set(tenants)) emitEvent(tx, tenant, 'alert', alert);
   const { message, ...fields } = alert;
-  tx.announce({ kind: 'log', level: 'warn', message, fields: { alert: fields } });
+  tx.announce({ kind: 'log', level, message, fields: { alert: fields } });
 }

@@ -1,5 +1,5 @@
 import { isOpen, type Message } from '../../core/message.js';
-import type { MessageState } from '../../core/words.js';
+import type { Lane, MessageState } from '../../core/words.js';
 import type { Database, RowWrite } from '../database.js';
 import type { StreamRecord } from './streams.js';
 
@@ -13,10 +13,19 @@ const ADD: RowWrite = {
 
 type Change = [state: MessageState, stream: number, reason: string, n: number, topId: number];
 
+/** How many messages have ended in one bad way. */
+export interface Setback {
+  lane: Lane;
+  state: MessageState;
+  reason: string;
+  n: number;
+}
+
 /** Messages by stream, state and reason, kept in step with every commit, so that progress and depth need no scan. */
 export class CountChanges {
   private readonly byStream = new Map<StreamRecord['id'], Change[]>();
   private readonly campaigns = new Set<number>();
+  private readonly setbacks: [Lane, Change][] = [];
 
   add(stream: StreamRecord, { id, state, reason }: Pick<Message, 'id' | 'state' | 'reason'>, n: number): void {
     let changes = this.byStream.get(stream.id);
@@ -28,8 +37,19 @@ export class CountChanges {
     if (change) {
       change[3] += n;
       change[4] = Math.max(change[4], id);
-    } else changes.push([state, stream.id, reason ?? '', n, id]);
+    } else {
+      const first: Change = [state, stream.id, reason ?? '', n, id];
+      changes.push(first);
+      if (state === 'failed' || state === 'skipped' || state === 'unknown') this.setbacks.push([stream.lane, first]);
+    }
     if (stream.campaign !== 0 && isOpen(state)) this.campaigns.add(stream.campaign);
+  }
+
+  addSetbacksTo(totals: Map<string, Setback>): void {
+    for (const [lane, [state, , reason, n]] of this.setbacks) {
+      const key = `${lane} ${state} ${reason}`;
+      if (n > 0) totals.set(key, { lane, state, reason, n: n + (totals.get(key)?.n ?? 0) });
+    }
   }
 
   /** Returns the campaigns whose open rows changed. */

@@ -29,7 +29,7 @@ export async function placeHold(tx: Transaction, hold: StoredHold): Promise<void
   const numbers = [...tx.settings.numbers.values()].filter((each) =>
     onOneNumber ? each.name === subject : each.account === account,
   );
-  const message = `Sending is held on ${describe(hold)}: ${cause}.`;
+  const message = `Sending is held on ${describeHold(hold)}: ${cause}.`;
   raiseAlert(
     tx,
     numbers.flatMap(({ tenants }) => tenants),
@@ -39,11 +39,11 @@ export async function placeHold(tx: Transaction, hold: StoredHold): Promise<void
 
 export async function liftHold(tx: Transaction, hold: HoldName): Promise<void> {
   if (await tx.db.run(`DELETE FROM holds WHERE ${NAMED}`, hold.account, hold.scope, hold.subject)) {
-    tx.announce({ kind: 'log', level: 'info', message: `The hold on ${describe(hold)} has ended.`, fields: {} });
+    tx.announce({ kind: 'log', level: 'info', message: `The hold on ${describeHold(hold)} has ended.`, fields: {} });
   }
 }
 
-function describe({ account, scope, subject }: HoldName): string {
+export function describeHold({ account, scope, subject }: HoldName): string {
   const names: Record<Hold['scope'], string> = {
     account: `account ${account}`,
     number: `number ${subject}`,

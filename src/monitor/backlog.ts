@@ -1,0 +1,91 @@
+import { type Hold, stops } from '../core/hold.js';
+import { type Lane, perLane } from '../core/words.js';
+import type { Context } from '../runtime/context.js';
+import type { DepthCursor, Standing } from '../store/operations/monitor/depths.js';
+import { increase } from './traffic.js';
+
+/** A backlog that took several pages to read is read again only after the first, and shown until the second. */
+const FRESH_MS = 1000;
+const USABLE_MS = 5000;
+
+export interface Backlog {
+  lanes: Record<Lane, Record<Standing, number>>;
+  queuedByTenant: Map<string, number>;
+  queuedByNumber: Map<string, number>;
+  holds: Hold[];
+  /** The holds that bear on a number, those on its account's templates included. */
+  holdsOn(number: string): Hold[];
+}
+
+/** What the store holds open, for one tenant or for all. */
+export class BacklogReader {
+  private large: { backlog: Backlog; atMs: number } | undefined;
+  private isRefreshing = false;
+
+  constructor(
+    private readonly context: Context,
+    private readonly blockedCampaigns: () => Map<number, unknown>,
+  ) {}
+
+  async read(tenant: string | undefined): Promise<Backlog> {
+    const ageMs = this.context.clock.elapsedMs() - (this.large?.atMs ?? -Infinity);
+    if (tenant !== undefined || !this.large || ageMs > USABLE_MS) return this.readPages(tenant);
+    if (ageMs > FRESH_MS && !this.isRefreshing) void this.refresh();
+    return this.large.backlog;
+  }
+
+  private async refresh(): Promise<void> {
+    this.isRefreshing = true;
+    await this.readPages(undefined).catch(() => {});
+    this.isRefreshing = false;
+  }
+
+  private async readPages(whose: string | undefined): Promise<Backlog> {
+    const { store, clock } = this.context;
+    const backlog = this.emptyBacklog(await store.monitor.holds());
+    const blocked = this.blockedCampaigns();
+    let after: DepthCursor | undefined;
+    let pages = 0;
+    do {
+      const { rows, next } = await store.monitor.depths({ tenant: whose, after });
+      for (const [tenant, number, lane, campaign, standing, n] of rows) {
+        const isHeld = blocked.has(campaign) || backlog.holdsOn(number).some((hold) => stopsLane(hold, lane));
+        backlog.lanes[lane][standing === 'ready' && isHeld ? 'held' : standing] += n;
+        if (standing === 'inFlight') continue;
+        increase(backlog.queuedByTenant, tenant, n);
+        increase(backlog.queuedByNumber, number, n);
+      }
+      after = next;
+      pages += 1;
+    } while (after);
+    if (whose === undefined) this.large = pages > 1 ? { backlog, atMs: clock.elapsedMs() } : undefined;
+    return backlog;
+  }
+
+  private emptyBacklog(holds: Hold[]): Backlog {
+    const { numbers } = this.context.settings;
+    const byOwner = new Map<string, Hold[]>();
+    for (const hold of holds) {
+      const owner = isOnOneNumber(hold) ? `number ${hold.subject}` : hold.account;
+      if (!byOwner.get(owner)?.push(hold)) byOwner.set(owner, [hold]);
+    }
+    return {
+      lanes: perLane(() => ({ ready: 0, backingOff: 0, scheduled: 0, held: 0, inFlight: 0 })),
+      queuedByTenant: new Map(),
+      queuedByNumber: new Map(),
+      holds,
+      holdsOn: (number) =>
+        holds.length === 0
+          ? holds
+          : [...(byOwner.get(`number ${number}`) ?? []), ...(byOwner.get(numbers.get(number)?.account ?? '') ?? [])],
+    };
+  }
+}
+
+export function isOnOneNumber({ scope }: Hold): boolean {
+  return scope === 'number' || scope === 'outreach';
+}
+
+function stopsLane(hold: Hold, lane: Lane): boolean {
+  return hold.scope !== 'template' && hold.scope !== 'templates' && stops({ hold, probeAtMs: Infinity }, lane);
+}

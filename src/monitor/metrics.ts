@@ -1,0 +1,133 @@
+import { Counter, Gauge, type Metric, Registry } from 'prom-client';
+import { LANES } from '../core/words.js';
+import type { LaneStatus, NumberStatus, QueueStatus, Status } from '../shapes/status.js';
+import type { Setback } from '../store/records/counts.js';
+import { type Meter, WAIT_BOUNDS_MS } from './meter.js';
+import type { Monitor } from './monitor.js';
+import { look, type Sight, statusOf } from './status.js';
+
+type Sample = [labels: Record<string, string>, value: number];
+
+interface Facts {
+  sight: Sight;
+  status: Status;
+  meter: Meter;
+  setbacks: Setback[];
+}
+
+const STANDINGS = { ready: 'ready', backing_off: 'backingOff', scheduled: 'scheduled', held: 'held' } as const;
+
+const byLane = (read: (lane: LaneStatus) => number) => (facts: Facts) =>
+  LANES.map((lane): Sample => [{ lane }, read(facts.status.lanes[lane])]);
+const byNumber = (read: (number: NumberStatus, facts: Facts) => number) => (facts: Facts) =>
+  facts.status.numbers.map((number): Sample => [{ number: number.name }, read(number, facts)]);
+const byQueue = (read: (queue: QueueStatus) => number) => (facts: Facts) =>
+  facts.status.queues.map((queue): Sample => [{ queue: queue.name }, read(queue)]);
+const ofNode = (read: (node: Status['nodes'][number]) => number) => (facts: Facts) =>
+  facts.status.nodes.filter(({ self }) => self).map((node): Sample => [{}, read(node)]);
+
+/** A name that ends in `_total` is a counter. Samples with the same labels are added up. */
+const METRICS: Record<string, [help: string, read: (facts: Facts) => Sample[]]> = {
+  queued_messages: [
+    'Queued messages, by what keeps them',
+    ({ status }) =>
+      LANES.flatMap((lane) =>
+        Object.entries(STANDINGS).map(([standing, field]): Sample => [{ lane, standing }, status.lanes[lane][field]]),
+      ),
+  ],
+  in_flight_messages: ['Messages with a request in flight', byLane(({ inFlight }) => inFlight)],
+  oldest_wait_seconds: [
+    'The longest wait of a message that should be going',
+    byLane((lane) => lane.oldestWaitMs / 1000),
+  ],
+  target_wait_seconds: ['The lane’s targetWait', byLane((lane) => lane.targetWaitMs / 1000)],
+  attempts_total: [
+    'This node’s requests, by how they ended',
+    ({ meter }) =>
+      LANES.flatMap((lane) =>
+        [['accepted', 0] as const, ...meter.outcomes[lane]].map(([outcome, n]): Sample => [{ lane, outcome }, n]),
+      ),
+  ],
+  setbacks_total: [
+    'Messages that this node failed, skipped or left unknown',
+    ({ setbacks }) => setbacks.map(({ n, ...labels }) => [labels, n]),
+  ],
+  number_rate: ['Messages a second, as configured', byNumber(({ rate }) => rate)],
+  number_limit: ['The rate, or less while the provider is throttling', byNumber(({ limit }) => limit)],
+  number_used: ['Messages in the last second, inbound ones included', byNumber(({ used }) => used)],
+  number_queued_messages: ['Queued messages on the number', byNumber(({ queued }) => queued)],
+  number_holds: ['Holds on the number, its account or their templates', byNumber(({ holds }) => holds.length)],
+  number_throttles_total: [
+    'Throttles that this node met on the number',
+    byNumber(({ name }, { meter }) => meter.throttles.get(name) ?? 0),
+  ],
+  tenant_queued_messages: [
+    'Queued messages of the tenant',
+    ({ status }) => status.tenants.map(({ name, queued }) => [{ tenant: name }, queued]),
+  ],
+  holds: ['Holds in force', ({ sight }) => sight.backlog.holds.map(({ scope, cause }) => [{ scope, cause }, 1])],
+  late_tenants: [
+    'Tenants whose lane is missing its targetWait',
+    ({ sight }) =>
+      sight.reports.flatMap(({ episodes }) =>
+        episodes.map(({ lane, bottleneck }): Sample => [{ lane, bottleneck }, 1]),
+      ),
+  ],
+  late_episodes_total: [
+    'Times that this node found a tenant’s lane late',
+    ({ sight }) => LANES.map((lane) => [{ lane }, sight.monitor.lateness.begun[lane]]),
+  ],
+  slots: ['This node’s slots', ofNode(({ slots }) => slots.size)],
+  slots_max: ['What this node’s slots may grow to', ofNode(({ slots }) => slots.max)],
+  slots_used: ['This node’s slots that are taken', ofNode(({ slots }) => slots.used)],
+  slot_seconds_total: [
+    'Where this node’s slots spend their time',
+    ({ meter }) => Object.entries(meter.slotTime.totalMs).map(([phase, ms]) => [{ phase }, ms / 1000]),
+  ],
+  event_loop_delay_seconds: [
+    'This node’s worst in the last few seconds',
+    ofNode((node) => node.eventLoopDelayMs / 1000),
+  ],
+  nodes: ['Living nodes', ({ sight }) => [[{}, sight.reports.length]]],
+  broker_connected: ['Whether the queue is being consumed', byQueue(({ connected }) => Number(connected))],
+  broker_ready_messages: ['Messages waiting in the broker', byQueue(({ ready }) => ready ?? Number.NaN)],
+  broker_unacknowledged_messages: ['Taken and not yet stored', byQueue(({ unacknowledged }) => unacknowledged)],
+};
+
+/** Prometheus text. The registry is filled for each scrape, so sending pays nothing for it, and a host's own is untouched. */
+export async function scrape(monitor: Monitor): Promise<string> {
+  const [sight, setbacks] = await Promise.all([look(monitor, undefined), monitor.engine.store.monitor.setbacks()]);
+  const facts = { sight, setbacks, status: statusOf(sight, false), meter: monitor.meter };
+  const registry = new Registry();
+  for (const [name, [help, read]] of Object.entries(METRICS)) {
+    const samples = read(facts);
+    if (samples.length === 0) continue;
+    const options = {
+      name: `fairlane_${name}`,
+      help,
+      labelNames: Object.keys(samples[0]?.[0] ?? {}),
+      registers: [registry],
+    };
+    const metric = name.endsWith('_total') ? new Counter(options) : new Gauge(options);
+    for (const [labels, value] of samples) metric.inc(labels, value);
+  }
+  registry.registerMetric(waitHistogram(monitor.meter));
+  return registry.metrics();
+}
+
+/** prom-client's own histogram can only be filled one observation at a time. */
+function waitHistogram({ waits }: Meter): Metric {
+  const name = 'fairlane_wait_seconds';
+  const values = LANES.flatMap((lane) => {
+    let count = 0;
+    const buckets = WAIT_BOUNDS_MS.map((boundMs, index) => {
+      count += waits[lane].buckets[index] ?? 0;
+      const le = boundMs === Infinity ? '+Inf' : boundMs / 1000;
+      return { metricName: `${name}_bucket`, labels: { lane, le }, value: count };
+    });
+    const sum = { metricName: `${name}_sum`, labels: { lane }, value: waits[lane].sumMs / 1000 };
+    return [...buckets, sum, { metricName: `${name}_count`, labels: { lane }, value: count }];
+  });
+  const help = 'From being due to getting a slot, for this node’s attempts';
+  return { name, get: async () => ({ name, help, type: 'histogram', values }) } as unknown as Metric;
+}

@@ -1,0 +1,164 @@
+import type { Block } from '../core/campaign.js';
+import { parseId } from '../core/ids.js';
+import { NEVER_MS } from '../core/message.js';
+import { resizeSlots, type SlotSize } from '../core/slot-growth.js';
+import { isoTime } from '../core/time.js';
+import type { Engine } from '../runtime/engine.js';
+import { Repeater } from '../runtime/repeater.js';
+import type { MessageView } from '../shapes/message.js';
+import type { QueueStatus } from '../shapes/status.js';
+import { BacklogReader } from './backlog.js';
+import { Lateness } from './lateness.js';
+import { Ledger } from './ledger.js';
+import { LoopDelay } from './loop-delay.js';
+import { Meter } from './meter.js';
+import { obstacleAt } from './obstacles.js';
+import { Peers } from './peers.js';
+import { type NodeReport, numberReports, numbersOf } from './report.js';
+import { SAMPLE_MS, StreamWatch } from './stream-watch.js';
+import { Traffic } from './traffic.js';
+
+const TICK_MS = 1000;
+/** A second ends, is published within the next, and is read within the one after. */
+const PEER_LAG_SECONDS = 2;
+
+/** Watches one node from the side: what it sends, what waits and why, and whether more slots would help. */
+export class Monitor {
+  readonly traffic: Traffic;
+  readonly meter: Meter;
+  readonly peers: Peers;
+  readonly backlog: BacklogReader;
+  readonly ledger: Ledger;
+  readonly lateness = new Lateness();
+  private readonly watch: StreamWatch;
+  private readonly loopDelay = new LoopDelay();
+  private readonly ticker = setInterval(() => this.tick(), TICK_MS);
+  private readonly exchange = new Repeater(TICK_MS, () => this.peers.exchange(this.report()).then(() => false));
+  private readonly startedAt: string;
+  private sampler: NodeJS.Timeout | undefined;
+  private size: SlotSize;
+
+  constructor(
+    readonly engine: Engine,
+    private readonly queues: () => QueueStatus[],
+  ) {
+    const { clock, client, dispatcher } = engine;
+    this.startedAt = isoTime(clock.nowMs());
+    this.size = { slots: engine.settings.slots, changedAtMs: -Infinity, wantedAtMs: -Infinity };
+    this.traffic = new Traffic(client.shared ? PEER_LAG_SECONDS : 0);
+    this.peers = new Peers(engine.store, this.traffic);
+    this.watch = new StreamWatch(dispatcher);
+    this.backlog = new BacklogReader(engine, () => this.blocks());
+    this.ledger = new Ledger(engine, this.watch.changes, this.lateness.alerts);
+    this.meter = new Meter(clock, (second, flows) => {
+      this.traffic.add(second, flows);
+      if (client.shared) this.peers.share(second, flows);
+      this.ledger.hasWorked = true;
+    });
+    dispatcher.observer = this.meter;
+    dispatcher.on('step', this.sampleSoon);
+    client.on('notice', (notice) => {
+      if (notice.kind === 'trouble' && notice.outcome.kind === 'throttled' && this.sendsOn(notice.number))
+        this.meter.throttledByWebhook(notice.number);
+    });
+    this.tick();
+    if (client.shared) void this.exchange.run();
+  }
+
+  /** With `tenant`, it may leave out what is not that tenant's. */
+  report(tenant?: string): NodeReport {
+    const { node: id, dispatcher, settings, clock } = this.engine;
+    const { slotCount: size, slots: inUse } = dispatcher.scheduler;
+    const slots = { size, max: settings.maxSlots, used: inUse.total, time: this.meter.slotTime.recent() };
+    const accounts = dispatcher.sendingFor.size;
+    return {
+      node: { id, startedAt: this.startedAt, accounts, slots, eventLoopDelayMs: this.loopDelay.worstMs },
+      numbers: numberReports(this.engine, numbersOf(settings, tenant)),
+      waits: this.watch.waits(clock.nowMs(), tenant),
+      blocks: this.watch.blocks(),
+      episodes: [...this.lateness.episodes.values()],
+      queues: this.queues(),
+    };
+  }
+
+  /** The store knows only a message's own waits. This names, in place, the present cause for those that are due. */
+  showWaits(views: MessageView[]): MessageView[] {
+    let blocks: Map<number, Block> | undefined;
+    let last: MessageView | undefined;
+    for (const view of views) {
+      if (view.waiting?.reason !== 'turn') continue;
+      if (last?.from === view.from && last.lane === view.lane && last.campaign === view.campaign) {
+        view.waiting = last.waiting;
+        continue;
+      }
+      if (view.campaign) blocks ??= this.blocks();
+      const block = (view.campaign && blocks?.get(parseId('cmp', view.campaign) ?? 0)) || this.obstacleTo(view);
+      const { reason = 'turn', untilMs = NEVER_MS } = block ?? {};
+      view.waiting = { reason, until: untilMs < NEVER_MS ? isoTime(untilMs) : null };
+      last = view;
+    }
+    return views;
+  }
+
+  showWait(view: MessageView): MessageView {
+    return this.showWaits([view])[0] as MessageView;
+  }
+
+  async stop(): Promise<void> {
+    this.engine.dispatcher.off('step', this.sampleSoon);
+    clearInterval(this.ticker);
+    clearTimeout(this.sampler);
+    this.loopDelay.stop();
+    await Promise.all([this.exchange.stop(), this.ledger.stop()]);
+  }
+
+  private readonly sampleSoon = (): void => {
+    this.sampler ??= setTimeout(() => this.sample(), SAMPLE_MS);
+  };
+
+  private sample(): void {
+    const nowMs = this.engine.clock.nowMs();
+    this.sampler = undefined;
+    if (this.watch.sample(nowMs)) {
+      this.ledger.hasWorked = true;
+      this.sampleSoon();
+    }
+    this.lateness.review(this.watch.waits(nowMs), this.engine.settings, nowMs);
+    if (this.lateness.alerts.length > 0) void this.ledger.flush();
+  }
+
+  private tick(): void {
+    const { clock, dispatcher } = this.engine;
+    this.loopDelay.read();
+    this.meter.slotTime.read(dispatcher.scheduler.slotCount, clock.elapsedMs());
+    const { committing, connecting, provider } = this.meter.slotTime.recent();
+    this.watch.commitsAreSlow = committing > connecting + provider;
+    this.traffic.forgetOld(this.meter.now().second);
+    this.lateness.endEpisodes(clock.nowMs());
+    this.resize();
+  }
+
+  private resize(): void {
+    const { settings, dispatcher, clock, log } = this.engine;
+    const before = this.size.slots;
+    this.size = resizeSlots(this.size, this.lateness.wantsSlots, settings, clock.elapsedMs());
+    const { slots } = this.size;
+    if (slots === dispatcher.scheduler.slotCount) return;
+    dispatcher.scheduler.setRules(settings, slots, settings.numbers.size);
+    dispatcher.wake();
+    if (slots !== before) log.info({ slots }, slots > before ? 'the slots grew' : 'the slots shrank');
+  }
+
+  private blocks(): Map<number, Block> {
+    return new Map([...this.peers.blocks, ...this.watch.blocks()]);
+  }
+
+  private obstacleTo({ from, lane }: MessageView): Block | undefined {
+    const desk = this.sendsOn(from) && this.engine.dispatcher.scheduler.numbers.get(from);
+    return desk ? obstacleAt(this.engine, desk, lane) : this.peers.numbers.get(from)?.obstacles[lane];
+  }
+
+  private sendsOn(number: string): boolean {
+    return this.engine.dispatcher.sendingFor.has(this.engine.settings.numbers.get(number)?.account ?? '');
+  }
+}

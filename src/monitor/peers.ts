@@ -1,0 +1,62 @@
+import type { Block } from '../core/campaign.js';
+import { LANES } from '../core/words.js';
+import type { Store } from '../store/store.js';
+import type { NodeReport, NumberReport } from './report.js';
+import { busiest, type Flow, type Traffic } from './traffic.js';
+
+/** Of each list in a report, so that its size does not follow the number of tenants. */
+const MOST_PUBLISHED = 500;
+/** Each second is published this many times, since the nodes do not read in step. */
+const SECONDS_PUBLISHED = 5;
+
+interface Publication extends NodeReport {
+  seconds: [second: number, flows: Flow[]][];
+}
+
+/** The other nodes of a shared store, as of their last reports. */
+export class Peers {
+  reports: NodeReport[] = [];
+  numbers = new Map<string, NumberReport>();
+  blocks = new Map<number, Block>();
+  private readonly ownSeconds: Publication['seconds'] = [];
+  /** By node, the last second that was added to the traffic. */
+  private readonly heardUntil = new Map<string, number>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly traffic: Traffic,
+  ) {}
+
+  share(second: number, flows: Flow[]): void {
+    if (this.ownSeconds.push([second, busiest(flows, MOST_PUBLISHED)]) > SECONDS_PUBLISHED) this.ownSeconds.shift();
+  }
+
+  async exchange(own: NodeReport): Promise<void> {
+    const texts = await this.store.monitor.exchangeReports(JSON.stringify(this.publicationOf(own)));
+    const reports = texts.map((text) => JSON.parse(text) as Publication);
+    for (const { node, seconds } of reports) {
+      for (const [second, flows] of seconds) {
+        if (second <= (this.heardUntil.get(node.id) ?? 0)) continue;
+        this.traffic.add(second, flows);
+        this.heardUntil.set(node.id, second);
+      }
+    }
+    this.reports = reports;
+    this.numbers = new Map(reports.flatMap(({ numbers }) => numbers.map((number) => [number.name, number])));
+    this.blocks = new Map(reports.flatMap(({ blocks }) => blocks));
+  }
+
+  private publicationOf({ numbers, waits, blocks, episodes, ...whole }: NodeReport): Publication {
+    const first = <Item>(items: Item[]): Item[] => items.slice(0, MOST_PUBLISHED);
+    const isHeld = ({ obstacles }: NumberReport): number => Number(obstacles.bulk?.reason === 'held');
+    waits.sort((a, b) => b.waitMs - a.waitMs);
+    return {
+      ...whole,
+      numbers: first(numbers.sort((a, b) => isHeld(b) - isHeld(a) || b.used - a.used)),
+      waits: LANES.flatMap((lane) => first(waits.filter((wait) => wait.lane === lane))),
+      blocks: first(blocks),
+      episodes: first(episodes),
+      seconds: this.ownSeconds,
+    };
+  }
+}

@@ -1,0 +1,11 @@
+/** The items with the highest scores, in one pass. Equals keep their order. */
+export function top<Item>(items: Iterable<Item>, most: number, scoreOf: (item: Item) => number): Item[] {
+  const best: [score: number, Item][] = [];
+  for (const item of items) {
+    const score = scoreOf(item);
+    if (score <= (best[most - 1]?.[0] ?? -Infinity)) continue;
+    best.splice(best.findLastIndex(([other]) => other >= score) + 1, 0, [score, item]);
+    if (best.length > most) best.pop();
+  }
+  return best.map(([, item]) => item);
+}

@@ -1,0 +1,201 @@
+import type { Hold } from '../core/hold.js';
+import { numbersOfAccount } from '../core/lookups.js';
+import type { NumberSettings, Settings } from '../core/settings.js';
+import { isoTime } from '../core/time.js';
+import { type Lane, perLane } from '../core/words.js';
+import {
+  type AlertStatus,
+  type HoldStatus,
+  type LaneStatus,
+  MAX_LISTED,
+  type NumberStatus,
+  type QueueStatus,
+  type SlotStatus,
+  type Status,
+  type TenantStatus,
+} from '../shapes/status.js';
+import { describeHold } from '../store/records/holds.js';
+import { VERSION } from '../version.js';
+import { type Backlog, isOnOneNumber } from './backlog.js';
+import { describeEpisode, type Episode } from './lateness.js';
+import type { Monitor } from './monitor.js';
+import { top } from './ranking.js';
+import { type NodeReport, numbersOf } from './report.js';
+import { type Flow, isOf } from './traffic.js';
+
+const MOST_SENDERS = 200;
+/** In ranking, trouble outweighs any traffic, and traffic any backlog. */
+const TROUBLE = 1e15;
+const TRAFFIC = 1e9;
+
+/** One moment, as one tenant may see it or, without `tenant`, the admin. */
+export interface Sight {
+  monitor: Monitor;
+  settings: Settings;
+  tenant: string | undefined;
+  backlog: Backlog;
+  /** The accounts whose held templates may be another tenant's, and so go unnamed. */
+  sharedAccounts: Set<string>;
+  /** This node's first. */
+  reports: NodeReport[];
+  second: number;
+  flows: Flow[];
+}
+
+export async function look(monitor: Monitor, tenant: string | undefined): Promise<Sight> {
+  const backlog = await monitor.backlog.read(tenant);
+  const reports = [monitor.report(tenant), ...monitor.peers.reports];
+  const { settings } = monitor.engine;
+  const isShared = (account: string): boolean =>
+    numbersOfAccount(settings.numbers, account).some(({ tenants }) => tenants.some((other) => other !== tenant));
+  const held = tenant === undefined ? [] : [...new Set(backlog.holds.map(({ account }) => account))];
+  return {
+    monitor,
+    settings,
+    tenant,
+    backlog,
+    sharedAccounts: new Set(held.filter(isShared)),
+    reports,
+    ...monitor.meter.now(),
+  };
+}
+
+export function statusOf(sight: Sight, withHistory: boolean): Status {
+  const { monitor, settings, tenant, backlog, reports, second } = sight;
+  const admin = tenant === undefined;
+  const numbers = numbersOf(settings, tenant);
+  const holds = admin ? backlog.holds : [...new Set(numbers.flatMap(({ name }) => backlog.holdsOn(name)))];
+  const listedHolds = holds.slice(0, MAX_LISTED);
+  const episodes = reports.flatMap((report) => report.episodes).filter((episode) => isOf(episode, tenant));
+  const worst = top(episodes, MAX_LISTED, ({ waitMs, targetWaitMs }) => waitMs / targetWaitMs);
+  const nodes = admin ? reports.map(({ node }, index) => ({ ...node, self: index === 0 })) : [];
+  return {
+    at: isoTime(monitor.engine.clock.nowMs()),
+    version: VERSION,
+    caller: {
+      admin,
+      tenant: tenant ?? null,
+      numbers: numbers
+        .slice(0, MOST_SENDERS)
+        .map(({ name, tenants }) => ({ name, tenants: admin ? tenants.slice(0, MAX_LISTED) : [tenant] })),
+    },
+    lanes: perLane((lane) => laneStatus(sight, lane)),
+    history: withHistory ? monitor.traffic.history(tenant, second) : [],
+    numbers: numberStatuses(sight, numbers),
+    tenants: tenantStatuses(sight),
+    holds: listedHolds.map((hold) => holdStatus(sight, hold)),
+    alerts: [...listedHolds.map((hold) => holdAlert(sight, hold)), ...worst.map(lateAlert)].slice(0, MAX_LISTED),
+    queues: queueStatuses(sight),
+    totals: {
+      numbers: numbers.length,
+      tenants: admin ? settings.tenants.size : 1,
+      holds: holds.length,
+      alerts: holds.length + episodes.length,
+    },
+    slots: admin ? slotsOf(nodes.map(({ slots }) => slots)) : null,
+    nodes: nodes.slice(0, MAX_LISTED),
+    eventLoopDelayMs: admin ? Math.max(...nodes.map(({ eventLoopDelayMs }) => eventLoopDelayMs)) : null,
+  };
+}
+
+function laneStatus({ monitor, settings, tenant, backlog, reports, second, flows }: Sight, lane: Lane): LaneStatus {
+  const depth = backlog.lanes[lane];
+  const waits = reports.flatMap((report) => report.waits.filter((wait) => wait.lane === lane && isOf(wait, tenant)));
+  const [oldest] = top(waits, 1, ({ waitMs }) => waitMs);
+  return {
+    queued: depth.ready + depth.backingOff + depth.scheduled + depth.held,
+    ...depth,
+    oldestWaitMs: oldest?.waitMs ?? 0,
+    waitingFor: oldest?.cause ?? null,
+    targetWaitMs: settings.lanes[lane].targetWaitMs,
+    ...monitor.traffic.lane(lane, tenant, second, flows),
+  };
+}
+
+function numberStatuses(sight: Sight, numbers: NumberSettings[]): NumberStatus[] {
+  const { monitor, tenant, backlog, reports, second, flows } = sight;
+  const live = new Map(reports.flatMap((report) => report.numbers).map((number) => [number.name, number]));
+  const ownRates = tenant === undefined ? undefined : monitor.traffic.ratesBy('number', tenant, second);
+  const usedOf = (name: string): number => (ownRates ? ownRates.get(name) : live.get(name)?.used) ?? 0;
+  const scoreOf = ({ name, rate }: NumberSettings): number => {
+    const isTroubled = backlog.holdsOn(name).length > 0 || (live.get(name)?.limit ?? rate) < rate;
+    return Number(isTroubled) * TROUBLE + usedOf(name) * TRAFFIC + (backlog.queuedByNumber.get(name) ?? 0);
+  };
+  return top(numbers, MAX_LISTED, scoreOf).map(({ name, account, rate }) => ({
+    name,
+    account,
+    rate,
+    reserve: monitor.engine.dispatcher.scheduler.numbers.get(name)?.tokens.reserve ?? 0,
+    limit: live.get(name)?.limit ?? rate,
+    used: usedOf(name),
+    throttles: monitor.traffic.throttlesOn(name, tenant, flows),
+    queued: backlog.queuedByNumber.get(name) ?? 0,
+    holds: backlog
+      .holdsOn(name)
+      .slice(0, MAX_LISTED)
+      .map((hold) => holdStatus(sight, hold)),
+  }));
+}
+
+function tenantStatuses({ monitor, settings, tenant, backlog, second }: Sight): TenantStatus[] {
+  const rates = monitor.traffic.ratesBy('tenant', tenant, second);
+  const whole = [...rates.values()].reduce((sum, rate) => sum + rate, 0);
+  const names = tenant === undefined ? settings.tenants.keys() : [tenant];
+  const queuedOf = (name: string): number => backlog.queuedByTenant.get(name) ?? 0;
+  return top(names, MAX_LISTED, (name) => (rates.get(name) ?? 0) * TRAFFIC + queuedOf(name)).map((name) => {
+    const sentPerSecond = rates.get(name) ?? 0;
+    const share = tenant === undefined ? sentPerSecond / (whole || 1) : null;
+    return { name, weight: settings.tenants.get(name)?.weight ?? 0, queued: queuedOf(name), sentPerSecond, share };
+  });
+}
+
+function holdStatus({ sharedAccounts }: Sight, { sinceMs, scope, account, cause, code, ...hold }: Hold): HoldStatus {
+  const isHidden = scope === 'template' && sharedAccounts.has(account);
+  const subject = isHidden ? '' : hold.subject;
+  const what = isHidden ? `a template of account ${account}` : describeHold({ scope, account, subject });
+  const message = `Sending is held on ${what}: ${cause}.`;
+  return { scope, account, subject, cause, code, since: isoTime(sinceMs), message };
+}
+
+function holdAlert(sight: Sight, hold: Hold): AlertStatus {
+  const { message, since } = holdStatus(sight, hold);
+  const number = isOnOneNumber(hold) ? hold.subject : null;
+  return { kind: 'hold', message, since, tenant: null, lane: null, number, bottleneck: 'held' };
+}
+
+function lateAlert(episode: Episode): AlertStatus {
+  const { tenant, lane, number, bottleneck, sinceMs } = episode;
+  return { kind: 'late', message: describeEpisode(episode), since: isoTime(sinceMs), tenant, lane, number, bottleneck };
+}
+
+/** Every node consumes every queue, and all see the same backlog in the broker. */
+function queueStatuses({ reports, tenant }: Sight): QueueStatus[] {
+  const queues = new Map<string, QueueStatus>();
+  for (const queue of reports.flatMap((report) => report.queues).filter((each) => isOf(each, tenant))) {
+    const known = queues.get(queue.name);
+    queues.set(queue.name, {
+      ...queue,
+      connected: queue.connected || (known?.connected ?? false),
+      ready: known?.ready ?? queue.ready,
+      unacknowledged: queue.unacknowledged + (known?.unacknowledged ?? 0),
+    });
+  }
+  return top(queues.values(), MAX_LISTED, ({ connected, ready }) => (connected ? 0 : TROUBLE) + (ready ?? 0));
+}
+
+function slotsOf(ofNodes: SlotStatus[]): SlotStatus {
+  const sum = (read: (slots: SlotStatus) => number): number => ofNodes.reduce((total, each) => total + read(each), 0);
+  const size = sum((slots) => slots.size);
+  const part = (phase: keyof SlotStatus['time']): number => sum((slots) => slots.time[phase] * slots.size) / size;
+  return {
+    size,
+    max: sum((slots) => slots.max),
+    used: sum((slots) => slots.used),
+    time: {
+      idle: part('idle'),
+      committing: part('committing'),
+      connecting: part('connecting'),
+      provider: part('provider'),
+    },
+  };
+}

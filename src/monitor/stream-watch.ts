@@ -1,0 +1,100 @@
+import type { Block } from '../core/campaign.js';
+import { isIntended } from '../core/explain.js';
+import type { Lane, WaitReason } from '../core/words.js';
+import type { Dispatcher } from '../runtime/dispatcher.js';
+import type { Reading } from '../runtime/read-ahead.js';
+import type { Bottleneck } from '../shapes/status.js';
+import type { StreamCause } from '../store/operations/monitor/causes.js';
+import type { StreamRecord } from '../store/records/streams.js';
+import { isOf } from './traffic.js';
+
+export const SAMPLE_MS = 250;
+/** A busy stream flaps between these, so one gives way to another only when it has not been seen for a while. */
+const FLAPPING = new Set<WaitReason | ''>(['', 'turn', 'slots', 'number_rate', 'account_rate']);
+const DAMPING_MS = 2000;
+
+/** A stream with messages that should be going now. */
+export interface StreamWait {
+  tenant: string;
+  number: string;
+  lane: Lane;
+  waitMs: number;
+  cause: Bottleneck;
+}
+
+interface Watched {
+  cause: WaitReason | '';
+  causedAtMs: number;
+  confirmedAtMs: number;
+  /** A campaign is not late for the time before it was resumed or its window opened. */
+  freedAtMs: number;
+}
+
+/** Samples what each stream is waiting for. Only changes are recorded, so the cost follows streams and not messages. */
+export class StreamWatch {
+  /** To be stored. */
+  readonly changes: StreamCause[] = [];
+  /** While this holds, a want of slots is put down to the store. */
+  commitsAreSlow = false;
+  private readonly watched = new Map<number, Watched>();
+
+  constructor(private readonly dispatcher: Dispatcher) {}
+
+  /** Returns whether anything could change without a step of the dispatcher. */
+  sample(nowMs: number): boolean {
+    const { readings } = this.dispatcher.readAhead;
+    for (const [id, reading] of readings) {
+      if (this.watched.has(id) || !this.causeOf(reading)) continue;
+      this.watched.set(id, { cause: '', causedAtMs: 0, confirmedAtMs: 0, freedAtMs: nowMs });
+    }
+    let isLive = false;
+    for (const [id, watched] of this.watched) {
+      const reading = readings.get(id);
+      this.observe(id, watched, reading ? this.causeOf(reading) : '', nowMs);
+      if (watched.cause === '') this.watched.delete(id);
+      else isLive ||= !isIntended(watched.cause);
+    }
+    return isLive;
+  }
+
+  waits(nowMs: number, whose?: string): StreamWait[] {
+    const waits: StreamWait[] = [];
+    for (const [id, reading] of this.dispatcher.readAhead.readings) {
+      const present = isOf(reading.stream.key, whose) && this.causeOf(reading);
+      if (!present || isIntended(present)) continue;
+      const watched = this.watched.get(id);
+      const { tenant, number, lane, campaign } = reading.stream.key as StreamRecord;
+      const freedAtMs = watched && !isIntended(watched.cause) ? watched.freedAtMs : nowMs;
+      const dueMs = Math.max(reading.oldestDueMs ?? freedAtMs, reading.stream.heads.at(-1)?.dueAtMs ?? 0);
+      const waitMs = Math.max(0, nowMs - (campaign === 0 ? dueMs : Math.max(dueMs, freedAtMs)));
+      const cause = watched?.cause && FLAPPING.has(present) && FLAPPING.has(watched.cause) ? watched.cause : present;
+      waits.push({ tenant, number, lane, waitMs, cause: cause === 'slots' && this.commitsAreSlow ? 'store' : cause });
+    }
+    return waits;
+  }
+
+  /** By campaign, the blocks that its own record does not show: the daily limit, a held template, an upload. */
+  blocks(): [campaign: number, Block][] {
+    const blocks: [number, Block][] = [];
+    for (const { stream, block } of this.dispatcher.readAhead.readings.values())
+      if (block && !isIntended(block.reason)) blocks.push([(stream.key as StreamRecord).campaign, block]);
+    return blocks;
+  }
+
+  private causeOf({ block, stream, hasMore }: Reading): WaitReason | '' {
+    if (block) return block.reason;
+    return stream.heads.length > 0 || hasMore ? this.dispatcher.scheduler.causeOfWait(stream) : '';
+  }
+
+  private observe(id: number, watched: Watched, seen: WaitReason | '', nowMs: number): void {
+    if (seen !== watched.cause) {
+      const isFlap = watched.cause !== '' && FLAPPING.has(watched.cause) && FLAPPING.has(seen);
+      if (isFlap && nowMs - watched.confirmedAtMs < DAMPING_MS) return;
+      const atMs = Math.max(watched.causedAtMs + 1, isFlap ? watched.confirmedAtMs + SAMPLE_MS : nowMs);
+      this.changes.push([id, atMs, seen]);
+      if (isIntended(watched.cause)) watched.freedAtMs = nowMs;
+      Object.assign(watched, { cause: seen, causedAtMs: atMs });
+    }
+    watched.confirmedAtMs = nowMs;
+  }
+}

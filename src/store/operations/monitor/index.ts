@@ -1,0 +1,5 @@
+export { alert } from './alerts.js';
+export { pruneCauses, recordCauses } from './causes.js';
+export { depths, holds } from './depths.js';
+export { evidence } from './evidence.js';
+export { exchangeReports, setbacks } from './reports.js';
