@@ -16,7 +16,7 @@ export interface GraphMessage {
 
 /** Read receipts and typing indicators come to the same URL as messages. */
 export function isReceipt(body: JsonObject): boolean {
-  if (body.status === undefined && body.typing_indicator === undefined) return false;
+  if (!body.status && !body.typing_indicator) return false;
   const stray = Object.keys(body).find((field) => !RECEIPT_FIELDS.has(field));
   return stray === undefined || refuse(stray, 'has no place in a read receipt. Send a message in a call of its own.');
 }

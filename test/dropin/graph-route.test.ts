@@ -2,6 +2,7 @@ import { createHmac } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { startDaemon } from '../support/daemon.js';
 import { ACME_KEY, APP_SECRET, BANK_KEY, DESK_ID, person, range, SHOP_ID, startRig, template } from '../support/rig.js';
 import { scratchFolder } from '../support/store.js';
 import { graphSend, MESSAGES, messageOf, metaMessage, rawCall, TOKEN } from './graph.js';
@@ -122,6 +123,22 @@ describe('a caller', () => {
       return { error: 130429 };
     });
     await expect.poll(() => rig.all()).toMatchObject([{ state: 'skipped', reason: 'caller_timeout' }]);
+    expect(rig.mock.requests).toHaveLength(1);
+  });
+
+  test('whose fairlane is killed does not have the message sent after the restart', async () => {
+    const rig = await startRig({ graphWait: '10m' });
+    await rig.sender.stop();
+    const daemon = await startDaemon(rig.config);
+    rig.mock.intercept(() => 'hang');
+    const calls = range(2).map(() => graphSend(daemon).catch(() => 'cut off'));
+    await expect.poll(async () => (await daemon.http('GET', '/v1/messages')).body.data).toHaveLength(2);
+    await expect.poll(() => rig.mock.requests).toHaveLength(1);
+    await daemon.signal('SIGKILL');
+    expect(await Promise.all(calls)).toEqual(['cut off', 'cut off']);
+
+    await rig.start();
+    await expect.poll(() => rig.all()).toMatchObject([{ reason: 'caller_timeout' }, { state: 'unknown' }]);
     expect(rig.mock.requests).toHaveLength(1);
   });
 
