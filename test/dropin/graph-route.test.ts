@@ -73,10 +73,11 @@ describe('a message on the Graph route', () => {
 
   test('waits out a throttle, but is not sent again after its answer', async () => {
     const rig = await startRig();
-    const script = [{ error: 130429 }, { failLater: 130429 }];
+    const script = [{ error: 130429 }];
     rig.mock.intercept(() => script.shift());
     const answer = await graphSend(rig);
     expect(answer.status).toBe(200);
+    await rig.mock.postStatus(rig.mock.accepted[0], 'failed', { code: 130429 });
     await rig.until(await messageOf(rig, answer), { state: 'failed', reason: 'throttled' });
     expect(rig.mock.requests).toHaveLength(2);
   });
