@@ -18,7 +18,10 @@ function describe({ message, summary, whyLane, whySlot, waitedMs, waits, timelin
     summary,
     ...section('Why this lane', [whyLane]),
     ...section('Why it got a slot', whySlot ? [whySlot] : []),
-    ...section(`Waited ${duration(waitedMs)}`, table(waits.map(({ ms, text }) => [duration(ms), text]))),
+    ...section(
+      `Waited ${duration(waitedMs)}`,
+      waits.map(({ text }) => text),
+    ),
     ...section('Timeline', table(timeline.map(({ at, text }) => [styled('dim', at), text]))),
   ];
 }

@@ -6,7 +6,7 @@ async function setUp() {
   const rig = await startRig();
   const env = { FAIRLANE_URL: rig.sender.url, FAIRLANE_KEY: ACME_KEY };
   const run = (...args) => fairlane(args, { env });
-  return { ...rig, send: (...flags) => run('send', '--from', 'shop', '--to', person(1), ...flags) };
+  return { ...rig, run, send: (...flags) => run('send', '--from', 'shop', '--to', person(1), ...flags) };
 }
 
 test.each([
@@ -78,4 +78,15 @@ test('an upload that is refused half way, broken JSON and another server each ge
   expect((await send('--file', large)).stderr).toMatch(/is over|larger|at most/);
   expect((await send('--content', scratchFile('a.json', '{"type":'))).stderr).toContain('is not JSON');
   expect((await send('--text', 'Hi', '--url', mock.url)).stderr).toContain('is not fairlane’s');
+});
+
+test('status shows a hold, and explain says that a message waits for it', async () => {
+  const { mock, send, run } = await setUp();
+  mock.intercept(() => ({ error: 190 }));
+  const { id } = (await send('--text', 'Hi', '--json')).json();
+  await expect.poll(async () => (await run('status')).stdout).toMatch(/held .*token_expired/);
+  expect((await run('status', '--json')).json().caller.tenant).toBe('acme');
+  expect((await run('explain', id)).stdout).toMatch(/Why this lane.*Waited.*Timeline/s);
+  expect((await run('explain', id, '--json')).json().waits.map(({ reason }) => reason)).toContain('held');
+  expect(await run('explain', '../status')).toMatchObject({ code: 1, stderr: expect.stringContaining('no message') });
 });
