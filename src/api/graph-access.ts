@@ -1,4 +1,5 @@
 import { hashKey } from '../config/keys.js';
+import { lookup, numbersWithId } from '../core/lookups.js';
 import { FairlaneError } from '../core/refusal.js';
 import type { AccountSettings, NumberSettings, Settings } from '../core/settings.js';
 import { mayUse } from '../intake/caller.js';
@@ -8,14 +9,7 @@ import type { GraphTarget } from '../whatsapp/graph-paths.js';
 
 // Secrets are compared and looked up by their hashes, so the time that it takes says nothing about any of them.
 
-interface Index {
-  numbers: Map<string, NumberSettings>;
-  /** By the id of a number or of its business account. */
-  owners: Map<string, Set<string>>;
-  accountsByToken: Map<string, Set<AccountSettings>>;
-}
-
-const indexes = new WeakMap<Settings, Index>();
+const withToken = lookup<AccountSettings | NumberSettings>(({ token }) => [token && hashKey(token)]);
 
 /** One credential only, so that what is relayed is what was checked. */
 export function credentialOf(authorization: string | undefined, { query }: GraphTarget): string {
@@ -32,7 +26,7 @@ export function senderFor(
   credential: string,
   { id, query }: GraphTarget,
 ): { number: NumberSettings; tenant: string } {
-  const number = indexOf(settings).numbers.get(id);
+  const number = numbersWithId(settings.numbers, id).find(({ phoneNumberId }) => phoneNumberId === id);
   const caller = callerWithKey(settings, credential);
   if (number && (caller ? mayUse(caller.tenant, number) : holdsToken(settings, number, credential, query)))
     return { number, tenant: caller?.tenant ?? (number.tenants[0] as string) };
@@ -46,9 +40,13 @@ export function senderFor(
 
 /** The account to whose provider a call may be relayed. Whether the token may touch other objects is for Meta to say. */
 export function relayAccountFor(settings: Settings, credential: string, { id }: GraphTarget): AccountSettings {
-  const { owners, accountsByToken } = indexOf(settings);
-  const accounts = [...(accountsByToken.get(hashKey(credential)) ?? [])];
-  const account = accounts.find(({ name }) => owners.get(id)?.has(name) ?? true);
+  const tokenHash = hashKey(credential);
+  const holders = [...withToken(settings.accounts, tokenHash), ...withToken(settings.numbers, tokenHash)];
+  const owners = numbersWithId(settings.numbers, id).map(({ account }) => account);
+  const name = holders
+    .map((holder) => ('account' in holder ? holder.account : holder.name))
+    .find((each) => owners.length === 0 || owners.includes(each));
+  const account = settings.accounts.get(name ?? '');
   if (account) return account;
   throw callerWithKey(settings, credential)
     ? new FairlaneError('forbidden', 'A fairlane key can only send messages here. Make this call with Meta’s token.')
@@ -61,23 +59,4 @@ function holdsToken(settings: Settings, number: NumberSettings, credential: stri
   // fairlane adds the proof to what it sends. Without this, a token that Meta would not take alone would work here.
   if (proof === undefined || hashKey(query.get('appsecret_proof') ?? '') === hashKey(proof)) return true;
   throw new FairlaneError('unauthorized', 'This account needs appsecret_proof in the query, beside its token.');
-}
-
-function indexOf(settings: Settings): Index {
-  const known = indexes.get(settings);
-  if (known) return known;
-  const index: Index = { numbers: new Map(), owners: new Map(), accountsByToken: new Map() };
-  for (const account of settings.accounts.values()) add(index.accountsByToken, hashKey(account.token), account);
-  for (const number of settings.numbers.values()) {
-    const { phoneNumberId, wabaId, token, account } = number;
-    index.numbers.set(phoneNumberId, number);
-    for (const id of [phoneNumberId, wabaId]) if (id) add(index.owners, id, account);
-    if (token) add(index.accountsByToken, hashKey(token), settings.accounts.get(account) as AccountSettings);
-  }
-  indexes.set(settings, index);
-  return index;
-}
-
-function add<Value>(sets: Map<string, Set<Value>>, key: string, value: Value): void {
-  sets.set(key, (sets.get(key) ?? new Set<Value>()).add(value));
 }

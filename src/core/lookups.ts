@@ -30,7 +30,7 @@ function indexesOf<Entry>(entries: Map<string, Entry>): Map<KeysOf<Entry>, Index
 }
 
 /** The index is built on first use, and `setEntry` keeps it in step. */
-function lookup<Entry>(keysOf: KeysOf<Entry>): (entries: Map<string, Entry>, key: string) => Entry[] {
+export function lookup<Entry>(keysOf: KeysOf<Entry>): (entries: Map<string, Entry>, key: string) => Entry[] {
   return (entries, key) => {
     let index = indexesOf(entries).get(keysOf);
     if (!index) {

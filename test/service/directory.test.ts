@@ -67,6 +67,19 @@ test('secrets are not read back, are kept when left out, and are removed by null
   expect((await send(rig)).error.code).toBe('unauthorized');
 });
 
+test('the Graph route follows a change of token', async () => {
+  const rig = await onboard();
+  const body = { messaging_product: 'whatsapp', to: person(1), ...template() };
+  const statusesWith = async (token) => [
+    (await rig.http('POST', `/v25.0/${TILL.phoneNumberId}/messages`, body, token)).status,
+    (await rig.http('GET', `/v25.0/${TILL.phoneNumberId}`, undefined, token)).status,
+  ];
+  expect(await statusesWith(TOKEN)).toEqual([200, 200]);
+  await rig.sender.accounts.put('cafe', { token: 'renewed', baseUrl: rig.mock.baseUrl });
+  expect(await statusesWith(TOKEN)).toEqual([401, 401]);
+  expect(await statusesWith('renewed')).toEqual([200, 200]);
+});
+
 test('what clashes, refers to nothing or is still needed is refused', async () => {
   const rig = await onboard();
   const cases = [
