@@ -8,10 +8,23 @@ import type { Scope } from './scope.js';
 /** What the workloads call: the object that `start()` returns, or the same over HTTP. */
 export type Api = Pick<
   Sender,
-  'send' | 'sendBatch' | 'listMessages' | 'recordInbound' | 'receiveWebhook' | 'uploadMedia'
+  | `send${'' | 'Batch'}`
+  | `${'create' | 'get' | 'start' | 'pause' | 'resume' | 'cancel'}Campaign`
+  | 'addRecipients'
+  | 'listCampaigns'
+  | 'listMessages'
+  | 'getMessage'
+  | 'recordInbound'
+  | 'receiveWebhook'
+  | 'uploadMedia'
+  | 'status'
 >;
 
-export function httpApi(scope: Scope, url: string): Api {
+export interface HttpApi extends Api {
+  metrics(): Promise<string>;
+}
+
+export function httpApi(scope: Scope, url: string): HttpApi {
   const pool = new Pool(url);
   scope.defer(() => pool.destroy());
   const authorization = `Bearer ${ADMIN_KEY}`;
@@ -25,6 +38,21 @@ export function httpApi(scope: Scope, url: string): Api {
     send: (message) => post('/v1/messages', message),
     sendBatch: (messages) => post('/v1/messages/batch', { messages }).then(({ data }) => data),
     listMessages: (query) => get('/v1/messages', query),
+    getMessage: (id) => get(`/v1/messages/${id}`),
+    status: (query) => get('/v1/status', query),
+    metrics: () => dispatch(pool, { method: 'GET', path: '/metrics', headers: { authorization } }),
+    createCampaign: (campaign) => post('/v1/campaigns', campaign),
+    listCampaigns: (query) => get('/v1/campaigns', query),
+    getCampaign: (id) => get(`/v1/campaigns/${id}`),
+    addRecipients: (id, file) =>
+      call(
+        { method: 'POST', path: `/v1/campaigns/${id}/recipients`, body: Readable.from(file) },
+        'application/octet-stream',
+      ),
+    startCampaign: (id) => post(`/v1/campaigns/${id}/start`, {}),
+    pauseCampaign: (id) => post(`/v1/campaigns/${id}/pause`, {}),
+    resumeCampaign: (id) => post(`/v1/campaigns/${id}/resume`, {}),
+    cancelCampaign: (id) => post(`/v1/campaigns/${id}/cancel`, {}),
     recordInbound: (inbound) => post('/v1/inbound', inbound),
     uploadMedia: ({ tenant, contentType, body }) =>
       call({ method: 'POST', path: '/v1/media', query: { tenant }, body: Readable.from(body) }, contentType),

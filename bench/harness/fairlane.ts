@@ -5,7 +5,7 @@ import type { Readable } from 'node:stream';
 import type { DaemonProgram } from '../programs/daemon.js';
 import type { HostProgram } from '../programs/host.js';
 import { type RunWorkload, runnerOn } from '../workloads/index.js';
-import { type Api, httpApi } from './api.js';
+import { type HttpApi, httpApi } from './api.js';
 import { configOf, type Setup } from './config.js';
 import { launch, type Usage } from './remote.js';
 import type { Scope } from './scope.js';
@@ -19,7 +19,7 @@ export interface Fairlane {
 
 export interface Daemon extends Fairlane {
   url: string;
-  api: Api;
+  api: HttpApi;
   kill(): Promise<void>;
 }
 

@@ -5,7 +5,7 @@ import { type Counter, checkSentOnce } from './providers.js';
 import type { Usage } from './remote.js';
 import type { Scope } from './scope.js';
 import { perSecond } from './statistics.js';
-import { elapsedMs, repeatDuring } from './time.js';
+import { elapsedMs, repeatDuring, until } from './time.js';
 
 export interface Speed {
   perSecond: number;
@@ -29,16 +29,26 @@ export function reportSpeed(report: Report, name: string, speed: Speed, target?:
   report('CPU for each', speed.cpuMicrosEach, 'µs');
 }
 
+/** The store is not asked until the provider has seen them all, so that asking does not slow the sending. */
+export async function untilStored(fairlane: Fairlane, provider: Counter, count: number): Promise<void> {
+  await until('the provider to see them all', async () => (await provider.call('counts')).requests >= count, 300_000);
+  await fairlane.run('drain');
+}
+
+interface BatchRun extends Setup {
+  provider: Counter;
+  count: number;
+  /** How many of the numbers get messages. By default, all. */
+  busy?: number;
+  env?: NodeJS.ProcessEnv;
+}
+
 /** Batches into a fresh fairlane, from the first enqueue to the last stored result. */
-export async function batchSpeed(
-  scope: Scope,
-  start: Start,
-  { count, env, ...setup }: Setup & { provider: Counter; count: number; env?: NodeJS.ProcessEnv },
-): Promise<Speed> {
+export async function batchSpeed(scope: Scope, start: Start, { count, busy, env, ...setup }: BatchRun): Promise<Speed> {
   const fairlane = await start(scope, setup, env);
   const speed = await speedOf(fairlane, count, async () => {
-    await fairlane.run('batches', { count, numbers: setup.numbers });
-    await fairlane.run('drain');
+    await fairlane.run('batches', { count, numbers: busy ?? setup.numbers });
+    await untilStored(fairlane, setup.provider, count);
   });
   await fairlane.run('checkNone', ['failed', 'skipped', 'unknown']);
   await checkSentOnce(setup.provider, count);

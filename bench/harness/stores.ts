@@ -5,6 +5,8 @@ import { startCounter } from './providers.js';
 import type { Scope } from './scope.js';
 
 export const STORE_NUMBERS = 20;
+/** At full scale, and with `--quick`. */
+export const LARGEST_STORE = [5_000_000, 20_000] as const;
 
 /** A store in `folder` with that many messages queued. It is filled through the API, unless it is there already. */
 export async function storeWith(scope: Scope, folder: string, queued: number): Promise<string> {

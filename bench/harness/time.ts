@@ -9,7 +9,7 @@ export async function elapsedMs(work: () => Promise<unknown>): Promise<number> {
   return nowMs() - startMs;
 }
 
-export async function until(what: string, isSo: () => Promise<boolean>, limitMs = 120_000): Promise<void> {
+export async function until(what: string, isSo: () => Promise<boolean>, limitMs = 60_000): Promise<void> {
   const deadlineMs = nowMs() + limitMs;
   while (!(await isSo())) {
     if (nowMs() > deadlineMs) throw new Error(`Waited ${limitMs / 1000} s for ${what}.`);

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import type { Fairlane } from './fairlane.js';
+import type { Daemon, Fairlane } from './fairlane.js';
 import type { Report } from './figures.js';
 import type { Mock, Provider } from './providers.js';
-import type { Departures } from './replies.js';
+import { type Departures, sendRepliesDuring } from './replies.js';
 import type { Trial } from './scenario.js';
 import { percentile, perSecond } from './statistics.js';
 import { until } from './time.js';
@@ -43,6 +43,13 @@ export async function waitsMsOf(departures: Departures, provider: Provider): Pro
     return [...departures.keys()].every((index) => arrivals.has(index));
   });
   return [...departures].map(([index, leftMs]) => (arrivals.get(index) as number) - leftMs);
+}
+
+export async function waitsMsDuring(
+  work: Promise<unknown>,
+  { fairlane, provider, perSecond = 50 }: { fairlane: Daemon; provider: Provider; perSecond?: number },
+): Promise<number[]> {
+  return waitsMsOf(await sendRepliesDuring(work, fairlane.api.send, perSecond), provider);
 }
 
 export function reportWaits(report: Report, waitsMs: number[], limitsMs: { p50?: number; p99?: number } = {}): void {

@@ -1,5 +1,5 @@
 import { subscribe } from 'node:diagnostics_channel';
-import { type Mock, type MockOptions, startMock } from 'fairlane/mock';
+import { type Inbound, type Mock, type MockOptions, startMock } from 'fairlane/mock';
 import { expose } from '../harness/remote.js';
 import { nowMs } from '../harness/time.js';
 import { replyIndexIn } from '../harness/traffic.js';
@@ -29,6 +29,9 @@ const program = expose({
     return mock.baseUrl;
   },
   configure: (changes: MockOptions) => mock.configure(changes),
+  goDown: () => mock.goDown(),
+  comeBack: () => mock.comeBack(),
+  customerWrites: (inbound: Inbound) => mock.customerWrites(inbound),
   counts: () => ({ ...mock.counts, atMs: nowMs() }),
   busiestSecond: (phoneNumberId: string) => mock.busiestSecond(phoneNumberId),
   accepted: () =>

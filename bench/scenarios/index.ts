@@ -1,5 +1,46 @@
 import type { Scenario } from '../harness/scenario.js';
+import { dashboard } from './dashboard.js';
+import { idle } from './idle.js';
+import { imports } from './imports.js';
+import { kills } from './kills.js';
+import { latency } from './latency.js';
+import { lists } from './lists.js';
+import { memory } from './memory.js';
+import { outage } from './outage.js';
+import { postgres } from './postgres.js';
+import { rabbitmq } from './rabbitmq.js';
 import { replies } from './replies.js';
+import { singles } from './singles.js';
+import { slowCommits } from './slow-commits.js';
+import { soak } from './soak.js';
+import { statuses } from './statuses.js';
+import { tenants } from './tenants.js';
+import { throttle } from './throttle.js';
 import { throughput } from './throughput.js';
+import { tls } from './tls.js';
+import { upload } from './upload.js';
+import { webhooks } from './webhooks.js';
 
-export const SCENARIOS: Record<string, Scenario> = { throughput, replies };
+export const SCENARIOS: Record<string, Scenario> = {
+  throughput,
+  replies,
+  'slow-commits': slowCommits,
+  singles,
+  statuses,
+  webhooks,
+  throttle,
+  tls,
+  latency,
+  tenants,
+  idle,
+  upload,
+  imports,
+  memory,
+  lists,
+  dashboard,
+  rabbitmq,
+  postgres,
+  outage,
+  kills,
+  soak,
+};

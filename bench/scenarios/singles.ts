@@ -1,0 +1,21 @@
+import { FACES } from '../harness/fairlane.js';
+import { reportSpeed, speedOf } from '../harness/measures.js';
+import { checkSentOnce, startCounter } from '../harness/providers.js';
+import { labelled, type Scenario } from '../harness/scenario.js';
+
+export const singles: Scenario = {
+  about: 'Single sends from 64 clients, while they are also being sent on at full speed',
+  async run({ scope, scale, report }) {
+    const load = { count: scale(50_000, 1000), numbers: 20, clients: 64 };
+    for (const [face, start] of FACES) {
+      await scope.within(async (scope) => {
+        const provider = await startCounter(scope);
+        const fairlane = await start(scope, { provider, numbers: load.numbers });
+        const speed = await speedOf(fairlane, load.count, () => fairlane.run('singles', load));
+        await fairlane.run('drain');
+        await checkSentOnce(provider, load.count);
+        reportSpeed(labelled(report, face), 'acknowledged', speed, { atLeast: 8000 });
+      });
+    }
+  },
+};
