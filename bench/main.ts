@@ -50,6 +50,7 @@ async function measure(scope: Scope): Promise<void> {
       if (options.runs > 1) console.log(['  Medians:', ...board.medians().map(lineOf)].join('\n'));
       console.log(`  The counts add up. It took ${Math.round((nowMs() - startMs) / 1000)} s.`);
     } catch (error) {
+      if (scope.isClosed) return;
       failure = (error as Error).message;
       console.log(`  FAILED: ${failure}`);
       process.exitCode = 1;

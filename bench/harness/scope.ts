@@ -5,7 +5,11 @@ import { join } from 'node:path';
 /** Owns processes, connections and folders, and disposes of them, the newest first. */
 export class Scope {
   readonly #disposers: (() => unknown)[] = [];
-  #closing: Promise<void> = Promise.resolve();
+  #closing: Promise<void> | undefined;
+
+  get isClosed(): boolean {
+    return this.#closing !== undefined;
+  }
 
   defer(dispose: () => unknown): void {
     this.#disposers.push(dispose);
@@ -29,7 +33,7 @@ export class Scope {
   }
 
   close(): Promise<void> {
-    this.#closing = this.#closing.then(async () => {
+    this.#closing = Promise.resolve(this.#closing).then(async () => {
       while (this.#disposers.length > 0) await this.#disposers.pop()?.();
     });
     return this.#closing;
