@@ -45,8 +45,7 @@ export function useResource<Data>(path: string, pace?: Pace<Data>): Resource<Dat
         if (signal.aborted) return;
         const error = thrown as ApiError;
         setState((last) => ({ path, data: last.path === path ? last.data : undefined, error }));
-        const isRefusal = error.status >= 400 && error.status < 500;
-        if (pace && !isRefusal) loadAfter(Math.min(SLOWEST_RETRY_MS, 1000 * 2 ** failures++));
+        if (pace && !error.isRefusal) loadAfter(Math.min(SLOWEST_RETRY_MS, 1000 * 2 ** failures++));
       }
     }
 

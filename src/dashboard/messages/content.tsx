@@ -37,7 +37,7 @@ function Template({ name, language, components = [] }: NonNullable<Content['temp
       {components.flatMap(({ parameters = [] }) =>
         parameters.map((parameter, index) => (
           <p key={index}>
-            <code class="muted">{`{{${parameter.parameter_name ?? index + 1}}}`}</code>{' '}
+            <code class="muted">{`{{${parameter.parameter_name ?? index + 1}}} =`}</code>{' '}
             {parameter.text ?? JSON.stringify(parameter)}
           </p>
         )),

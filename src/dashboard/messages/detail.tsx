@@ -21,18 +21,18 @@ export function MessagePage({ id }: { id: string }): VNode {
       <Loaded from={explanation}>
         {(data) => (
           <div class="grid">
-            <Waits {...data} />
-            <Timeline {...data} />
-            <Card title="Why it went this way">
-              <Facts
-                of={{
-                  Lane: <LaneName lane={data.message.lane} />,
-                  'Why this lane': data.whyLane,
-                  'Why it got a slot': data.whySlot,
-                }}
-              />
-            </Card>
-            <Details {...data} />
+            <div class="stack">
+              <Waits {...data} />
+              <Details {...data} />
+            </div>
+            <div class="stack">
+              <Card title="Why it went this way" actions={<LaneName lane={data.message.lane} />}>
+                <p>
+                  {data.whyLane} {data.whySlot}
+                </p>
+              </Card>
+              <Timeline {...data} />
+            </div>
           </div>
         )}
       </Loaded>

@@ -21,7 +21,7 @@ export function FilterForm({ applied, admin, onSearch }: FilterProps): VNode {
   });
   return (
     <Form class="filters" onSubmit={() => onSearch(typed)}>
-      <Input label="Recipient or id" placeholder="+447700900123, msg_… or wamid.…" {...bind('find')} />
+      <Input label="Recipient or id" placeholder="+447700900123, a message id or a provider’s id" {...bind('find')} />
       <Select label="State" blank="Any" options={MESSAGE_STATES} nameOf={inWords} {...bind('state')} />
       <Select label="Lane" blank="Any" options={LANES} nameOf={inWords} {...bind('lane')} />
       <Input label="Number" placeholder="Any" {...bind('from')} />

@@ -13,14 +13,20 @@ import { inWords, moment } from '../words/format.js';
 import { STATE_TONES, WAITS_FOR } from '../words/names.js';
 import { FilterForm, type Filters } from './filters.js';
 
+function State({ state, waiting, reason }: MessageView): VNode {
+  const why = waiting ? `Waiting for ${WAITS_FOR[waiting.reason]}` : reason && inWords(reason);
+  return (
+    <>
+      <Badge tone={STATE_TONES[state]} name={state} />
+      {why && <small>{why}</small>}
+    </>
+  );
+}
+
 function columnsFor(admin: boolean): (Column<MessageView> | false)[] {
   return [
     { title: 'To', cell: ({ id, to }) => <a href={`#/messages/${id}`}>{to}</a> },
-    { title: 'State', cell: ({ state }) => <Badge tone={STATE_TONES[state]} name={state} /> },
-    {
-      title: 'Why',
-      cell: ({ waiting, reason }) => (waiting ? `Waiting for ${WAITS_FOR[waiting.reason]}` : reason && inWords(reason)),
-    },
+    { title: 'State', cell: (message) => <State {...message} /> },
     { title: 'Lane', cell: ({ lane }) => <LaneName lane={lane} /> },
     { title: 'Number', cell: ({ from }) => from },
     admin && { title: 'Tenant', cell: ({ tenant }) => tenant },
@@ -32,7 +38,7 @@ function pathOf({ find = '', ...filters }: Filters): string {
   return withQuery('v1/messages', { ...filters, [find.startsWith('wamid.') ? 'providerId' : 'to']: find });
 }
 
-/** It is read when asked, and never polled: a search of millions of rows is the dearest thing that the dashboard does. */
+/** It is read when asked, and never polled: a search of millions of rows is the costliest call here. */
 export function MessagesPage({ address, admin }: { address: Address; admin: boolean }): VNode {
   const { query } = address;
   const found = useResource<Listing<MessageView>>(pathOf(query));

@@ -41,7 +41,7 @@ export function LaneChart({ history, measure, format }: ChartProps): VNode {
 
   return (
     <div class="stack tight">
-      <div ref={box} class="chart" role="img" aria-label="The last two minutes, by lane" />
+      <div ref={box} class="chart" role="img" aria-label="A line for each lane, over the last two minutes at most" />
       <ul class="key">
         {LANES.map((lane) => (
           <li key={lane} class={`keyed ${lane}`}>

@@ -7,7 +7,7 @@ import { duration, figure } from '../words/format.js';
 export function Slots({ slots: { size, max, used, time }, status }: { slots: SlotStatus; status: Status }): VNode {
   const { nodes, eventLoopDelayMs } = status;
   return (
-    <Card title="Slots" note="Each carries one request. More help only if these are seldom idle.">
+    <Card title="Slots" note="Each carries one request. Adding more helps only when few are idle.">
       <Facts
         layout="figures"
         of={{

@@ -12,7 +12,7 @@ import { NumbersPage } from '../numbers/page.js';
 import { OverviewPage } from '../overview/page.js';
 import { TenantsPage } from '../tenants/page.js';
 import { Icon } from '../ui/icon.js';
-import { Loaded } from '../ui/states.js';
+import { Contained, Loaded } from '../ui/states.js';
 import { inWords } from '../words/format.js';
 import { Brand } from './brand.js';
 
@@ -65,7 +65,9 @@ export function Frame(): VNode {
         </div>
       </header>
       <main>
-        <Loaded from={status}>{(data) => pageAt(current, address, data)}</Loaded>
+        <Contained key={`${current}/${address.id}`}>
+          <Loaded from={status}>{(data) => pageAt(current, address, data)}</Loaded>
+        </Contained>
       </main>
     </div>
   );

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { useErrorBoundary } from 'preact/hooks';
 import { ApiError } from '../data/api.js';
 import type { Resource } from '../data/resource.js';
 import type { Tone } from '../words/names.js';
@@ -38,6 +39,12 @@ export function Failure({ error, retry }: { error: Error | undefined; retry?: ()
   );
 }
 
+/** Keeps a page that cannot be drawn from taking the navigation with it. */
+export function Contained({ children }: { children: ComponentChildren }): ComponentChildren {
+  const [error, retry] = useErrorBoundary((thrown) => reportError(thrown));
+  return error ? <Failure error={new Error(`This page could not be shown: ${error}`)} retry={retry} /> : children;
+}
+
 export function Empty({ icon, title, children }: Words & { icon: IconName }): VNode {
   return (
     <div class="empty">
@@ -58,7 +65,7 @@ export function Loaded<Data>({
 }): VNode {
   return (
     <>
-      <Failure error={from.error} retry={from.reload} />
+      <Failure error={from.error} retry={from.error?.isRefusal ? undefined : from.reload} />
       {from.data !== undefined && children(from.data)}
       {from.data === undefined && !from.error && <div class="loading" role="status" aria-label="Loading" />}
     </>

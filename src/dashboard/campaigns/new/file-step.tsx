@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useRef } from 'preact/hooks';
 import type { RecipientReport } from '../../../shapes/campaign.js';
 import type { Status } from '../../../shapes/status.js';
 import { useAction } from '../../data/action.js';
@@ -17,13 +18,17 @@ interface FileStepProps extends Editor {
 }
 
 function summaryOf({ added, duplicates, rejected, columns }: RecipientReport): string {
-  return `${counted(added + duplicates + rejected, 'row')} and ${counted(columns.length, 'column')}`;
+  const size = `${counted(added + duplicates + rejected, 'row')} and ${counted(columns.length, 'column')}`;
+  return rejected > 0 ? `${size}; ${counted(rejected, 'row')} cannot be used` : size;
 }
 
 export function FileStep({ plan, change, bind, numbers, surveyed, onSurvey }: FileStepProps): VNode {
   const action = useAction();
   const tenantsOf = (from: string): string[] => numbers.find(({ name }) => name === from)?.tenants ?? [];
   const tenants = tenantsOf(plan.from);
+  // The options open at the first trouble, and do not close under the hand that is mending it.
+  const hadTrouble = useRef(false);
+  hadTrouble.current ||= Boolean(action.error || surveyed?.rejected);
 
   function read(next: Plan): Promise<void> {
     return action.run(async () => {
@@ -63,14 +68,14 @@ export function FileStep({ plan, change, bind, numbers, surveyed, onSurvey }: Fi
       </div>
       <Failure error={action.error} />
       {plan.file && (
-        <details open={Boolean(action.error || surveyed?.rejected)}>
+        <details open={hadTrouble.current}>
           <summary>How to read the file</summary>
           <Form class="stack" onSubmit={() => read(plan)}>
             <div class="fields">
               <Input label="Phone column" placeholder="Found by its name" {...bind('phoneColumn')} />
               <Input label="Country" hint="For numbers with no country code, such as GB" {...bind('country')} />
               <Input label="Country column" hint="If each row has its own" {...bind('countryColumn')} />
-              <Input label="Sheet" placeholder="The first with phone numbers" {...bind('sheet')} />
+              <Input label="Sheet" placeholder="The first that fits" {...bind('sheet')} />
               <Input label="Encoding" placeholder="UTF-8" {...bind('encoding')} />
             </div>
             <div>

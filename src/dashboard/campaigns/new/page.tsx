@@ -20,7 +20,7 @@ export function NewCampaignPage({ caller: { numbers } }: { caller: Status['calle
     bind: (field) => ({ value: plan[field], onValue: (value) => change({ [field]: value }) }),
   };
   return (
-    <Page title="New campaign" back="campaigns" note="Nothing is sent until you have seen the check, and start it.">
+    <Page title="New campaign" back="campaigns" note="Nothing is sent until you have checked it and pressed Start.">
       {numbers.length === 0 ? (
         <NoNumbers />
       ) : (

@@ -17,7 +17,7 @@ import type { Plan } from './plan.js';
 const PROBLEM_COLUMNS: Column<RecipientReport['problems'][number]>[] = [
   { title: 'Row', cell: ({ row }) => `Row ${row}` },
   { title: 'Column', cell: ({ column }) => column },
-  { title: 'Problem', cell: ({ message }) => message },
+  { title: 'Problem', kind: 'prose', cell: ({ message }) => message },
 ];
 
 export function ReviewStep({ plan, report }: { plan: Plan; report: RecipientReport }): VNode {
