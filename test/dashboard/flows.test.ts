@@ -1,0 +1,226 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { text as readText } from 'node:stream/consumers';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { hasBrowser, shareBrowser, shows } from '../support/browser.js';
+import { BIN } from '../support/daemon.js';
+import { freePort } from '../support/programs.js';
+import { ACME_KEY, ADMIN_KEY, person, range, startRig, template, text, WABA_ID } from '../support/rig.js';
+
+const MARKUP = '<img src=x id=injected><b>bold</b>';
+const mobile = (index) => `+447400${String(index).padStart(6, '0')}`;
+const csv = (...lines) => ({ name: 'customers.csv', mimeType: 'text/csv', buffer: Buffer.from(lines.join('\n')) });
+
+const main = (page) => page.getByRole('main');
+const card = (page, name) => page.getByRole('region', { name, exact: true });
+const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
+const follow = (page, name) => page.getByRole('link', { name, exact: true }).click();
+const field = (page, name) => page.getByLabel(name, { exact: true });
+const recipientsListed = (page) => page.getByRole('table', { name: 'Messages' }).getByRole('link').allInnerTexts();
+
+async function startCampaign(rig, name, size) {
+  const { body } = await rig.http('POST', '/v1/campaigns', { name, from: 'shop', content: template() }, ACME_KEY);
+  await rig.http('POST', `/v1/campaigns/${body.id}/recipients`, ['phone', ...range(size).map(mobile)].join('\n'));
+  await rig.http('POST', `/v1/campaigns/${body.id}/start`);
+  return async () => (await rig.http('GET', `/v1/campaigns/${body.id}`)).body;
+}
+
+describe.skipIf(!hasBrowser)('in a browser', () => {
+  const open = shareBrowser();
+  const openAs = (rig, key, options) => open(`${rig.sender.url}/#key=${key}`, options);
+
+  test('a tenant signs in by keyboard, sees only its own, and is signed out when its key is changed', async () => {
+    const rig = await startRig();
+    await rig.send({ to: person(1) });
+    const others = await rig.send({ tenant: 'bank', from: 'desk', to: person(2) });
+    const page = await open(rig.sender.url);
+    await field(page, 'API key').fill('not-the-right-key');
+    await page.keyboard.press('Enter');
+    await shows(page.getByRole('alert'), 'neither a tenant’s key');
+    await field(page, 'API key').fill(ACME_KEY);
+    await page.keyboard.press('Enter');
+
+    await shows(card(page, 'Busiest numbers'), 'shop');
+    expect(await page.locator('body').innerText()).not.toMatch(/bank|desk|Tenants|Slots|Try it/);
+    await page.getByRole('link', { name: 'Messages' }).press('Enter');
+    await expect.poll(() => recipientsListed(page)).toEqual([person(1)]);
+    await field(page, 'Recipient or id').fill(others.id);
+    await page.keyboard.press('Enter');
+    await shows(page.getByRole('alert'), 'There is no message');
+
+    await rig.reload({ tenants: { acme: { key: 'another-key-for-tests-01' } } });
+    await shows(main(page), 'That key is not valid');
+    expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
+  });
+
+  test('a key in the address signs in, leaves the address, and lasts until signing out', async () => {
+    const rig = await startRig({ adminKey: 'a+key/with=odd&characters' });
+    const page = await openAs(rig, 'a+key/with=odd%26characters');
+    await shows(card(page, 'Slots'), 'of 512');
+    expect(page.url()).toBe(`${rig.sender.url}/`);
+    await page.reload();
+    await follow(page, 'Tenants');
+    await shows(main(page), /acme[\s\S]*bank/);
+    await follow(page, 'Messages');
+    await shows(main(page), 'No messages yet');
+    await press(page, 'Sign out');
+    await page.reload();
+    await shows(main(page), 'Sign in');
+  });
+
+  test('a message is found and explained, with its markup as text', async () => {
+    const rig = await startRig();
+    await rig.sender.recordInbound({ number: 'shop', from: person(1) });
+    const reply = await rig.until(await rig.send({ content: text(MARKUP), metadata: { note: MARKUP } }), 'accepted');
+    await rig.sendMany(60);
+    const page = await openAs(rig, ADMIN_KEY);
+    await follow(page, 'Messages');
+    await follow(page, 'Older');
+    await expect.poll(() => recipientsListed(page)).toHaveLength(11);
+    await field(page, 'State').selectOption('failed');
+    await press(page, 'Search');
+    await shows(main(page), 'No messages match');
+    await field(page, 'State').selectOption('');
+    for (const find of [reply.providerId, person(1)]) {
+      await field(page, 'Recipient or id').fill(find);
+      await press(page, 'Search');
+      await expect.poll(() => recipientsListed(page)).toEqual([person(1)]);
+    }
+
+    await follow(page, person(1));
+    const { body: explanation } = await rig.http('GET', `/v1/messages/${reply.id}/explain`);
+    for (const sentence of [explanation.whyLane, explanation.whySlot, ...explanation.timeline.map((step) => step.text)])
+      await shows(main(page), sentence);
+    await shows(card(page, 'Details'), MARKUP);
+    expect(await page.locator('#injected').count()).toBe(0);
+  });
+
+  test('a campaign goes from a file to the provider, after its problems and samples are shown', async () => {
+    const offer = { name: 'offer', language: 'en_GB', components: [{ type: 'BODY', text: 'Hello {{1}}, it is on.' }] };
+    const rig = await startRig({ numbers: { shop: { wabaId: WABA_ID } } }, { templates: [offer] });
+    const page = await openAs(rig, ACME_KEY);
+    await follow(page, 'Campaigns');
+    await shows(main(page), 'No campaigns yet');
+    await follow(page, 'New campaign');
+    const rows = [`${mobile(1)},${MARKUP}`, '07400 000002,Zoë', `${mobile(1)},Again`, 'call me,Sam'];
+    await field(page, 'File of recipients').setInputFiles(csv('reach,<i>name</i>', ...rows));
+    await shows(page.getByRole('alert'), 'No column has a usual name');
+    await field(page, 'Phone column').fill('reach');
+    await field(page, 'Country').fill('GB');
+    await press(page, 'Read it again');
+
+    await field(page, 'Campaign name').fill(MARKUP);
+    await field(page, 'Template').fill('offer');
+    await field(page, 'Language').fill('en_GB');
+    await press(page, 'Check the campaign');
+    const review = card(page, '3. Check and start');
+    await shows(review.getByRole('alert'), 'its body takes {{1}}');
+    expect(await review.getByRole('button').count()).toBe(0);
+
+    await press(page, 'Add a parameter');
+    await expect.poll(() => review.count()).toBe(0);
+    await field(page, 'Parameter 1').selectOption('<i>name</i>');
+    await press(page, 'Check the campaign');
+    for (const shown of [MARKUP, `to ${mobile(2)}`, 'Zoë', 'Row 5', 'code was put before 1 number'])
+      await shows(review, shown);
+    expect((await rig.http('GET', '/v1/campaigns')).body.data).toEqual([]);
+    expect(rig.mock.accepted).toEqual([]);
+
+    await press(page, 'Start sending to 2 recipients');
+    await shows(page.getByRole('heading', { level: 1 }), MARKUP);
+    await shows(card(page, 'Progress'), '100%');
+    const names = rig.mock.accepted.map(({ body }) => body.template.components[0].parameters[0].text);
+    expect(names.sort()).toEqual([MARKUP, 'Zoë']);
+    expect(await page.locator('#injected').count()).toBe(0);
+  });
+
+  test('on a phone, a campaign is paused, resumed, cancelled and reported on, and no page is too wide', async () => {
+    const rig = await startRig({ numbers: { shop: { rate: 2 } } });
+    const name = `${MARKUP}${'W'.repeat(100)}`;
+    const campaign = await startCampaign(rig, name, 500);
+    const page = await openAs(rig, ADMIN_KEY, { viewport: { width: 360, height: 740 }, colorScheme: 'dark' });
+    const overflow = () => page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+    for (const [section, content] of Object.entries({
+      Overview: name,
+      Numbers: 'desk',
+      Messages: 'Queued',
+      Campaigns: name,
+    })) {
+      await follow(page, section);
+      await shows(main(page), content);
+      expect(await overflow(), section).toBe(0);
+    }
+
+    await follow(page, name);
+    await shows(card(page, 'Progress'), 'limited by the number’s rate');
+    expect(await overflow()).toBe(0);
+    await press(page, 'Pause');
+    await shows(card(page, 'Progress'), 'Paused');
+    await press(page, 'Resume');
+    await shows(card(page, 'Progress'), 'Running');
+    await press(page, 'Cancel');
+    await press(page, 'Go back');
+    expect(await campaign()).toMatchObject({ state: 'running' });
+    await press(page, 'Cancel');
+    await press(page, 'Cancel campaign');
+    await shows(card(page, 'Progress'), 'Cancelled');
+
+    const [report] = await Promise.all([page.waitForEvent('download'), press(page, 'Download report')]);
+    expect((await readText(await report.createReadStream())).trim().split('\n')).toHaveLength(501);
+  });
+
+  test('a hold is put in words, and so is a server that stops, until it is back', async () => {
+    const rig = await startRig({ listen: `127.0.0.1:${await freePort()}` }, { tokens: ['some-other-token'] });
+    await rig.send();
+    const page = await openAs(rig, ADMIN_KEY);
+    await shows(card(page, 'Alerts'), /token/);
+    await follow(page, 'Numbers');
+    await shows(page.getByRole('row', { name: /shop/ }), 'Held');
+
+    await rig.sender.stop();
+    await shows(main(page), /fairlane is not answering[\s\S]*shop/);
+    await rig.start();
+    await expect.poll(() => main(page).innerText()).not.toMatch('not answering');
+  });
+
+  test('a hidden tab stops polling, and starts again when it is shown', async () => {
+    const rig = await startRig();
+    const page = await openAs(rig, ADMIN_KEY, { before: (tab) => tab.clock.install() });
+    await shows(card(page, 'Campaigns under way'), 'None just now');
+    const setHidden = (hidden) =>
+      page.evaluate((value) => {
+        Object.defineProperty(document, 'hidden', { value, configurable: true });
+        document.dispatchEvent(new Event('visibilitychange'));
+      }, hidden);
+    await setHidden(true);
+    const asked = [];
+    await page.clock.runFor(5000);
+    page.on('request', (request) => asked.push(new URL(request.url()).pathname));
+    await page.clock.runFor(60_000);
+    expect(asked).toEqual([]);
+    await setHidden(false);
+    await expect.poll(() => asked).toContain('/v1/status');
+  });
+
+  test('the demo’s visitor sends a reply, pauses the campaign and makes the provider throttle', async () => {
+    const demo = spawn(process.execPath, [BIN, 'demo', '--duration', '60s'], { stdio: ['ignore', 'pipe', 'ignore'] });
+    const closed = once(demo, 'close');
+    onTestFinished(() => demo.kill() && closed);
+    const address = await new Promise((resolve) =>
+      createInterface(demo.stdout).on('line', (line) => /#key=/.test(line) && resolve(/http:[!-~]+/.exec(line)[0])),
+    );
+    const page = await open(address);
+    await press(page, 'Send a reply');
+    await shows(card(page, 'Demo'), /Your reply waited [\d.,]+\sm?s/);
+    await press(page, 'Make the provider throttle');
+    await shows(card(page, 'Busiest numbers'), 'Throttled to');
+    await press(page, 'Stop the throttling');
+    await shows(card(page, 'Demo'), 'Make the provider throttle');
+    await press(page, 'Pause the campaign');
+    await shows(card(page, 'Campaigns under way'), 'Paused');
+    await shows(card(page, 'Throughput'), /Interactive\s+\d/);
+    await follow(page, 'See why');
+    await shows(card(page, 'Why it went this way'), 'Interactive');
+  });
+});
