@@ -1,7 +1,9 @@
 import { type Hold, stops } from '../core/hold.js';
 import { type Lane, perLane } from '../core/words.js';
 import type { Context } from '../runtime/context.js';
+import { MAX_LISTED } from '../shapes/status.js';
 import type { DepthCursor, Standing } from '../store/operations/monitor/depths.js';
+import { top } from './ranking.js';
 import { increase } from './traffic.js';
 
 /** A backlog that took several pages to read is read again only after the first, and shown until the second. */
@@ -12,6 +14,8 @@ export interface Backlog {
   lanes: Record<Lane, Record<Standing, number>>;
   queuedByTenant: Map<string, number>;
   queuedByNumber: Map<string, number>;
+  /** The names with the most queued. */
+  fullest: { tenants: string[]; numbers: string[] };
   holds: Hold[];
   /** The holds that bear on a number, those on its account's templates included. */
   holdsOn(number: string): Hold[];
@@ -58,6 +62,7 @@ export class BacklogReader {
       after = next;
       pages += 1;
     } while (after);
+    backlog.fullest = { tenants: fullestOf(backlog.queuedByTenant), numbers: fullestOf(backlog.queuedByNumber) };
     if (whose === undefined) this.large = pages > 1 ? { backlog, atMs: clock.elapsedMs() } : undefined;
     return backlog;
   }
@@ -73,6 +78,7 @@ export class BacklogReader {
       lanes: perLane(() => ({ ready: 0, backingOff: 0, scheduled: 0, held: 0, inFlight: 0 })),
       queuedByTenant: new Map(),
       queuedByNumber: new Map(),
+      fullest: { tenants: [], numbers: [] },
       holds,
       holdsOn: (number) =>
         holds.length === 0
@@ -84,6 +90,10 @@ export class BacklogReader {
 
 export function isOnOneNumber({ scope }: Hold): boolean {
   return scope === 'number' || scope === 'outreach';
+}
+
+function fullestOf(queued: Map<string, number>): string[] {
+  return top(queued, MAX_LISTED, ([, count]) => count).map(([name]) => name);
 }
 
 function stopsLane(hold: Hold, lane: Lane): boolean {

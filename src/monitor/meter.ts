@@ -3,8 +3,9 @@ import type { Turn } from '../core/scheduler/parts.js';
 import { perLane } from '../core/words.js';
 import type { Clock } from '../runtime/clock.js';
 import type { FlightObserver } from '../runtime/dispatcher.js';
+import { addWait } from './sketch.js';
 import { SlotTime } from './slot-time.js';
-import { addWait, type Flow, increase, newFlow } from './traffic.js';
+import { type Flow, increase, newFlow } from './traffic.js';
 
 /** The upper bounds of the wait histogram's buckets. */
 export const WAIT_BOUNDS_MS = [
@@ -30,7 +31,7 @@ export class Meter implements FlightObserver {
 
   began(turn: Turn, waitMs: number, nowMs: number): void {
     this.slotTime.committed(turn.atMs, nowMs);
-    addWait(this.flowOf(turn, nowMs), waitMs);
+    addWait(this.flowOf(turn, nowMs).waits, waitMs);
     const waits = this.waits[turn.stream.key.lane];
     let bucket = 0;
     while (waitMs > (WAIT_BOUNDS_MS[bucket] as number)) bucket += 1;

@@ -14,7 +14,7 @@ import { LoopDelay } from './loop-delay.js';
 import { Meter } from './meter.js';
 import { obstacleAt } from './obstacles.js';
 import { Peers } from './peers.js';
-import { type NodeReport, numberReports, numbersOf } from './report.js';
+import { ActiveNumbers, type NodeReport } from './report.js';
 import { SAMPLE_MS, StreamWatch } from './stream-watch.js';
 import { Traffic } from './traffic.js';
 
@@ -31,6 +31,7 @@ export class Monitor {
   readonly ledger: Ledger;
   readonly lateness = new Lateness();
   private readonly watch: StreamWatch;
+  private readonly active: ActiveNumbers;
   private readonly loopDelay = new LoopDelay();
   private readonly ticker = setInterval(() => this.tick(), TICK_MS);
   private readonly exchange = new Repeater(TICK_MS, () => this.peers.exchange(this.report()).then(() => false));
@@ -48,16 +49,19 @@ export class Monitor {
     this.traffic = new Traffic(client.shared ? PEER_LAG_SECONDS : 0);
     this.peers = new Peers(engine.store, this.traffic);
     this.watch = new StreamWatch(dispatcher);
+    this.active = new ActiveNumbers(engine);
     this.backlog = new BacklogReader(engine, () => this.blocks());
     this.ledger = new Ledger(engine, this.watch.changes, this.lateness.alerts);
     this.meter = new Meter(clock, (second, flows) => {
       this.traffic.add(second, flows);
+      this.active.note(flows);
       if (client.shared) this.peers.share(second, flows);
       this.ledger.hasWorked = true;
     });
     dispatcher.observer = this.meter;
     dispatcher.on('step', this.sampleSoon);
     client.on('notice', (notice) => {
+      if (notice.kind === 'inbound') this.active.note([notice]);
       if (notice.kind === 'trouble' && notice.outcome.kind === 'throttled' && this.sendsOn(notice.number))
         this.meter.throttledByWebhook(notice.number);
     });
@@ -71,10 +75,12 @@ export class Monitor {
     const { slotCount: size, slots: inUse } = dispatcher.scheduler;
     const slots = { size, max: settings.maxSlots, used: inUse.total, time: this.meter.slotTime.recent() };
     const accounts = dispatcher.sendingFor.size;
+    const waits = this.watch.waits(clock.nowMs(), tenant);
+    this.active.note([...waits, ...this.meter.now().flows]);
     return {
       node: { id, startedAt: this.startedAt, accounts, slots, eventLoopDelayMs: this.loopDelay.worstMs },
-      numbers: numberReports(this.engine, numbersOf(settings, tenant)),
-      waits: this.watch.waits(clock.nowMs(), tenant),
+      numbers: this.active.reports(({ tenants }) => tenant === undefined || tenants.includes(tenant)),
+      waits,
       blocks: this.watch.blocks(),
       episodes: [...this.lateness.episodes.values()],
       queues: this.queues(),

@@ -9,3 +9,9 @@ export function top<Item>(items: Iterable<Item>, most: number, scoreOf: (item: I
   }
   return best.map(([, item]) => item);
 }
+
+export function firstOf<Item>(items: Iterable<Item>, most: number): Item[] {
+  const first: Item[] = [];
+  for (const item of items) if (first.push(item) === most) break;
+  return first;
+}

@@ -1,6 +1,6 @@
 import type { Block } from '../core/campaign.js';
-import { numbersOfTenant } from '../core/lookups.js';
-import type { NumberSettings, Settings } from '../core/settings.js';
+import { numbersOfAccount } from '../core/lookups.js';
+import type { NumberSettings } from '../core/settings.js';
 import { type Lane, perLane } from '../core/words.js';
 import type { Engine } from '../runtime/engine.js';
 import type { NodeStatus, QueueStatus } from '../shapes/status.js';
@@ -26,24 +26,43 @@ export interface NodeReport {
   queues: QueueStatus[];
 }
 
-/** Those that a tenant may send from, or all. */
-export function numbersOf({ numbers }: Settings, tenant: string | undefined): NumberSettings[] {
-  return tenant === undefined ? [...numbers.values()] : numbersOfTenant(numbers, tenant);
-}
+/** The numbers on which something is happening, so that a report need not look at ten thousand quiet ones. */
+export class ActiveNumbers {
+  private readonly names = new Set<string>();
 
-export function numberReports(engine: Engine, numbers: NumberSettings[]): NumberReport[] {
-  const { scheduler, sendingFor } = engine.dispatcher;
-  const nowMs = engine.clock.elapsedMs();
-  const reports: NumberReport[] = [];
-  for (const { name, account, rate } of numbers) {
-    const desk = scheduler.numbers.get(name);
-    if (!desk) continue;
+  constructor(private readonly engine: Engine) {}
+
+  note(things: Iterable<{ number: string }>): void {
+    for (const { number } of things) this.names.add(number);
+  }
+
+  /** Also forgets those that have come to rest. */
+  reports(concerns: (number: NumberSettings) => boolean): NumberReport[] {
+    const { dispatcher, settings } = this.engine;
+    for (const { hold } of dispatcher.holds.all()) {
+      if (hold.scope !== 'account') this.names.add(hold.subject);
+      else for (const { name } of numbersOfAccount(settings.numbers, hold.account)) this.names.add(name);
+    }
+    const reports: NumberReport[] = [];
+    for (const name of this.names) {
+      const number = settings.numbers.get(name);
+      if (number && !concerns(number)) continue;
+      const report = number && dispatcher.sendingFor.has(number.account) && this.reportOn(number);
+      if (report) reports.push(report);
+      else this.names.delete(name);
+    }
+    return reports;
+  }
+
+  private reportOn({ name, rate }: NumberSettings): NumberReport | undefined {
+    const desk = this.engine.dispatcher.scheduler.numbers.get(name);
+    if (!desk) return undefined;
+    const nowMs = this.engine.clock.elapsedMs();
     const limit = desk.tokens.limit(nowMs);
     const used = desk.tokens.usedLastSecond(nowMs);
-    const isAtRest = used === 0 && limit === rate && desk.waitingLanes === 0 && desk.stopsOn('bulk').length === 0;
-    if (isAtRest || !sendingFor.has(account)) continue;
-    const obstacles = perLane((lane) => obstacleAt(engine, desk, lane));
-    reports.push({ name, limit: limit < rate ? Math.floor(limit * 10) / 10 : rate, used, obstacles });
+    const isBusy = used > 0 || desk.slots.total > 0 || desk.waitingLanes !== 0;
+    if (!isBusy && limit === rate && desk.stopsOn('bulk').length === 0) return undefined;
+    const obstacles = perLane((lane) => obstacleAt(this.engine, desk, lane));
+    return { name, limit: limit < rate ? Math.floor(limit * 10) / 10 : rate, used, obstacles };
   }
-  return reports;
 }

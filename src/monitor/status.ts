@@ -1,5 +1,5 @@
 import type { Hold } from '../core/hold.js';
-import { numbersOfAccount } from '../core/lookups.js';
+import { numbersOfAccount, numbersOfTenant } from '../core/lookups.js';
 import type { NumberSettings, Settings } from '../core/settings.js';
 import { isoTime } from '../core/time.js';
 import { type Lane, perLane } from '../core/words.js';
@@ -19,8 +19,8 @@ import { VERSION } from '../version.js';
 import { type Backlog, isOnOneNumber } from './backlog.js';
 import { describeEpisode, type Episode } from './lateness.js';
 import type { Monitor } from './monitor.js';
-import { top } from './ranking.js';
-import { type NodeReport, numbersOf } from './report.js';
+import { firstOf, top } from './ranking.js';
+import type { NodeReport } from './report.js';
 import { type Flow, isOf } from './traffic.js';
 
 const MOST_SENDERS = 200;
@@ -63,7 +63,7 @@ export async function look(monitor: Monitor, tenant: string | undefined): Promis
 export function statusOf(sight: Sight, withHistory: boolean): Status {
   const { monitor, settings, tenant, backlog, reports, second } = sight;
   const admin = tenant === undefined;
-  const numbers = numbersOf(settings, tenant);
+  const numbers = admin ? firstOf(settings.numbers.values(), MOST_SENDERS) : numbersOfTenant(settings.numbers, tenant);
   const holds = admin ? backlog.holds : [...new Set(numbers.flatMap(({ name }) => backlog.holdsOn(name)))];
   const listedHolds = holds.slice(0, MAX_LISTED);
   const episodes = reports.flatMap((report) => report.episodes).filter((episode) => isOf(episode, tenant));
@@ -81,13 +81,13 @@ export function statusOf(sight: Sight, withHistory: boolean): Status {
     },
     lanes: perLane((lane) => laneStatus(sight, lane)),
     history: withHistory ? monitor.traffic.history(tenant, second) : [],
-    numbers: numberStatuses(sight, numbers),
+    numbers: numberStatuses(sight, admin ? [...new Set([...numbers, ...notableNumbers(sight)])] : numbers),
     tenants: tenantStatuses(sight),
     holds: listedHolds.map((hold) => holdStatus(sight, hold)),
     alerts: [...listedHolds.map((hold) => holdAlert(sight, hold)), ...worst.map(lateAlert)].slice(0, MAX_LISTED),
     queues: queueStatuses(sight),
     totals: {
-      numbers: numbers.length,
+      numbers: admin ? settings.numbers.size : numbers.length,
       tenants: admin ? settings.tenants.size : 1,
       holds: holds.length,
       alerts: holds.length + episodes.length,
@@ -110,6 +110,18 @@ function laneStatus({ monitor, settings, tenant, backlog, reports, second, flows
     targetWaitMs: settings.lanes[lane].targetWaitMs,
     ...monitor.traffic.lane(lane, tenant, second, flows),
   };
+}
+
+/** All that could rank above a quiet number. */
+function notableNumbers({ settings: { numbers }, backlog, reports }: Sight): NumberSettings[] {
+  const accounts = new Set(backlog.holds.flatMap((hold) => (isOnOneNumber(hold) ? [] : hold.account)));
+  const names = [
+    ...reports.flatMap((report) => report.numbers.map(({ name }) => name)),
+    ...backlog.holds.filter(isOnOneNumber).map(({ subject }) => subject),
+    ...backlog.fullest.numbers,
+  ];
+  const held = [...accounts].flatMap((account) => numbersOfAccount(numbers, account).slice(0, MAX_LISTED));
+  return [...held, ...names.flatMap((name) => numbers.get(name) ?? [])];
 }
 
 function numberStatuses(sight: Sight, numbers: NumberSettings[]): NumberStatus[] {
@@ -140,7 +152,8 @@ function numberStatuses(sight: Sight, numbers: NumberSettings[]): NumberStatus[]
 function tenantStatuses({ monitor, settings, tenant, backlog, second }: Sight): TenantStatus[] {
   const rates = monitor.traffic.ratesBy('tenant', tenant, second);
   const whole = [...rates.values()].reduce((sum, rate) => sum + rate, 0);
-  const names = tenant === undefined ? settings.tenants.keys() : [tenant];
+  const notable = [...firstOf(settings.tenants.keys(), MAX_LISTED), ...rates.keys(), ...backlog.fullest.tenants];
+  const names = tenant === undefined ? new Set(notable.filter((name) => settings.tenants.has(name))) : [tenant];
   const queuedOf = (name: string): number => backlog.queuedByTenant.get(name) ?? 0;
   return top(names, MAX_LISTED, (name) => (rates.get(name) ?? 0) * TRAFFIC + queuedOf(name)).map((name) => {
     const sentPerSecond = rates.get(name) ?? 0;

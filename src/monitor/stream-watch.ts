@@ -60,8 +60,8 @@ export class StreamWatch {
   waits(nowMs: number, whose?: string): StreamWait[] {
     const waits: StreamWait[] = [];
     for (const [id, reading] of this.dispatcher.readAhead.readings) {
-      const present = isOf(reading.stream.key, whose) && this.causeOf(reading);
-      if (!present || isIntended(present)) continue;
+      const present = this.causeOf(reading);
+      if (!present || isIntended(present) || !isOf(reading.stream.key, whose)) continue;
       const watched = this.watched.get(id);
       const { tenant, number, lane, campaign } = reading.stream.key as StreamRecord;
       const freedAtMs = watched && !isIntended(watched.cause) ? watched.freedAtMs : nowMs;

@@ -2,7 +2,7 @@ import type { StreamKey } from '../core/scheduler/parts.js';
 import { isoTime } from '../core/time.js';
 import { type Lane, perLane } from '../core/words.js';
 import type { HistoryPoint } from '../shapes/status.js';
-import { addTo, bucketOf, mergeInto, quantileMs, type Sketch } from './sketch.js';
+import { mergeInto, quantileMs, type Sketch } from './sketch.js';
 
 const HISTORY_SECONDS = 120;
 const WAIT_SECONDS = 10;
@@ -27,7 +27,7 @@ interface Second {
   lanes: Record<Lane, Tally>;
 }
 
-const noTally = (): Tally => ({ sent: 0, waits: {} });
+const noTally = (): Tally => ({ sent: 0, waits: [] });
 
 /** What the whole cluster has sent, second by second. `tenant` narrows an answer to that tenant's own traffic. */
 export class Traffic {
@@ -45,12 +45,8 @@ export class Traffic {
     for (const flow of flows) {
       known.flows.push(flow);
       addUp(known.lanes[flow.lane], flow);
-      for (const whose of new Set([ALL, flow.tenant])) {
-        const sent = this.sent.get(whose) ?? perLane(() => 0);
-        sent[flow.lane] += flow.sent;
-        this.sent.set(whose, sent);
-        if (flow.throttles > 0) increase(this.throttles, `${whose} ${flow.number}`, flow.throttles);
-      }
+      this.count(ALL, flow);
+      if (flow.tenant !== ALL) this.count(flow.tenant, flow);
     }
   }
 
@@ -95,6 +91,17 @@ export class Traffic {
     return latest.reduce((sum, flow) => sum + flow.throttles, this.throttles.get(`${tenant ?? ALL} ${number}`) ?? 0);
   }
 
+  private count(whose: string, { lane, number, sent, throttles }: Flow): void {
+    const totals = this.sent.get(whose);
+    if (totals) totals[lane] += sent;
+    else
+      this.sent.set(
+        whose,
+        perLane((each) => (each === lane ? sent : 0)),
+      );
+    if (throttles > 0) increase(this.throttles, `${whose} ${number}`, throttles);
+  }
+
   private wholeSeconds(nowSecond: number, count: number): number[] {
     return Array.from({ length: count }, (_, index) => nowSecond - this.lagSeconds - count + index);
   }
@@ -106,11 +113,7 @@ export class Traffic {
 }
 
 export function newFlow({ tenant, number, lane }: Omit<StreamKey, 'id'>): Flow {
-  return { tenant, number, lane, sent: 0, throttles: 0, waits: {} };
-}
-
-export function addWait(flow: Flow, waitMs: number): void {
-  addTo(flow.waits, bucketOf(waitMs));
+  return { tenant, number, lane, sent: 0, throttles: 0, waits: [] };
 }
 
 /** The busiest flows. The others are merged into one a lane, of no tenant or number, so that the totals hold. */

@@ -6,7 +6,7 @@ import { campaignsOf } from '../../records/campaigns.js';
 import { allHolds } from '../../records/holds.js';
 import type { StreamRecord } from '../../records/streams.js';
 
-const PAGE_ROWS = 1000;
+const PAGE_ROWS = 500;
 
 export type Standing = 'ready' | 'backingOff' | 'scheduled' | 'held' | 'inFlight';
 export type Depth = [tenant: string, number: string, lane: Lane, campaign: number, standing: Standing, n: number];
