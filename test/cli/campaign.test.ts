@@ -44,6 +44,7 @@ test('what is not started leaves no draft, and says why', async () => {
   for (const [line, code, says] of [
     [`${SEND.replace('list', 'good')} --dry-run`, 0, '"text":"Name 1"'],
     [`${SEND} --dry-run`, 1, 'Row 4, phone: "12"'],
+    [`${SEND} --dry-run --json`, 1, '"rejected": 1'],
     [`${SEND} --strict`, 1, 'Nothing was sent'],
     [`${SEND} name`, 1, 'its body takes {{1}}'],
     [`${SEND} --phone-column tel`, 1, '--phone-column is "tel"'],

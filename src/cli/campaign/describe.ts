@@ -24,6 +24,7 @@ export function doneOf({ total, counts }: CampaignView): number {
 export function withFlags(message: string): string {
   return message
     .replace(/\b(phone|country|timeZone)Column\b/g, (name) => `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`)
+    .replace('state country', 'give --country')
     .replace('state its encoding', 'give --encoding');
 }
 

@@ -28,7 +28,7 @@ export async function send(file: string, options: SendOptions): Promise<void> {
     const recipients = await upload(client, id, file, options);
     if (!options.json) print(...describeFile(recipients, options.dryRun === true));
     const mayStart = !options.dryRun && recipients.added > 0 && !(options.strict && recipients.rejected > 0);
-    return { recipients, started: mayStart ? await client.post<CampaignView>(path`/v1/campaigns/${id}/start`) : null };
+    return { recipients, started: mayStart ? await start(client, id) : null };
   });
 
   const follows = started?.state === 'running' && options.wait;
@@ -53,6 +53,14 @@ function upload(client: Client, id: string, file: string, options: SendOptions):
     throw error instanceof FairlaneError
       ? new FairlaneError(error.code, withFlags(error.message), error.issues)
       : error;
+  });
+}
+
+/** A start whose answer was lost may have taken effect, so it must not pass for something to try again. */
+function start(client: Client, id: string): Promise<CampaignView> {
+  return client.post<CampaignView>(path`/v1/campaigns/${id}/start`).catch((error: FairlaneError) => {
+    const advice = `Before you send the file again, see in \`fairlane campaign list\` whether ${id} has started.`;
+    throw error.retryable ? new FairlaneError('conflict', `${error.message} ${advice}`) : error;
   });
 }
 
