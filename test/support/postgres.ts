@@ -1,8 +1,10 @@
-import { execFile, execFileSync } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { once } from 'node:events';
+import { chownSync, closeSync, existsSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import pg from 'pg';
 import { freePort } from './programs.js';
@@ -46,37 +48,47 @@ function serverUser() {
   return process.getuid() === 0 ? { uid: idOf('-u'), gid: idOf('-g') } : undefined;
 }
 
-/** A server of its own in a temporary folder, on a free loopback port. `settings` go into postgresql.conf. */
+/** A server of its own in a temporary folder, on a free loopback port. `settings` are those of postgresql.conf. */
 export async function startPostgres(settings = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'fairlane-postgres-'));
   const user = serverUser();
   if (user) chownSync(folder, user.uid, user.gid);
-  const run = (program, ...args) =>
-    promisify(execFile)(join(findPostgres(), program), ['-D', folder, ...args], { ...user, cwd: folder });
+  const program = (name) => join(findPostgres(), name);
+  const options = { ...user, cwd: folder };
+  const init = ['-D', folder, '--username=postgres', '--auth=trust', '--encoding=UTF8', '--no-locale', '--no-sync'];
+  await promisify(execFile)(program('initdb'), init, options);
 
-  await run('initdb', '--username=postgres', '--auth=trust', '--encoding=UTF8', '--no-locale', '--no-sync');
   const port = await freePort();
-  const all = { listen_addresses: '127.0.0.1', port, unix_socket_directories: '', ...settings };
-  for (const [name, value] of Object.entries(all)) {
-    appendFileSync(join(folder, 'postgresql.conf'), `${name} = '${value}'\n`);
-  }
-
   const url = `postgres://postgres@127.0.0.1:${port}/postgres`;
   const log = join(folder, 'server.log');
-  const up = () => run('pg_ctl', 'start', '--wait', '--log', log);
-  const down = (mode) => run('pg_ctl', 'stop', '--wait', '--mode', mode);
-  await up();
+  const all = { listen_addresses: '127.0.0.1', port, unix_socket_directories: '', ...settings };
+  const args = ['-D', folder, ...Object.entries(all).map(([name, value]) => `--${name}=${value}`)];
+
+  // Our own child, and not pg_ctl's, so that an interrupted run takes the server with it.
+  const up = async () => {
+    const output = openSync(log, 'a');
+    const child = spawn(program('postgres'), args, { ...options, stdio: ['ignore', output, output] });
+    closeSync(output);
+    const exited = once(child, 'exit');
+    while (!(await query(url, 'SELECT 1').catch(() => false))) {
+      if (child.exitCode !== null) throw new Error(`PostgreSQL did not start: ${readFileSync(log)}`);
+      await sleep(50);
+    }
+    return (signal) => child.kill(signal) && exited;
+  };
+  let down = await up();
   return {
     url,
     log,
     createDatabase: () => createDatabase(url),
     /** With `crash`, it ends without a checkpoint. It stays down until `meanwhile` has resolved. */
     async restart({ crash = false, meanwhile = async () => {} } = {}) {
-      await down(crash ? 'immediate' : 'fast');
-      await meanwhile().finally(up);
+      await down(crash ? 'SIGQUIT' : 'SIGINT');
+      await meanwhile();
+      down = await up();
     },
     async stop() {
-      await down('immediate');
+      await down('SIGQUIT');
       rmSync(folder, { recursive: true, force: true });
     },
   };
