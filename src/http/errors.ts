@@ -28,7 +28,7 @@ export function sendError(error: Error, request: FastifyRequest, reply: FastifyR
   if (!refusal) log.error({ route: request.routeOptions.url, stack: error.stack }, 'a call failed');
   if (refusal?.retryable) reply.header('retry-after', '1');
   if (refusal?.code === 'unauthorized') reply.header('www-authenticate', 'Bearer');
-  if (!request.raw.complete) discardTheRest(request.raw);
+  if (!request.raw.complete) discardTheRest(request.raw, reply);
   if (isGraphUrl(request.url)) {
     const { status, headers, body } = refusalAnswer(refusal);
     return void reply.code(status).headers(headers).send(body);
@@ -48,7 +48,9 @@ export function sendError(error: Error, request: FastifyRequest, reply: FastifyR
  * Closing on a caller who is still uploading resets the connection, and the refusal is lost with it.
  * So the rest is thrown away as it comes, though only for a while.
  */
-function discardTheRest(body: IncomingMessage): void {
+function discardTheRest(body: IncomingMessage, reply: FastifyReply): void {
+  // Fastify asks for that close itself when a body is over its limit.
+  reply.removeHeader('connection');
   const cutOff = setTimeout(() => body.socket.destroy(), LINGER_MS).unref();
   body.once('close', () => clearTimeout(cutOff)).resume();
 }
