@@ -1,0 +1,55 @@
+import { Validator } from '@seriousme/openapi-schema-validator';
+import { expect, test } from 'vitest';
+import { LANE_REASONS, MESSAGE_STATES, SKIP_REASONS } from '../../src/core/words.js';
+import { ROUTES } from '../../src/http/routes/index.js';
+import { MessageQuery, MessageView, SendRequest } from '../../src/shapes/message.js';
+import { startRig } from '../support/rig.js';
+import { textOf } from './pages.js';
+
+const missingFrom = (page, words) => words.filter((word) => !textOf(page).includes(`\`${word}\``));
+
+async function describedApi() {
+  const { body: document } = await (await startRig()).http('GET', '/openapi.json');
+  const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, operation]) => ({ ...operation, path, method: method.toUpperCase() })),
+  );
+  return { document, operations };
+}
+
+test('/openapi.json is valid, and has every route with its parameters and its refusals', async () => {
+  const { document, operations } = await describedApi();
+  expect(await new Validator().validate(document)).toEqual({ valid: true });
+
+  const ids = operations.map(({ operationId }) => operationId);
+  expect(ids.toSorted()).toEqual([...new Set(ROUTES.map(({ operationId }) => operationId))].sort());
+  expect(ids).toHaveLength(ROUTES.length);
+  for (const { path, parameters = [], responses } of operations) {
+    const declared = parameters.flatMap((parameter) => (parameter.in === 'path' ? `{${parameter.name}}` : []));
+    expect(declared, path).toEqual(path.match(/\{\w+\}/g) ?? []);
+    const refusal = path.startsWith('/v{version}') ? 'GraphRefusal' : 'Refusal';
+    expect(responses.default.content['application/json'].schema.$ref).toBe(`#/components/schemas/${refusal}`);
+  }
+  expect(document.paths['/v1/messages'].get.responses[200].content['application/json'].schema).toMatchObject({
+    properties: { data: { items: { $ref: '#/components/schemas/Message' } } },
+  });
+});
+
+test('docs/api.md has exactly the routes of /openapi.json', async () => {
+  const { operations } = await describedApi();
+  const table = textOf('docs/api.md').split('## Routes')[1].split('\n## ')[0];
+  expect(table.match(/(?<=`)[A-Z]+ \/[^`]*/g).sort()).toEqual(
+    operations.map(({ method, path }) => `${method} ${path}`).sort(),
+  );
+});
+
+test('docs/api.md has every field, state and reason of a message', () => {
+  const fields = [SendRequest, MessageView, MessageQuery].flatMap(({ properties }) => Object.keys(properties));
+  expect(missingFrom('docs/api.md', [...fields, ...MESSAGE_STATES, ...SKIP_REASONS, ...LANE_REASONS])).toEqual([]);
+});
+
+test('docs/embedding.md has every member of a Sender', async () => {
+  const { sender } = await startRig();
+  const members = [...Object.keys(sender), ...Object.getOwnPropertyNames(Object.getPrototypeOf(sender))];
+  const own = members.filter((name) => name !== 'constructor' && !name.startsWith('_'));
+  expect(own.filter((name) => !new RegExp(`[\`.]${name}[\`(]`).test(textOf('docs/embedding.md')))).toEqual([]);
+});
