@@ -52,17 +52,16 @@ export class Sender extends EventEmitter<{ message: [MessageView] }> {
   readonly tenants: Entries<'tenants'>;
   readonly accounts: Entries<'accounts'>;
   readonly numbers: Entries<'numbers'>;
+  /** Where the HTTP API is, if `listen` was given. */
+  readonly url: string | undefined;
   readonly #service: Service;
   readonly #faces: Face[];
   #stopped: Promise<void> | undefined;
 
-  constructor(
-    service: Service,
-    faces: Face[],
-    /** Where the HTTP API is, if `listen` was given. */
-    readonly url: string | undefined,
-  ) {
+  /** @internal */
+  constructor(service: Service, faces: Face[], url: string | undefined) {
     super();
+    this.url = url;
     this.#service = service;
     this.#faces = faces;
     this.tenants = entriesOf(service, 'tenants');
