@@ -13,6 +13,8 @@ export interface Dialect {
  * message's block of ids instead, so that writes stay on a few pages, and a search probes each block.
  */
 export const BLOCK_BITS = 13;
+/** The same block, spelt another way, so that PostgreSQL cannot take the index of contacts for that of provider ids. */
+export const PROVIDER_BLOCK = `(id / ${2 ** BLOCK_BITS})`;
 
 /** A search must repeat a partial index's condition word for word. */
 export const QUEUED_FREE_FORM = `state = 'queued' AND lane_reason IN ('reply', 'reply_budget_spent', 'no_recent_inbound')`;
@@ -40,7 +42,7 @@ const MIGRATIONS: ((dialect: Dialect) => string)[] = [
     CREATE INDEX messages_expiring ON messages (expires_at) WHERE ${EXPIRING};
     CREATE INDEX messages_free_form ON messages (contact) WHERE ${QUEUED_FREE_FORM};
     CREATE INDEX messages_by_contact ON messages ((id >> ${BLOCK_BITS}), contact);
-    CREATE INDEX messages_by_provider ON messages ((id >> ${BLOCK_BITS}), provider_key) WHERE provider_key IS NOT NULL;
+    CREATE INDEX messages_by_provider ON messages (${PROVIDER_BLOCK}, provider_key) WHERE provider_key IS NOT NULL;
     CREATE INDEX messages_by_time ON messages (created_at) WHERE ${LANDMARK};
     CREATE UNIQUE INDEX messages_by_key ON messages (idempotency_key) WHERE idempotency_key IS NOT NULL;
 

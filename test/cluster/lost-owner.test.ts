@@ -1,18 +1,16 @@
 import { expect, test } from 'vitest';
 import { person, SHOP_ID } from '../support/rig.js';
-import { startCluster } from './nodes.js';
-
-const RATE = 80;
+import { PACED, RATE, startCluster } from './nodes.js';
 
 test('the owner is killed: another carries on, nothing is lost or sent twice, and the rate holds', async () => {
-  const cluster = await startCluster({ numbers: { shop: { rate: RATE } } }, { latencyMs: 100 });
+  const cluster = await startCluster(PACED, { latencyMs: 100 });
   const [owner, other] = await cluster.addPair();
-  await owner.sendMany(240);
-  await cluster.untilRequests(100);
+  await owner.sendMany(160);
+  await cluster.untilRequests(70);
   await owner.signal('SIGKILL');
   expect((await other.send(1)).status).toBe(202);
 
-  await cluster.expectSettled(241);
+  await cluster.expectSettled(161);
   expect(await cluster.owners()).toEqual({ main: other.id, other: other.id });
   // Only what had been begun and not answered is in doubt, and the brake bounds that.
   expect((await cluster.states()).unknown ?? 0).toBeLessThanOrEqual(RATE);

@@ -13,6 +13,10 @@ export const messageTo = (index, fields = {}) => ({
   ...fields,
 });
 
+export const RATE = 80;
+/** A mock that is kept waiting sees all that is in flight arrive at once. The reserve leaves room for that. */
+export const PACED = { slots: 16, numbers: { shop: { rate: RATE, reserve: 20 }, desk: { rate: RATE, reserve: 20 } } };
+
 /** Nodes as real processes on one store, in front of one mock provider. */
 export async function startCluster(changes = {}, mockOptions = {}) {
   const mock = await startMock(mockOptions);

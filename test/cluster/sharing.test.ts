@@ -1,11 +1,10 @@
 import { expect, test } from 'vitest';
 import { APP_SECRET, DESK_ID, merge, person, range, SHOP_ID, text } from '../support/rig.js';
-import { startCluster } from './nodes.js';
+import { PACED, RATE, startCluster } from './nodes.js';
 
 test('accounts spread evenly as nodes come and go, and a clean hand-over leaves nothing in doubt', async () => {
   const accounts = Object.fromEntries(range(4).map((index) => [`idle${index}`, { token: 'unused' }]));
-  const numbers = { shop: { rate: 60 }, desk: { rate: 60 } };
-  const cluster = await startCluster({ accounts, numbers }, { latencyMs: 100 });
+  const cluster = await startCluster({ accounts, ...PACED }, { latencyMs: 100 });
   const first = await cluster.addNode();
   expect(await cluster.loads()).toEqual([6]);
   await first.sendMany(300, 1000);
@@ -23,6 +22,7 @@ test('accounts spread evenly as nodes come and go, and a clean hand-over leaves 
 
   await cluster.expectSettled(700);
   expect(await cluster.states()).toEqual({ accepted: 700 });
+  for (const number of [SHOP_ID, DESK_ID]) expect(cluster.mock.busiestSecond(number)).toBeLessThanOrEqual(RATE);
 });
 
 test('a node that is not the owner takes messages and webhooks, whatever its clock says', async () => {

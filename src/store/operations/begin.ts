@@ -92,15 +92,18 @@ async function candidatesAmong(
 ): Promise<Map<Choice, Candidate>> {
   const all = messages.all();
   const streams = [...new Set(all.map((message) => messages.streamOf(message)))];
-  const owned = await stillOwned(
-    tx,
-    streams.map(({ number }) => tx.session.accountOf(number)),
-  );
-  const campaigns = await campaignsOf(tx, streams);
-  const people = await People.load(
-    tx,
-    all.map(({ contact }) => contact),
-  );
+  // Asked together, they take one round trip to a server.
+  const [owned, campaigns, people] = await Promise.all([
+    stillOwned(
+      tx,
+      streams.map(({ number }) => tx.session.accountOf(number)),
+    ),
+    campaignsOf(tx, streams),
+    People.load(
+      tx,
+      all.map(({ contact }) => contact),
+    ),
+  ]);
 
   const candidates = new Map<Choice, Candidate>();
   for (const choice of choices) {

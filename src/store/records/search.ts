@@ -1,5 +1,5 @@
 import type { Message } from '../../core/message.js';
-import { BLOCK_BITS, LANDMARK } from '../schema.js';
+import { BLOCK_BITS, LANDMARK, PROVIDER_BLOCK } from '../schema.js';
 import type { Transaction } from '../transaction.js';
 import { providerKey, selectMessages } from './message-rows.js';
 
@@ -32,7 +32,7 @@ export async function messagesWithProviderIds(tx: Transaction, providerIds: stri
   if (providerIds.length === 0) return [];
   const { lowest, highest } = await idRange(tx);
   const clause = `INDEXED BY messages_by_provider
-    WHERE (id >> ${BLOCK_BITS}) IN :ints AND provider_key IS NOT NULL AND provider_key IN :ints`;
+    WHERE ${PROVIDER_BLOCK} IN :ints AND provider_key IS NOT NULL AND provider_key IN :ints`;
   return selectMessages(tx, clause, blocksBetween(lowest, highest), providerIds.map(providerKey));
 }
 
