@@ -11,6 +11,8 @@ import { IN_FLIGHT, type PeerProgram } from './protocol.js';
 type StartServer = (scope: Scope) => Promise<string>;
 
 const NUMBERS = 20;
+/** So that bulk may fill all of them, as the peers do. */
+const NO_RESERVED_SLOTS = { critical: { reservedSlots: 0 }, interactive: { reservedSlots: 0 } };
 const COUNTS = [100_000, 3000] as const;
 const [SQLITE, POSTGRES, GRAPHILE] = ['fairlane on SQLite', 'fairlane on PostgreSQL', 'graphile-worker'];
 
@@ -20,7 +22,14 @@ function fairlane(system: string, label: string, startStore?: StartServer): Cont
     label,
     async run({ scope, scale, report }) {
       const [provider, store] = [await startCounter(scope), await startStore?.(scope)];
-      const setup = { provider, numbers: NUMBERS, slots: IN_FLIGHT, count: scale(...COUNTS), ...(store && { store }) };
+      const setup = {
+        provider,
+        numbers: NUMBERS,
+        slots: IN_FLIGHT,
+        lanes: NO_RESERVED_SLOTS,
+        count: scale(...COUNTS),
+        ...(store && { store }),
+      };
       reportSpeed(report, 'messages', await batchSpeed(scope, startEmbedded, setup));
     },
   };

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import type { Message } from '../core/message.js';
 import { PairLimits } from '../core/pair-limits.js';
 import type { Settings } from '../core/settings.js';
 import { applyChange, type SettingsChange } from '../core/settings-change.js';
@@ -15,6 +16,8 @@ export class Session {
   /** The accounts that this node sends for, each with its lease's epoch. */
   readonly owned = new Map<string, number>();
   readonly streams = new Streams();
+  /** The messages that are `sending`, so that their outcomes need no read. Empty where other nodes can change them. */
+  readonly inFlight = new Map<number, Message>();
   readonly pairs = new PairLimits();
   /** For each campaign and channel, the rejection that keeps coming. */
   readonly streaks = new Map<string, { reason: string; length: number }>();

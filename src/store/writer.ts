@@ -74,6 +74,7 @@ export class Writer {
     } catch (error) {
       await this.db.rollback();
       this.session.streams.forget();
+      this.session.inFlight.clear();
       // A commit that reports failure may have happened all the same, and a look at its streams costs nothing.
       if (this.db.isOutage(error))
         this.report(

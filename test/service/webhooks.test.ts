@@ -264,6 +264,15 @@ describe('events', () => {
     ]);
   });
 
+  test('do not tell one tenant the name of another’s template', async () => {
+    const receiver = await startReceiver();
+    const rig = await startRig(withEvents(receiver));
+    rig.mock.intercept(() => ({ error: 132015 }));
+    await rig.send({ tenant: 'bank', content: template('merger_notice') });
+    await expect.poll(() => receiver.posts.map(({ body }) => body.data.cause)).toEqual(['template_paused']);
+    expect(receiver.posts[0].raw).not.toContain('merger_notice');
+  });
+
   test('are repeated under the same id until they are taken, across a restart', async () => {
     let status = 500;
     const receiver = await startReceiver(() => status);

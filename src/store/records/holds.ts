@@ -1,6 +1,7 @@
 import type { Hold } from '../../core/hold.js';
 import type { Transaction } from '../transaction.js';
 import { raiseAlert } from './alerts.js';
+import { emitEvent } from './outbox.js';
 
 export type HoldName = Pick<Hold, 'account' | 'scope' | 'subject'>;
 export type StoredHold = Hold & { probeAtMs: number };
@@ -29,12 +30,25 @@ export async function placeHold(tx: Transaction, hold: StoredHold): Promise<void
   const numbers = [...tx.settings.numbers.values()].filter((each) =>
     onOneNumber ? each.name === subject : each.account === account,
   );
-  const message = `Sending is held on ${describeHold(hold)}: ${cause}.`;
-  raiseAlert(
-    tx,
-    numbers.flatMap(({ tenants }) => tenants),
-    { kind: 'hold', message, scope, account, subject, cause, code },
-  );
+  const tenants = new Set(numbers.flatMap((number) => number.tenants));
+  const alert = {
+    kind: 'hold',
+    message: `Sending is held on ${describeHold(hold)}: ${cause}.`,
+    scope,
+    account,
+    subject,
+    cause,
+    code,
+  };
+  // A template's name is its tenant's business, and the hold does not know which tenant that is.
+  const isPrivate = scope === 'template' && tenants.size > 1;
+  raiseAlert(tx, isPrivate ? [] : tenants, alert);
+  const unnamed = {
+    ...alert,
+    subject: '',
+    message: `Sending is held on ${describeHold({ ...hold, subject: '' })}: ${cause}.`,
+  };
+  if (isPrivate) for (const tenant of tenants) emitEvent(tx, tenant, 'alert', unnamed);
 }
 
 export async function liftHold(tx: Transaction, hold: HoldName): Promise<void> {
@@ -48,7 +62,7 @@ export function describeHold({ account, scope, subject }: HoldName): string {
     account: `account ${account}`,
     number: `number ${subject}`,
     outreach: `all but the replies of number ${subject}`,
-    template: `template ${subject}`,
+    template: subject ? `template ${subject}` : `a template of account ${account}`,
     templates: `the templates of account ${account}`,
   };
   return names[scope];

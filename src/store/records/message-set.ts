@@ -24,7 +24,10 @@ export class MessageSet {
   }
 
   static async byIds(tx: Transaction, ids: number[]): Promise<MessageSet> {
-    return ids.length === 0 ? new MessageSet(tx, []) : MessageSet.where(tx, 'WHERE id IN :ints ORDER BY id', ids);
+    const { inFlight, streams } = tx.session;
+    const known = ids.map((id) => inFlight.get(id));
+    if (known.every((message) => message && streams.has(message.stream))) return new MessageSet(tx, known as Message[]);
+    return MessageSet.where(tx, 'WHERE id IN :ints ORDER BY id', ids);
   }
 
   /** `clause` follows `FROM messages`. */
@@ -74,6 +77,8 @@ export class MessageSet {
       const after = isAwaited ? answerCaller(tx, changed) : changed;
       if (after !== changed) this.current.set(id, after);
       changes.push([before, after]);
+      if (after.state === 'sending' && !tx.db.shared) tx.session.inFlight.set(id, after);
+      else tx.session.inFlight.delete(id);
       tx.counts.add(this.streamOf(before), before, -1);
       enter(tx, after);
       if (before.line !== null && before.place === 0 && after.line === null) freedLines.push(before.line);
