@@ -4,6 +4,7 @@ import { FairlaneError } from '../core/refusal.js';
 import type { Draft } from '../intake/drafts.js';
 import type { Engine } from '../runtime/engine.js';
 import { WakeTimer } from '../runtime/wake-timer.js';
+import { enqueue } from './messages.js';
 
 /** Between nodes a notice can be lost, or can come before we know the message's id. */
 const POLL_MS = 250;
@@ -50,7 +51,7 @@ export class GraphCallers {
   private async queueAndWait(draft: Draft, hangUp: AbortSignal): Promise<Ending> {
     const { store, clock, settings } = this.engine;
     const giveUpAtMs = clock.elapsedMs() + settings.graphWaitMs;
-    const [message] = await store.messages.enqueue({ drafts: [draft], inBatch: false });
+    const [message] = await enqueue(store, { drafts: [draft], inBatch: false });
     return new Promise((answer) => {
       const waiter = { giveUpAtMs, answer };
       const giveUpNow = (): void => {

@@ -1,13 +1,17 @@
 import { parseId } from '../core/ids.js';
 import { invalid } from '../core/refusal.js';
 import { type Caller, contactOf, notFound, scopeOf } from '../intake/caller.js';
-import { draftOf } from '../intake/drafts.js';
+import { type Draft, draftOf } from '../intake/drafts.js';
+import { messageOf } from '../intake/placement.js';
 import type { Context } from '../runtime/context.js';
 import { checker } from '../schema/checker.js';
 import { parseTimestamp } from '../schema/scalars.js';
 import type { Page } from '../shapes/common.js';
 import { MessageQuery, type MessageView, SendBatch, SendRequest } from '../shapes/message.js';
+import type { Submission } from '../store/operations/enqueue.js';
 import type { MessageRef } from '../store/operations/messages.js';
+import type { Store } from '../store/store.js';
+import { messageView } from '../store/views/message.js';
 import type { Service } from './service.js';
 
 const checkRequest = checker(SendRequest);
@@ -20,7 +24,7 @@ export async function send(
   request: unknown,
 ): Promise<MessageView> {
   const draft = draftOf(settings, caller, checkRequest(request));
-  return monitor.showWaits(await store.messages.enqueue({ drafts: [draft], inBatch: false }))[0] as MessageView;
+  return monitor.showWaits(await enqueue(store, { drafts: [draft], inBatch: false }))[0] as MessageView;
 }
 
 export async function sendBatch(
@@ -30,7 +34,18 @@ export async function sendBatch(
 ): Promise<MessageView[]> {
   const { messages, tenant } = checkBatch(batch);
   const drafts = messages.map((request, index) => draftOf(settings, caller, request, `messages[${index}].`, tenant));
-  return monitor.showWaits(await store.messages.enqueue({ drafts, inBatch: true }));
+  return monitor.showWaits(await enqueue(store, { drafts, inBatch: true }));
+}
+
+/** The views are made on this side, which costs less than copying them from the store's thread. */
+export async function enqueue(store: Store, submission: Submission): Promise<MessageView[]> {
+  return (await store.messages.enqueue(submission)).map((queued, index) => {
+    if (!Array.isArray(queued)) return queued;
+    const draft = submission.drafts[index] as Draft;
+    const stream = { id: 0, tenant: draft.tenant, number: draft.number, lane: queued[1], campaign: 0, timeZone: '' };
+    const message = messageOf(draft, queued, stream.id);
+    return messageView(message, stream, message.createdAtMs);
+  });
 }
 
 export interface Arrival {

@@ -73,6 +73,9 @@ export interface Message {
   history: History;
 }
 
+export const NO_DETAILS: Details = {};
+export const NO_HISTORY: History = { attempts: [] };
+
 const UPLOAD_STEP_BYTES = 256 * 1024;
 
 export function costOf(workClass: WorkClass, uploadBytes = 0): number {

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { FairlaneError } from '../core/refusal.js';
 import type { Front, Notice } from './notices.js';
-import type { ConnectStore, FromStore, StoreIdentity, StorePort } from './protocol.js';
+import type { ConnectStore, FromStore, StoreIdentity, StorePort, ToStore } from './protocol.js';
 import type { Store } from './store.js';
 
 const REOPEN_MS = 1000;
@@ -19,6 +19,7 @@ export class StoreClient extends EventEmitter<{ fronts: [Front[]]; notice: [Noti
   healthy = false;
   private port: StorePort | undefined;
   private readonly pending = new Map<number, Pending>();
+  private outgoing: ToStore = [];
   private lastId = 0;
   private breaks = 0;
   private onClosed: (() => void) | undefined;
@@ -57,7 +58,7 @@ export class StoreClient extends EventEmitter<{ fronts: [Front[]]; notice: [Noti
     if (!port) return;
     await new Promise<void>((resolve) => {
       this.onClosed = resolve;
-      port.send('close');
+      this.post('close');
     });
     this.port = undefined;
     await port.end();
@@ -68,8 +69,17 @@ export class StoreClient extends EventEmitter<{ fronts: [Front[]]; notice: [Noti
       if (this.closing) throw new FairlaneError('unavailable', 'fairlane has stopped.');
       if (!this.port) throw new FairlaneError('unavailable', 'The store is being reopened. Try again.');
       const id = ++this.lastId;
-      this.port.send({ id, group, name, input, nowMs: this.nowMs(), breaks: this.breaks });
+      this.post({ id, group, name, input, nowMs: this.nowMs(), breaks: this.breaks });
       this.pending.set(id, { resolve, reject });
+    });
+  }
+
+  private post(item: ToStore[number]): void {
+    if (this.outgoing.push(item) > 1) return;
+    queueMicrotask(() => {
+      const { outgoing } = this;
+      this.outgoing = [];
+      this.port?.send(outgoing);
     });
   }
 
@@ -77,7 +87,7 @@ export class StoreClient extends EventEmitter<{ fronts: [Front[]]; notice: [Noti
     if (message.kind === 'closed') this.onClosed?.();
     else if (message.kind === 'fronts') {
       this.emit('fronts', message.fronts);
-      if (message.awaitsDecision) this.port?.send('decided');
+      if (message.awaitsDecision) this.post('decided');
     } else {
       this.breaks = message.breaks;
       this.healthy = message.healthy;

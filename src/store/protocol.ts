@@ -13,7 +13,8 @@ export interface Call {
   breaks: number;
 }
 
-export type ToStore = Call | 'decided' | 'close';
+/** Calls that are made together travel together, and so share a commit. */
+export type ToStore = (Call | 'decided' | 'close')[];
 
 export type Answer = [id: number, output: unknown, refusal?: RefusalData];
 

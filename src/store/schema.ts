@@ -12,7 +12,7 @@ export interface Dialect {
  * An index on a random key, such as a phone number, would dirty one page for every message. These lead with the
  * message's block of ids instead, so that writes stay on a few pages, and a search probes each block.
  */
-export const BLOCK_BITS = 13;
+export const BLOCK_BITS = 12;
 /** The same block, spelt another way, so that PostgreSQL cannot take the index of contacts for that of provider ids. */
 export const PROVIDER_BLOCK = `(id / ${2 ** BLOCK_BITS})`;
 

@@ -3,10 +3,9 @@ import { FairlaneError } from '../core/refusal.js';
 import { CallQueue, type Job, runsOf } from './call-queue.js';
 import { CommitInDoubt, type Database } from './database.js';
 import { audienceOf, type Notice } from './notices.js';
-import type { Operation } from './operation.js';
 import { readFronts } from './operations/fronts.js';
 import { operations } from './operations/index.js';
-import type { Answer, FromStore, ToStore } from './protocol.js';
+import type { Answer, Call, FromStore, ToStore } from './protocol.js';
 import { reviewCampaigns } from './records/campaigns.js';
 import type { Session } from './session.js';
 import { Transaction } from './transaction.js';
@@ -37,15 +36,19 @@ export class Writer {
     );
   }
 
-  receive(message: ToStore): void {
-    if (message === 'decided') this.decided?.();
-    else if (message === 'close') void this.close();
-    else {
-      const groups = operations as unknown as Record<string, Record<string, Operation<unknown, unknown>>>;
-      this.queue.add({ call: message, operation: groups[message.group]?.[message.name] as Job['operation'] });
-      this.nowMs = message.nowMs;
-      this.running ??= this.drain();
+  receive(items: ToStore): void {
+    for (const item of items) {
+      if (item === 'decided') this.decided?.();
+      else if (item === 'close') void this.close();
+      else this.accept(item);
     }
+  }
+
+  private accept(call: Call): void {
+    const groups = operations as unknown as Record<string, Record<string, Job['operation']>>;
+    this.queue.add({ call, operation: groups[call.group]?.[call.name] as Job['operation'] });
+    this.nowMs = call.nowMs;
+    this.running ??= this.drain();
   }
 
   private async drain(): Promise<void> {

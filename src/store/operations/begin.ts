@@ -9,7 +9,7 @@ import { callers, deadlines, optOuts, pairLimit } from '../admission/fate.js';
 import { type Candidate, contentOf, type Gate, type OpenGate, type Verdict } from '../admission/gate.js';
 import { afterDelivered, conversationOrder } from '../admission/order.js';
 import { templateHolds } from '../admission/template-holds.js';
-import { operation } from '../operation.js';
+import { merged } from '../operation.js';
 import { campaignsOf } from '../records/campaigns.js';
 import { stillOwned } from '../records/leases.js';
 import { MessageSet } from '../records/message-set.js';
@@ -49,8 +49,9 @@ export interface Begun {
 export type Admission = Begun | { block: Block } | undefined;
 
 /** Records an attempt for each of the scheduler's choices that may still go. A request leaves only after this commit. */
-export const begin = operation(
-  async (tx, choices: Choice[]): Promise<Admission[]> => {
+export const begin = merged(
+  async (tx, batches: Choice[][]): Promise<Admission[][]> => {
+    const choices = batches.flat();
     const messages = await MessageSet.byIds(
       tx,
       choices.map(({ id }) => id),
@@ -79,7 +80,7 @@ export const begin = operation(
     });
     await messages.save();
     for (const gate of gates) await gate.save?.();
-    return admissions;
+    return batches.map(({ length }) => admissions.splice(0, length));
   },
   // If an earlier batch failed, a later one would overtake it within its conversations.
   { inSequence: true },

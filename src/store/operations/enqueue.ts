@@ -1,13 +1,13 @@
 import type { Message } from '../../core/message.js';
 import { FairlaneError, invalid } from '../../core/refusal.js';
-import type { Lane } from '../../core/words.js';
 import { classify, type Evidence, mayBeReply } from '../../intake/classify.js';
 import type { Draft } from '../../intake/drafts.js';
+import { messageOf, type Placement } from '../../intake/placement.js';
 import type { MessageView } from '../../shapes/message.js';
 import { merged } from '../operation.js';
 import { queuedByTenant } from '../records/counts.js';
 import { keepMedia, type MediaFile, selectMedia } from '../records/media.js';
-import { NO_DETAILS, NO_HISTORY, selectMessages } from '../records/message-rows.js';
+import { selectMessages } from '../records/message-rows.js';
 import { addMessages } from '../records/message-set.js';
 import { Windows } from '../records/windows.js';
 import type { Transaction } from '../transaction.js';
@@ -22,10 +22,13 @@ export interface Submission {
   inBatch: boolean;
 }
 
+/** A new message's placement, or the message that its idempotency key already names. */
+export type Queued = Placement | MessageView;
+
 export const enqueue = merged(
-  async (tx, submissions: Submission[]): Promise<(MessageView[] | FairlaneError)[]> => {
+  async (tx, submissions: Submission[]): Promise<(Queued[] | FairlaneError)[]> => {
     const intake = await Intake.prepare(tx, submissions);
-    const results: (MessageView[] | FairlaneError)[] = [];
+    const results: (Queued[] | FairlaneError)[] = [];
     for (const submission of submissions) results.push(intake.refusalOf(submission) ?? (await intake.take(submission)));
     await intake.save();
     return results;
@@ -122,30 +125,27 @@ class Intake {
     return undefined;
   }
 
-  async take({ drafts, inBatch }: Submission): Promise<MessageView[]> {
-    const { db, session, nowMs } = this.tx;
-    const views: MessageView[] = [];
+  async take({ drafts, inBatch }: Submission): Promise<Queued[]> {
+    const { db, session, settings, nowMs } = this.tx;
+    const results: Queued[] = [];
     for (const draft of drafts) {
       const key = keyOf(draft);
-      let message = key === undefined ? undefined : this.byKey.get(key);
-      if (!message) {
-        const windows = this.possibleReplies.has(draft) ? this.windows : undefined;
-        const { lane, reason } = classify(evidenceOf(this.tx, draft, inBatch, windows));
-        const name = { tenant: draft.tenant, number: draft.number, lane, campaign: 0, timeZone: '' };
-        const stream = session.streams.cached(name) ?? (await session.streams.ensure(db, name));
-        message = this.create(draft, stream.id, lane, reason);
-        this.added.push(message);
-        this.queued.set(draft.tenant, (this.queued.get(draft.tenant) ?? 0) + 1);
-        for (const id of draft.options?.mediaIds ?? [])
-          this.neededUntilMs.set(id, Math.max(this.neededUntilMs.get(id) ?? 0, message.expiresAtMs ?? 0));
-        if (key) this.byKey.set(key, message);
-        if (key) this.keys.set(message.id, key);
-        if (reason === 'reply') this.windows.countReply(draft, draft.tenant);
-        if (lane !== 'bulk' && message.dueAtMs <= nowMs && session.owns(draft.number)) this.tx.urgent.add(stream.id);
+      const earlier = key === undefined ? undefined : this.byKey.get(key);
+      if (earlier) {
+        results.push(messageView(earlier, session.streams.get(earlier.stream), nowMs));
+        continue;
       }
-      views.push(messageView(message, session.streams.get(message.stream), nowMs));
+      const windows = this.possibleReplies.has(draft) ? this.windows : undefined;
+      const { lane, reason } = classify(evidenceOf(this.tx, draft, inBatch, windows));
+      const name = { tenant: draft.tenant, number: draft.number, lane, campaign: 0, timeZone: '' };
+      const stream = session.streams.cached(name) ?? (await session.streams.ensure(db, name));
+      const placement: Placement = [this.ids.pop() as number, lane, reason, nowMs, settings.lanes[lane].ttlMs];
+      const message = messageOf(draft, placement, stream.id);
+      this.add(draft, message, key);
+      if (lane !== 'bulk' && message.dueAtMs <= nowMs && session.owns(draft.number)) this.tx.urgent.add(stream.id);
+      results.push(placement);
     }
-    return views;
+    return results;
   }
 
   async save(): Promise<void> {
@@ -154,29 +154,16 @@ class Intake {
     await keepMedia(this.tx, this.neededUntilMs);
   }
 
-  private create(draft: Draft, stream: number, lane: Lane, laneReason: Message['laneReason']): Message {
-    const { nowMs, settings } = this.tx;
-    const { contact, content, cost, options } = draft;
-    const sendAtMs = Math.max(nowMs, options?.sendAtMs ?? 0);
-    const message: Message = {
-      id: this.ids.pop() as number,
-      stream,
-      state: 'queued',
-      reason: null,
-      dueAtMs: sendAtMs,
-      line: null,
-      place: 0,
-      contact,
-      content,
-      laneReason,
-      cost,
-      createdAtMs: nowMs,
-      sendAtMs,
-      expiresAtMs: options?.expiresAtMs ?? sendAtMs + (options?.ttlMs ?? settings.lanes[lane].ttlMs),
-      details: options?.details ?? NO_DETAILS,
-      history: NO_HISTORY,
-    };
-    return sendAtMs > nowMs ? { ...message, reason: 'scheduled' } : message;
+  private add(draft: Draft, message: Message, key: string | undefined): void {
+    this.added.push(message);
+    this.queued.set(draft.tenant, (this.queued.get(draft.tenant) ?? 0) + 1);
+    if (message.laneReason === 'reply') this.windows.countReply(draft, draft.tenant);
+    for (const id of draft.options?.mediaIds ?? []) {
+      this.neededUntilMs.set(id, Math.max(this.neededUntilMs.get(id) ?? 0, message.expiresAtMs ?? 0));
+    }
+    if (key === undefined) return;
+    this.byKey.set(key, message);
+    this.keys.set(message.id, key);
   }
 }
 

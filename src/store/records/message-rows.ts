@@ -1,4 +1,4 @@
-import { type Details, type Message, providerIdOf } from '../../core/message.js';
+import { type Message, NO_DETAILS, NO_HISTORY, providerIdOf } from '../../core/message.js';
 import type { Param, RowWrite, Value } from '../database.js';
 import type { Transaction } from '../transaction.js';
 
@@ -55,9 +55,6 @@ type Row = [
   details: string | null,
   history: string | null,
 ];
-
-export const NO_DETAILS: Details = {};
-export const NO_HISTORY: Message['history'] = { attempts: [] };
 
 function fromRow(row: Row): Message {
   return {

@@ -1,12 +1,11 @@
 import { type Campaign, NOBODY } from '../../../core/campaign.js';
 import { templateSubject } from '../../../core/hold.js';
-import type { Message } from '../../../core/message.js';
+import { type Message, NO_HISTORY } from '../../../core/message.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import { MESSAGE_STATES } from '../../../core/words.js';
 import { operation } from '../../operation.js';
 import { lockCampaign, saveCampaign } from '../../records/campaigns.js';
 import { queuedByTenant } from '../../records/counts.js';
-import { NO_HISTORY } from '../../records/message-rows.js';
 import { addMessages } from '../../records/message-set.js';
 import { People } from '../../records/people.js';
 import type { Transaction } from '../../transaction.js';

@@ -1,0 +1,33 @@
+import { type Message, NO_DETAILS, NO_HISTORY } from '../core/message.js';
+import type { Lane, LaneReason } from '../core/words.js';
+import type { Draft } from './drafts.js';
+
+/** All that the store decides about a new message. It crosses threads for each one, so it is kept this small. */
+export type Placement = [id: number, lane: Lane, laneReason: LaneReason, createdAtMs: number, laneTtlMs: number];
+
+export function messageOf(
+  draft: Draft,
+  [id, , laneReason, createdAtMs, laneTtlMs]: Placement,
+  stream: number,
+): Message {
+  const { contact, content, cost, options } = draft;
+  const sendAtMs = Math.max(createdAtMs, options?.sendAtMs ?? 0);
+  return {
+    id,
+    stream,
+    state: 'queued',
+    reason: sendAtMs > createdAtMs ? 'scheduled' : null,
+    dueAtMs: sendAtMs,
+    line: null,
+    place: 0,
+    contact,
+    content,
+    laneReason,
+    cost,
+    createdAtMs,
+    sendAtMs,
+    expiresAtMs: options?.expiresAtMs ?? sendAtMs + (options?.ttlMs ?? laneTtlMs),
+    details: options?.details ?? NO_DETAILS,
+    history: NO_HISTORY,
+  };
+}
