@@ -17,6 +17,10 @@ import { Routes } from './routes.js';
 import { WakeTimer } from './wake-timer.js';
 
 const STORE_RETRY_MS = 250;
+/** More attempts than this in one commit would keep the senders idle, and a reply waiting, for too long. */
+const MAX_COMMITTING = 256;
+/** New fronts may hold a reply, which gets a turn even then. */
+const TURNS_FOR_NEWS = 4;
 
 /** A request that has a slot. */
 export interface Flight extends Parcel {
@@ -51,6 +55,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   private readonly routes = new Routes();
   private readonly timer = new WakeTimer(() => this.step());
   private reports: Report[] = [];
+  private committing = 0;
   private stepIsDue = false;
   private stopping = false;
   /** Writes that are under way, and those of them that have failed at least once. Nothing is chosen while one has. */
@@ -95,7 +100,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   /** Decides at once: the store may be holding a commit open for the answer. */
   takeFronts(fronts: Front[]): void {
     for (const front of fronts) if (this.serves(front.key)) this.readAhead.accept(front);
-    this.step();
+    this.step(TURNS_FOR_NEWS);
   }
 
   takeNotice(notice: Notice): void {
@@ -134,7 +139,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     await Promise.all([this.limiters.stop(), this.transport.close()]);
   }
 
-  private step(): void {
+  private step(atLeast = 0): void {
     const { scheduler, readAhead } = this;
     const { store, clock } = this.context;
     if (this.reports.length > 0) {
@@ -145,36 +150,48 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     const nowMs = clock.elapsedMs();
     if (!this.stopping && this.failing === 0 && nowMs < this.trustedUntilMs) {
       readAhead.alarms.ringDue(nowMs);
-      const turns: Turn[] = [];
-      for (let turn = scheduler.next(nowMs); turn; turn = scheduler.next(nowMs)) {
-        readAhead.chose(turn);
-        turns.push(turn);
-      }
+      const room = Math.max(atLeast, MAX_COMMITTING - this.committing);
+      const turns = this.choose(room, nowMs);
       if (turns.length > 0) void this.begin(turns);
       const reads = readAhead.takeRequests();
       if (reads.length > 0) store.dispatch.requestFronts(reads).catch(() => this.persist(async () => {}, true));
       for (const number of scheduler.wantGrants) this.limiters.ask(number);
       scheduler.wantGrants.clear();
-      this.timer.wakeAt(Math.min(scheduler.nextWakeMs, readAhead.alarms.nextMs), nowMs);
+      // Without room, the end of a commit brings the next step.
+      if (turns.length < room) this.timer.wakeAt(Math.min(scheduler.nextWakeMs, readAhead.alarms.nextMs), nowMs);
     }
     this.emit('step');
+  }
+
+  private choose(room: number, nowMs: number): Turn[] {
+    const turns: Turn[] = [];
+    while (turns.length < room) {
+      const turn = this.scheduler.next(nowMs);
+      if (!turn) break;
+      this.readAhead.chose(turn);
+      turns.push(turn);
+    }
+    return turns;
   }
 
   private async begin(turns: Turn[]): Promise<void> {
     const { store, clock } = this.context;
     const choices = turns.map(({ id, stream, why, waitedFor }) => ({ id, stream: stream.key.id, why, waitedFor }));
+    this.committing += turns.length;
     const admissions = await store.dispatch.begin(choices).catch(async (): Promise<Admission[]> => {
       const chosen = turns.map(({ id, stream }) => ({ id, number: stream.key.number }));
       await this.persist(() => store.dispatch.withdraw(chosen), true);
       return [];
     });
     const nowMs = clock.elapsedMs();
+    const wasFull = this.committing >= MAX_COMMITTING;
+    this.committing -= turns.length;
     const flights: Flight[] = [];
     for (const [index, turn] of turns.entries()) {
       const flight = this.board(turn, admissions[index], nowMs);
       if (flight) flights.push(flight);
     }
-    if (flights.length < turns.length) this.wake();
+    if (wasFull || flights.length < turns.length) this.wake();
     if (flights.length === 0) return;
     this.transport.send(flights, this.context.settings.sendTimeoutMs, this.trustedUntilMs - clock.elapsedMs());
   }

@@ -48,7 +48,7 @@ function prepare(connection: Sqlite.Database): void {
     PRAGMA synchronous = FULL;
     PRAGMA secure_delete = FAST;
     PRAGMA temp_store = MEMORY;
-    PRAGMA cache_size = -16000;
+    PRAGMA cache_size = -8000;
     PRAGMA wal_autocheckpoint = 2000;
     PRAGMA journal_size_limit = 67108864;
   `);
