@@ -20,7 +20,6 @@ const META = {
   token: fromEnvironment('WHATSAPP_TOKEN'),
   baseUrl: '# baseUrl: https://graph.facebook.com/v25.0',
   phoneNumberId: fromEnvironment('WHATSAPP_PHONE_NUMBER_ID'),
-  wabaId: '# wabaId: "100000000000001"',
 };
 
 const MOCK: typeof META = {
@@ -28,7 +27,6 @@ const MOCK: typeof META = {
   token: 'mock-token',
   baseUrl: `baseUrl: http://127.0.0.1:${LOCAL.mockPort}/v25.0`,
   phoneNumberId: '"200000000000001"',
-  wabaId: 'wabaId: "100000000000001"',
 };
 
 export async function init(options: InitOptions): Promise<void> {
@@ -105,7 +103,7 @@ numbers:
     account: main
     phoneNumberId: ${provider.phoneNumberId}
     # The WhatsApp Business Account. With it, templates are checked before a campaign starts.
-    ${provider.wabaId}
+    # wabaId: "100000000000001"
     tenants: [acme]
     # Messages a second.
     rate: 80

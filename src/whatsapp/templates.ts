@@ -44,7 +44,10 @@ export function templateIssues(content: unknown, wanted: TemplateName, listed: D
   const definition = listed.find(({ language }) => language === wanted.language);
   const issue = (field: string, message: string): Issue[] => [{ path: `${PATH}.${field}`, message }];
   const title = `"${wanted.name}" in ${wanted.language}`;
-  if (listed.length === 0) return issue('name', `is "${wanted.name}", which this number's account does not have.`);
+  if (listed.length === 0) {
+    const fix = "Check the name, and the number's wabaId.";
+    return issue('name', `is "${wanted.name}", which this number's account does not have. ${fix}`);
+  }
   if (!definition) {
     const languages = listed.map(({ language }) => language).join(', ');
     return issue('language.code', `is ${wanted.language}, but "${wanted.name}" exists only in ${languages}.`);

@@ -8,7 +8,7 @@ import { callApi, person, SHOP_ID, text } from '../support/rig.js';
 import { scratchFolder } from '../support/store.js';
 import { fairlane, launch } from './run.js';
 
-test('init, mock, check, serve and send deliver a newcomer’s first message', async () => {
+test('init, mock, check, serve and send deliver a newcomer’s first message and campaign', async () => {
   const cwd = scratchFolder();
   const { key } = (await fairlane(['init', '--mock', '--json'], { cwd })).json();
   const address = `127.0.0.1:${await freePort()}`;
@@ -20,12 +20,17 @@ test('init, mock, check, serve and send deliver a newcomer’s first message', a
     readFileSync(file, 'utf8').replace('127.0.0.1:8080', address).replace('127.0.0.1:9090', mockAddress),
   );
 
-  expect((await fairlane(['check', '--json'], { cwd })).json()).toMatchObject({ problems: 0, warnings: 0 });
+  // The warning is for the missing wabaId. With one, no campaign could start, since this mock lists no templates.
+  expect((await fairlane(['check', '--json'], { cwd })).json()).toMatchObject({ problems: 0, warnings: 1 });
   await launch(['serve'], { cwd }).printed(/"ready"/);
   const env = { FAIRLANE_URL: `http://${address}`, FAIRLANE_KEY: key };
   const sent = await fairlane(['send', '--from', 'shop', '--to', person(1), '--text', 'Hi', '--wait', 'read'], { env });
   expect(sent).toMatchObject({ code: 0, stdout: expect.stringMatching(/^msg_\S+ +read /) });
-  expect(await mock.signal('SIGINT')).toMatchObject({ code: 0, stderr: expect.stringContaining('Accepted: 1.') });
+
+  writeFileSync(join(cwd, 'list.csv'), 'Name;Mobile\nZoë;07700 900124\nWei;+65 9123 4567\n');
+  const campaign = 'campaign send list.csv --from shop --country GB --template sale --language en_GB --param name';
+  expect(await fairlane(campaign.split(' '), { cwd, env })).toMatchObject({ code: 0 });
+  expect(await mock.signal('SIGINT')).toMatchObject({ code: 0, stderr: expect.stringContaining('Accepted: 3.') });
 });
 
 test('init writes a private, valid file with fresh keys, and never overwrites', async () => {
