@@ -13,6 +13,8 @@ FROM node:22-bookworm-slim
 COPY --from=build /app/package.json /app/
 COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/dist /app/dist
+# `fairlane simulate` runs this when it is given no file.
+COPY config/workload.yaml /app/config/
 RUN ln -s /app/dist/src/cli/main.js /usr/local/bin/fairlane && install -d -o node -g node -m 700 /var/lib/fairlane
 
 USER node

@@ -25,7 +25,7 @@ services:
     <<: *node
     ports: ["127.0.0.1:8082:8080"]
   postgres:
-    image: postgres:17
+    image: postgres:15
     restart: unless-stopped
     environment:
       POSTGRES_USER: fairlane
