@@ -22,6 +22,17 @@ test('a pause stops the next row, and a resume goes on from there', async () => 
   expect(world.requests.map(({ to }) => to)).toEqual(people(100));
 });
 
+test('a late webhook does not restart a campaign that was cancelled after its last row', async () => {
+  const world = await startWorld();
+  const id = await launch(world, 3);
+  await world.advance('1s');
+  await world.sender.cancelCampaign(id);
+  await world.postStatus(world.accepted[0], 'failed', 130429);
+  await world.advance('5s');
+  expect(world.requests).toHaveLength(3);
+  expect(await look(world, id)).toMatchObject({ state: 'cancelled', reasons: { cancelled: 1 } });
+});
+
 test('an outage after send 50 loses and repeats nothing, though the operator resumes twice', async () => {
   const world = await startWorld(at(80));
   world.answer = () => (world.accepted.length >= 50 ? 'refuse' : undefined);

@@ -75,10 +75,9 @@ export const resume = control(async (campaign, tx) => {
   return { state: 'running', pause: undefined };
 });
 
-export const cancel = control(async ({ state }, { nowMs }) =>
-  state === 'cancelled' || state === 'finished'
-    ? undefined
-    : { state: 'cancelled', finishedAtMs: nowMs, pause: undefined },
+/** A finished campaign too, since a late webhook may requeue a row and start it again. */
+export const cancel = control(async ({ state, finishedAtMs }, { nowMs }) =>
+  state === 'cancelled' ? undefined : { state: 'cancelled', finishedAtMs: finishedAtMs ?? nowMs, pause: undefined },
 );
 
 /** It is gone from view at once. Its rows go the way of a broken upload's. */
