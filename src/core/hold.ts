@@ -1,4 +1,5 @@
 import type { HoldScope } from './outcome.js';
+import type { Settings } from './settings.js';
 import type { Lane } from './words.js';
 
 const FIRST_PROBE_MS = 1000;
@@ -29,6 +30,15 @@ export interface Stop {
 
 export function stops({ hold }: Stop, lane: Lane): boolean {
   return hold.scope !== 'outreach' || lane !== 'interactive';
+}
+
+export function isOnOneNumber({ scope }: Hold): boolean {
+  return scope === 'number' || scope === 'outreach';
+}
+
+/** False once its account or number has been removed, or its number has moved to another account. */
+export function stillApplies(hold: Hold, { accounts, numbers }: Settings): boolean {
+  return isOnOneNumber(hold) ? numbers.get(hold.subject)?.account === hold.account : accounts.has(hold.account);
 }
 
 /** Probes thin out as a hold gets older. */

@@ -9,7 +9,7 @@ export function backoffMs(retry: Omit<LaneSettings['retry'], 'attempts'>, failur
   return Math.ceil(ceilingMs * (0.5 + jitter / 2));
 }
 
-/** The provider's advice for a recipient's limit: 1, 4, 16, 64 and then 256 seconds. */
-export function pairBackoffMs(throttles: number): number {
-  return 1000 * 4 ** Math.min(throttles - 1, 4);
+/** 1, 4, 16, 64 and then 256 seconds, as the provider advises for a recipient's limit. */
+export function steepBackoffMs(refusals: number): number {
+  return 1000 * 4 ** Math.min(refusals - 1, 4);
 }

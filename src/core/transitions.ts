@@ -1,6 +1,6 @@
 import { type Attempt, type History, type Message, NEVER_MS, type Wait } from './message.js';
 import type { Outcome, Receipt } from './outcome.js';
-import { backoffMs, pairBackoffMs } from './retry.js';
+import { backoffMs, steepBackoffMs } from './retry.js';
 import type { LaneSettings } from './settings.js';
 import type { MessageState, SkipReason, WaitReason } from './words.js';
 
@@ -113,8 +113,7 @@ function follow(
       }
       return failAs(outcome.limit?.reason ?? 'attempts_spent');
     case 'held':
-      // To the back of its stream, so that the next probe tries another message.
-      return callerDecides ? failAs(outcome.cause) : requeue(message, nowMs);
+      return callerDecides ? failAs(outcome.cause) : keep(message, outcome, nowMs);
     case 'unsent':
       return callerDecides && !wasSending ? failAs('provider_error') : requeue(message, nowMs);
     case 'throttled': {
@@ -122,9 +121,22 @@ function follow(
       // The number or account is what slows down. The message keeps its place.
       if (outcome.scope !== 'recipient') return requeue(message, Math.min(nowMs, message.sendAtMs));
       const throttles = message.history.attempts.filter(({ error }) => error?.code === outcome.error.code).length;
-      return postpone(message, 'pair_rate', nowMs + (outcome.retryAfterMs ?? pairBackoffMs(throttles)), nowMs);
+      return postpone(message, 'pair_rate', nowMs + (outcome.retryAfterMs ?? steepBackoffMs(throttles)), nowMs);
     }
   }
+}
+
+/**
+ * A held message goes to the back of its stream, so that the next probe tries another. One that keeps bringing the
+ * hold back after others have ended it may be the cause itself, and waits longer each time so that they can go on.
+ */
+function keep(message: Message, { scope, error }: Extract<Outcome, { kind: 'held' }>, nowMs: number): Message {
+  const { attempts } = message.history;
+  const bringsHold = (each: Attempt): boolean =>
+    each.outcome === 'held' && each.why !== 'probe' && each.error?.code === error.code;
+  const stopsOthers = scope !== 'template' && scope !== 'templates';
+  const times = stopsOthers && bringsHold(attempts.at(-1) as Attempt) ? attempts.filter(bringsHold).length : 0;
+  return times < 2 ? requeue(message, nowMs) : postpone(message, 'backoff', nowMs + steepBackoffMs(times), nowMs);
 }
 
 function hasAttemptsLeft({ history }: Message, allowed: number): boolean {

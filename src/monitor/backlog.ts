@@ -1,4 +1,4 @@
-import { type Hold, stops } from '../core/hold.js';
+import { type Hold, isOnOneNumber, stops } from '../core/hold.js';
 import { type Lane, perLane } from '../core/words.js';
 import type { Context } from '../runtime/context.js';
 import { MAX_LISTED } from '../shapes/status.js';
@@ -86,10 +86,6 @@ export class BacklogReader {
           : [...(byOwner.get(`number ${number}`) ?? []), ...(byOwner.get(numbers.get(number)?.account ?? '') ?? [])],
     };
   }
-}
-
-export function isOnOneNumber({ scope }: Hold): boolean {
-  return scope === 'number' || scope === 'outreach';
 }
 
 function fullestOf(queued: Map<string, number>): string[] {

@@ -1,4 +1,4 @@
-import type { Hold } from '../core/hold.js';
+import { type Hold, isOnOneNumber } from '../core/hold.js';
 import { numbersOfAccount, numbersOfTenant } from '../core/lookups.js';
 import type { NumberSettings, Settings } from '../core/settings.js';
 import { isoTime } from '../core/time.js';
@@ -16,7 +16,7 @@ import {
 } from '../shapes/status.js';
 import { describeHold } from '../store/records/holds.js';
 import { VERSION } from '../version.js';
-import { type Backlog, isOnOneNumber } from './backlog.js';
+import type { Backlog } from './backlog.js';
 import { describeEpisode, type Episode } from './lateness.js';
 import type { Monitor } from './monitor.js';
 import { firstOf, top } from './ranking.js';

@@ -88,6 +88,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     this.scheduler.setRules(settings, settings.slots, settings.numbers.size);
     this.routes.forget();
     this.readAhead.drop((key) => !this.serves(key));
+    this.holds.liftOutdated();
     this.holds.probeNow(({ account, subject }) => change.accounts.has(account) || change.numbers.has(subject));
     this.wake();
   }

@@ -72,6 +72,7 @@ export class Engine implements Context {
       this.directoryPoll,
       ...this.retention,
       new Repeater(SWEEP_EVERY_MS, () => this.store.upkeep.sweep()),
+      new Repeater(SWEEP_EVERY_MS, () => this.dispatcher.holds.catchUp().then(() => false)),
       new Repeater(OUTBOX_POLL_MS, () => this.postman.look().then(() => false)),
     ];
     this.client.on('fronts', (fronts) => this.dispatcher.takeFronts(fronts));

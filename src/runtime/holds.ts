@@ -1,4 +1,4 @@
-import { type Hold, OUTAGE, probeDelayMs, type Stop } from '../core/hold.js';
+import { type Hold, OUTAGE, probeDelayMs, type Stop, stillApplies } from '../core/hold.js';
 import type { Scheduler } from '../core/scheduler/scheduler.js';
 import type { StoredHold } from '../store/records/holds.js';
 import type { Context } from './context.js';
@@ -22,6 +22,8 @@ const nameOf = ({ account, scope, subject }: Omit<Hold, 'sinceMs' | 'cause' | 'c
 /** The holds on this node's accounts and numbers: placed in the scheduler, probed, and kept in the store for a restart. */
 export class Holds {
   private readonly active = new Map<string, ActiveHold>();
+  /** For each hold, the latest write that the store has refused or not yet answered. */
+  private readonly unstored = new Map<string, () => Promise<void>>();
 
   constructor(
     private readonly context: Context,
@@ -50,7 +52,8 @@ export class Holds {
     // Requests that were already in flight bring the same word again. A webhook may also answer a probe.
     if (isNews || (byWebhook && stop.timer)) this.probeAfter(stop, retryAfterMs ?? probeDelayMs(stop.hold, nowMs));
     if (!isNews) return;
-    this.context.store.node.saveHold({ ...stop.hold, probeAtMs: nowMs + (retryAfterMs ?? 0) }).catch(() => {});
+    const stored = { ...stop.hold, probeAtMs: nowMs + (retryAfterMs ?? 0) };
+    void this.store(nameOf(stored), () => this.context.store.node.saveHold(stored));
   }
 
   /** `passed` ends the hold, `failed` goes on with it, and `void` showed nothing either way. */
@@ -68,7 +71,9 @@ export class Holds {
   /** For holds that were kept in the store. The scheduler has no part in those on templates. */
   restore({ probeAtMs, ...hold }: StoredHold): void {
     if (hold.scope === 'template' || hold.scope === 'templates' || this.active.has(nameOf(hold))) return;
-    this.probeAfter(this.attach(hold), probeAtMs - this.context.clock.nowMs());
+    const stop = this.attach(hold);
+    if (stillApplies(hold, this.context.settings)) this.probeAfter(stop, probeAtMs - this.context.clock.nowMs());
+    else this.lift(stop);
   }
 
   /** A token may have been replaced, so there is no reason to wait for the next probe. */
@@ -78,7 +83,17 @@ export class Holds {
 
   lift(stop: ActiveHold): void {
     this.detach(stop);
-    this.context.store.node.dropHold(stop.hold).catch(() => {});
+    void this.store(nameOf(stop.hold), () => this.context.store.node.dropHold(stop.hold));
+  }
+
+  /** After a change of settings. */
+  liftOutdated(): void {
+    for (const stop of this.all()) if (!stillApplies(stop.hold, this.context.settings)) this.lift(stop);
+  }
+
+  /** Status and alerts come from the store, so a write that it refused is made again. */
+  async catchUp(): Promise<void> {
+    await Promise.all([...this.unstored].map(([name, write]) => this.store(name, write)));
   }
 
   /** Leaves the hold in the store, for the account's next owner. */
@@ -88,6 +103,14 @@ export class Holds {
     const desk = this.deskOf(stop.hold);
     if (desk) desk.stops = desk.stops.filter((other) => other !== stop);
     this.stir(stop.hold);
+  }
+
+  private store(name: string, write: () => Promise<void>): Promise<unknown> {
+    this.unstored.set(name, write);
+    return write().then(
+      () => this.unstored.get(name) === write && this.unstored.delete(name),
+      () => {},
+    );
   }
 
   private attach(hold: Hold): ActiveHold {

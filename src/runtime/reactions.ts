@@ -24,7 +24,11 @@ export class Reactions {
   /** Returns the outcome to store. */
   toReply(turn: Turn, outcome: Outcome): Outcome {
     const number = this.context.settings.numbers.get(turn.stream.key.number);
-    if (!number) return outcome;
+    if (!number) {
+      // The account's other numbers are waiting for this answer.
+      for (const probe of turn.probes) this.holds.probed(probe, 'void');
+      return outcome;
+    }
     const isFailure =
       outcome.kind === 'unknown' || outcome.kind === 'unsent' || (outcome.kind === 'deferred' && outcome.serverFault);
     if (isFailure) this.countFailure(number, turn, outcome);

@@ -186,8 +186,9 @@ export class Scheduler {
     const seat = share.seats.take() as Seat;
     seat.hasToken = false;
 
-    // Since the token was dealt, a hold may have begun or the heads may have been withdrawn.
-    const stream = seat.desk.obstacle(lane, nowMs) ? undefined : seat.nextStream();
+    // Since the token was dealt, a hold or a pause may have begun, or the heads may have been withdrawn.
+    const isStopped = seat.desk.obstacle(lane, nowMs) || seat.desk.tokens.isPaused(nowMs);
+    const stream = isStopped ? undefined : seat.nextStream();
     const turn = stream && this.startTurn(stream, nowMs);
     if (!turn) {
       seat.desk.giveBack(seat.token, lane, nowMs);

@@ -104,6 +104,10 @@ export class Tokens {
     this.pausedUntilMs = Math.max(this.pausedUntilMs, untilMs);
   }
 
+  isPaused(nowMs: number): boolean {
+    return this.pausedUntilMs > nowMs;
+  }
+
   private get grantSize(): number {
     return (this.rate * GRANT_MS) / 1000;
   }

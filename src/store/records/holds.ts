@@ -1,4 +1,4 @@
-import type { Hold } from '../../core/hold.js';
+import { type Hold, isOnOneNumber } from '../../core/hold.js';
 import type { Transaction } from '../transaction.js';
 import { raiseAlert } from './alerts.js';
 import { emitEvent } from './outbox.js';
@@ -26,9 +26,8 @@ export async function placeHold(tx: Transaction, hold: StoredHold): Promise<void
   const insert = 'INSERT INTO holds VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING';
   await tx.db.run(insert, account, scope, subject, cause, code, sinceMs, probeAtMs);
 
-  const onOneNumber = scope === 'number' || scope === 'outreach';
   const numbers = [...tx.settings.numbers.values()].filter((each) =>
-    onOneNumber ? each.name === subject : each.account === account,
+    isOnOneNumber(hold) ? each.name === subject : each.account === account,
   );
   const tenants = new Set(numbers.flatMap((number) => number.tenants));
   const alert = {

@@ -1,5 +1,5 @@
 import { type Campaign, campaignBlock, doomOf } from '../../../core/campaign.js';
-import type { Hold } from '../../../core/hold.js';
+import { type Hold, stillApplies } from '../../../core/hold.js';
 import type { Lane } from '../../../core/words.js';
 import { operation } from '../../operation.js';
 import { campaignsOf } from '../../records/campaigns.js';
@@ -58,7 +58,10 @@ export const depths = operation(
   { background: true },
 );
 
-export const holds = operation((tx): Promise<Hold[]> => allHolds(tx), { background: true });
+export const holds = operation(
+  async (tx): Promise<Hold[]> => (await allHolds(tx)).filter((hold) => stillApplies(hold, tx.settings)),
+  { background: true },
+);
 
 /** Nothing for rows that already count as skipped. */
 function standingOf(

@@ -1,0 +1,108 @@
+import { describe, expect, test } from 'vitest';
+import { person, template } from '../support/rig.js';
+import { startWorld } from '../support/world.js';
+
+const holdsOf = async (world) => (await world.sender.status()).holds.map(({ cause }) => cause);
+
+function without(world, kind, ...names) {
+  const kept = Object.entries(world.config[kind]).filter(([name]) => !names.includes(name));
+  world.config = { ...world.config, [kind]: Object.fromEntries(kept) };
+}
+
+describe('through a reload', () => {
+  test('an account is probed again, though the number that carried its probe has gone', async () => {
+    const world = await startWorld({ numbers: { desk: { account: 'main' } } }, { latencyMs: 500 });
+    world.answer = () => ({ error: 131042 });
+    await world.send({ tenant: 'bank', from: 'desk' });
+    await world.advance('1700ms');
+    expect(world.requests).toHaveLength(2);
+    without(world, 'numbers', 'desk');
+    await world.reload({});
+    world.answer = () => undefined;
+    await world.send();
+    await world.advance('20s');
+    expect(world.accepted).toMatchObject([{ number: 'shop' }]);
+  });
+
+  test('a number that moves to another account leaves its hold behind', async () => {
+    const world = await startWorld();
+    world.answer = () => 'cut';
+    world.reachable = false;
+    await world.sendMany(5);
+    await world.advance('1s');
+    await world.send();
+    await world.reload({ numbers: { shop: { account: 'other' } } });
+    world.answer = () => undefined;
+    await world.advance('5s');
+    world.reachable = true;
+    await world.advance('20s');
+    expect(world.requests.at(-1)).toMatchObject({ to: person(1), token: 'token-other' });
+    expect(await holdsOf(world)).toEqual([]);
+  });
+
+  test.each([
+    ['number', 133010, []],
+    ['account', 131042, ['other']],
+  ])('a hold is no longer reported once its %s is removed', async (_, error, accounts) => {
+    const world = await startWorld();
+    world.answer = () => ({ error });
+    await world.send({ tenant: 'bank', from: 'desk' });
+    await world.advance('5s');
+    expect(await holdsOf(world)).toHaveLength(1);
+    without(world, 'numbers', 'desk');
+    without(world, 'accounts', ...accounts);
+    await world.reload({});
+    await world.advance('5s');
+    expect(await holdsOf(world)).toEqual([]);
+  });
+});
+
+test('a hold that begins or ends while the store fails is stored afterwards', async () => {
+  let isFailing = false;
+  const wrapDatabase = (db) => {
+    const run = db.run.bind(db);
+    db.run = async (sql, ...params) => {
+      if (isFailing && / holds /.test(sql)) throw Object.assign(new Error('disk is full'), { code: 'SQLITE_FULL' });
+      return run(sql, ...params);
+    };
+    return db;
+  };
+  const world = await startWorld({}, { wrapDatabase });
+  const failFor = async (duration) => {
+    isFailing = true;
+    await world.advance(duration);
+    isFailing = false;
+    await world.advance('5s');
+  };
+  world.answer = () => ({ error: 190, status: 401 });
+  await world.send();
+  await failFor('500ms');
+  expect(await holdsOf(world)).toEqual(['token_expired']);
+
+  world.answer = () => undefined;
+  await failFor('5s');
+  expect(world.accepted).toHaveLength(1);
+  expect(await holdsOf(world)).toEqual([]);
+});
+
+test('one message that always puts its account on hold does not keep the other tenants waiting', async () => {
+  const world = await startWorld({ numbers: { shop: { rate: 20 } } });
+  world.answer = ({ body }) => (body.template.name === 'forbidden' ? { error: 131005, status: 403 } : undefined);
+  await world.send({ content: template('forbidden') });
+  await world.sendMany(1000, { tenant: 'bank' });
+  await world.advance('1m');
+  expect(world.accepted.length).toBeGreaterThan(850);
+  expect(await world.all({ tenant: 'acme' })).toMatchObject([{ state: 'queued' }]);
+});
+
+test('Retry-After also stops a message that had its token and waited for a slot', async () => {
+  const world = await startWorld({ slots: 4 });
+  const refusals = [{ error: 130429, headers: { 'retry-after': '7' } }];
+  world.answer = ({ number }) => (number === 'desk' ? 'hang' : refusals.pop());
+  await world.sendMany(3, { tenant: 'bank', from: 'desk' });
+  await world.advance('100ms');
+  await world.sendMany(3);
+  await world.advance('8s');
+  expect(world.accepted).toHaveLength(3);
+  expect(world.accepted[0].atMs).toBeGreaterThanOrEqual(7100);
+});
