@@ -1,9 +1,9 @@
 import { type Campaign, deadlineOf, doomOf, zoneOf } from '../core/campaign.js';
 import { type Backlog, type Capacity, project } from '../core/forecast.js';
-import { type Hold, templateSubject } from '../core/hold.js';
+import { type Hold, heldTemplate, templateSubject } from '../core/hold.js';
 import { SECOND_MS } from '../core/scheduler/sliding-second.js';
 import type { Tokens } from '../core/scheduler/tokens.js';
-import type { AccountSettings } from '../core/settings.js';
+import type { AccountSettings, NumberSettings } from '../core/settings.js';
 import { isoTime } from '../core/time.js';
 import type { Engine } from '../runtime/engine.js';
 import { asObject } from '../schema/json.js';
@@ -41,7 +41,8 @@ export function forecastOf(engine: Engine, snapshot: Snapshot, waiting: Waiting)
   const { finishesAtMs, willExpire, limitedBy } = project(campaign.id, backlogs, capacity, nowMs, maxSteps);
 
   if (campaign.state === 'paused') return { finishesAt: null, willExpire, limitedBy: 'paused' };
-  const isHeld = snapshot.holds.some((hold) => hold.account === account.name && stops(hold, campaign));
+  const number = engine.settings.numbers.get(campaign.number) as NumberSettings;
+  const isHeld = snapshot.holds.some((hold) => hold.account === account.name && stops(hold, campaign, number));
   if (isHeld) return { finishesAt: null, willExpire, limitedBy: 'held' };
   return { finishesAt: isoTime(finishesAtMs), willExpire, limitedBy };
 }
@@ -88,16 +89,16 @@ function capacityOf(engine: Engine, snapshot: Snapshot, account: AccountSettings
   };
 }
 
-function stops({ scope, subject }: Hold, { number, templates = [] }: Campaign): boolean {
+function stops({ scope, subject }: Hold, { templates = [] }: Campaign, number: NumberSettings): boolean {
   switch (scope) {
     case 'account':
       return true;
     case 'number':
     case 'outreach':
-      return subject === number;
+      return subject === number.name;
     case 'templates':
       return templates.length > 0;
     case 'template':
-      return templates.some((template) => templateSubject(template) === subject);
+      return templates.some((template) => heldTemplate(templateSubject(template), number) === subject);
   }
 }

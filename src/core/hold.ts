@@ -1,5 +1,5 @@
 import type { HoldScope } from './outcome.js';
-import type { Settings } from './settings.js';
+import type { NumberSettings, Settings } from './settings.js';
 import type { Lane } from './words.js';
 
 const FIRST_PROBE_MS = 1000;
@@ -14,7 +14,7 @@ export interface Hold {
   /** A hold on a `token` is one on whichever of the two owns the token. */
   scope: Exclude<HoldScope, 'token'>;
   account: string;
-  /** The number for `number` and `outreach`, the template's name and language for `template`, else empty. */
+  /** The number for `number` and `outreach`, a `heldTemplate` for `template`, else empty. */
   subject: string;
   cause: string;
   code: number | null;
@@ -50,6 +50,11 @@ export function probeDelayMs(hold: Hold, nowMs: number): number {
 
 export function templateSubject(template: { name: string; language: string }): string {
   return `${template.name}:${template.language}`;
+}
+
+/** A template belongs to one WhatsApp Business Account, and another of the same portfolio may have its namesake. */
+export function heldTemplate(template: string, number: Pick<NumberSettings, 'wabaId'> | undefined): string {
+  return number?.wabaId === undefined ? template : `${template}@${number.wabaId}`;
 }
 
 /** Campaigns pause for this cause, and resume when the provider reinstates the template. */

@@ -29,5 +29,10 @@ export type News =
   | { kind: 'trouble'; outcome: Extract<Outcome, { kind: 'throttled' | 'held' }> }
   | { kind: 'restored' }
   /** Nothing to act on, but an operator should hear of it: a new messaging limit, a throughput upgrade. */
-  | { kind: 'advice'; message: string }
+  | {
+      kind: 'advice';
+      message: string;
+      /** The same without a template's name. */
+      unnamed?: string;
+    }
   | { kind: 'other' };

@@ -36,12 +36,11 @@ const READER_OF_FIELD = new Map<string, (value: JsonObject) => News | undefined>
   ],
   [
     'message_template_quality_update',
-    (value) => advice(`${templateIn(value)} is now rated ${word(value.new_quality_score)}.`),
+    (value) => templateAdvice(value, `is now rated ${word(value.new_quality_score)}`),
   ],
   [
     'template_category_update',
-    (value) =>
-      advice(`${templateIn(value)} is moving to the category ${word(value.correct_category ?? value.new_category)}.`),
+    (value) => templateAdvice(value, `is moving to the category ${word(value.correct_category ?? value.new_category)}`),
   ],
 ]);
 
@@ -57,7 +56,7 @@ function readTemplateStatus(value: JsonObject): News | undefined {
   const event = asObject(value.other_info).title === 'UNPAUSE' ? 'REINSTATED' : asText(value.event);
   if (name === undefined || language === undefined || event === undefined) return undefined;
   const usable = USABLE_AFTER_EVENT.get(event);
-  if (usable === undefined) return advice(`${templateIn(value)} is now ${word(event)}.`);
+  if (usable === undefined) return templateAdvice(value, `is now ${word(event)}`);
   return {
     kind: 'template',
     name,
@@ -93,8 +92,9 @@ function advice(message: string): News {
   return { kind: 'advice', message };
 }
 
-function templateIn(value: JsonObject): string {
-  return `The template ${word(value.message_template_name)} (${normalLanguage(word(value.message_template_language))})`;
+function templateAdvice(value: JsonObject, change: string): News {
+  const name = `${word(value.message_template_name)} (${normalLanguage(word(value.message_template_language))})`;
+  return { kind: 'advice', message: `The template ${name} ${change}.`, unnamed: `A template ${change}.` };
 }
 
 function word(value: unknown): string {

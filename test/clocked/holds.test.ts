@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { person, template } from '../support/rig.js';
+import { EVENT_SECRET, person, startReceiver, template, WABA_ID } from '../support/rig.js';
 import { startWorld } from '../support/world.js';
 
 const holdsOf = async (world) => (await world.sender.status()).holds.map(({ cause }) => cause);
@@ -105,4 +105,27 @@ test('Retry-After also stops a message that had its token and waited for a slot'
   await world.advance('8s');
   expect(world.accepted).toHaveLength(3);
   expect(world.accepted[0].atMs).toBeGreaterThanOrEqual(7100);
+});
+
+test('a paused template does not stop its namesake in another WhatsApp Business Account', async () => {
+  const world = await startWorld({ numbers: { shop: { wabaId: WABA_ID }, desk: { account: 'main', wabaId: '2' } } });
+  world.answer = ({ number }) => (number === 'shop' ? { error: 132015 } : undefined);
+  await world.send({ content: template() });
+  await world.advance('1s');
+  await world.send({ tenant: 'bank', from: 'desk', content: template() });
+  await world.advance('5s');
+  expect(world.requests.map(({ number }) => number)).toEqual(['shop', 'desk']);
+  expect(await holdsOf(world)).toEqual(['template_paused']);
+});
+
+test('tenants that share a number are not told the names of each other’s templates', async () => {
+  const { url, posts } = await startReceiver();
+  const world = await startWorld({
+    numbers: { shop: { wabaId: WABA_ID } },
+    tenants: { acme: { events: { url, secret: EVENT_SECRET } } },
+  });
+  const news = { message_template_name: 'loan', message_template_language: 'en', new_quality_score: 'RED' };
+  await world.webhook(news, { field: 'message_template_quality_update' });
+  await expect.poll(() => posts.map(({ body }) => body.data.message)).toEqual(['A template is now rated RED.']);
+  expect(world.logs).toContainEqual(expect.objectContaining({ message: 'The template loan (en) is now rated RED.' }));
 });

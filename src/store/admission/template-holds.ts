@@ -1,5 +1,5 @@
 import type { Campaign } from '../../core/campaign.js';
-import { probeDelayMs, TEMPLATE_PAUSED } from '../../core/hold.js';
+import { heldTemplate, probeDelayMs, TEMPLATE_PAUSED } from '../../core/hold.js';
 import { pauseCampaign } from '../records/campaigns.js';
 import { placeHold, type StoredHold, templateHoldsOf } from '../records/holds.js';
 import { type Candidate, type OpenGate, templateIn, waitFor } from './gate.js';
@@ -13,15 +13,17 @@ export const templateHolds: OpenGate = async (tx, candidates) => {
   const holdsOn = ({ number, content }: Candidate): StoredHold[] => {
     const template = templateIn(content);
     if (template === undefined) return [];
+    const subject = heldTemplate(template, number);
     return holds.filter(
-      (hold) => hold.account === number.account && (hold.scope === 'templates' || hold.subject === template),
+      (hold) => hold.account === number.account && (hold.scope === 'templates' || hold.subject === subject),
     );
   };
   return {
     check(candidate) {
       const hold = holdsOn(candidate).find(({ probeAtMs }) => probeAtMs > tx.nowMs);
       if (candidate.campaign && hold?.cause === TEMPLATE_PAUSED) {
-        const { cause, code, subject: template } = hold;
+        const { cause, code } = hold;
+        const template = templateIn(candidate.content);
         paused.set(candidate.campaign.id, { cause, code, template, message: 'The provider has paused the template.' });
       }
       return hold && waitFor(candidate, 'held', hold.probeAtMs);

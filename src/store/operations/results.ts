@@ -1,6 +1,6 @@
 import type { Campaign } from '../../core/campaign.js';
 import { erase } from '../../core/erasure.js';
-import { probeDelayMs, TEMPLATE_PAUSED } from '../../core/hold.js';
+import { heldTemplate, probeDelayMs, TEMPLATE_PAUSED } from '../../core/hold.js';
 import { type History, isOpen, type Message } from '../../core/message.js';
 import type { Outcome, Receipt } from '../../core/outcome.js';
 import { remember, settle } from '../../core/transitions.js';
@@ -115,13 +115,13 @@ function consequenceOf(
   }
   if (result.kind === 'held' && (result.scope === 'template' || result.scope === 'templates')) {
     const { scope, cause, error, retryAfterMs } = result;
-    const subject = scope === 'template' ? template() : '';
+    const subject = scope === 'template' ? heldTemplate(template(), tx.settings.numbers.get(number)) : '';
     const hold = { account: tx.session.accountOf(number), scope, subject, cause, code: error.code, sinceMs: nowMs };
     return () => placeHold(tx, { ...hold, probeAtMs: nowMs + (retryAfterMs ?? probeDelayMs(hold, nowMs)) });
   }
   const wasTaken = result.kind === 'accepted' || result.kind === 'sent';
   if (wasTaken && message.history.attempts.at(-1)?.why === 'probe' && template() !== '') {
-    return () => reopenTemplate(tx, tx.session.accountOf(number), template(), true);
+    return () => reopenTemplate(tx, number, template(), true);
   }
   return undefined;
 }

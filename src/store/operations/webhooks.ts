@@ -7,7 +7,7 @@ import { isoTime } from '../../core/time.js';
 import { parseJson } from '../../schema/json.js';
 import { readWebhook, type Update } from '../../whatsapp/webhook.js';
 import { merged } from '../operation.js';
-import { raiseAlert } from '../records/alerts.js';
+import { raiseAlert, raiseUnnamedAlert } from '../records/alerts.js';
 import { setPreference } from '../records/opt-outs.js';
 import { emitEvent } from '../records/outbox.js';
 import { learnAliases } from '../records/people.js';
@@ -74,7 +74,11 @@ function arrivalsIn(tx: Transaction, { app, body }: Webhook): Arrival[] {
   });
 }
 
-async function hear(tx: Transaction, { name: number, account, tenants }: NumberSettings, news: News): Promise<void> {
+async function hear(
+  tx: Transaction,
+  { name: number, account, tenants, wabaId }: NumberSettings,
+  news: News,
+): Promise<void> {
   switch (news.kind) {
     case 'inbound': {
       const { aliases, atMs, providerId, message, profileName = null } = news;
@@ -107,14 +111,18 @@ async function hear(tx: Transaction, { name: number, account, tenants }: NumberS
       return;
     }
     case 'template':
-      if (news.usable) return reopenTemplate(tx, account, templateSubject(news), false);
-      return holdTemplate(tx, account, templateSubject(news), news.cause);
+      if (news.usable) return reopenTemplate(tx, number, templateSubject(news), false);
+      return holdTemplate(tx, number, templateSubject(news), news.cause);
     case 'trouble':
       return tx.announce({ kind: 'trouble', number, outcome: news.outcome, ageMs: 0 });
     case 'restored':
       return tx.announce({ kind: 'restored', number });
-    case 'advice':
-      return raiseAlert(tx, tenants, { kind: 'provider_notice', message: news.message, number });
+    case 'advice': {
+      const alert = { kind: 'provider_notice', message: news.message, number };
+      const users = new Set(numbersWithId(tx.settings.numbers, wabaId ?? '').flatMap((each) => each.tenants));
+      if (news.unnamed === undefined || users.size === 1) return raiseAlert(tx, tenants, alert);
+      return raiseUnnamedAlert(tx, tenants, alert, { message: news.unnamed });
+    }
     case 'status':
     case 'other':
       return;

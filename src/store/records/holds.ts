@@ -1,7 +1,6 @@
 import { type Hold, isOnOneNumber } from '../../core/hold.js';
 import type { Transaction } from '../transaction.js';
-import { raiseAlert } from './alerts.js';
-import { emitEvent } from './outbox.js';
+import { raiseAlert, raiseUnnamedAlert } from './alerts.js';
 
 export type HoldName = Pick<Hold, 'account' | 'scope' | 'subject'>;
 export type StoredHold = Hold & { probeAtMs: number };
@@ -39,15 +38,9 @@ export async function placeHold(tx: Transaction, hold: StoredHold): Promise<void
     cause,
     code,
   };
-  // A template's name is its tenant's business, and the hold does not know which tenant that is.
-  const isPrivate = scope === 'template' && tenants.size > 1;
-  raiseAlert(tx, isPrivate ? [] : tenants, alert);
-  const unnamed = {
-    ...alert,
-    subject: '',
-    message: `Sending is held on ${describeHold({ ...hold, subject: '' })}: ${cause}.`,
-  };
-  if (isPrivate) for (const tenant of tenants) emitEvent(tx, tenant, 'alert', unnamed);
+  if (scope !== 'template' || tenants.size <= 1) return raiseAlert(tx, tenants, alert);
+  const message = `Sending is held on ${describeHold({ ...hold, subject: '' })}: ${cause}.`;
+  raiseUnnamedAlert(tx, tenants, alert, { subject: '', message });
 }
 
 export async function liftHold(tx: Transaction, hold: HoldName): Promise<void> {

@@ -1,5 +1,5 @@
 import { type Campaign, campaignStateAt, NOBODY } from '../../../core/campaign.js';
-import { templateSubject } from '../../../core/hold.js';
+import { heldTemplate, templateSubject } from '../../../core/hold.js';
 import { FairlaneError, invalid } from '../../../core/refusal.js';
 import { MESSAGE_STATES } from '../../../core/words.js';
 import { operation } from '../../operation.js';
@@ -71,7 +71,9 @@ export const resume = control(async (campaign, tx) => {
   // Whoever resumes has probably mended the template, so its hold is probed at once.
   const sql = `UPDATE holds SET probe_at = ?
     WHERE account = ? AND (scope = 'templates' OR (scope = 'template' AND subject IN :texts))`;
-  await tx.db.run(sql, tx.nowMs, tx.session.accountOf(campaign.number), campaign.templates?.map(templateSubject) ?? []);
+  const number = tx.settings.numbers.get(campaign.number);
+  const subjects = campaign.templates?.map((each) => heldTemplate(templateSubject(each), number)) ?? [];
+  await tx.db.run(sql, tx.nowMs, tx.session.accountOf(campaign.number), subjects);
   return { state: 'running', pause: undefined };
 });
 
