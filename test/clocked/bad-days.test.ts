@@ -235,6 +235,18 @@ describe('holds', () => {
   });
 });
 
+test('a conversation keeps its order when the person turns out to have another name', async () => {
+  const world = await startWorld();
+  const to = 'BR.1234567890123456';
+  world.answer = () => (world.requests.length === 0 ? { error: 131000, status: 500 } : undefined);
+  await world.send({ to, lane: 'bulk', content: text('one') });
+  await world.advance('1s');
+  await world.sender.recordInbound({ number: 'shop', from: person(1), userId: to });
+  await world.send({ to: person(1), lane: 'bulk', content: text('two') });
+  await world.advance('20s');
+  expect(world.accepted.map(({ body }) => body.text.body)).toEqual(['one', 'two']);
+});
+
 describe('limits', () => {
   test('a recipient gets the burst, and then one message for each interval', async () => {
     const world = await startWorld({ numbers: { shop: { pair: { burst: 3, every: '6s' } } } }, { latencyMs: 1 });

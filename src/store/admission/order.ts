@@ -9,7 +9,8 @@ import type { Candidate, OpenGate } from './gate.js';
 /** How far back, in ids, `after: "delivered"` looks for the message before. */
 const LOOK_BACK = 500_000;
 
-const lineOf = ({ stream, aliases }: Candidate): string => `${stream.id} ${aliases[0]}`;
+/** A line may have begun under any of the person's names, before we knew the others. */
+const linesOf = ({ stream, aliases }: Candidate): string[] => aliases.map((alias) => `${stream.id} ${alias}`);
 
 /**
  * Loose messages of one stream and contact go one at a time. The first to be chosen holds their line, through any
@@ -18,11 +19,12 @@ const lineOf = ({ stream, aliases }: Candidate): string => `${stream.id} ${alias
 export const conversationOrder: OpenGate = async (tx, candidates) => {
   const newcomers = candidates.filter(({ campaign, message }) => !campaign && message.line === null);
   if (newcomers.length === 0) return undefined;
-  const taken = await firstInLines(tx, newcomers.map(lineOf));
+  const taken = await firstInLines(tx, newcomers.flatMap(linesOf));
   return {
     check(candidate) {
       if (candidate.campaign || candidate.message.line !== null) return undefined;
-      const line = lineOf(candidate);
+      const lines = linesOf(candidate);
+      const line = lines.find((each) => taken.has(each)) ?? (lines[0] as string);
       const isBehind = taken.has(line);
       if (!isBehind) taken.set(line, candidate.message.id);
       candidate.message = { ...candidate.message, line, place: isBehind ? Math.max(1, candidate.message.sendAtMs) : 0 };

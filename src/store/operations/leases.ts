@@ -16,6 +16,9 @@ const CLAIM: RowWrite = {
     '(account) DO UPDATE SET node = excluded.node, epoch = excluded.epoch, released_at = excluded.released_at',
 };
 
+/** Between two runs on one machine, its clock may have been set forward. Only a longer gap proves that a second passed. */
+const CLOCK_DOUBT_MS = 60_000;
+
 interface Lease {
   account: string;
   node: string | null;
@@ -83,7 +86,7 @@ async function claimShare(tx: Transaction, nowMs: number): Promise<HeldLease[]> 
   return [...stored.filter((lease) => lease.node === node), ...claimed].map(({ account, epoch, releasedAtMs }) => ({
     account,
     epoch,
-    waitMs: Math.min(SECOND_MS, releasedAtMs + SECOND_MS - nowMs),
+    waitMs: Math.min(SECOND_MS, releasedAtMs + SECOND_MS - nowMs + (tx.db.shared ? 0 : CLOCK_DOUBT_MS)),
     isSurplus: spread.get(account) !== node,
   }));
 }
