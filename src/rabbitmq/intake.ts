@@ -1,3 +1,4 @@
+import { getEventListeners } from 'node:events';
 import { connect } from 'amqplib';
 import type { Service } from '../api/service.js';
 import type { RabbitSettings } from '../core/settings.js';
@@ -26,6 +27,9 @@ export async function consumeQueues(
   // Each error also closes the connection, and is logged here. Not the URL, which holds a password.
   broker.on('error', () => {});
   broker.on('reconnect-scheduled', ({ attempt, error }) => {
+    // Node keeps a listener for every socket that was given the signal, and by now all of them are closed.
+    for (const stale of getEventListeners(socket.signal, 'abort'))
+      socket.signal.removeEventListener('abort', stale as () => void);
     if (attempt % 100 === 1) log.warn({ cause: error.message }, 'RabbitMQ cannot be reached, and will be tried again');
   });
   const consumers = queues.map((queue) => new Consumer(service, broker, queue, prefetch));

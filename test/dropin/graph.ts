@@ -14,7 +14,13 @@ export const messageOf = (rig, answer) => rig.sender.getMessage(answer.headers.g
 
 /** Unlike `fetch`, this sends the path as it is written, and can hang up. */
 export function rawCall(rig, method, path, body = '', headers = {}) {
-  const call = request(rig.sender.url, { method, path, headers: { authorization: `Bearer ${TOKEN}`, ...headers } });
+  // A connection of its own, since a call that promises more body than it sends leaves that one unusable.
+  const call = request(rig.sender.url, {
+    agent: false,
+    method,
+    path,
+    headers: { authorization: `Bearer ${TOKEN}`, ...headers },
+  });
   const answer = new Promise((resolve) => {
     call.on('response', async (response) => resolve({ status: response.statusCode, body: await json(response) }));
     call.on('error', resolve);

@@ -85,7 +85,7 @@ test('a store thread that dies is replaced', async () => {
   const rig = await startRig({ numbers: { shop: { rate: 200 } } }, { latencyMs: 20 });
   await rig.sendMany(200);
   await expect.poll(() => rig.mock.requests.length).toBeGreaterThan(20);
-  await posted.mock.contexts[posted.mock.calls.findIndex(([message]) => message?.group === 'node')].terminate();
+  await posted.mock.contexts[posted.mock.calls.findIndex(([message]) => message?.[0]?.group === 'node')].terminate();
   const open = () => rig.all().then((all) => all.filter(({ state }) => state !== 'accepted' && state !== 'unknown'));
   await expect.poll(open).toEqual([]);
   const arrivals = rig.mock.requests.map(({ to }) => to);
@@ -182,5 +182,5 @@ test('repeated kill -9 under load loses no acknowledged message, and sends none 
   expect(arrivals.size).toBe(mock.requests.length);
   for (const { to } of acknowledged)
     expect(states.get(to)).toBeOneOf(arrivals.has(to) ? ['accepted', 'unknown'] : ['unknown']);
-  expect([...states.values()].filter((state) => state === 'accepted').length).toBeGreaterThan(50);
+  expect(acknowledged.length).toBeGreaterThan(300);
 });
