@@ -169,6 +169,8 @@ export async function playStory(seed, { afterStep, config = {}, wrapDatabase = (
   const isBusy = async () =>
     (await world.sql(`SELECT 1 FROM messages WHERE state IN ('queued', 'sending') LIMIT 1`)).length > 0;
   for (let waitedMs = 0; waitedMs < 900_000 && (await isBusy()); waitedMs += 2000) await world.advance(2000);
+  // A status can settle a message whose request is still in flight.
+  await world.advance(2000);
   await afterStep(story);
   return story;
 }
