@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { todaysFormOf } from './phones/readings.js';
 
-const CACHE_KIB = 12 * 1024;
+const CACHE_KIB = 6 * 1024;
 
 /** What grows with the file is kept in a throwaway database, so that memory does not grow with it. */
 export class Scratch {

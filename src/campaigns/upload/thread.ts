@@ -4,7 +4,7 @@ import { THREAD_OPTIONS, workerFile } from '../../threads/worker-file.js';
 import type { Errands, FromReader, Reading, ReadingJob, ToReader } from './protocol.js';
 
 /** Rows live for a moment, so a small young generation costs no time and saves much memory. */
-const resourceLimits = { maxYoungGenerationSizeMb: 16, maxOldGenerationSizeMb: 256 };
+const resourceLimits = { maxYoungGenerationSizeMb: 6, maxOldGenerationSizeMb: 256 };
 
 /** Reads a file in a thread of its own. It settles once that thread has ended. */
 export function readInThread(job: ReadingJob, errands: Errands, signal: AbortSignal): Promise<Reading> {
