@@ -175,17 +175,19 @@ test('lists come in pages', async () => {
   expect(second.next).toBeNull();
 });
 
-test.runIf(onPostgres)('another node follows, and of two that race for one key only one wins', async () => {
-  const rig = await onboard();
-  const other = await start(rig.config, recordingLogger());
-  onTestFinished(() => other.stop());
-  for (const round of range(5)) {
-    const key = `contested-${round}`;
-    const puts = [rig.sender, other].map((node, index) => node.tenants.put(`t${round}-${index}`, { key }));
-    expect((await Promise.allSettled(puts)).map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
-  }
-  await rig.sender.tenants.put('cafe', { key: 'rotated' });
-  const statusWith = async (key) => (await callApi(other.url, 'POST', '/v1/messages', MESSAGE, key)).status;
-  await expect.poll(() => statusWith('rotated')).toBe(202);
-  expect(await statusWith(KEY)).toBe(401);
-});
+// SQLite has no second node.
+if (onPostgres)
+  test('another node follows, and of two that race for one key only one wins', async () => {
+    const rig = await onboard();
+    const other = await start(rig.config, recordingLogger());
+    onTestFinished(() => other.stop());
+    for (const round of range(5)) {
+      const key = `contested-${round}`;
+      const puts = [rig.sender, other].map((node, index) => node.tenants.put(`t${round}-${index}`, { key }));
+      expect((await Promise.allSettled(puts)).map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
+    }
+    await rig.sender.tenants.put('cafe', { key: 'rotated' });
+    const statusWith = async (key) => (await callApi(other.url, 'POST', '/v1/messages', MESSAGE, key)).status;
+    await expect.poll(() => statusWith('rotated')).toBe(202);
+    expect(await statusWith(KEY)).toBe(401);
+  });
