@@ -40,11 +40,13 @@ const backlog = (count) => range(count).map((index) => [request(index), index % 
 
 async function expectDrained(node) {
   // The count is a moment old, so it has to hold for longer than that.
-  for (let drainedAtMs = Date.now(); Date.now() - drainedAtMs < 1200; ) {
-    const [{ ready, unacknowledged }] = await queuesOf(node);
-    if (ready !== 0 || unacknowledged !== 0) drainedAtMs = Date.now();
-    await new Promise((resolve) => setTimeout(resolve, 50));
-  }
+  let busyAtMs = Date.now();
+  const look = async () => {
+    const [queue] = await queuesOf(node);
+    if (queue.ready !== 0 || queue.unacknowledged !== 0) busyAtMs = Date.now();
+    return Date.now() - busyAtMs < 1200 ? queue : 'drained';
+  };
+  await expect.poll(look, { interval: 50, timeout: 45_000 }).toBe('drained');
 }
 
 describe.skipIf(!isInstalled(findRabbit(), 'RabbitMQ', 'rabbitmq-server'))('the RabbitMQ intake', () => {
@@ -180,6 +182,9 @@ describe.skipIf(!isInstalled(findRabbit(), 'RabbitMQ', 'rabbitmq-server'))('the 
 
   test('loses and duplicates nothing when the broker is killed in mid-run, and starts while it is down', async () => {
     const count = 3000;
+    // The broker writes a declaration to disk a few seconds late, so an early kill would lose the queue itself.
+    await declare('outage');
+    await rabbit.restart();
     await (await declare('outage')).publish(backlog(count));
     const rig = await startRig({ ...consuming('outage'), tenants: { acme: { maxQueued: 1000 } } });
     await expect.poll(() => rig.mock.accepted.length, { interval: 2 }).toBeGreaterThan(300);

@@ -19,7 +19,8 @@ export function findRabbit() {
 
 /**
  * A real broker with its own folder, name server (epmd) and loopback ports.
- * `kill()` is `kill -9`. `restart()` brings it back at the same `url` with the same data. `stop()` leaves nothing.
+ * `kill()` is `kill -9`. `restart()` ends it cleanly if it runs, and brings it back at the same `url` with the same data.
+ * `stop()` leaves nothing.
  */
 export async function startRabbit() {
   const folder = mkdtempSync(join(tmpdir(), 'fairlane-rabbit-'));
@@ -51,7 +52,7 @@ export async function startRabbit() {
 
   const kill = async () => broker?.kill();
   const restart = async () => {
-    await kill();
+    await broker?.kill('SIGTERM');
     broker = launch(SERVER, folder, env);
     await untilItAnswers(url, broker);
   };
@@ -73,8 +74,8 @@ function launch(program, cwd, env) {
   const launched = {
     output: '',
     hasEnded: false,
-    async kill() {
-      killNow();
+    async kill(signal: NodeJS.Signals = 'SIGKILL') {
+      child.kill(signal);
       await ended;
     },
   };
