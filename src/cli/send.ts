@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FairlaneError } from '../core/refusal.js';
@@ -39,7 +40,7 @@ export async function send(options: SendOptions): Promise<void> {
   const client = new Client(options);
   const content = await contentOf(options, client);
   const request = { tenant, from, to, content, lane, sendAt, ttl, idempotencyKey };
-  const queued = await client.post<MessageView>('/v1/messages', request);
+  const queued = await enqueue(client, request);
   const goal = wait === true ? 'accepted' : (wait ?? 'queued');
   const message = await follow(client, queued, goal, timeoutMs);
   show(options, message, describe);
@@ -48,6 +49,16 @@ export async function send(options: SendOptions): Promise<void> {
     note(`It is not ${goal} yet, and stays with the daemon. To see why: fairlane explain ${message.id}`);
     process.exitCode = EXIT.pending;
   }
+}
+
+/** A call whose answer was lost may have been stored. A key can make its repeat safe only if the first call had it. */
+function enqueue(client: Client, request: { idempotencyKey: string | undefined }): Promise<MessageView> {
+  const { idempotencyKey = randomUUID() } = request;
+  return client.post<MessageView>('/v1/messages', { ...request, idempotencyKey }).catch((error: FairlaneError) => {
+    if (error.code !== 'unavailable') throw error;
+    const advice = `Try again with --idempotency-key ${idempotencyKey}, so that it cannot go twice.`;
+    throw new FairlaneError(error.code, `${error.message} ${advice}`);
+  });
 }
 
 async function contentOf(options: SendOptions, client: Client): Promise<unknown> {

@@ -1,4 +1,7 @@
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
 import { ACME_KEY, ADMIN_KEY, person, startRig } from '../support/rig.js';
 import { fairlane, scratchFile } from './run.js';
 
@@ -54,6 +57,22 @@ test('the exit code tells failed from still waiting, and both from a daemon that
   });
   await sender.stop();
   expect(await send('--text', 'Hi')).toMatchObject({ code: 3, stderr: expect.stringContaining('fairlane serve') });
+});
+
+test('a send whose answer is lost can be repeated as its error says, and is queued once', async () => {
+  const { http, send, all } = await setUp();
+  const proxy = createServer(async (request, response) => {
+    await http('POST', request.url, await json(request), ACME_KEY);
+    response.destroy();
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void proxy.close());
+
+  const lost = await send('--text', 'Hi', '--url', `http://127.0.0.1:${proxy.address().port}`);
+  expect(lost.code).toBe(3);
+  const advised = /--idempotency-key [\w-]+/.exec(lost.stderr)?.[0].split(' ') ?? [];
+  expect((await send('--text', 'Hi', ...advised)).code).toBe(0);
+  expect(await all()).toHaveLength(1);
 });
 
 test.each([
