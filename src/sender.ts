@@ -77,6 +77,11 @@ export class Sender extends EventEmitter<{ message: [MessageView] }> {
     });
   }
 
+  /** Spares the constructor's own listeners, without which later ones would hear nothing. */
+  override removeAllListeners(name: 'message' = 'message'): this {
+    return super.removeAllListeners(name);
+  }
+
   /** Resolves once the message is durably queued. */
   send(message: SendRequest): Promise<MessageView> {
     return send(this.#service, ADMIN, message);
