@@ -184,6 +184,19 @@ describe.skipIf(!hasBrowser)('in a browser', () => {
     await expect.poll(() => main(page).innerText()).not.toMatch('not answering');
   });
 
+  test('a template whose client wrote null for its unused parts is shown', async () => {
+    const rig = await startRig();
+    for (const components of [null, [{ type: 'body', parameters: null }]]) {
+      const { id } = await rig.send({
+        content: { type: 'template', template: { ...template().template, components } },
+      });
+      const page = await openAs(rig, ACME_KEY);
+      await shows(card(page, 'Busiest numbers'), 'shop');
+      await page.goto(`${rig.sender.url}/#/messages/${id}`);
+      await shows(card(page, 'Details'), 'Template offer');
+    }
+  });
+
   test('a hidden tab stops polling, and starts again when it is shown', async () => {
     const rig = await startRig();
     const page = await openAs(rig, ADMIN_KEY, { before: (tab) => tab.clock.install() });

@@ -6,7 +6,8 @@ interface Content {
   template?: {
     name?: string;
     language?: { code?: string };
-    components?: { parameters?: Parameter[] }[];
+    /** Some clients write null for a part that they do not use. */
+    components?: { parameters?: Parameter[] | null }[] | null;
   };
 }
 
@@ -28,14 +29,14 @@ export function ContentSample({ content, caption }: { content: unknown; caption?
   );
 }
 
-function Template({ name, language, components = [] }: NonNullable<Content['template']>): VNode {
+function Template({ name, language, components }: NonNullable<Content['template']>): VNode {
   return (
     <>
       <p>
         Template <b>{name}</b> <small>{language?.code}</small>
       </p>
-      {components.flatMap(({ parameters = [] }) =>
-        parameters.map((parameter, index) => (
+      {(components || []).flatMap(({ parameters }) =>
+        (parameters || []).map((parameter, index) => (
           <p key={index}>
             <code class="muted">{`{{${parameter.parameter_name ?? index + 1}}} =`}</code>{' '}
             {parameter.text ?? JSON.stringify(parameter)}
