@@ -13,9 +13,9 @@ import { changeOptOuts, listOptOuts } from './api/opt-outs.js';
 import type { Reloaded, Service } from './api/service.js';
 import { getMetrics, getStatus } from './api/status.js';
 import { receiveWebhook, type SignedWebhook } from './api/webhooks.js';
-import type { UploadBody } from './campaigns/upload/spool.js';
 import type { Config } from './config/schema.js';
 import { ADMIN } from './intake/caller.js';
+import type { UploadBody } from './schema/upload.js';
 import type {
   CampaignChanges,
   CampaignQuery,

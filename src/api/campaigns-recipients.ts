@@ -1,9 +1,9 @@
 import { forecastOf } from '../campaigns/outlook.js';
 import { obstaclesTo } from '../campaigns/preflight.js';
-import type { UploadBody } from '../campaigns/upload/spool.js';
 import { FairlaneError } from '../core/refusal.js';
 import type { Caller } from '../intake/caller.js';
 import { checker } from '../schema/checker.js';
+import type { UploadBody } from '../schema/upload.js';
 import { RecipientOptions, type RecipientReport } from '../shapes/campaign.js';
 import type { Counted } from '../store/operations/campaigns/read.js';
 import { campaignRef } from './campaigns.js';

@@ -1,5 +1,7 @@
+import { buffer } from 'node:stream/consumers';
 import { invalid } from '../core/refusal.js';
 import { isObject, type JsonObject, jsonIn, nestsPast } from '../schema/json.js';
+import { refuseOver, within } from '../schema/upload.js';
 
 const MAX_JSON_BYTES = 1024 * 1024;
 const MAX_NESTING = 64;
@@ -18,23 +20,13 @@ export interface GraphCall {
 }
 
 export async function* chunksOf({ body, headers }: GraphCall, maxBytes: number): AsyncGenerator<Uint8Array> {
-  const refuseOver = (bytes: number): void => {
-    if (bytes > maxBytes)
-      throw invalid([{ path: 'body', message: `is over ${maxBytes} bytes. Send less.` }], 'too_large');
-  };
-  refuseOver(Number(headers['content-length']));
-  let bytes = 0;
-  for await (const chunk of body ?? []) {
-    bytes += chunk.length;
-    refuseOver(bytes);
-    yield chunk;
-  }
+  const limit = { bytes: maxBytes, fix: 'Send less.' };
+  refuseOver(limit, Number(headers['content-length']));
+  yield* within(limit, body ?? []);
 }
 
 export async function jsonOf(call: GraphCall): Promise<JsonObject> {
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of chunksOf(call, MAX_JSON_BYTES)) chunks.push(chunk);
-  const json = jsonIn(Buffer.concat(chunks));
+  const json = jsonIn(await buffer(chunksOf(call, MAX_JSON_BYTES)));
   if (isObject(json) && !nestsPast(json, MAX_NESTING)) return json;
   const message = `must be a JSON object, at most ${MAX_NESTING} levels deep. A form or a query cannot stand for it here.`;
   throw invalid([{ path: 'body', message }]);

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { invalid } from '../core/refusal.js';
 import { actingTenant, type Caller } from '../intake/caller.js';
 import type { Context } from '../runtime/context.js';
+import { piecesOfFile, type UploadBody } from '../schema/upload.js';
 import type { MediaView } from '../shapes/media.js';
 import { MEDIA_TYPES, mediaLimitBytes } from '../whatsapp/media.js';
 
@@ -10,7 +11,7 @@ const CHUNK_BYTES = 256 * 1024;
 export interface MediaUpload {
   tenant?: string | undefined;
   contentType: string | undefined;
-  body: Uint8Array | AsyncIterable<Uint8Array>;
+  body: UploadBody;
 }
 
 /** Streams a file into the store. One that breaks off, or is too large, leaves nothing behind. */
@@ -28,22 +29,15 @@ export async function uploadMedia(
     ]);
   }
 
+  const limit = { bytes: limitBytes, fix: `WhatsApp takes no more as ${contentType}. Send a smaller file.` };
   const id = `med_${randomBytes(12).toString('hex')}`;
   let size = 0;
   await store.media.create({ id, tenant, contentType });
   try {
-    for await (const bytes of inChunks(upload.body)) {
-      const seq = size / CHUNK_BYTES;
+    for await (const bytes of inChunks(piecesOfFile(upload.body, limit))) {
+      await store.media.append({ id, seq: size / CHUNK_BYTES, bytes });
       size += bytes.length;
-      if (size > limitBytes) {
-        throw invalid(
-          [{ path: 'body', message: `is over ${limitBytes} bytes, WhatsApp's limit for ${contentType}.` }],
-          'too_large',
-        );
-      }
-      await store.media.append({ id, seq, bytes });
     }
-    if (size === 0) throw invalid([{ path: 'body', message: 'is empty. Send the file itself as the body.' }]);
     await store.media.complete({ id, size });
   } catch (error) {
     while (await store.media.discard(id).catch(() => false));
@@ -53,10 +47,10 @@ export async function uploadMedia(
 }
 
 /** Each chunk has a buffer of its own, since a view would take all of its parent to the store's thread. */
-async function* inChunks(body: MediaUpload['body']): AsyncIterable<Uint8Array> {
+async function* inChunks(pieces: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
   let chunk = new Uint8Array(CHUNK_BYTES);
   let filled = 0;
-  for await (const piece of body instanceof Uint8Array ? [body] : body) {
+  for await (const piece of pieces) {
     for (let rest = piece; rest.length > 0; ) {
       const fitting = rest.subarray(0, CHUNK_BYTES - filled);
       chunk.set(fitting, filled);

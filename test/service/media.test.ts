@@ -56,6 +56,13 @@ test('a file that WhatsApp would refuse, or that is another tenant’s, is refus
   await rig.until(await rig.send({ ...documentWith(body.id), tenant: 'acme' }), 'accepted');
 });
 
+test('a program may give an attachment as text, and is told when it gives no contents', async () => {
+  const { sender } = await startRig();
+  const give = (body) => sender.uploadMedia({ tenant: 'bank', contentType: 'text/plain', body });
+  expect(await give('Zoë')).toMatchObject({ size: 4 });
+  await expect(give(undefined)).rejects.toMatchObject({ code: 'invalid_request', issues: [{ path: 'body' }] });
+});
+
 test('an expired token delays an upload and fails nothing', async () => {
   const rig = await startRig({}, { tokens: ['token-new'] });
   const { body } = await upload(rig, Buffer.from('%PDF'));

@@ -5,11 +5,12 @@ import type { Campaign } from '../../core/campaign.js';
 import { costOf } from '../../core/message.js';
 import { FairlaneError } from '../../core/refusal.js';
 import type { Context } from '../../runtime/context.js';
+import type { UploadBody } from '../../schema/upload.js';
 import type { RecipientOptions } from '../../shapes/campaign.js';
 import type { CampaignRef } from '../../store/operations/campaigns/rows.js';
 import { inspectUnfilled } from '../plan.js';
 import type { Errands, Reading, ReadingJob } from './protocol.js';
-import { spool, type UploadBody, withPrivateFolder } from './spool.js';
+import { spool, withPrivateFolder } from './spool.js';
 import { readInThread } from './thread.js';
 
 /** Each has a thread. With two, a small file does not wait for a large one. */
