@@ -4,7 +4,7 @@ import { actingTenant, type Caller } from '../intake/caller.js';
 import type { Context } from '../runtime/context.js';
 import { piecesOfFile, type UploadBody } from '../schema/upload.js';
 import type { MediaView } from '../shapes/media.js';
-import { MEDIA_TYPES, mediaLimitBytes } from '../whatsapp/media.js';
+import { MEDIA_TYPES, mediaTypeOf } from '../whatsapp/media.js';
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -21,14 +21,13 @@ export async function uploadMedia(
   upload: MediaUpload,
 ): Promise<MediaView> {
   const tenant = actingTenant(settings, caller, upload.tenant);
-  const contentType = upload.contentType?.split(';', 1)[0]?.trim().toLowerCase() ?? '';
-  const limitBytes = mediaLimitBytes(contentType);
-  if (limitBytes === undefined) {
-    throw invalid([
-      { path: 'Content-Type', message: `is not one that WhatsApp takes. Write one of ${MEDIA_TYPES.join(', ')}.` },
-    ]);
+  const type = mediaTypeOf(upload.contentType ?? '');
+  if (!type) {
+    const known = MEDIA_TYPES.map(({ contentType }) => contentType).join(', ');
+    throw invalid([{ path: 'Content-Type', message: `is not one that WhatsApp takes. Write one of ${known}.` }]);
   }
 
+  const { contentType, limitBytes } = type;
   const limit = { bytes: limitBytes, fix: `WhatsApp takes no more as ${contentType}. Send a smaller file.` };
   const id = `med_${randomBytes(12).toString('hex')}`;
   let size = 0;

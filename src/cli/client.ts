@@ -1,9 +1,8 @@
-import { extname } from 'node:path';
 import type { Readable } from 'node:stream';
 import { type Dispatcher, request } from 'undici';
 import { FairlaneError, invalid, type RefusalData } from '../core/refusal.js';
 import type { MediaView } from '../shapes/media.js';
-import { streamFile } from './files.js';
+import { mediaTypeOfFile, streamFile } from './files.js';
 import type { DaemonOptions } from './options.js';
 
 type Query = Record<string, string | number | boolean | undefined>;
@@ -12,28 +11,6 @@ type Reply = Dispatcher.ResponseData;
 const ANSWER_TIMEOUT_MS = 60_000;
 /** The answer to a list of recipients comes only when every row is stored. */
 const UPLOAD_TIMEOUT_MS = 30 * 60_000;
-
-const MEDIA_TYPE_OF_EXTENSION: Record<string, string> = {
-  '.jpg': 'image/jpeg',
-  '.jpeg': 'image/jpeg',
-  '.png': 'image/png',
-  '.webp': 'image/webp',
-  '.mp4': 'video/mp4',
-  '.3gp': 'video/3gpp',
-  '.aac': 'audio/aac',
-  '.amr': 'audio/amr',
-  '.mp3': 'audio/mpeg',
-  '.m4a': 'audio/mp4',
-  '.ogg': 'audio/ogg',
-  '.txt': 'text/plain',
-  '.pdf': 'application/pdf',
-  '.doc': 'application/msword',
-  '.xls': 'application/vnd.ms-excel',
-  '.ppt': 'application/vnd.ms-powerpoint',
-  '.docx': 'application/vnd.openxmlformats-officedocument.wordprocessingml.document',
-  '.xlsx': 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
-  '.pptx': 'application/vnd.openxmlformats-officedocument.presentationml.presentation',
-};
 
 /** Fills in a path, as in path`/v1/messages/${id}`, so that an id stays one segment whatever it holds. */
 export function path(fixed: TemplateStringsArray, ...segments: string[]): string {
@@ -81,10 +58,7 @@ export class Client {
   }
 
   uploadMedia(file: string, tenant?: string): Promise<MediaView> {
-    const type = MEDIA_TYPE_OF_EXTENSION[extname(file).toLowerCase()];
-    if (type) return this.upload('/v1/media', file, { tenant }, type);
-    const known = Object.keys(MEDIA_TYPE_OF_EXTENSION).join(' ');
-    throw new FairlaneError('invalid_file', `${file} is of no type that WhatsApp takes. Use one of ${known}.`);
+    return this.upload('/v1/media', file, { tenant }, mediaTypeOfFile(file).contentType);
   }
 
   async download(route: string, query?: Query): Promise<Readable> {

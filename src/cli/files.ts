@@ -1,7 +1,9 @@
 import { open } from 'node:fs/promises';
+import { extname } from 'node:path';
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { FairlaneError } from '../core/refusal.js';
+import { MEDIA_TYPES, type MediaType } from '../whatsapp/media.js';
 
 const MAX_TEXT_MIB = 1;
 
@@ -44,4 +46,11 @@ export async function readJsonFile(path: string): Promise<unknown> {
   } catch (error) {
     throw new FairlaneError('invalid_file', `${path} is not JSON: ${(error as Error).message}.`);
   }
+}
+
+export function mediaTypeOfFile(path: string): MediaType {
+  const type = MEDIA_TYPES.find(({ extensions }) => extensions.includes(extname(path).toLowerCase()));
+  if (type) return type;
+  const known = MEDIA_TYPES.flatMap(({ extensions }) => extensions).join(' ');
+  throw new FairlaneError('invalid_file', `${path} is of no type that WhatsApp takes. Use one of ${known}.`);
 }

@@ -7,7 +7,7 @@ import { parseDuration } from '../schema/scalars.js';
 import type { MessageView } from '../shapes/message.js';
 import { Client, path } from './client.js';
 import { EXIT } from './exit-codes.js';
-import { readJsonFile } from './files.js';
+import { mediaTypeOfFile, readJsonFile } from './files.js';
 import type { DaemonOptions } from './options.js';
 import { note, show } from './output/print.js';
 import { type Line, styled } from './output/text.js';
@@ -69,8 +69,8 @@ async function contentOf(options: SendOptions, client: Client): Promise<unknown>
     return { type: 'template', template: { name: template, language: { code: language }, components } };
   }
   if (file === undefined) return { type: 'text', text: { body: text } };
-  const { id, contentType } = await client.uploadMedia(file, options.tenant);
-  const type = contentType === 'image/webp' ? 'sticker' : (/^(image|video|audio)/.exec(contentType)?.[0] ?? 'document');
+  const type = mediaTypeOfFile(file).kind;
+  const { id } = await client.uploadMedia(file, options.tenant);
   return { type, [type]: { id, caption: text, filename: type === 'document' ? basename(file) : undefined } };
 }
 

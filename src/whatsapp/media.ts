@@ -5,32 +5,45 @@ const OFFICE = 'application/vnd.openxmlformats-officedocument';
 /** The keys under which a message holds a media object, `{ id }` or `{ link }`. */
 export const MEDIA_KINDS: ReadonlySet<string> = new Set(['image', 'video', 'audio', 'document', 'sticker']);
 
+export interface MediaType {
+  contentType: string;
+  /** The type of message that carries it. */
+  kind: string;
+  limitBytes: number;
+  extensions: string[];
+}
+
 // Meta does not say which megabyte it means. The larger one refuses nothing that Meta would take.
-const LIMIT_BYTES = new Map([
-  ['image/jpeg', 5 * MIB],
-  ['image/png', 5 * MIB],
-  ['image/webp', 500 * KIB],
-  ['video/mp4', 16 * MIB],
-  ['video/3gpp', 16 * MIB],
-  ['audio/aac', 16 * MIB],
-  ['audio/amr', 16 * MIB],
-  ['audio/mpeg', 16 * MIB],
-  ['audio/mp4', 16 * MIB],
-  ['audio/ogg', 16 * MIB],
-  ['text/plain', 100 * MIB],
-  ['application/pdf', 100 * MIB],
-  ['application/msword', 100 * MIB],
-  ['application/vnd.ms-excel', 100 * MIB],
-  ['application/vnd.ms-powerpoint', 100 * MIB],
-  [`${OFFICE}.wordprocessingml.document`, 100 * MIB],
-  [`${OFFICE}.spreadsheetml.sheet`, 100 * MIB],
-  [`${OFFICE}.presentationml.presentation`, 100 * MIB],
-]);
+const TABLE: [contentType: string, kind: string, limitBytes: number, ...extensions: string[]][] = [
+  ['image/jpeg', 'image', 5 * MIB, '.jpg', '.jpeg'],
+  ['image/png', 'image', 5 * MIB, '.png'],
+  ['image/webp', 'sticker', 500 * KIB, '.webp'],
+  ['video/mp4', 'video', 16 * MIB, '.mp4'],
+  ['video/3gpp', 'video', 16 * MIB, '.3gp'],
+  ['audio/aac', 'audio', 16 * MIB, '.aac'],
+  ['audio/amr', 'audio', 16 * MIB, '.amr'],
+  ['audio/mpeg', 'audio', 16 * MIB, '.mp3'],
+  ['audio/mp4', 'audio', 16 * MIB, '.m4a'],
+  ['audio/ogg', 'audio', 16 * MIB, '.ogg'],
+  ['text/plain', 'document', 100 * MIB, '.txt'],
+  ['application/pdf', 'document', 100 * MIB, '.pdf'],
+  ['application/msword', 'document', 100 * MIB, '.doc'],
+  ['application/vnd.ms-excel', 'document', 100 * MIB, '.xls'],
+  ['application/vnd.ms-powerpoint', 'document', 100 * MIB, '.ppt'],
+  [`${OFFICE}.wordprocessingml.document`, 'document', 100 * MIB, '.docx'],
+  [`${OFFICE}.spreadsheetml.sheet`, 'document', 100 * MIB, '.xlsx'],
+  [`${OFFICE}.presentationml.presentation`, 'document', 100 * MIB, '.pptx'],
+];
 
-export const MEDIA_TYPES: readonly string[] = [...LIMIT_BYTES.keys()];
+export const MEDIA_TYPES: readonly MediaType[] = TABLE.map(([contentType, kind, limitBytes, ...extensions]) => ({
+  contentType,
+  kind,
+  limitBytes,
+  extensions,
+}));
 
-/** Undefined for a type that WhatsApp does not take. */
-export function mediaLimitBytes(contentType: string): number | undefined {
-  const [type = ''] = contentType.split(';', 1);
-  return LIMIT_BYTES.get(type.trim().toLowerCase());
+/** Reads a `Content-Type` header. Undefined for a type that WhatsApp does not take. */
+export function mediaTypeOf(header: string): MediaType | undefined {
+  const named = header.split(';', 1)[0]?.trim().toLowerCase();
+  return MEDIA_TYPES.find(({ contentType }) => contentType === named);
 }

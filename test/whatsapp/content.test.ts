@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { inspectContent, replaceMediaIds } from '../../src/whatsapp/content.js';
-import { mediaLimitBytes } from '../../src/whatsapp/media.js';
+import { mediaTypeOf } from '../../src/whatsapp/media.js';
 
 const message = (type, part) => ({ type, [type]: part });
 const template = (...components) => message('template', { name: 'sale', language: { code: 'en-gb' }, components });
@@ -65,9 +65,7 @@ test('finds and replaces our media ids in headers and cards, and nowhere else', 
 });
 
 test('knows the size limit of each media type', () => {
-  expect(['Image/PNG', 'audio/ogg; codecs=opus', 'image/gif'].map(mediaLimitBytes)).toEqual([
-    5 * 2 ** 20,
-    16 * 2 ** 20,
-    undefined,
-  ]);
+  expect(['Image/PNG', 'audio/ogg; codecs=opus', 'image/gif'].map((header) => mediaTypeOf(header)?.limitBytes)).toEqual(
+    [5 * 2 ** 20, 16 * 2 ** 20, undefined],
+  );
 });
