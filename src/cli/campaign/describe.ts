@@ -1,3 +1,4 @@
+import { doneOf } from '../../campaigns/progress.js';
 import type { CampaignView, Forecast, RecipientReport } from '../../shapes/campaign.js';
 import { bar, count, duration } from '../output/figures.js';
 import { table } from '../output/table.js';
@@ -14,11 +15,6 @@ const LIMITS: Record<NonNullable<Forecast['limitedBy']>, string> = {
   held: 'held: `fairlane status` says why',
   paused: 'paused',
 };
-
-/** Rows that fairlane has nothing more to do for. Whether they arrived is another matter. */
-export function doneOf({ total, counts }: CampaignView): number {
-  return total - counts.queued - counts.sending;
-}
 
 /** The API names its options in camel case, and here they are flags. */
 export function withFlags(message: string): string {

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { doneOf } from '../../campaigns/progress.js';
 import type { FairlaneError } from '../../core/refusal.js';
 import type { CampaignView } from '../../shapes/campaign.js';
 import { type Client, path } from '../client.js';
 import { EXIT } from '../exit-codes.js';
 import { Live } from '../output/live.js';
 import { note } from '../output/print.js';
-import { describeProgress, doneOf } from './describe.js';
+import { describeProgress } from './describe.js';
 
 const POLL_MS = 250;
 const RATE_OVER_MS = 5000;

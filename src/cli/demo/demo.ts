@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { takenOf } from '../../campaigns/progress.js';
 import { parseDuration } from '../../schema/scalars.js';
 import { duration } from '../output/figures.js';
 import { Live } from '../output/live.js';
@@ -39,12 +40,12 @@ export async function demo(options: { duration?: string; port?: number; json?: b
 function summarizer(stage: Stage, campaignId: string): () => Promise<Summary> {
   const startedAtMs = performance.now();
   return async () => {
-    const { state, total, counts } = await stage.lookAtCampaign(campaignId);
+    const campaign = await stage.lookAtCampaign(campaignId);
     const elapsedMs = Math.ceil(performance.now() - startedAtMs);
     const { accepted, throttled } = stage.mock.counts;
     return {
       elapsedMs,
-      campaign: { state, total, sent: counts.accepted + counts.sent + counts.delivered + counts.read },
+      campaign: { state: campaign.state, total: campaign.total, sent: takenOf(campaign) },
       provider: { rate: stage.providerRate, sentPerSecond: Math.round((accepted / elapsedMs) * 1000), throttled },
       urgent: stage.stopwatch.tallies(),
       stillWaiting: stage.stopwatch.onTheirWay,

@@ -1,4 +1,6 @@
 import type { VNode } from 'preact';
+import { doneOf } from '../../campaigns/progress.js';
+import { MESSAGE_STATES } from '../../core/words.js';
 import type { CampaignView } from '../../shapes/campaign.js';
 import { useAction } from '../data/action.js';
 import { withQuery } from '../data/api.js';
@@ -7,10 +9,9 @@ import { Card, Facts, Page } from '../ui/layout.js';
 import { BarWithKey } from '../ui/marks.js';
 import { Failure, Loaded, Notice } from '../ui/states.js';
 import { counted, figure, inWords, moment, percent } from '../words/format.js';
-import { MESSAGE_STATES } from '../words/names.js';
 import { Controls } from './controls.js';
 import { useCampaignResource } from './data.js';
-import { doneOf, ExpiryWarning, partsOf, StateBadge } from './progress.js';
+import { ExpiryWarning, partsOf, StateBadge } from './progress.js';
 import { limitOf, outlookOf } from './words.js';
 
 export function CampaignPage({ id }: { id: string }): VNode {

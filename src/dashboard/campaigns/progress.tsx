@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { doneOf, takenOf } from '../../campaigns/progress.js';
 import type { CampaignView, Forecast } from '../../shapes/campaign.js';
 import { Badge, Bar, type Part } from '../ui/marks.js';
 import { Notice } from '../ui/states.js';
@@ -8,11 +9,6 @@ import { CAMPAIGN_TONES, outlookOf } from './words.js';
 interface Props {
   campaign: CampaignView;
 }
-
-export const takenOf = ({ counts }: CampaignView): number =>
-  counts.accepted + counts.sent + counts.delivered + counts.read;
-
-export const doneOf = ({ total, counts }: CampaignView): number => total - counts.queued - counts.sending;
 
 export function partsOf(campaign: CampaignView): Part[] {
   const { failed, unknown, skipped } = campaign.counts;

@@ -1,6 +1,6 @@
+import type { MessageState } from '../../core/words.js';
 import type { Explanation } from '../../shapes/explanation.js';
 import { type Resource, useResource } from '../data/resource.js';
-import type { MessageState } from '../words/names.js';
 
 /** The sooner a state is likely to change, the sooner it is read again. */
 const EVERY_MS: Partial<Record<MessageState, number>> = {

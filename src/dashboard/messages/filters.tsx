@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
+import { LANES, MESSAGE_STATES } from '../../core/words.js';
 import { Form, Input, Select } from '../ui/form.js';
 import { inWords } from '../words/format.js';
-import { LANES, MESSAGE_STATES } from '../words/names.js';
 
 export type Filters = Record<string, string>;
 

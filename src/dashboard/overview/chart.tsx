@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type uPlot from 'uplot';
+import { LANES, type Lane } from '../../core/words.js';
 import type { HistoryPoint } from '../../shapes/status.js';
 import { inWords } from '../words/format.js';
-import { LANES, type Lane } from '../words/names.js';
 import { createPlot, dataOf, type Measure } from './plot.js';
 
 interface ChartProps {

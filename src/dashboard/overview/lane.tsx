@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
+import type { Lane } from '../../core/words.js';
 import type { LaneStatus } from '../../shapes/status.js';
 import { Facts } from '../ui/layout.js';
 import { Badge, LaneName } from '../ui/marks.js';
 import { duration, figure, inWords } from '../words/format.js';
-import { LANE_PURPOSES, type Lane, WAITS_FOR } from '../words/names.js';
+import { LANE_PURPOSES, WAITS_FOR } from '../words/names.js';
 
 function backlogOf({ ready, backingOff, scheduled, held, waitingFor }: LaneStatus): string {
   const counts = { ready, 'backing off': backingOff, scheduled, held };

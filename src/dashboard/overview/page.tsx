@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
+import { LANES } from '../../core/words.js';
 import type { Status } from '../../shapes/status.js';
 import { NumberTable } from '../numbers/table.js';
 import { Card, Page } from '../ui/layout.js';
 import { duration, figure, moment } from '../words/format.js';
-import { LANES } from '../words/names.js';
 import { ActiveCampaigns } from './campaigns.js';
 import { LaneChart } from './chart.js';
 import { DemoPanel } from './demo.js';

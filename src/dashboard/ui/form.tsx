@@ -46,7 +46,7 @@ export function Input({ label, hint, onValue, ...attributes }: InputProps): VNod
 }
 
 interface SelectProps extends Control {
-  options: string[];
+  options: readonly string[];
   /** The words for choosing nothing. */
   blank?: string;
   required?: boolean;

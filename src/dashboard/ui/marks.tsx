@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
+import type { Lane } from '../../core/words.js';
 import { inWords, sum } from '../words/format.js';
-import type { Lane, Tone } from '../words/names.js';
+import type { Tone } from '../words/names.js';
 
 export function Badge({ tone, name }: { tone: Tone; name: string }): VNode {
   return <span class={`badge ${tone}`}>{inWords(name)}</span>;

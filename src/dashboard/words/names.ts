@@ -1,8 +1,6 @@
-import type { MessageView } from '../../shapes/message.js';
+import type { Lane, MessageState } from '../../core/words.js';
 import type { Bottleneck } from '../../shapes/status.js';
 
-export type Lane = MessageView['lane'];
-export type MessageState = MessageView['state'];
 export type Tone = 'neutral' | 'good' | 'info' | 'warn' | 'bad';
 
 export const LANE_PURPOSES: Record<Lane, string> = {
@@ -10,7 +8,6 @@ export const LANE_PURPOSES: Record<Lane, string> = {
   interactive: 'Live replies',
   bulk: 'Campaigns and the rest',
 };
-export const LANES = Object.keys(LANE_PURPOSES) as Lane[];
 
 export const STATE_TONES: Record<MessageState, Tone> = {
   queued: 'neutral',
@@ -23,7 +20,6 @@ export const STATE_TONES: Record<MessageState, Tone> = {
   skipped: 'neutral',
   unknown: 'warn',
 };
-export const MESSAGE_STATES = Object.keys(STATE_TONES) as MessageState[];
 
 /** Each completes "Waiting for …". */
 export const WAITS_FOR: Record<Bottleneck, string> = {
