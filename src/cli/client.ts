@@ -44,10 +44,6 @@ export class Client {
     return this.#json(await this.#call('POST', route, query, JSON.stringify(body)));
   }
 
-  async patch<T>(route: string, body: unknown): Promise<T> {
-    return this.#json(await this.#call('PATCH', route, {}, JSON.stringify(body)));
-  }
-
   async delete<T>(route: string): Promise<T> {
     return this.#json(await this.#call('DELETE', route));
   }

@@ -1,21 +1,10 @@
-import {
-  type Static,
-  type TObject,
-  type TProperties,
-  type TRecord,
-  type TSchema,
-  type TString,
-  Type,
-} from '@sinclair/typebox';
+import { type Static, type TRecord, type TSchema, type TString, Type } from '@sinclair/typebox';
 import { Duration, Name, oneOf } from '../schema/scalars.js';
+import { Fields } from '../shapes/common.js';
 
 const { Optional } = Type;
 
-export const MAX_SLOTS = 16_384;
-
-function section<Properties extends TProperties>(properties: Properties): TObject<Properties> {
-  return Type.Object(properties, { additionalProperties: false });
-}
+const MAX_SLOTS = 16_384;
 
 function byName<Entry extends TSchema>(entry: Entry): TRecord<TString, Entry> {
   return Type.Record(Name, entry, { additionalProperties: false, expected: 'an object with one key for each name' });
@@ -43,18 +32,18 @@ const Portion = Type.Union(
   [Type.Integer({ minimum: 0, maximum: 1e9 }), Type.String({ pattern: '^(100|\\d{1,2}(\\.\\d{1,4})?) ?%$' })],
   { examples: ['5%'], expected: 'a percentage or a count, such as 5% or 4' },
 );
-const Forward = Type.Array(section({ url: HttpUrl, campaignStatuses: Optional(Type.Boolean()) }), {
+const Forward = Type.Array(Fields({ url: HttpUrl, campaignStatuses: Optional(Type.Boolean()) }), {
   maxItems: 16,
   expected: 'a list such as [{ url: https://example.com/webhook }]',
 });
 
-export const LaneConfig = section({
+export const LaneConfig = Fields({
   weight: Optional(Type.Integer({ minimum: 1, maximum: 1000 })),
   reservedSlots: Optional(Portion),
   ttl: Optional(Duration),
   targetWait: Optional(Duration),
   retry: Optional(
-    section({
+    Fields({
       attempts: Optional(Type.Integer({ minimum: 1, maximum: 1000 })),
       first: Optional(Duration),
       max: Optional(Duration),
@@ -65,10 +54,10 @@ export const LaneConfig = section({
 });
 export type LaneConfig = Static<typeof LaneConfig>;
 
-export const AppConfig = section({ appSecret: Secret, verifyToken: Secret, forward: Optional(Forward) });
+export const AppConfig = Fields({ appSecret: Secret, verifyToken: Secret, forward: Optional(Forward) });
 export type AppConfig = Static<typeof AppConfig>;
 
-export const AccountConfig = section({
+export const AccountConfig = Fields({
   token: Credential,
   app: Optional(Name),
   baseUrl: Optional(HttpUrl),
@@ -80,7 +69,7 @@ export const AccountConfig = section({
 });
 export type AccountConfig = Static<typeof AccountConfig>;
 
-export const NumberConfig = section({
+export const NumberConfig = Fields({
   account: Name,
   phoneNumberId: MetaId,
   tenants: Type.Array(Name, { minItems: 1, expected: 'a list of the tenants that send from it, such as [acme]' }),
@@ -90,11 +79,11 @@ export const NumberConfig = section({
   forward: Optional(Forward),
   rate: Optional(Rate),
   reserve: Optional(Portion),
-  pair: Optional(section({ burst: Optional(Type.Integer({ minimum: 1, maximum: 1e9 })), every: Optional(Duration) })),
+  pair: Optional(Fields({ burst: Optional(Type.Integer({ minimum: 1, maximum: 1e9 })), every: Optional(Duration) })),
 });
 export type NumberConfig = Static<typeof NumberConfig>;
 
-export const TenantConfig = section({
+export const TenantConfig = Fields({
   key: Optional(Credential),
   weight: Optional(Type.Number({ minimum: 0.01, maximum: 10_000 })),
   criticalTemplates: Optional(
@@ -108,21 +97,21 @@ export const TenantConfig = section({
     Type.String({ pattern: '^[A-Za-z]{2}$', examples: ['BR'], expected: 'a two-letter country code, such as BR' }),
   ),
   maxQueued: Optional(Type.Integer({ minimum: 1, maximum: 1e12 })),
-  events: Optional(section({ url: HttpUrl, secret: Secret })),
+  events: Optional(Fields({ url: HttpUrl, secret: Secret })),
 });
 export type TenantConfig = Static<typeof TenantConfig>;
 
-export const RabbitConfig = section({
+export const RabbitConfig = Fields({
   url: Type.String({ pattern: '^amqps?://\\S+$', expected: 'a URL that starts with amqps:// or amqp://' }),
   prefetch: Optional(Type.Integer({ minimum: 1, maximum: 65_535 })),
-  queues: Type.Array(section({ name: Type.String({ minLength: 1, maxLength: 255 }), tenant: Name }), {
+  queues: Type.Array(Fields({ name: Type.String({ minLength: 1, maxLength: 255 }), tenant: Name }), {
     minItems: 1,
     expected: 'a list such as [{ name: outbound, tenant: acme }]',
   }),
 });
 export type RabbitConfig = Static<typeof RabbitConfig>;
 
-export const Config = section({
+export const Config = Fields({
   listen: Optional(
     Type.Union([Type.String(), Type.Integer()], { expected: 'a host and a port, such as 127.0.0.1:8080' }),
   ),
@@ -139,7 +128,7 @@ export const Config = section({
   deliveredWait: Optional(Duration),
   retention: Optional(Duration),
   lanes: Optional(
-    section({ critical: Optional(LaneConfig), interactive: Optional(LaneConfig), bulk: Optional(LaneConfig) }),
+    Fields({ critical: Optional(LaneConfig), interactive: Optional(LaneConfig), bulk: Optional(LaneConfig) }),
   ),
   apps: Optional(byName(AppConfig)),
   accounts: Optional(byName(AccountConfig)),

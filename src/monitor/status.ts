@@ -165,7 +165,7 @@ function tenantStatuses({ monitor, settings, tenant, backlog, second }: Sight): 
 function holdStatus({ sharedAccounts }: Sight, { sinceMs, scope, account, cause, code, ...hold }: Hold): HoldStatus {
   const isHidden = scope === 'template' && sharedAccounts.has(account);
   const subject = isHidden ? '' : hold.subject;
-  const what = describeHold({ scope, account, subject: isHidden ? '' : subject });
+  const what = describeHold({ scope, account, subject });
   const message = `Sending is held on ${what}: ${cause}.`;
   return { scope, account, subject, cause, code, since: isoTime(sinceMs), message };
 }

@@ -1,7 +1,7 @@
 import { type Static, type TSchema, Type } from '@sinclair/typebox';
 import { LANES, WAIT_REASONS } from '../core/words.js';
 import { oneOf } from '../schema/scalars.js';
-import { Nullable, Time } from './common.js';
+import { Fields, Nullable, Time } from './common.js';
 
 /** The most entries in any list of a status. `totals` says how many there are. */
 export const MAX_LISTED = 50;
@@ -146,8 +146,7 @@ export const Status = Type.Object({
 });
 export type Status = Static<typeof Status>;
 
-export const StatusQuery = Type.Object(
-  { history: Type.Optional(Type.Boolean({ description: 'Add the last two minutes, for a chart' })) },
-  { additionalProperties: false },
-);
+export const StatusQuery = Fields({
+  history: Type.Optional(Type.Boolean({ description: 'Add the last two minutes, for a chart' })),
+});
 export type StatusQuery = Static<typeof StatusQuery>;

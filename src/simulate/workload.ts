@@ -1,8 +1,8 @@
 import { Audit } from '../config/audit.js';
 import { DEFAULTS } from '../config/defaults.js';
 import { parsePortion } from '../config/entries.js';
-import { typed } from '../config/file.js';
 import { laneOf } from '../config/lanes.js';
+import { typed } from '../config/typed.js';
 import { parseYaml } from '../config/yaml.js';
 import { perLane } from '../core/words.js';
 import { checker } from '../schema/checker.js';

@@ -54,7 +54,7 @@ export function refuseRedirection(parameters: string[]): void {
   if (path) throw invalid([{ path, message: 'is not relayed. Make each call by itself, with its own HTTP method.' }]);
 }
 
-export function notServed(): FairlaneError {
+function notServed(): FairlaneError {
   return new FairlaneError(
     'not_found',
     'fairlane neither schedules nor relays this call. Send a message with POST /v25.0/{phoneNumberId}/messages, and make other calls to Meta directly.',

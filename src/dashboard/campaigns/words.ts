@@ -17,7 +17,7 @@ export function limitOf({ limitedBy }: Forecast): string | undefined {
   return { ...WAITS_FOR, provider_throttle: 'the provider’s throttling', held: 'a hold' }[limitedBy];
 }
 
-export const timeLeft = (finishesAt: string): string => duration(Math.max(1000, Date.parse(finishesAt) - Date.now()));
+const timeLeft = (finishesAt: string): string => duration(Math.max(1000, Date.parse(finishesAt) - Date.now()));
 
 /** What comes next, in a few words. */
 export function outlookOf({ state, forecast, sendAt, finishedAt, pause }: CampaignView): string {
