@@ -5,6 +5,8 @@ export interface Contender {
   /** For `--only`. */
   system: string;
   label: string;
+  /** A ceiling is no queue. It does only a part of the work, to show how fast any queue could be on this machine. */
+  role: 'ours' | 'peer' | 'ceiling';
   run(trial: Pick<Trial, 'scope' | 'scale' | 'report'>): Promise<void>;
 }
 
@@ -18,5 +20,3 @@ export interface Comparison {
   chart: { figure: string; title: string };
   conclude(medianOf: MedianOf, report: Report): void;
 }
-
-export const isPeer = ({ system }: Contender): boolean => !system.startsWith('fairlane');

@@ -5,7 +5,7 @@ import { labelled } from '../harness/scenario.js';
 import { runProgram, type Scope } from '../harness/scope.js';
 import { limited } from '../harness/time.js';
 import { chartOf, type Panel } from './chart.js';
-import { type Comparison, isPeer } from './comparison.js';
+import type { Comparison } from './comparison.js';
 import { preparePeers } from './peers.js';
 import { replies } from './replies.js';
 import { throughput } from './throughput.js';
@@ -44,7 +44,8 @@ async function compare(scope: Scope, comparison: Comparison, board: Scoreboard):
   comparison.conclude(medianOf, board.report);
   const { title, figure } = comparison.chart;
   const bars = comparison.contenders
-    .map((each) => ({ label: each.label, value: medianOf(each.label, figure) ?? 0, isOurs: !isPeer(each) }))
+    .filter(({ role }) => role !== 'ceiling')
+    .map(({ label, role }) => ({ label, value: medianOf(label, figure) ?? 0, isOurs: role === 'ours' }))
     .sort((a, b) => Number(b.isOurs) - Number(a.isOurs) || b.value - a.value);
   return { title, bars };
 }

@@ -5,7 +5,7 @@ import type { Load } from '../harness/traffic.js';
 export const IN_FLIGHT = 256;
 
 export interface Addresses {
-  /** Of Redis or PostgreSQL. */
+  /** Of Redis or PostgreSQL, or the path of a SQLite file. */
   serverUrl: string;
   baseUrl: string;
 }

@@ -5,7 +5,7 @@ import type { Departures, Pace } from '../harness/replies.js';
 import type { Scope } from '../harness/scope.js';
 import { startRedis } from '../harness/servers.js';
 import { contention, reportWaits } from '../harness/waits.js';
-import { type Comparison, type Contender, isPeer } from './comparison.js';
+import type { Comparison, Contender } from './comparison.js';
 import { peerFile } from './peers.js';
 import type { Limiting, PriorityProgram } from './protocol.js';
 
@@ -20,6 +20,7 @@ type Prepare = (scope: Scope, provider: Mock, backlog: number) => Promise<SendRe
 function contender(system: string, label: string, prepare: Prepare): Contender {
   return {
     system,
+    role: system === 'fairlane' ? 'ours' : 'peer',
     label,
     async run({ scope, scale, report }) {
       const provider = await startMock(scope, { latencyMs: 100 });
@@ -62,7 +63,7 @@ export const replies: Comparison = {
   contenders,
   chart: { figure: 'reply wait p50', title: 'Median wait of a reply behind a campaign, in ms (less is better)' },
   conclude(medianOf, report) {
-    const peers = contenders.filter(isPeer).map(({ label }) => label);
+    const peers = contenders.filter(({ role }) => role === 'peer').map(({ label }) => label);
     const keepingRate = peers.filter((label) => (medianOf(label, 'busiest second') ?? Infinity) <= TOLERATED_SECOND);
     for (const percentile of ['p50', 'p99']) {
       const waitMs = (label: string): number => medianOf(label, `reply wait ${percentile}`) ?? Infinity;

@@ -1,10 +1,11 @@
+import { join } from 'node:path';
 import { startEmbedded } from '../harness/fairlane.js';
 import { batchSpeed, reportSpeed, speedOf } from '../harness/measures.js';
 import { checkSentOnce, startCounter } from '../harness/providers.js';
 import { launch } from '../harness/remote.js';
 import type { Scope } from '../harness/scope.js';
 import { startPostgres, startRedis } from '../harness/servers.js';
-import { type Comparison, type Contender, isPeer } from './comparison.js';
+import type { Comparison, Contender } from './comparison.js';
 import { peerFile } from './peers.js';
 import { IN_FLIGHT, type PeerProgram } from './protocol.js';
 
@@ -15,11 +16,13 @@ const NUMBERS = 20;
 const NO_RESERVED_SLOTS = { critical: { reservedSlots: 0 }, interactive: { reservedSlots: 0 } };
 const COUNTS = [100_000, 3000] as const;
 const [SQLITE, POSTGRES, GRAPHILE] = ['fairlane on SQLite', 'fairlane on PostgreSQL', 'graphile-worker'];
+const BARE = 'a bare SQLite pipeline';
 
 function fairlane(system: string, label: string, startStore?: StartServer): Contender {
   return {
     system,
     label,
+    role: 'ours',
     async run({ scope, scale, report }) {
       const [provider, store] = [await startCounter(scope), await startStore?.(scope)];
       const setup = {
@@ -35,10 +38,11 @@ function fairlane(system: string, label: string, startStore?: StartServer): Cont
   };
 }
 
-function peer(system: string, label: string, startServer: StartServer): Contender {
+function peer(system: string, label: string, startServer: StartServer, role: Contender['role'] = 'peer'): Contender {
   return {
     system,
     label,
+    role,
     async run({ scope, scale, report }) {
       const [provider, serverUrl, count] = [await startCounter(scope), await startServer(scope), scale(...COUNTS)];
       const queue = launch<PeerProgram>(scope, peerFile(system));
@@ -56,6 +60,8 @@ const contenders = [
   fairlane('fairlane-postgres', POSTGRES, startPostgres),
   peer('pg-boss', 'pg-boss', startPostgres),
   peer('bullmq', 'BullMQ', startRedis),
+  peer('bare-sqlite', BARE, async (scope) => join(scope.folder(), 'bare.db'), 'ceiling'),
+  peer('no-queue', 'the requests alone', async () => '', 'ceiling'),
 ];
 
 export const throughput: Comparison = {
@@ -64,12 +70,13 @@ export const throughput: Comparison = {
   chart: { figure: 'messages', title: 'Messages a second, from enqueue to stored result (more is better)' },
   conclude(medianOf, report) {
     const speed = (label: string): number | undefined => medianOf(label, 'messages');
-    const best = Math.max(...contenders.filter(isPeer).map(({ label }) => speed(label) ?? 0));
-    const compare = (ours: string, name: string, theirs: number | undefined, atLeast: number): void => {
+    const best = Math.max(...contenders.filter(({ role }) => role === 'peer').map(({ label }) => speed(label) ?? 0));
+    const compare = (ours: string, name: string, theirs: number | undefined, atLeast?: number): void => {
       const value = speed(ours);
-      if (value && theirs) report(`${ours} against ${name}`, value / theirs, '×', { atLeast });
+      if (value && theirs) report(`${ours} against ${name}`, value / theirs, '×', atLeast ? { atLeast } : undefined);
     };
     compare(SQLITE, 'the best peer', best, 2);
     compare(POSTGRES, GRAPHILE, speed(GRAPHILE), 1);
+    compare(BARE, 'the best peer', best);
   },
 };

@@ -7,6 +7,12 @@ import { type Load, phoneNumberId, sendBatches } from '../harness/traffic.js';
 
 const HEADERS = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' };
 
+export type Request = [from: string, body: string];
+
+export function requestOf({ from, to, content }: SendRequest): Request {
+  return [from, JSON.stringify({ messaging_product: 'whatsapp', recipient_type: 'individual', to, ...content })];
+}
+
 /** The job that every peer runs: fairlane's own undici call, on a stack of connections like fairlane's. */
 export class Work {
   readonly #base: URL;
@@ -18,10 +24,13 @@ export class Work {
   }
 
   /** Resolves with the provider's id. */
-  async post({ from, to, content }: SendRequest): Promise<string> {
+  post(message: SendRequest): Promise<string> {
+    return this.send(requestOf(message));
+  }
+
+  async send([from, body]: Request): Promise<string> {
     const client = this.#idle.pop() ?? new Client(this.#base.origin, { headersTimeout: 0, bodyTimeout: 0 });
     const path = `${this.#base.pathname}/${phoneNumberId(Number(from.slice('number'.length)))}/messages`;
-    const body = JSON.stringify({ messaging_product: 'whatsapp', recipient_type: 'individual', to, ...content });
     const answer = await dispatch(client, { method: 'POST', path, headers: HEADERS, body });
     this.#idle.push(client);
     this.#done += 1;
