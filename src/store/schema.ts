@@ -17,9 +17,11 @@ export const BLOCK_BITS = 12;
 export const PROVIDER_BLOCK = `(id / ${2 ** BLOCK_BITS})`;
 
 /** A search must repeat a partial index's condition word for word. */
-export const QUEUED_FREE_FORM = `state = 'queued' AND lane_reason IN ('reply', 'reply_budget_spent', 'no_recent_inbound')`;
 export const EXPIRING = `state = 'queued' AND expires_at IS NOT NULL`;
 export const LANDMARK = 'id % 1024 = 0';
+// Not a list after IN, for which SQLite would build a table on every write.
+export const QUEUED_FREE_FORM = `state = 'queued'
+  AND (lane_reason = 'reply' OR lane_reason = 'reply_budget_spent' OR lane_reason = 'no_recent_inbound')`;
 
 /** Format N is reached by running the first N of these. A released one is never edited. */
 const MIGRATIONS: ((dialect: Dialect) => string)[] = [

@@ -1,6 +1,8 @@
 import type Sqlite from 'better-sqlite3';
 import type { Database, Param, RowWrite, Sequence, Value } from '../database.js';
 
+type Statement = Sqlite.Statement<unknown[]>;
+
 function translate(sql: string): string {
   return sql
     .replaceAll(/IN :(ints|texts)/g, 'IN (SELECT value FROM json_each(?))')
@@ -9,11 +11,16 @@ function translate(sql: string): string {
     .replaceAll('GREATEST(', 'MAX(');
 }
 
-function sqlOf(statement: RowWrite): string {
+/** One statement for this many rows opens the table and its indexes once. */
+const ROWS_PER_INSERT = 16;
+
+function sqlOf(statement: RowWrite, rows: number): string {
   const names = Object.keys(statement.columns);
   if (statement.kind === 'insert') {
     const conflict = statement.onConflict ? `ON CONFLICT ${statement.onConflict}` : '';
-    return `INSERT INTO ${statement.table} (${names}) VALUES (${names.map(() => '?')}) ${conflict}`;
+    const values = Array(rows).fill(`(${names.map(() => '?')})`);
+    // Any failure rolls the transaction back, so SQLite need keep no journal to undo the one statement.
+    return `INSERT OR FAIL INTO ${statement.table} (${names}) VALUES ${values} ${conflict}`;
   }
   return `UPDATE ${statement.table} SET ${names.slice(0, -1).map((name) => `${name} = ?`)} WHERE ${names.at(-1)} = ?`;
 }
@@ -25,7 +32,8 @@ const bind = (params: Param[]): unknown[] =>
 export class SqliteDatabase implements Database {
   readonly shared = false;
   writes = 0;
-  private readonly statements = new Map<string | RowWrite, Sqlite.Statement<unknown[]>>();
+  private readonly statements = new Map<string, Statement>();
+  private readonly rowWrites = new WeakMap<RowWrite, [one: Statement, many: Statement]>();
   private readonly lastIds: Map<string, number>;
 
   constructor(
@@ -67,9 +75,14 @@ export class SqliteDatabase implements Database {
 
   async write(statement: RowWrite, rows: readonly (readonly Value[])[]): Promise<void> {
     if (rows.length === 0) return;
-    const prepared = this.prepared(statement);
+    const [one, many] = this.rowWrites.get(statement) ?? this.prepareWrite(statement);
     this.writes += 1;
-    for (const row of rows) prepared.run(...row);
+    let next = 0;
+    while (statement.kind === 'insert' && next + ROWS_PER_INSERT <= rows.length) {
+      many.run(...([] as Value[]).concat(...rows.slice(next, next + ROWS_PER_INSERT)));
+      next += ROWS_PER_INSERT;
+    }
+    for (const row of rows.slice(next)) one.run(...row);
   }
 
   async nextIds(sequence: Sequence, count: number): Promise<number[]> {
@@ -99,12 +112,15 @@ export class SqliteDatabase implements Database {
     this.closeFiles();
   }
 
-  private prepared(source: string | RowWrite): Sqlite.Statement<unknown[]> {
-    let statement = this.statements.get(source);
-    if (!statement) {
-      statement = this.connection.prepare(translate(typeof source === 'string' ? source : sqlOf(source)));
-      this.statements.set(source, statement);
-    }
+  private prepared(sql: string): Statement {
+    const statement = this.statements.get(sql) ?? this.connection.prepare(translate(sql));
+    this.statements.set(sql, statement);
     return statement;
+  }
+
+  private prepareWrite(write: RowWrite): [Statement, Statement] {
+    const both: [Statement, Statement] = [this.prepared(sqlOf(write, 1)), this.prepared(sqlOf(write, ROWS_PER_INSERT))];
+    this.rowWrites.set(write, both);
+    return both;
   }
 }
