@@ -55,7 +55,7 @@ export interface Message {
   reason: string | null;
   /** While it is queued; otherwise 0. */
   dueAtMs: number;
-  /** Its conversation, while it is the one in progress there or is waiting behind that one. */
+  /** Its conversation, while it is the one in progress there or is waiting behind that one. See also `UnwrittenLines`. */
   line: string | null;
   /** 0 for the one in progress; the others follow in this order. */
   place: number;

@@ -6,6 +6,7 @@ import { applyChange, type SettingsChange } from '../core/settings-change.js';
 import type { Database } from './database.js';
 import type { Setback } from './records/counts.js';
 import { Streams } from './records/streams.js';
+import { UnwrittenLines } from './records/unwritten-lines.js';
 
 /** What the store's thread remembers between transactions. None of it is needed to recover from a crash. */
 export class Session {
@@ -18,6 +19,7 @@ export class Session {
   readonly streams = new Streams();
   /** The messages that are `sending`, so that their outcomes need no read. Empty where other nodes can change them. */
   readonly inFlight = new Map<number, Message>();
+  readonly unwrittenLines = new UnwrittenLines();
   readonly pairs = new PairLimits();
   /** For each campaign and channel, the rejection that keeps coming. */
   readonly streaks = new Map<string, { reason: string; length: number }>();

@@ -39,7 +39,7 @@ export interface Gate {
   save?(): Promise<void>;
 }
 
-/** Resolves to nothing where the gate has no bearing on the batch. */
+/** Only reads, so the gates of a batch are opened together. Resolves to nothing where the gate has no bearing on the batch. */
 export type OpenGate = (tx: Transaction, candidates: Candidate[]) => Promise<Gate | undefined>;
 
 /** What stops one row of a campaign stops the next too, so the stream waits as a whole and no row is rewritten. */

@@ -1,81 +1,53 @@
-import { isOpen, type Message, NEVER_MS } from '../../core/message.js';
-import { remember, wake } from '../../core/transitions.js';
-import { firstInLines, selectMessages } from '../records/message-rows.js';
-import { hasArrivedOrNever, MessageSet } from '../records/message-set.js';
-import { blocksBetween, idsTo } from '../records/search.js';
-import type { Transaction } from '../transaction.js';
+import { NEVER_MS } from '../../core/message.js';
+import { firstInLines } from '../records/message-rows.js';
+import { MessageSet } from '../records/message-set.js';
+import { lineOf } from '../records/unwritten-lines.js';
 import type { Candidate, OpenGate } from './gate.js';
-
-/** How far back, in ids, `after: "delivered"` looks for the message before. */
-const LOOK_BACK = 500_000;
-
-/** A line may have begun under any of the person's names, before we knew the others. */
-const linesOf = ({ stream, aliases }: Candidate): string[] => aliases.map((alias) => `${stream.id} ${alias}`);
 
 /**
  * Loose messages of one stream and contact go one at a time. The first to be chosen holds their line, through any
  * retries, until it is no longer open. The others queue up in the store, where they cost no memory and no turns.
  */
 export const conversationOrder: OpenGate = async (tx, candidates) => {
-  const newcomers = candidates.filter(({ campaign, message }) => !campaign && message.line === null);
-  if (newcomers.length === 0) return undefined;
-  const taken = await firstInLines(tx, newcomers.flatMap(linesOf));
+  // A line may have begun under any of the person's names, before we knew the others.
+  const linesOf = new Map<Candidate, string[]>();
+  const [wanted, contested] = [new Set<string>(), new Set<string>()];
+  for (const candidate of candidates) {
+    if (candidate.campaign || candidate.message.line !== null) continue;
+    const lines = candidate.aliases.map((alias) => lineOf(candidate.stream.id, alias));
+    linesOf.set(candidate, lines);
+    for (const line of lines) (wanted.has(line) ? contested : wanted).add(line);
+  }
+  if (wanted.size === 0) return undefined;
+
+  const { unwrittenLines } = tx.session;
+  // Locked first, so that a holder which is put back meanwhile is found under its written line.
+  const holders = await MessageSet.byIds(tx, unwrittenLines.holdersOf([...wanted]));
+  const taken = new Set((await firstInLines(tx, [...wanted])).keys());
+  for (const holder of holders.all()) {
+    if (holder.state !== 'sending' || holder.line !== null || holder.contact === '') continue;
+    const line = lineOf(holder.stream, holder.contact);
+    holders.put({ ...holder, line });
+    taken.add(line);
+  }
+
   return {
     check(candidate) {
-      if (candidate.campaign || candidate.message.line !== null) return undefined;
-      const lines = linesOf(candidate);
+      const lines = linesOf.get(candidate);
+      if (!lines) return undefined;
       const line = lines.find((each) => taken.has(each)) ?? (lines[0] as string);
       const isBehind = taken.has(line);
-      if (!isBehind) taken.set(line, candidate.message.id);
+      if (contested.has(line)) taken.add(line);
       candidate.message = { ...candidate.message, line, place: isBehind ? Math.max(1, candidate.message.sendAtMs) : 0 };
       return isBehind ? { kind: 'postpone', reason: 'conversation', untilMs: NEVER_MS } : undefined;
     },
+    admit(candidate) {
+      const { message } = candidate;
+      if (!linesOf.has(candidate) || contested.has(message.line as string) || message.history.attempts.length > 0)
+        return;
+      unwrittenLines.hold(lineOf(message.stream, message.contact), message);
+      candidate.message = { ...message, line: null };
+    },
+    save: () => holders.save(),
   };
 };
-
-export const afterDelivered: OpenGate = async (tx, candidates) => {
-  const previous = new Map<number, Message>();
-  for (const candidate of candidates) {
-    // Being woken clears the reason, so one that still has it has waited out its time.
-    const { details, reason, id } = candidate.message;
-    const before = details.afterDelivered && reason !== 'conversation' && (await messageBefore(tx, candidate));
-    if (before && !hasArrivedOrNever(before)) previous.set(id, before);
-  }
-  if (previous.size === 0) return undefined;
-
-  const awaited = new Map<number, number>();
-  return {
-    check({ message }) {
-      const before = previous.get(message.id);
-      if (!before) return undefined;
-      const fromMs = isOpen(before.state) ? tx.nowMs : (before.history.attempts.at(-1)?.endedAtMs ?? 0);
-      const untilMs = fromMs + tx.settings.deliveredWaitMs;
-      if (untilMs <= tx.nowMs) return undefined;
-      awaited.set(before.id, message.id);
-      return { kind: 'postpone', reason: 'conversation', untilMs };
-    },
-    async save() {
-      const earlier = await MessageSet.byIds(tx, [...awaited.keys()]);
-      await earlier.apply((message) => remember(message, { awaitedBy: awaited.get(message.id) }));
-      // Another node may have taken the receipt since we looked.
-      const overdue = earlier.all().filter(hasArrivedOrNever);
-      const waiting = await MessageSet.byIds(
-        tx,
-        overdue.map(({ id }) => awaited.get(id) as number),
-      );
-      await waiting.apply((message) => wake(message, tx.nowMs));
-    },
-  };
-};
-
-/** The tenant's latest earlier message in the conversation that has gone or is about to. */
-async function messageBefore(tx: Transaction, { message, stream, aliases }: Candidate): Promise<Message | undefined> {
-  const ids = await idsTo(tx, aliases, blocksBetween(Math.max(0, message.id - LOOK_BACK), message.id));
-  const earlier = ids.filter((id) => id < message.id).slice(0, 50);
-  return (await selectMessages(tx, 'WHERE id IN :ints ORDER BY id DESC', earlier)).find((other) => {
-    const { tenant, number, campaign } = tx.session.streams.get(other.stream);
-    const isUnderWay =
-      other.state === 'queued' ? campaign === 0 && other.sendAtMs <= tx.nowMs : other.state !== 'skipped';
-    return tenant === stream.tenant && number === stream.number && isUnderWay;
-  });
-}

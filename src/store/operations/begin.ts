@@ -3,11 +3,12 @@ import { formatCallbackData } from '../../core/ids.js';
 import { type Attempt, addressOf, type Message } from '../../core/message.js';
 import * as transitions from '../../core/transitions.js';
 import { requestBody } from '../../whatsapp/request.js';
+import { afterDelivered } from '../admission/after-delivered.js';
 import { attachments } from '../admission/attachments.js';
 import { dailyLimit } from '../admission/daily-limit.js';
 import { callers, deadlines, optOuts, pairLimit } from '../admission/fate.js';
 import { type Candidate, contentOf, type Gate, type OpenGate, type Verdict } from '../admission/gate.js';
-import { afterDelivered, conversationOrder } from '../admission/order.js';
+import { conversationOrder } from '../admission/order.js';
 import { templateHolds } from '../admission/template-holds.js';
 import { merged } from '../operation.js';
 import { campaignsOf } from '../records/campaigns.js';
@@ -57,11 +58,8 @@ export const begin = merged(
       choices.map(({ id }) => id),
     );
     const candidates = await candidatesAmong(tx, messages, choices);
-    const gates: Gate[] = [];
-    for (const open of GATES) {
-      const gate = await open(tx, [...candidates.values()]);
-      if (gate) gates.push(gate);
-    }
+    const all = [...candidates.values()];
+    const gates = (await Promise.all(GATES.map((open) => open(tx, all)))).filter((gate) => gate !== undefined);
 
     const admissions = choices.map((choice): Admission => {
       const candidate = candidates.get(choice);

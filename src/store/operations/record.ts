@@ -5,7 +5,7 @@ import { stillOwned } from '../records/leases.js';
 import { MessageSet } from '../records/message-set.js';
 import type { Transaction } from '../transaction.js';
 import { applyResults } from './results.js';
-import { applyEarlyStatuses } from './statuses.js';
+import { applyEarlyStatuses, hasEarlyStatuses } from './statuses.js';
 
 export interface Report {
   id: number;
@@ -22,22 +22,22 @@ export const record = merged(async (tx, batches: Report[][]): Promise<undefined[
     if (accepted) providerIds.push(accepted.providerId);
     return { id, attempt, result: outcome, providerId: accepted?.providerId, aliases: accepted?.aliases, reply };
   });
-  await applyResults(
-    tx,
-    await MessageSet.byIds(
-      tx,
-      results.map(({ id }) => id),
-    ),
-    results,
-    'reply',
-  );
-  await applyEarlyStatuses(tx, providerIds);
+  const ids = results.map(({ id }) => id);
+  const [messages, anyEarly] = await Promise.all([landed(tx, ids), hasEarlyStatuses(tx)]);
+  await applyResults(tx, messages, results, 'reply');
+  if (anyEarly) await applyEarlyStatuses(tx, providerIds);
   return batches.map(() => undefined);
 });
 
+/** The messages whose requests have ended. */
+function landed(tx: Transaction, ids: number[]): Promise<MessageSet> {
+  tx.afterCommit.push(() => tx.session.unwrittenLines.release(ids));
+  return MessageSet.byIds(tx, ids);
+}
+
 /** Ends the open attempts of those of the messages that are `sending`. */
 export async function endOpenAttempts(tx: Transaction, ids: number[], result: Outcome): Promise<void> {
-  const messages = await MessageSet.byIds(tx, ids);
+  const messages = await landed(tx, ids);
   const open = messages.all().filter(({ state }) => state === 'sending');
   const results = open.map(({ id, history }) => ({ id, attempt: history.attempts.at(-1)?.number ?? 0, result }));
   await applyResults(tx, messages, results, 'reply');

@@ -63,8 +63,11 @@ async function applyToKnown(tx: Transaction, statuses: Status[]): Promise<Map<St
   return found;
 }
 
+export async function hasEarlyStatuses(tx: Transaction): Promise<boolean> {
+  return (await tx.db.tuples('SELECT 1 FROM early_statuses LIMIT 1')).length > 0;
+}
+
 export async function applyEarlyStatuses(tx: Transaction, providerIds: string[]): Promise<void> {
-  if ((await tx.db.tuples('SELECT 1 FROM early_statuses LIMIT 1')).length === 0) return;
   await takeSetAside(tx, 'provider_key IN :ints', providerIds.map(providerKey));
 }
 

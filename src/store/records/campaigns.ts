@@ -21,7 +21,7 @@ export async function lockCampaign(tx: Transaction, id: number): Promise<Campaig
   return (await selectCampaigns(tx, 'WHERE id = ? FOR UPDATE', id))[0];
 }
 
-export function streamsOfCampaign(tx: Transaction, id: number): Promise<StreamRecord[]> {
+function streamsOfCampaign(tx: Transaction, id: number): Promise<StreamRecord[]> {
   return tx.session.streams.select(tx.db, 'WHERE campaign = ?', id);
 }
 

@@ -7,6 +7,7 @@ import { messageView } from '../views/message.js';
 import { firstInLines, insertRows, selectMessages, updateRows } from './message-rows.js';
 import { emitEvent, wantsEvents } from './outbox.js';
 import type { StreamRecord } from './streams.js';
+import { lineOf } from './unwritten-lines.js';
 
 /**
  * The messages that one operation works on, locked. Every change to a message passes through here, which keeps the
@@ -55,8 +56,7 @@ export class MessageSet {
     const before = this.current.get(message.id) as Message;
     if (message === before) return;
     if (!this.originals.has(message.id)) this.originals.set(message.id, before);
-    const leavesLine = message.line !== null && (!isOpen(message.state) || message.stream !== before.stream);
-    this.current.set(message.id, leavesLine ? { ...message, line: null, place: 0 } : message);
+    this.current.set(message.id, withLine(before, message));
     if (message.state !== before.state) report(this.tx, message);
   }
 
@@ -102,6 +102,14 @@ export async function addMessages(tx: Transaction, messages: Message[], keys: Re
     enter(tx, message);
     if (message.laneReason !== 'campaign') report(tx, message);
   }
+}
+
+/** A message leaves its line when it ends or changes lane. One that comes back from its flight keeps it, in writing. */
+function withLine(before: Message, after: Message): Message {
+  if (after.line !== null)
+    return isOpen(after.state) && after.stream === before.stream ? after : { ...after, line: null, place: 0 };
+  const comesBack = before.state === 'sending' && after.state === 'queued' && after.laneReason !== 'campaign';
+  return comesBack ? { ...after, line: lineOf(after.stream, after.contact) } : after;
 }
 
 /** What `after: "delivered"` waits for. */

@@ -8,7 +8,7 @@ export interface StreamRecord extends StreamKey {
   timeZone: string;
 }
 
-export const STREAM_COLUMNS = 'streams.id, tenant, number, lane, campaign, time_zone AS "timeZone"';
+const STREAM_COLUMNS = 'streams.id, tenant, number, lane, campaign, time_zone AS "timeZone"';
 const MAX_CACHED = 100_000;
 
 /** Streams change only when their tenant is deleted, so they are cached. */

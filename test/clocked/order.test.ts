@@ -1,0 +1,45 @@
+import { expect, test } from 'vitest';
+import { text } from '../support/rig.js';
+import { startWorld } from '../support/world.js';
+
+const TRY_LATER = { error: 131000, status: 500 };
+const partsOf = ({ requests }) => requests.map(({ body }) => body.text.body);
+
+test('a part that comes while the one before is in flight waits for its answer', async () => {
+  const world = await startWorld({}, { latencyMs: 1000 });
+  await world.send({ content: text('first') });
+  await world.advance('500ms');
+  await world.send({ content: text('second') });
+  await world.advance('400ms');
+  expect(partsOf(world)).toEqual(['first']);
+  await world.advance('200ms');
+  expect(partsOf(world)).toEqual(['first', 'second']);
+});
+
+test.each([
+  ['is in flight', '500ms'],
+  ['waits to be tried again', '1100ms'],
+])('a part that comes while the one before %s stays behind it, through a restart', async (_, gap) => {
+  const world = await startWorld({}, { latencyMs: 1000 });
+  world.answer = () => (world.requests.length === 0 ? TRY_LATER : undefined);
+  await world.send({ content: text('first') });
+  await world.advance(gap);
+  await world.send({ content: text('second') });
+  await world.advance('100ms');
+  await world.stop();
+  await world.start();
+  await world.advance('10m');
+  expect(partsOf(world)).toEqual(['first', 'first', 'second']);
+});
+
+test('a crash that leaves a part unknown lets the next one go', async () => {
+  const world = await startWorld({}, { latencyMs: 1000 });
+  await world.send({ content: text('first') });
+  await world.advance('500ms');
+  await world.send({ content: text('second') });
+  await world.advance('100ms');
+  await world.crash();
+  await world.start();
+  await world.advance('5s');
+  expect((await world.all()).map(({ state }) => state)).toEqual(['accepted', 'unknown']);
+});
