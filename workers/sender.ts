@@ -7,5 +7,5 @@ import { Tickets } from '../src/sending/tickets.js';
 const courier = new Courier(new Tickets(workerData), (progress) => parentPort?.postMessage(progress));
 
 export default function carry(task: Task): Promise<void> {
-  return task.sends.length > 0 ? courier.carry(task) : Promise.resolve();
+  return courier.carry(task);
 }

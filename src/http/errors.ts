@@ -8,7 +8,7 @@ import { isGraphUrl } from '../whatsapp/graph-paths.js';
 const LINGER_MS = 5000;
 
 /** Fastify's own refusals, in our words. */
-export function refusalFor(
+function refusalFor(
   error: Error & { code?: string; statusCode?: number },
   request: FastifyRequest,
 ): FairlaneError | undefined {

@@ -3,7 +3,7 @@ import type { Settings } from '../core/settings.js';
 import { ADMIN, type Caller } from '../intake/caller.js';
 import { callerWithKey } from '../intake/keys.js';
 
-export function bearerOf(authorization: string | undefined): string | undefined {
+function bearerOf(authorization: string | undefined): string | undefined {
   return /^Bearer +(\S.*)$/i.exec(authorization ?? '')?.[1];
 }
 

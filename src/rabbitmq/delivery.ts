@@ -3,13 +3,13 @@ import type { ConsumeMessage } from 'amqplib';
 import type { Arrival } from '../api/messages.js';
 import { invalid } from '../core/refusal.js';
 import { isObject, jsonIn } from '../schema/json.js';
+import { refuseOver } from '../schema/upload.js';
 
-const MAX_BODY_BYTES = 1024 * 1024;
+const BODY_LIMIT = { bytes: 1024 * 1024, fix: 'Send less.' };
 
 /** Reads a delivery as a message to send. Its `priority` is the broker's business, and is not looked at. */
 export function arrivalOf({ content, properties, fields }: ConsumeMessage, queue: string): Arrival {
-  if (content.length > MAX_BODY_BYTES)
-    throw invalid([{ path: 'body', message: `is over ${MAX_BODY_BYTES} bytes. Send less.` }], 'too_large');
+  refuseOver(BODY_LIMIT, content.length);
   const request = parse(content);
   if (!isObject(request) || request.idempotencyKey !== undefined) return { request };
   if (properties.messageId) return { request: { ...request, idempotencyKey: properties.messageId } };

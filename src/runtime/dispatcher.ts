@@ -11,12 +11,12 @@ import type { Report } from '../store/operations/record.js';
 import type { Context } from './context.js';
 import { Holds } from './holds.js';
 import { Limiters } from './limiters.js';
+import { PersistentWrites } from './persistent-writes.js';
 import { Reactions } from './reactions.js';
 import { ReadAhead } from './read-ahead.js';
 import { Routes } from './routes.js';
 import { WakeTimer } from './wake-timer.js';
 
-const STORE_RETRY_MS = 250;
 /** More attempts than this in one commit would keep the senders idle, and a reply waiting, for too long. */
 const MAX_COMMITTING = 256;
 /** New fronts may hold a reply, which gets a turn even then. */
@@ -54,13 +54,11 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   private readonly limiters = new Limiters((number) => this.grant(number));
   private readonly routes = new Routes();
   private readonly timer = new WakeTimer(() => this.step());
+  private readonly writes = new PersistentWrites((hadFailed) => this.stored(hadFailed));
   private reports: Report[] = [];
   private committing = 0;
   private stepIsDue = false;
   private stopping = false;
-  /** Writes that are under way, and those of them that have failed at least once. Nothing is chosen while one has. */
-  private writing = 0;
-  private failing = 0;
 
   constructor(
     private readonly context: Context,
@@ -132,9 +130,9 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
 
   /** Chooses no more, and finishes the requests in flight. */
   async stop(): Promise<void> {
-    this.stopping = true;
+    this.stopping = this.writes.stopping = true;
     this.timer.stop();
-    while (this.scheduler.slots.total > 0 || this.writing > 0 || this.reports.length > 0)
+    while (this.scheduler.slots.total > 0 || this.writes.underWay > 0 || this.reports.length > 0)
       await EventEmitter.once(this, 'step');
     for (const stop of this.holds.all()) this.holds.detach(stop);
     await Promise.all([this.limiters.stop(), this.transport.close()]);
@@ -146,16 +144,16 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     if (this.reports.length > 0) {
       const { reports } = this;
       this.reports = [];
-      void this.persist(() => store.dispatch.record(reports));
+      void this.writes.make(() => store.dispatch.record(reports));
     }
     const nowMs = clock.elapsedMs();
-    if (!this.stopping && this.failing === 0 && nowMs < this.trustedUntilMs) {
+    if (!this.stopping && this.writes.failing === 0 && nowMs < this.trustedUntilMs) {
       readAhead.alarms.ringDue(nowMs);
       const room = Math.max(atLeast, MAX_COMMITTING - this.committing);
       const turns = this.choose(room, nowMs);
       if (turns.length > 0) void this.begin(turns);
       const reads = readAhead.takeRequests();
-      if (reads.length > 0) store.dispatch.requestFronts(reads).catch(() => this.persist(async () => {}, true));
+      if (reads.length > 0) store.dispatch.requestFronts(reads).catch(() => this.writes.pause());
       for (const number of scheduler.wantGrants) this.limiters.ask(number);
       scheduler.wantGrants.clear();
       // Without room, the end of a commit brings the next step.
@@ -181,7 +179,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     this.committing += turns.length;
     const admissions = await store.dispatch.begin(choices).catch(async (): Promise<Admission[]> => {
       const chosen = turns.map(({ id, stream }) => ({ id, number: stream.key.number }));
-      await this.persist(() => store.dispatch.withdraw(chosen), true);
+      await this.writes.make(() => store.dispatch.withdraw(chosen), { storeHasFailed: true });
       return [];
     });
     const nowMs = clock.elapsedMs();
@@ -239,23 +237,8 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     this.wake();
   }
 
-  /** Repeats a write until the store takes it. On stopping it gives up, and the next start marks the attempts `unknown`. */
-  private async persist(write: () => Promise<unknown>, storeHasFailed = false): Promise<void> {
-    const attempt = (): Promise<boolean> =>
-      write().then(
-        () => true,
-        () => false,
-      );
-    this.writing += 1;
-    if (storeHasFailed || !(await attempt())) {
-      this.failing += 1;
-      do await new Promise((resolve) => setTimeout(resolve, STORE_RETRY_MS));
-      while (!(await attempt()) && !this.stopping);
-      this.failing -= 1;
-      this.readAhead.rereadAll();
-      this.wake();
-    }
-    this.writing -= 1;
-    if (this.stopping) this.wake();
+  private stored(hadFailed: boolean): void {
+    if (hadFailed) this.readAhead.rereadAll();
+    if (hadFailed || this.stopping) this.wake();
   }
 }

@@ -17,6 +17,8 @@ export class Courier {
   ) {}
 
   carry(task: Task): Promise<void> {
+    // The pool sends an empty task to learn that the thread is up.
+    if (task.sends.length === 0) return Promise.resolve();
     return new Promise((resolve) => {
       let open = task.sends.length;
       const timer = setTimeout(() => {
