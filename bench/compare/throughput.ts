@@ -16,7 +16,7 @@ const NUMBERS = 20;
 const NO_RESERVED_SLOTS = { critical: { reservedSlots: 0 }, interactive: { reservedSlots: 0 } };
 const COUNTS = [100_000, 3000] as const;
 const [SQLITE, POSTGRES, GRAPHILE] = ['fairlane on SQLite', 'fairlane on PostgreSQL', 'graphile-worker'];
-const BARE = 'a bare SQLite pipeline';
+const [BARE, INDEXED] = ['a bare pipeline', 'a bare pipeline on fairlane’s table'];
 
 function fairlane(system: string, label: string, startStore?: StartServer): Contender {
   return {
@@ -54,12 +54,19 @@ function peer(system: string, label: string, startServer: StartServer, role: Con
   };
 }
 
+async function emptyStore(scope: Scope): Promise<string> {
+  const store = join(scope.folder(), 'fairlane.db');
+  await (await startEmbedded(scope, { provider: await startCounter(scope), numbers: 1, store })).stop();
+  return store;
+}
+
 const contenders = [
   fairlane('fairlane', SQLITE),
   peer('graphile-worker', GRAPHILE, startPostgres),
   fairlane('fairlane-postgres', POSTGRES, startPostgres),
   peer('pg-boss', 'pg-boss', startPostgres),
   peer('bullmq', 'BullMQ', startRedis),
+  { ...peer('bare-sqlite', INDEXED, emptyStore, 'ceiling'), system: 'bare-indexed' },
   peer('bare-sqlite', BARE, async (scope) => join(scope.folder(), 'bare.db'), 'ceiling'),
   peer('no-queue', 'the requests alone', async () => '', 'ceiling'),
 ];
@@ -77,6 +84,6 @@ export const throughput: Comparison = {
     };
     compare(SQLITE, 'the best peer', best, 2);
     compare(POSTGRES, GRAPHILE, speed(GRAPHILE), 1);
-    compare(BARE, 'the best peer', best);
+    for (const ceiling of [INDEXED, BARE]) compare(ceiling, 'the best peer', best);
   },
 };

@@ -7,10 +7,11 @@ import { expose } from '../harness/remote.js';
 import { until } from '../harness/time.js';
 import { sendBatches } from '../harness/traffic.js';
 import type { Job, Result } from './bare-sender.js';
+import { fairlanesTable, plainTable } from './bare-tables.js';
 import { type Request, requestOf } from './work.js';
 
-// The least that a durable sender can do: commit the message, its attempt and its result, in one table with no index.
-// It validates nothing, and has no tenants, lanes, limits, retries, deadlines or search.
+// The least that a durable sender can do: commit the message, its attempt and its result, and post it from a thread.
+// It checks nothing and chooses nothing. Given a store that fairlane has made, it writes to fairlane's table.
 
 let insert: (requests: Request[]) => void;
 let exchange: (results: Result[]) => Job[];
@@ -26,21 +27,22 @@ function step(results: Result[]): void {
 
 expose<PeerProgram>({
   async start({ serverUrl: file, baseUrl }) {
-    const db = new Sqlite(file).exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-      CREATE TABLE jobs (id INTEGER PRIMARY KEY, state TEXT, provider_id TEXT, number TEXT, body TEXT)`);
-    const add = db.prepare(`INSERT INTO jobs (state, number, body) VALUES ('queued', ?, ?)`);
-    const begin = db.prepare(`UPDATE jobs SET state = 'sending' WHERE id > ? AND id <= ? RETURNING id, number, body`);
-    const record = db.prepare(`UPDATE jobs SET state = 'accepted', provider_id = ? WHERE id = ?`);
-    insert = db.transaction((requests: Request[]) => {
-      for (const request of requests) add.run(...request);
-    });
+    const db = new Sqlite(file).exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
+    db.exec('PRAGMA wal_autocheckpoint = 2000; PRAGMA temp_store = MEMORY');
+    const isFairlanes = db.prepare(`SELECT 1 FROM sqlite_schema WHERE name = 'messages'`).get();
+    const table = (isFairlanes ? fairlanesTable : plainTable)(db);
+    insert = db.transaction(table.add);
     exchange = db.transaction((results: Result[]) => {
-      for (const result of results) record.run(...result);
-      return begin.raw().all(begun, stored + IN_FLIGHT) as Job[];
+      table.record(results);
+      return table.begin(begun, stored + IN_FLIGHT);
     });
     sender = new Worker(new URL('bare-sender.js', import.meta.url), { workerData: baseUrl });
     await once(sender, 'message');
-    sender.on('message', step);
+    // Results that arrive during one commit share the next.
+    const waiting: Result[][] = [];
+    sender.on('message', (results: Result[]) => {
+      if (waiting.push(results) === 1) setImmediate(() => step(waiting.splice(0).flat()));
+    });
   },
   async sendAll(load) {
     await sendBatches(load, (batch) => {

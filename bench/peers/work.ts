@@ -7,10 +7,11 @@ import { type Load, phoneNumberId, sendBatches } from '../harness/traffic.js';
 
 const HEADERS = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' };
 
-export type Request = [from: string, body: string];
+export type Request = [number: number, to: string, body: string];
 
 export function requestOf({ from, to, content }: SendRequest): Request {
-  return [from, JSON.stringify({ messaging_product: 'whatsapp', recipient_type: 'individual', to, ...content })];
+  const body = JSON.stringify({ messaging_product: 'whatsapp', recipient_type: 'individual', to, ...content });
+  return [Number(from.slice('number'.length)), to, body];
 }
 
 /** The job that every peer runs: fairlane's own undici call, on a stack of connections like fairlane's. */
@@ -28,9 +29,9 @@ export class Work {
     return this.send(requestOf(message));
   }
 
-  async send([from, body]: Request): Promise<string> {
+  async send([number, , body]: Request): Promise<string> {
     const client = this.#idle.pop() ?? new Client(this.#base.origin, { headersTimeout: 0, bodyTimeout: 0 });
-    const path = `${this.#base.pathname}/${phoneNumberId(Number(from.slice('number'.length)))}/messages`;
+    const path = `${this.#base.pathname}/${phoneNumberId(number)}/messages`;
     const answer = await dispatch(client, { method: 'POST', path, headers: HEADERS, body });
     this.#idle.push(client);
     this.#done += 1;
