@@ -118,6 +118,8 @@ export class Writer {
       tx,
       [...tx.urgent].map((stream) => ({ stream, limit: URGENT_HEADS })),
     );
+    // The scheduler sees these now, and need not be told to read them again.
+    for (const stream of tx.urgent) tx.ready.delete(stream);
     await new Promise<void>((resolve) => {
       const timer = setTimeout(resolve, DECISION_WAIT_MS);
       this.decided = () => {
