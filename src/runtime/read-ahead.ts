@@ -1,4 +1,5 @@
 import type { Block } from '../core/campaign.js';
+import { Roster } from '../core/roster.js';
 import { Alarm, Alarms } from '../core/scheduler/alarms.js';
 import type { Stream, StreamKey, Turn } from '../core/scheduler/parts.js';
 import type { Scheduler } from '../core/scheduler/scheduler.js';
@@ -15,7 +16,7 @@ const AHEAD_MS = 200;
 export interface Reading {
   stream: Stream;
   /** Chosen, but not yet known to have begun. The store may still list them. */
-  chosen: Set<number>;
+  chosen: Roster<number, true>;
   hasMore: boolean;
   /** `wanted` is a read to ask for, `asked` one under way, and `stale` one under way that may miss something. */
   read: 'none' | 'wanted' | 'asked' | 'stale';
@@ -71,7 +72,7 @@ export class ReadAhead {
 
   chose({ stream, id }: Turn): void {
     const reading = this.readings.get(stream.key.id) as Reading;
-    reading.chosen.add(id);
+    reading.chosen.set(id, true);
     reading.takenSinceRead += 1;
     this.review(reading);
   }
@@ -141,7 +142,7 @@ export class ReadAhead {
     if (known) return known;
     const reading: Reading = {
       stream: this.scheduler.openStream(key),
-      chosen: new Set(),
+      chosen: new Roster(),
       hasMore: false,
       read: 'none',
       limit: FEWEST_HEADS,

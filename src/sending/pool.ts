@@ -1,6 +1,7 @@
 import type { EventLoopUtilization } from 'node:perf_hooks';
 import type { Worker } from 'node:worker_threads';
 import { Piscina } from 'piscina';
+import { Roster } from '../core/roster.js';
 import { THREAD_OPTIONS, workerFile } from '../threads/worker-file.js';
 import { type Progress, type Send, sharedClockMs, type Task } from './protocol.js';
 import { lostOutcome, Tickets } from './tickets.js';
@@ -15,9 +16,9 @@ export const openPool: OpenTransport = (threads, listener) => new SenderPool(thr
 /** The sender threads. One Piscina task carries all the sends of one scheduler turn. */
 class SenderPool<Item extends Parcel> implements Transport<Item> {
   private readonly tickets = new Tickets();
-  private readonly open = new Map<number, Item>();
+  private readonly open = new Roster<number, Item>();
   /** When each running task should have timed out. */
-  private readonly deadlines = new Map<Task, number>();
+  private readonly deadlines = new Roster<Task, number>();
   private readonly activity = new WeakMap<Worker, EventLoopUtilization>();
   private readonly watchdog = setInterval(() => this.endHungThreads(), WATCH_EVERY_MS);
   private readonly piscina: Piscina<Task, void>;

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { FairlaneError } from '../core/refusal.js';
+import { Roster } from '../core/roster.js';
 import type { Front, Notice } from './notices.js';
 import type { ConnectStore, FromStore, StoreIdentity, StorePort, ToStore } from './protocol.js';
 import type { Store } from './store.js';
@@ -18,7 +19,7 @@ export class StoreClient extends EventEmitter<{ fronts: [Front[]]; notice: [Noti
   shared = false;
   healthy = false;
   private port: StorePort | undefined;
-  private readonly pending = new Map<number, Pending>();
+  private readonly pending = new Roster<number, Pending>();
   private outgoing: ToStore = [];
   private lastId = 0;
   private breaks = 0;

@@ -4,7 +4,7 @@ import { Alarm } from './alarms.js';
 import { Dealer } from './dealer.js';
 import { BIT } from './lane-round.js';
 import type { Floor, NumberDesk } from './number-desk.js';
-import { Ring } from './ring.js';
+import { UniqueRing } from './ring.js';
 import { Tokens } from './tokens.js';
 
 const RESERVE = { fraction: 0.05 };
@@ -14,7 +14,7 @@ export class AccountDesk {
   readonly numbers = new Set<NumberDesk>();
   dealer: Dealer | undefined;
   stops: readonly Stop[] = [];
-  private readonly lines = perLane(() => ({ order: new Ring<NumberDesk>(), members: new Set<NumberDesk>() }));
+  private readonly lines = perLane(() => new UniqueRing<NumberDesk>());
   private readonly alarm = new Alarm(() => this.stir());
 
   constructor(private readonly floor: Floor) {}
@@ -34,9 +34,7 @@ export class AccountDesk {
   }
 
   enlist(number: NumberDesk, lane: Lane): void {
-    const { order, members } = this.lines[lane];
-    if (!members.has(number)) order.add(number);
-    members.add(number);
+    this.lines[lane].add(number);
     number.blockedBy[lane] = 'account_rate';
     this.stir();
   }
@@ -46,14 +44,13 @@ export class AccountDesk {
     const { dealer } = this;
     while (dealer) {
       let waiting = 0;
-      for (const lane of LANES) if (this.lines[lane].order.size > 0) waiting |= BIT[lane];
+      for (const lane of LANES) if (this.lines[lane].size > 0) waiting |= BIT[lane];
       const lane = dealer.pick(waiting, 0, nowMs);
       if (!lane) {
         this.floor.alarms.set(this.alarm, dealer.retryAtMs);
         return false;
       }
-      const number = this.lines[lane].order.take() as NumberDesk;
-      this.lines[lane].members.delete(number);
+      const number = this.lines[lane].take() as NumberDesk;
       if (number.dealFor(lane, { dealer, usedReserve: dealer.usesReserve }, nowMs)) {
         dealer.tokens.take(dealer.usesReserve, nowMs);
         number.stir();

@@ -6,6 +6,7 @@ import { Dealer } from './dealer.js';
 import { FairHeap } from './fair-heap.js';
 import { BIT, type LaneRules, type LaneSet } from './lane-round.js';
 import type { Seat, Token } from './parts.js';
+import type { UniqueRing } from './ring.js';
 import { type SlotLimits, SlotUse } from './slots.js';
 import { Tokens } from './tokens.js';
 
@@ -16,7 +17,7 @@ export interface Floor {
   /** How many slots one number may fill. */
   numberLimits: SlotLimits;
   /** Desks at which something changed. */
-  stirred: Set<{ deal(nowMs: number): boolean }>;
+  stirred: UniqueRing<{ deal(nowMs: number): boolean }>;
   wantGrants: Set<string>;
   seatGotToken(seat: Seat): void;
 }

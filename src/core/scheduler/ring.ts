@@ -29,3 +29,20 @@ export class Ring<Item> {
     return item;
   }
 }
+
+/** A ring in which an item stands at most once. For a lasting set of items: it remembers each one that it has held. */
+export class UniqueRing<Item> extends Ring<Item> {
+  private readonly isIn = new Map<Item, boolean>();
+
+  override add(item: Item): void {
+    if (this.isIn.get(item)) return;
+    this.isIn.set(item, true);
+    super.add(item);
+  }
+
+  override take(): Item | undefined {
+    const item = super.take();
+    if (item !== undefined) this.isIn.set(item, false);
+    return item;
+  }
+}

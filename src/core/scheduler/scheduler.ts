@@ -6,6 +6,7 @@ import { FairHeap } from './fair-heap.js';
 import { BIT, LaneRound, type LaneRules, type LaneSet } from './lane-round.js';
 import { type Floor, NumberDesk } from './number-desk.js';
 import { type Head, Seat, Share, Stream, type StreamKey, type Turn, type TurnReason } from './parts.js';
+import { UniqueRing } from './ring.js';
 import { type SlotLimits, SlotUse, slotLimits } from './slots.js';
 
 /**
@@ -24,7 +25,7 @@ export class Scheduler {
   private readonly tenants = new Map<string, Record<Lane, Share>>();
   private readonly ready = perLane(() => new FairHeap<Share>());
   /** Desks that dealt a token when last asked, and may have more. */
-  private readonly generous: Floor['stirred'] = new Set();
+  private readonly generous: Floor['stirred'] = new UniqueRing();
   private readonly floor: Floor;
   private readonly round: LaneRound;
   private limits: SlotLimits;
@@ -35,7 +36,7 @@ export class Scheduler {
       rules: { policy: rules.policy, lanes: rules.lanes },
       alarms: new Alarms(),
       numberLimits: this.limits,
-      stirred: new Set(),
+      stirred: new UniqueRing(),
       wantGrants: new Set(),
       seatGotToken: (seat) => this.awaitSlot(seat),
     };
@@ -128,8 +129,7 @@ export class Scheduler {
         const turn = this.serve(open, nowMs);
         if (turn) return turn;
       } else if (this.generous.size > 0) {
-        for (const desk of this.generous) this.floor.stirred.add(desk);
-        this.generous.clear();
+        for (let desk = this.generous.take(); desk; desk = this.generous.take()) this.floor.stirred.add(desk);
       } else {
         return undefined;
       }
@@ -165,10 +165,8 @@ export class Scheduler {
   }
 
   private dealOneEach(nowMs: number): void {
-    for (const desk of this.floor.stirred) {
-      this.floor.stirred.delete(desk);
-      if (desk.deal(nowMs)) this.generous.add(desk);
-    }
+    const { stirred } = this.floor;
+    for (let desk = stirred.take(); desk; desk = stirred.take()) if (desk.deal(nowMs)) this.generous.add(desk);
   }
 
   private lanesWithSlot(): LaneSet {

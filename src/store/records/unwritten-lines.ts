@@ -1,4 +1,5 @@
 import type { Message } from '../../core/message.js';
+import { Roster } from '../../core/roster.js';
 
 export const lineOf = (stream: number, contact: string): string => `${stream} ${contact}`;
 
@@ -8,8 +9,8 @@ export const lineOf = (stream: number, contact: string): string => `${stream} ${
  * nothing, since it ends the attempt too. An entry may be stale: the message's row decides.
  */
 export class UnwrittenLines {
-  private readonly holders = new Map<string, number>();
-  private readonly lines = new Map<number, string>();
+  private readonly holders = new Roster<string, number>();
+  private readonly lines = new Roster<number, string>();
 
   hold(line: string, { id }: Message): void {
     this.holders.set(line, id);
