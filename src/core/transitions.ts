@@ -29,10 +29,11 @@ export interface Circumstances {
   jitter: number;
 }
 
-export function begin(message: Message, turn: Pick<Attempt, 'why' | 'waitedFor'>, nowMs: number): Message {
+export function begin(message: Message, { why, waitedFor }: Pick<Attempt, 'why' | 'waitedFor'>, nowMs: number): Message {
   const { attempts } = message.history;
   const number = (attempts.at(-1)?.number ?? 0) + 1;
-  const attempt: Attempt = { number, startedAtMs: nowMs, why: turn.why, waitedFor: turn.waitedFor };
+  // With a place for the provider's id, since a copy that gains a field takes ten times as long.
+  const attempt: Attempt = { number, startedAtMs: nowMs, why, waitedFor, providerId: undefined };
   const history = { ...message.history, attempts: append(attempts, attempt) };
   return { ...message, state: 'sending', reason: null, dueAtMs: 0, history };
 }
@@ -48,25 +49,23 @@ export function settle(
   const attempt = message.history.attempts.find(({ number }) => number === attemptNumber);
   // Another id means another request: the store was restored from a backup, and has given this message's id out again.
   if (!attempt || (providerId && attempt.providerId && providerId !== attempt.providerId)) return message;
-  const named = providerId && !attempt.providerId ? amend(message, attempt, { providerId }) : message;
+  const named = providerId && !attempt.providerId ? { ...attempt, providerId } : attempt;
   switch (result.kind) {
     case 'accepted':
     case 'sent':
     case 'delivered':
     case 'read':
-      return advance(named, attempt, result.kind, at.nowMs);
+      return advance(message, named, result.kind, at.nowMs);
     default:
-      return setBack(named, attempt, result, at);
+      return setBack(amend(message, named), named, result, at);
   }
 }
 
 function advance(message: Message, attempt: Attempt, state: 'accepted' | Receipt['kind'], nowMs: number): Message {
   const inDoubt = attempt.outcome === undefined || attempt.outcome === 'unknown';
   const hasFailed = !inDoubt && attempt.outcome !== 'accepted';
-  if (hasFailed && PROGRESS[state] < PROGRESS.delivered) return message;
-  const taken = inDoubt
-    ? amend(message, attempt, { outcome: 'accepted', endedAtMs: nowMs, error: undefined })
-    : message;
+  const taken = amend(message, inDoubt ? ended(attempt, 'accepted', undefined, nowMs) : attempt);
+  if (hasFailed && PROGRESS[state] < PROGRESS.delivered) return taken;
   if (PROGRESS[state] <= PROGRESS[message.state]) return taken;
   return state === 'accepted' ? { ...taken, state, reason: null, dueAtMs: 0 } : become(taken, state, null, nowMs);
 }
@@ -81,10 +80,10 @@ function setBack(
   const overrides =
     attempt.outcome === 'unknown' ? outcome.kind !== 'unknown' : attempt.outcome === 'accepted' && !isDoubt;
   if (attempt.outcome !== undefined && !overrides) return message;
-  const ended = amend(message, attempt, { outcome: outcome.kind, endedAtMs: at.nowMs, error: outcome.error });
+  const amended = amend(message, ended(attempt, outcome.kind, outcome.error, at.nowMs));
   const isCurrent = attempt.number === message.history.attempts.at(-1)?.number;
   const awaitsResult = ['sending', 'unknown', 'accepted', 'sent'].includes(message.state);
-  return isCurrent && awaitsResult ? follow(ended, outcome, message.state === 'sending', at) : ended;
+  return isCurrent && awaitsResult ? follow(amended, outcome, message.state === 'sending', at) : amended;
 }
 
 /** What comes after each kind of bad outcome. */
@@ -213,9 +212,17 @@ function endWaits(message: Message, nowMs: number): Message {
   });
 }
 
-function amend(message: Message, { number }: Attempt, change: Partial<Attempt>): Message {
-  const attempts = message.history.attempts.map((each) => (each.number === number ? { ...each, ...change } : each));
-  return remember(message, { attempts });
+function ended(attempt: Attempt, outcome: Outcome['kind'], error: Attempt['error'], endedAtMs: number): Attempt {
+  const { number, startedAtMs, why, waitedFor, providerId } = attempt;
+  return { number, startedAtMs, why, waitedFor, endedAtMs, outcome, providerId, error };
+}
+
+/** Puts the attempt in place of the one with its number. */
+function amend(message: Message, attempt: Attempt): Message {
+  const { history } = message;
+  if (history.attempts.includes(attempt)) return message;
+  const attempts = history.attempts.map((each) => (each.number === attempt.number ? attempt : each));
+  return { ...message, history: { ...history, attempts } };
 }
 
 export function remember(message: Message, change: Partial<History>): Message {

@@ -60,7 +60,8 @@ export function draftOf(
   if (after) details.afterDelivered = true;
   if (expiresAt ?? ttl) details.ownDeadline = true;
   if (idempotencyKey) details.fingerprint = fingerprintOf([number, contact, request.content, times, lane, details]);
-  return { ...draft, options: { ...times, lane, idempotencyKey, mediaIds, details } };
+  draft.options = { lane, idempotencyKey, mediaIds, details, ...times };
+  return draft;
 }
 
 function timesOf({ sendAt, expiresAt, ttl }: SendRequest, at: string) {
