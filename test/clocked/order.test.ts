@@ -43,3 +43,14 @@ test('a crash that leaves a part unknown lets the next one go', async () => {
   await world.advance('5s');
   expect((await world.all()).map(({ state }) => state)).toEqual(['accepted', 'unknown']);
 });
+
+test('a part that fails as it gets its slot lets the one chosen with it go', async () => {
+  const world = await startWorld();
+  const { id } = await world.until(world.sender.uploadMedia({ tenant: 'acme', contentType: 'text/plain', body: 'Hi' }));
+  const sendAt = new Date(Date.now() + 1000).toISOString();
+  await world.send({ content: { type: 'document', document: { id } }, sendAt });
+  await world.send({ content: text('second'), sendAt });
+  await world.sql('DELETE FROM media RETURNING id');
+  await world.advance('5s');
+  expect((await world.all()).map(({ state }) => state)).toEqual(['accepted', 'failed']);
+});

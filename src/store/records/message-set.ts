@@ -16,6 +16,7 @@ import { lineOf } from './unwritten-lines.js';
 export class MessageSet {
   private readonly current = new Map<number, Message>();
   private readonly originals = new Map<number, Message>();
+  private readonly freedLines: string[] = [];
 
   private constructor(
     private readonly tx: Transaction,
@@ -56,7 +57,11 @@ export class MessageSet {
     const before = this.current.get(message.id) as Message;
     if (message === before) return;
     if (!this.originals.has(message.id)) this.originals.set(message.id, before);
-    this.current.set(message.id, withLine(before, message));
+    const after = withLine(before, message);
+    // It may have taken its line only just now, in the change that also ends it.
+    const { line, place } = message.line === null ? before : message;
+    if (line !== null && place === 0 && after.line === null) this.freedLines.push(line);
+    this.current.set(message.id, after);
     if (message.state !== before.state) report(this.tx, message);
   }
 
@@ -69,7 +74,6 @@ export class MessageSet {
   async save(): Promise<void> {
     const { tx } = this;
     const changes: [Message, Message][] = [];
-    const freedLines: string[] = [];
     const awaiting: number[] = [];
     for (const [id, before] of this.originals) {
       const changed = this.current.get(id) as Message;
@@ -81,13 +85,12 @@ export class MessageSet {
       else tx.session.inFlight.delete(id);
       tx.counts.add(this.streamOf(before), before, -1);
       enter(tx, after);
-      if (before.line !== null && before.place === 0 && after.line === null) freedLines.push(before.line);
       if (after.history.awaitedBy && hasArrivedOrNever(after) && !hasArrivedOrNever(before))
         awaiting.push(after.history.awaitedBy);
     }
     this.originals.clear();
     await updateRows(tx, changes);
-    if (freedLines.length > 0) await advanceLines(tx, freedLines);
+    if (this.freedLines.length > 0) await advanceLines(tx, this.freedLines.splice(0));
     if (awaiting.length > 0)
       await (await MessageSet.byIds(tx, awaiting)).apply((each) =>
         each.place === 0 && each.reason === 'conversation' ? wake(each, tx.nowMs) : each,
