@@ -29,7 +29,11 @@ export interface Circumstances {
   jitter: number;
 }
 
-export function begin(message: Message, { why, waitedFor }: Pick<Attempt, 'why' | 'waitedFor'>, nowMs: number): Message {
+export function begin(
+  message: Message,
+  { why, waitedFor }: Pick<Attempt, 'why' | 'waitedFor'>,
+  nowMs: number,
+): Message {
   const { attempts } = message.history;
   const number = (attempts.at(-1)?.number ?? 0) + 1;
   // With a place for the provider's id, since a copy that gains a field takes ten times as long.

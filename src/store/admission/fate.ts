@@ -1,4 +1,5 @@
 import { campaignBlock, doomOf } from '../../core/campaign.js';
+import { nodesAlive } from '../records/nodes.js';
 import { optedOutOf } from '../records/opt-outs.js';
 import type { OpenGate } from './gate.js';
 
@@ -22,8 +23,7 @@ export const deadlines: OpenGate = async ({ nowMs }) => {
 export const callers: OpenGate = async (tx, candidates) => {
   const { node } = tx.session;
   if (candidates.every(({ message }) => (message.details.caller?.node ?? node) === node)) return undefined;
-  const sql = 'SELECT id FROM nodes WHERE expires_at > ?';
-  const alive = new Set([node, ...(await tx.db.tuples<[string]>(sql, await tx.db.clockMs(tx.nowMs))).flat()]);
+  const alive = await nodesAlive(tx);
   return {
     check: ({ message }) =>
       alive.has(message.details.caller?.node ?? node) ? undefined : { kind: 'skip', reason: 'caller_timeout' },

@@ -4,7 +4,7 @@ import type { RowWrite } from '../database.js';
 import { operation } from '../operation.js';
 import { recordDowntimes } from '../records/downtimes.js';
 import { allHolds, type StoredHold } from '../records/holds.js';
-import { livingNodes, offerAccounts, renewNode } from '../records/nodes.js';
+import { members, offerAccounts, renewNode } from '../records/nodes.js';
 import type { Transaction } from '../transaction.js';
 import { endOpenAttempts } from './record.js';
 
@@ -64,7 +64,7 @@ export const heartbeat = operation(
 /** Claims those of the accounts that should be this node's which have no living owner. Returns all that it holds. */
 async function claimShare(tx: Transaction, nowMs: number): Promise<HeldLease[]> {
   const { node } = tx.session;
-  const nodes = await livingNodes(tx);
+  const nodes = await members(tx);
   const stored = await tx.db.all<Lease>('SELECT account, node, epoch, released_at AS "releasedAtMs" FROM leases');
   const leases = new Map(stored.map((lease) => [lease.account, lease]));
   const spread = spreadAccounts(nodes, new Map(stored.map((lease) => [lease.account, lease.node])));

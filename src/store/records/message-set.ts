@@ -107,6 +107,15 @@ export async function addMessages(tx: Transaction, messages: Message[], keys: Re
   }
 }
 
+/** For those that no request or conversation is waiting on. */
+export async function removeMessages(tx: Transaction, messages: Message[]): Promise<void> {
+  for (const message of messages) tx.counts.add(tx.session.streams.get(message.stream), message, -1);
+  await tx.db.run(
+    'DELETE FROM messages WHERE id IN :ints',
+    messages.map(({ id }) => id),
+  );
+}
+
 /** A message leaves its line when it ends or changes lane. One that comes back from its flight keeps it, in writing. */
 function withLine(before: Message, after: Message): Message {
   if (after.line !== null)

@@ -34,8 +34,14 @@ export async function offerAccounts({ db, session }: Transaction, accounts: stri
   return (await db.run('UPDATE nodes SET accounts = ? WHERE id = ? AND accounts <> ?', json, session.node, json)) > 0;
 }
 
-/** Oldest first. */
-export async function livingNodes({ db }: Transaction): Promise<Member[]> {
+/** This node, and those whose lives have not run out. */
+export async function nodesAlive({ db, session, nowMs }: Transaction): Promise<Set<string>> {
+  const others = await db.tuples<[string]>('SELECT id FROM nodes WHERE expires_at > ?', await db.clockMs(nowMs));
+  return new Set([session.node, ...others.flat()]);
+}
+
+/** After `renewNode`, which removes the dead. Oldest first. */
+export async function members({ db }: Transaction): Promise<Member[]> {
   const rows = await db.tuples<[string, string]>('SELECT id, accounts FROM nodes ORDER BY joined_at, id');
   return rows.map(([id, accounts]) => ({ id, accounts: JSON.parse(accounts) }));
 }

@@ -3,6 +3,8 @@ import { MESSAGE_STATES } from '../../../core/words.js';
 import { operation } from '../../operation.js';
 import { lockCampaign, saveCampaign, selectCampaigns } from '../../records/campaigns.js';
 import { selectMessages } from '../../records/message-rows.js';
+import { removeMessages } from '../../records/message-set.js';
+import { nodesAlive } from '../../records/nodes.js';
 import type { Transaction } from '../../transaction.js';
 import { countsOf, stretchOf } from './rows.js';
 
@@ -21,13 +23,10 @@ export async function sweepUploads(tx: Transaction): Promise<boolean> {
 
 async function discardChunk(tx: Transaction, id: number): Promise<boolean> {
   const campaign = await lockCampaign(tx, id);
-  if (!campaign?.importing || (await isAlive(tx, campaign.importing.node))) return false;
+  if (!campaign?.importing || (await nodesAlive(tx)).has(campaign.importing.node)) return false;
   const { importing } = campaign;
   const { ids, next } = await stretchOf(tx, await countsOf(tx, [id], MESSAGE_STATES), importing.afterId, CHUNK);
-  for (const message of await selectMessages(tx, 'WHERE id IN :ints ORDER BY id FOR UPDATE', ids)) {
-    tx.counts.add(tx.session.streams.get(message.stream), message, -1);
-  }
-  await tx.db.run('DELETE FROM messages WHERE id IN :ints', ids);
+  await removeMessages(tx, await selectMessages(tx, 'WHERE id IN :ints ORDER BY id FOR UPDATE', ids));
 
   // The end has a commit of its own, since counts are written after everything else.
   const afterId = next ?? ids.at(-1);
@@ -35,12 +34,6 @@ async function discardChunk(tx: Transaction, id: number): Promise<boolean> {
   await saveCampaign(tx, { ...campaign, importing: left });
   if (!left && campaign.deleted) await forgetCampaign(tx, campaign);
   return true;
-}
-
-async function isAlive({ db, session, nowMs }: Transaction, node: string): Promise<boolean> {
-  if (node === session.node) return true;
-  const sql = 'SELECT 1 FROM nodes WHERE id = ? AND expires_at > ?';
-  return (await db.tuples(sql, node, await db.clockMs(nowMs))).length > 0;
 }
 
 /** Once its rows are gone. */

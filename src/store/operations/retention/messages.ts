@@ -1,5 +1,6 @@
 import { lastChangeMs } from '../../../core/message.js';
 import { selectMessages } from '../../records/message-rows.js';
+import { removeMessages } from '../../records/message-set.js';
 import { idBefore } from '../../records/search.js';
 import { ROWS_DELETED, step } from './step.js';
 
@@ -17,10 +18,10 @@ export const messages = step<[fromId: number]>([0], async (tx, [fromId], cutoffM
   const clause = `WHERE id >= ? AND id < ? AND created_at < ? AND state NOT IN ('queued', 'sending')
     AND lane_reason <> 'campaign' ORDER BY id LIMIT ${ROWS_DELETED} FOR UPDATE`;
   const settled = await selectMessages(tx, clause, first[0], endId, cutoffMs);
-  const old = settled.filter((message) => lastChangeMs(message) < cutoffMs);
-  for (const message of old) tx.counts.add(tx.session.streams.get(message.stream), message, -1);
-  const ids = old.map(({ id }) => id);
-  await tx.db.run('DELETE FROM messages WHERE id IN :ints', ids);
+  await removeMessages(
+    tx,
+    settled.filter((message) => lastChangeMs(message) < cutoffMs),
+  );
   const last = settled[ROWS_DELETED - 1];
   return [last ? last.id + 1 : endId];
 });
