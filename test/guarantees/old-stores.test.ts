@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { STORE_FORMAT } from '../../src/store/schema.js';
+import { openSqlite } from '../../src/store/sqlite/open.js';
 import { person, range, text } from '../support/rig.js';
 import { scratchFolder } from '../support/store.js';
 import { startWorld } from '../support/world.js';
@@ -10,9 +11,25 @@ import { startWorld } from '../support/world.js';
 // A sample is a store as its release left it, with what that release showed of it. It is never made again.
 const sampleFile = (name) => readFileSync(new URL(`../store/samples/${name}`, import.meta.url));
 
-test.each(range(STORE_FORMAT, 1))('a store of format %d opens whole, and its work goes on', async (format) => {
+function copyOfSample(format) {
   const store = join(scratchFolder(), 'fairlane.db');
   writeFileSync(store, gunzipSync(sampleFile(`format-${format}.db.gz`)));
+  return store;
+}
+
+async function layoutOf(store) {
+  const db = openSqlite(store);
+  const layout = await db.all('SELECT name, sql FROM sqlite_schema ORDER BY name');
+  await db.close();
+  return layout;
+}
+
+test.each(range(STORE_FORMAT, 1))('a store of format %d gets the tables and indexes of a new one', async (format) => {
+  expect(await layoutOf(copyOfSample(format))).toEqual(await layoutOf(join(scratchFolder(), 'new.db')));
+});
+
+test.each(range(STORE_FORMAT, 1))('a store of format %d opens whole, and its work goes on', async (format) => {
+  const store = copyOfSample(format);
   const shown = JSON.parse(sampleFile(`format-${format}.json`));
   const world = await startWorld(
     { store, secretsKey: 'sample-secrets-key-0123456789abcdef' },
