@@ -66,10 +66,16 @@ async function countsAddUp({ world, campaigns }) {
   }
 }
 
+async function everyLineMoves({ world }) {
+  const headless = await world.sql('SELECT line FROM messages WHERE line IS NOT NULL GROUP BY 1 HAVING MIN(place) > 0');
+  expect(headless, 'a conversation waits for nobody').toEqual([]);
+}
+
 async function afterStep(story) {
   ratesHold(story);
   nothingIsSentTwice(story);
   await conversationsKeepTheirOrder(story);
+  await everyLineMoves(story);
   await countsAddUp(story);
 }
 
@@ -121,7 +127,7 @@ describe.skipIf(process.env.FAIRLANE_SEEDS)('the simulation notices', () => {
     ],
     [
       'a line that is never handed on',
-      /work was left/,
+      /waits for nobody/,
       () => ({ wrapDatabase: without('tuples', readsLinesFor('advanceLines')) }),
     ],
     [
