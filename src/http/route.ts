@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import type { TSchema } from '@sinclair/typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Service } from '../api/service.js';
@@ -33,4 +34,9 @@ export interface Route {
   /** A schema of JSON, or another content type. */
   response: TSchema | string;
   handle(call: Call): unknown;
+}
+
+/** For a route whose body is a `stream`. Stopping early leaves the socket open, so the caller still hears why. */
+export function bodyStreamOf({ request }: Call): AsyncIterable<Uint8Array> {
+  return (request.raw as Readable).iterator({ destroyOnReturn: false });
 }

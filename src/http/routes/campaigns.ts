@@ -13,8 +13,7 @@ import {
   RetryRequest,
 } from '../../shapes/campaign.js';
 import { PageOf } from '../../shapes/common.js';
-import type { Route } from '../route.js';
-import { bodyStreamOf } from './media.js';
+import { bodyStreamOf, type Route } from '../route.js';
 
 const CONTROLS = [
   ['start', campaigns.startCampaign, 'Check a draft’s template, and start it'],

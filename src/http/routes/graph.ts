@@ -1,7 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import { callGraph } from '../../api/graph.js';
-import type { Call, Route } from '../route.js';
-import { bodyStreamOf } from './media.js';
+import { bodyStreamOf, type Call, type Route } from '../route.js';
 
 const VERSION = '/v:version(^\\d+\\.\\d+$)';
 const MetaReply = Type.Object(

@@ -1,13 +1,7 @@
-import type { Readable } from 'node:stream';
 import { uploadMedia } from '../../api/media.js';
 import { Fields, TenantName } from '../../shapes/common.js';
 import { MediaView } from '../../shapes/media.js';
-import type { Call, Route } from '../route.js';
-
-/** For a route whose body is a `stream`. Stopping early leaves the socket open, so the caller still hears why. */
-export function bodyStreamOf({ request }: Call): AsyncIterable<Uint8Array> {
-  return (request.raw as Readable).iterator({ destroyOnReturn: false });
-}
+import { bodyStreamOf, type Route } from '../route.js';
 
 export const mediaRoutes: Route[] = [
   {
