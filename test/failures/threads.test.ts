@@ -74,7 +74,7 @@ test.each([
   expect(ends[13].state).toBe('unknown');
   for (const { state, to } of ends)
     expect(state).toBeOneOf(arrivals.includes(to) ? ['accepted', 'unknown'] : ['unknown']);
-  expect(ends.filter(({ state }) => state === 'accepted').length).toBeGreaterThan(20);
+  await rig.until(await rig.send({ to: person(500) }), 'accepted');
   expect(rig.logs).toContainEqual(expect.objectContaining({ message: 'a sender thread died, and has been replaced' }));
 });
 
