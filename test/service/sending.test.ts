@@ -27,8 +27,7 @@ test('a reply and a small tenant overtake a backlog, which keeps moving', async 
   const rig = await startRig({ numbers: { shop: { rate: 80 } } });
   for (const batch of range(5)) await rig.sendMany(1000, {}, 1000 * (batch + 1));
   await rig.sender.recordInbound({ number: 'shop', from: person(1) });
-  const small = await rig.sendMany(10, { tenant: 'bank' }, 100);
-  const reply = await rig.send();
+  const [reply, small] = await Promise.all([rig.send(), rig.sendMany(10, { tenant: 'bank' }, 100)]);
   for (const message of [reply, ...small]) await rig.until(message, 'accepted');
 
   const order = rig.mock.accepted.map(({ to }) => to);
