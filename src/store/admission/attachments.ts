@@ -20,7 +20,7 @@ interface Upload {
 export const attachments: OpenGate = async (tx, candidates) => {
   const needs = new Map<Candidate, string[]>();
   for (const each of candidates) {
-    if (each.content.includes('med_')) needs.set(each, inspectContent(JSON.parse(each.content), 'content').mediaIds);
+    if (each.content.includes('"med_')) needs.set(each, inspectContent(JSON.parse(each.content), 'content').mediaIds);
   }
   const ids = [...new Set([...needs.values()].flat())];
   if (ids.length === 0) return undefined;

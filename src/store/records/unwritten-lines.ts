@@ -4,7 +4,7 @@ import { Roster } from '../../core/roster.js';
 export const lineOf = (stream: number, contact: string): string => `${stream} ${contact}`;
 
 /**
- * Most messages go once, with nothing behind them, and writing their line would be a tenth of the store's work.
+ * Most messages go once, with nothing behind them, and writing their line would cost an index entry and a search.
  * So while such a first attempt is in flight, only the owner's memory says that it holds its line. A crash loses
  * nothing, since it ends the attempt too. An entry may be stale: the message's row decides.
  */
