@@ -54,7 +54,10 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   private readonly limiters = new Limiters((number) => this.grant(number));
   private readonly routes = new Routes();
   private readonly timer = new WakeTimer(() => this.step());
-  private readonly writes = new PersistentWrites((hadFailed) => this.stored(hadFailed));
+  private readonly writes = new PersistentWrites(
+    () => this.stopping,
+    (hadFailed) => this.stored(hadFailed),
+  );
   private reports: Report[] = [];
   private committing = 0;
   private stepIsDue = false;
@@ -130,7 +133,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
 
   /** Chooses no more, and finishes the requests in flight. */
   async stop(): Promise<void> {
-    this.stopping = this.writes.stopping = true;
+    this.stopping = true;
     this.timer.stop();
     while (this.scheduler.slots.total > 0 || this.writes.underWay > 0 || this.reports.length > 0)
       await EventEmitter.once(this, 'step');

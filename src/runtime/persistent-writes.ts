@@ -5,10 +5,12 @@ export class PersistentWrites {
   underWay = 0;
   /** Those that have failed at least once. Nothing is chosen while there is one. */
   failing = 0;
-  /** From then on a write is given up, and the next start marks its attempts `unknown`. */
-  stopping = false;
 
-  constructor(private readonly ended: (hadFailed: boolean) => void) {}
+  constructor(
+    /** From then on a write is given up, and the next start marks its attempts `unknown`. */
+    private readonly isStopping: () => boolean,
+    private readonly ended: (hadFailed: boolean) => void,
+  ) {}
 
   async make(write: () => Promise<unknown>, { storeHasFailed = false } = {}): Promise<void> {
     const attempt = (): Promise<boolean> =>
@@ -21,7 +23,7 @@ export class PersistentWrites {
     if (hadFailed) {
       this.failing += 1;
       do await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-      while (!(await attempt()) && !this.stopping);
+      while (!(await attempt()) && !this.isStopping());
       this.failing -= 1;
     }
     this.underWay -= 1;

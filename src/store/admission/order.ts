@@ -45,7 +45,7 @@ export const conversationOrder: OpenGate = async (tx, candidates) => {
       const { message } = candidate;
       if (!linesOf.has(candidate) || contested.has(message.line as string) || message.history.attempts.length > 0)
         return;
-      unwrittenLines.hold(lineOf(message.stream, message.contact), message);
+      unwrittenLines.hold(message);
       candidate.message = { ...message, line: null };
     },
     save: () => holders.save(),

@@ -12,7 +12,8 @@ export class UnwrittenLines {
   private readonly holders = new Roster<string, number>();
   private readonly lines = new Roster<number, string>();
 
-  hold(line: string, { id }: Message): void {
+  hold({ id, stream, contact }: Message): void {
+    const line = lineOf(stream, contact);
     this.holders.set(line, id);
     this.lines.set(id, line);
   }

@@ -113,8 +113,11 @@ export class SqliteDatabase implements Database {
   }
 
   private prepared(sql: string): Statement {
-    const statement = this.statements.get(sql) ?? this.connection.prepare(translate(sql));
-    this.statements.set(sql, statement);
+    let statement = this.statements.get(sql);
+    if (!statement) {
+      statement = this.connection.prepare(translate(sql));
+      this.statements.set(sql, statement);
+    }
     return statement;
   }
 
