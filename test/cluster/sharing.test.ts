@@ -68,7 +68,7 @@ test('a hold outlives its owner, and the next one probes with one request at a t
   const before = cluster.mock.requests.length;
   await cluster.untilRequests(before + 1);
   await expect.poll(cluster.states).toEqual({ queued: 51 });
-  expect(cluster.mock.requests.length - before).toBeLessThan(20);
+  expect(cluster.mock.requests.length - before).toBeLessThan(5);
   expect(await cluster.sql('SELECT since FROM holds')).toEqual([{ since }]);
 
   other.rewrite(merge(cluster.config, { accounts: { main: { token: 'token-new' } } }));

@@ -182,5 +182,5 @@ test('repeated kill -9 under load loses no acknowledged message, and sends none 
   expect(arrivals.size).toBe(mock.requests.length);
   for (const { to } of acknowledged)
     expect(states.get(to)).toBeOneOf(arrivals.has(to) ? ['accepted', 'unknown'] : ['unknown']);
-  expect(acknowledged.length).toBeGreaterThan(100);
+  expect(acknowledged.length).toBeGreaterThan(300);
 });

@@ -162,7 +162,7 @@ describe('statuses', () => {
     expect((await Promise.all(flood)).map(({ status }) => status)).toEqual([200, 200, 200]);
     expect(await rig.all({ state: 'read' })).toHaveLength(1000);
     expect(rig.logs).toContainEqual(expect.objectContaining({ level: 'warn', malformed: 1 }));
-    expect(receiver.posts.length).toBeLessThan(20);
+    expect(receiver.posts.length).toBeLessThan(5);
   });
 });
 
