@@ -1,51 +1,50 @@
-// Checks that imports run one way, down to the core.
+// Checks that imports run one way, down to the core. Biome checks that no files import each other in a cycle.
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 
-/** Lowest first. A part may import itself and the layers before its own. `.` is the files directly in src. */
+/** Highest first. A file belongs to the first layer that matches it, and may import that layer and those below. */
 const LAYERS = [
-  ['core', 'threads', 'version.js'],
-  ['schema'],
-  ['whatsapp', 'shapes'],
-  ['config'],
-  ['intake', 'sending'],
-  ['store'],
-  ['runtime'],
-  ['campaigns', 'monitor', 'simulate'],
-  ['api'],
-  ['http', 'rabbitmq', 'dashboard'],
-  ['.'],
-  ['cli'],
+  ['command line', /^(cli|entry\/cli)\//],
+  ['entry', /^(entry\/|dashboard\/|index\.)/],
+  ['main thread', /^(?!.*\/(queries\/|schemas[./]))(service|features|monitor|dispatch|runtime|simulate)\//],
+  ['queries', /\/queries\//],
+  ['store', /^store\//],
+  ['recipients and transport', /^(recipients|transport)\//],
+  ['schemas', /\/schemas[./]/],
+  ['config', /^config\//],
+  ['whatsapp', /^whatsapp\//],
+  ['schema', /^schema\//],
+  ['core', /^(core\/|version\.)/],
 ];
 
-const layerOf = (part) => LAYERS.findIndex((parts) => parts.includes(part));
+/** Any thread may load these. */
+const SHARED = /^(transport\/worker-file|recipients\/phones\/)/;
 
-function partOf(file) {
-  const [first, ...rest] = relative('src', file)
-    .replace(/\.tsx?$/, '.js')
-    .split(sep);
-  return rest.length > 0 || layerOf(first) >= 0 ? first : '.';
+const layerOf = (path) => LAYERS.findIndex(([, pattern]) => pattern.test(path));
+
+function faultOf(from, specifier, isTypeOnly) {
+  if (!specifier.startsWith('.'))
+    return from.startsWith('core/') ? 'the core imports no library and does no I/O' : undefined;
+  const to = join(dirname(from), specifier);
+  if (from.startsWith('mock/'))
+    return to.startsWith('mock/') ? undefined : 'the mock shares nothing with the sender that it checks';
+  if (to.startsWith('mock/')) return layerOf(from) === 0 ? undefined : 'only the command line uses the mock';
+  const [fromLayer, toLayer] = [layerOf(from), layerOf(to)];
+  if (fromLayer < 0 || toLayer < 0) return 'a new folder needs a place in LAYERS';
+  // The two sides of a thread's boundary share their types.
+  if (isTypeOnly && !/^(core|store|schema|whatsapp|config)\//.test(from)) return undefined;
+  if (toLayer >= fromLayer || (SHARED.test(to) && !from.startsWith('core/'))) return undefined;
+  return `${LAYERS[fromLayer][0]} is below ${LAYERS[toLayer][0]}`;
 }
 
-function faultOf(file, specifier) {
-  const from = partOf(file);
-  if (!specifier.startsWith('.')) return from === 'core' ? 'the core imports no library and does no I/O' : undefined;
-  const to = partOf(join(dirname(file), specifier));
-  if (to === from) return undefined;
-  if (from === 'mock') return 'the mock shares nothing with the sender that it checks';
-  if (to === 'mock') return from === 'cli' ? undefined : 'only the command line uses the mock';
-  if (layerOf(from) < 0 || layerOf(to) < 0) return 'a new folder needs a place in LAYERS';
-  return layerOf(to) < layerOf(from) ? undefined : `${from} is not above ${to}`;
-}
+const IMPORT = /^(?:import|export) (type )?(?:[^;'(]*? from )?'([^']+)'|import\('([^']+)'/gm;
 
-const files = readdirSync('src', { recursive: true }).filter((name) => /\.tsx?$/.test(name));
-for (const file of files.map((name) => join('src', name))) {
-  for (const [, specifier] of readFileSync(file, 'utf8').matchAll(
-    /(?:\} from |^import (?:.* from )?|import\()'([^']+)'/gm,
-  )) {
-    const fault = faultOf(file, specifier);
+for (const name of readdirSync('src', { recursive: true }).filter((each) => /\.tsx?$/.test(each))) {
+  const file = join('src', name);
+  for (const [, type, specifier, dynamic] of readFileSync(file, 'utf8').matchAll(IMPORT)) {
+    const fault = faultOf(relative('src', file), specifier ?? dynamic, type !== undefined);
     if (!fault) continue;
-    console.error(`${file} imports ${specifier}: ${fault}.`);
+    console.error(`${file} imports ${specifier ?? dynamic}: ${fault}.`);
     process.exitCode = 1;
   }
 }

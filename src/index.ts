@@ -1,11 +1,8 @@
-export type { Entries, EntryInputs, EntryView } from './api/directory.js';
-export type { MediaUpload } from './api/media.js';
-export type { Reloaded, ServiceOptions as StartOptions } from './api/service.js';
-export type { SignedWebhook } from './api/webhooks.js';
 export type { Config } from './config/schema.js';
 export { type ErrorCode, FairlaneError, type Issue } from './core/refusal.js';
 export type { CampaignState, Lane, MessageState, WaitReason } from './core/words.js';
-export type { Sender } from './sender.js';
+export type { Sender } from './entry/embedded/sender.js';
+export { start } from './entry/embedded/start.js';
 export type {
   CampaignChanges,
   CampaignQuery,
@@ -15,19 +12,20 @@ export type {
   RecipientReport,
   RetriedCampaign,
   RetryRequest,
-} from './shapes/campaign.js';
-export type { Page } from './shapes/common.js';
+} from './features/campaigns/schemas.js';
+export type { OptOut, OptOutQuery, OptOutRequest } from './features/consent/schemas.js';
 export type {
   InboundRequest,
   InboundResult,
-  OptOut,
-  OptOutQuery,
-  OptOutRequest,
   TakeoverRequest,
-} from './shapes/conversation.js';
-export type { Erased, EraseRequest } from './shapes/directory.js';
-export type { Explanation } from './shapes/explanation.js';
-export type { MediaView as Media } from './shapes/media.js';
-export type { MessageQuery, MessageView as Message, SendRequest } from './shapes/message.js';
-export type { Status, StatusQuery } from './shapes/status.js';
-export { start } from './start.js';
+} from './features/conversations/schemas.js';
+export type { MediaView as Media } from './features/media/schemas.js';
+export type { MediaUpload } from './features/media/store-file.js';
+export type { MessageQuery, MessageView as Message, SendRequest } from './features/messages/schemas.js';
+export type { Erased, EraseRequest } from './features/privacy/schemas.js';
+export type { Entries, EntryInputs, EntryView } from './features/tenants/entries.js';
+export type { SignedWebhook } from './features/webhooks/operations.js';
+export type { Explanation } from './monitor/schemas/explanation.js';
+export type { Status, StatusQuery } from './monitor/schemas/status.js';
+export type { Page } from './schema/common.js';
+export type { Reloaded, ServiceOptions as StartOptions } from './service/service.js';

@@ -1,7 +1,7 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import type { Errands, FromReader, ToReader } from '../src/campaigns/upload/protocol.js';
-import { readUpload } from '../src/campaigns/upload/reading.js';
 import { FairlaneError } from '../src/core/refusal.js';
+import type { Errands, FromReader, ToReader } from '../src/features/campaigns/upload/protocol.js';
+import { readUpload } from '../src/features/campaigns/upload/reading.js';
 
 const port = parentPort as MessagePort;
 const post = (message: FromReader): void => port.postMessage(message);

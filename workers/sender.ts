@@ -1,8 +1,8 @@
 import { parentPort } from 'node:worker_threads';
 import { workerData } from 'piscina';
-import { Courier } from '../src/sending/courier.js';
-import type { Task } from '../src/sending/protocol.js';
-import { Tickets } from '../src/sending/tickets.js';
+import { Courier } from '../src/transport/courier.js';
+import type { Task } from '../src/transport/protocol.js';
+import { Tickets } from '../src/transport/tickets.js';
 
 const courier = new Courier(new Tickets(workerData), (progress) => parentPort?.postMessage(progress));
 

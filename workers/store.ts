@@ -1,7 +1,7 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { serveStore } from '../src/service/queries/serve.js';
 import { openDatabase } from '../src/store/open-database.js';
 import type { StoreIdentity } from '../src/store/protocol.js';
-import { serveStore } from '../src/store/serve.js';
 
 const port = parentPort as MessagePort;
 const { location, node } = workerData as StoreIdentity;

@@ -1,11 +1,11 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { FairlaneError } from '../core/refusal.js';
+import { addCampaignCommands } from '../entry/cli/campaign/index.js';
+import { addDaemonCommands, addMessageCommands, addTrialCommands } from '../entry/cli/commands.js';
+import { EXIT, exitCodeOf } from '../entry/cli/exit-codes.js';
+import { jsonLines, note } from '../entry/cli/output/print.js';
 import { VERSION } from '../version.js';
-import { addCampaignCommands } from './campaign/index.js';
-import { addDaemonCommands, addMessageCommands, addTrialCommands } from './commands.js';
-import { EXIT, exitCodeOf } from './exit-codes.js';
-import { jsonLines, note } from './output/print.js';
 
 const program = new Command('fairlane')
   .description('A WhatsApp Cloud API sender in which support replies overtake campaigns.')

@@ -1,6 +1,6 @@
 import { type Static, type TRecord, type TSchema, type TString, Type } from '@sinclair/typebox';
+import { Fields } from '../schema/common.js';
 import { Duration, Name, oneOf } from '../schema/scalars.js';
-import { Fields } from '../shapes/common.js';
 
 const { Optional } = Type;
 

@@ -50,7 +50,7 @@ export function deadlineOf({ expiresAtMs, sendAtMs, startedAtMs }: Campaign): nu
 }
 
 /** Why a campaign's queued rows will never go. They count as skipped at once, and are rewritten at leisure. */
-export function doomOf(campaign: Campaign, nowMs: number): SkipReason | undefined {
+export function skipReasonOf(campaign: Campaign, nowMs: number): SkipReason | undefined {
   if (campaign.state === 'cancelled') return 'cancelled';
   return campaign.state !== 'draft' && nowMs >= (deadlineOf(campaign) ?? Infinity) ? 'expired' : undefined;
 }
@@ -64,7 +64,7 @@ export interface Block {
 /** What keeps a campaign's rows in one time zone from going now. */
 export function campaignBlock(campaign: Campaign, timeZone: string, nowMs: number): Block | undefined {
   if (campaign.state === 'draft') return { reason: 'scheduled' };
-  if (campaign.state !== 'running' || doomOf(campaign, nowMs)) return { reason: 'paused' };
+  if (campaign.state !== 'running' || skipReasonOf(campaign, nowMs)) return { reason: 'paused' };
   if ((campaign.sendAtMs ?? 0) > nowMs) return { reason: 'scheduled', untilMs: campaign.sendAtMs };
   if (!campaign.sendWindow) return undefined;
   const untilMs = windowOpensAtMs(campaign.sendWindow, zoneOf(campaign.sendWindow, timeZone), nowMs);

@@ -1,4 +1,4 @@
-import { type Campaign, deadlineOf, doomOf, startOf } from './campaign.js';
+import { type Campaign, deadlineOf, skipReasonOf, startOf } from './campaign.js';
 import type { Message } from './message.js';
 import { remember, skip } from './transitions.js';
 import type { MessageState, WaitReason } from './words.js';
@@ -71,11 +71,11 @@ function queuedSpans({ message, present }: WaitRecord, nowMs: number): [Span, Wa
 }
 
 /** A doomed campaign's rows are rewritten at leisure, but they were skipped from the moment of its end. */
-export function withDoom(message: Message, campaign: Campaign | undefined, nowMs: number): Message {
-  const doom = campaign && doomOf(campaign, nowMs);
-  if (!doom) return message;
-  const endMs = Math.min(nowMs, (doom === 'cancelled' ? campaign.finishedAtMs : deadlineOf(campaign)) ?? nowMs);
-  const skipped = skip(message, doom, endMs);
+export function withCampaignEnd(message: Message, campaign: Campaign | undefined, nowMs: number): Message {
+  const skipReason = campaign && skipReasonOf(campaign, nowMs);
+  if (!skipReason) return message;
+  const endMs = Math.min(nowMs, (skipReason === 'cancelled' ? campaign.finishedAtMs : deadlineOf(campaign)) ?? nowMs);
+  const skipped = skip(message, skipReason, endMs);
   const changes = skipped.history.changes?.map(([state, atMs]): [MessageState, number] =>
     state === 'skipped'
       ? [state, Math.min(atMs, Math.max(endMs, message.history.attempts.at(-1)?.endedAtMs ?? 0))]

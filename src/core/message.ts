@@ -1,6 +1,6 @@
 import type { Outcome, ProviderError } from './outcome.js';
 import type { TurnReason } from './scheduler/parts.js';
-import type { LaneReason, MessageState, WaitReason, WorkClass } from './words.js';
+import type { Category, LaneReason, MessageState, WaitReason, WorkClass } from './words.js';
 
 /** The due time of a message that waits for an event, not for a moment. */
 export const NEVER_MS = 8e15;
@@ -20,6 +20,12 @@ export interface Attempt {
 /** A wait that is this message's own. Waits that it shares with its stream are recorded on the stream. */
 export type Wait = [reason: WaitReason, fromMs: number, untilMs: number];
 
+export interface Pricing {
+  category: string;
+  type: string | null;
+  billable: boolean;
+}
+
 export interface History {
   attempts: Attempt[];
   waits?: Wait[];
@@ -27,6 +33,8 @@ export interface History {
   changes?: [state: MessageState, atMs: number][];
   /** Attempts that count against the lane's allowance. */
   spent?: number;
+  /** What the provider charges for it, once a status has said. */
+  pricing?: Pricing;
   /** The message that waits, with `after: "delivered"`, for this one. */
   awaitedBy?: number;
   /** The provider's own reply, kept until a caller of the Graph route on another node has fetched it. */
@@ -64,6 +72,10 @@ export interface Message {
   /** JSON: the provider's message object or, in a campaign, the values that fill it. */
   content: string;
   laneReason: LaneReason;
+  /** That of its template, if it was known when the message was queued or sent. */
+  category?: Category | undefined;
+  /** It came in a batch. */
+  inBatch?: boolean | undefined;
   cost: number;
   createdAtMs: number;
   sendAtMs: number;

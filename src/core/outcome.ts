@@ -32,3 +32,6 @@ export type Outcome =
   | { kind: 'unsent'; error: ProviderError };
 
 export type Receipt = { kind: 'sent' | 'delivered' | 'read' };
+
+/** How a result arrived. */
+export type Channel = 'reply' | 'webhook';

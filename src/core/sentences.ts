@@ -14,7 +14,8 @@ export const WAITING: Record<Cause | 'store', string> = {
   conversation: 'behind an earlier message in the conversation',
   backoff: 'to be tried again after an error',
   held: 'for a hold to end',
-  paused: 'for the campaign to be resumed',
+  paused: 'for a pause to end',
+  quota: 'for the tenant’s own limit on bulk messages',
   scheduled: 'for its start time',
   send_window: 'for the send window to open',
   upload: 'for its attachment to be uploaded',
@@ -52,6 +53,7 @@ export const WHY_SKIPPED: Record<SkipReason, string> = {
   cancelled: 'it was cancelled',
   taken_over: 'its conversation was taken over',
   opted_out: 'the contact has opted out of campaigns',
+  frequency_cap: 'the contact had been sent marketing too recently',
   caller_timeout: 'its caller had stopped waiting',
 };
 

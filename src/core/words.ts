@@ -27,7 +27,14 @@ export const MESSAGE_STATES = [
 ] as const;
 export type MessageState = (typeof MESSAGE_STATES)[number];
 
-export const SKIP_REASONS = ['expired', 'cancelled', 'taken_over', 'opted_out', 'caller_timeout'] as const;
+export const SKIP_REASONS = [
+  'expired',
+  'cancelled',
+  'taken_over',
+  'opted_out',
+  'frequency_cap',
+  'caller_timeout',
+] as const;
 export type SkipReason = (typeof SKIP_REASONS)[number];
 
 export const WAIT_REASONS = [
@@ -41,6 +48,7 @@ export const WAIT_REASONS = [
   'backoff',
   'held',
   'paused',
+  'quota',
   'scheduled',
   'send_window',
   'upload',
@@ -52,6 +60,10 @@ export type CampaignState = (typeof CAMPAIGN_STATES)[number];
 
 export const WORK_CLASSES = ['text', 'media', 'upload'] as const;
 export type WorkClass = (typeof WORK_CLASSES)[number];
+
+/** The provider's category of a template. */
+export const CATEGORIES = ['marketing', 'utility', 'authentication'] as const;
+export type Category = (typeof CATEGORIES)[number];
 
 export function perLane<Value>(make: (lane: Lane) => Value): Record<Lane, Value> {
   return { critical: make('critical'), interactive: make('interactive'), bulk: make('bulk') };

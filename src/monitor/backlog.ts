@@ -1,9 +1,9 @@
 import { type Hold, isOnOneNumber, stops } from '../core/hold.js';
 import { type Lane, perLane } from '../core/words.js';
 import type { Context } from '../runtime/context.js';
-import { MAX_LISTED } from '../shapes/status.js';
-import type { DepthCursor, Standing } from '../store/operations/monitor/depths.js';
+import type { DepthCursor, Standing } from './queries/depths.js';
 import { top } from './ranking.js';
+import { MAX_LISTED } from './schemas/status.js';
 import { increase } from './traffic.js';
 
 /** A backlog that took several pages to read is read again only after the first, and shown until the second. */

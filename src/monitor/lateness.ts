@@ -1,8 +1,8 @@
 import { spellDuration, WAITING } from '../core/sentences.js';
 import type { Settings } from '../core/settings.js';
 import { type Lane, perLane } from '../core/words.js';
-import type { Bottleneck } from '../shapes/status.js';
-import type { TenantAlert } from '../store/operations/monitor/alerts.js';
+import type { TenantAlert } from './queries/alerts.js';
+import type { Bottleneck } from './schemas/status.js';
 import type { StreamWait } from './stream-watch.js';
 
 /** A lane that hovers around its target is one episode. */

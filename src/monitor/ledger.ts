@@ -1,7 +1,7 @@
 import type { Context } from '../runtime/context.js';
 import { Repeater } from '../runtime/repeater.js';
-import type { TenantAlert } from '../store/operations/monitor/alerts.js';
-import type { StreamCause } from '../store/operations/monitor/causes.js';
+import type { TenantAlert } from './queries/alerts.js';
+import type { StreamCause } from './queries/causes.js';
 
 const WRITE_EVERY_MS = 1000;
 const PRUNE_EVERY_MS = 3_600_000;

@@ -1,8 +1,8 @@
 import type { Outcome } from '../core/outcome.js';
 import type { Turn } from '../core/scheduler/parts.js';
 import { perLane } from '../core/words.js';
+import type { FlightObserver } from '../dispatch/dispatcher.js';
 import type { Clock } from '../runtime/clock.js';
-import type { FlightObserver } from '../runtime/dispatcher.js';
 import { addWait } from './sketch.js';
 import { SlotTime } from './slot-time.js';
 import { type Flow, increase, newFlow } from './traffic.js';

@@ -1,9 +1,9 @@
 import { Counter, Gauge, type Metric, Registry } from 'prom-client';
 import { LANES } from '../core/words.js';
-import type { LaneStatus, NumberStatus, QueueStatus, Status } from '../shapes/status.js';
-import type { Setback } from '../store/records/counts.js';
+import type { Setback } from '../store/messages/counts.js';
 import { type Meter, WAIT_BOUNDS_MS } from './meter.js';
 import type { Monitor } from './monitor.js';
+import type { LaneStatus, NumberStatus, QueueStatus, Status } from './schemas/status.js';
 import { look, type Sight, statusOf } from './status.js';
 
 type Sample = [labels: Record<string, string>, value: number];

@@ -3,7 +3,7 @@ import { ACCOUNT_THROTTLED } from '../core/hold.js';
 import type { NumberDesk } from '../core/scheduler/number-desk.js';
 import { slotLimits } from '../core/scheduler/slots.js';
 import type { Lane } from '../core/words.js';
-import type { Engine } from '../runtime/engine.js';
+import type { Engine } from '../service/engine.js';
 
 /** What a message that is due would wait for on one of this node's numbers, whether or not the scheduler has seen it. */
 export function obstacleAt({ dispatcher, clock, settings }: Engine, desk: NumberDesk, lane: Lane): Block | undefined {

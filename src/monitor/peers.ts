@@ -1,6 +1,6 @@
 import type { Block } from '../core/campaign.js';
 import { LANES } from '../core/words.js';
-import type { Store } from '../store/store.js';
+import type { Store } from '../service/queries/store.js';
 import type { NodeReport, NumberReport } from './report.js';
 import { busiest, type Flow, type Traffic } from './traffic.js';
 

@@ -2,10 +2,10 @@ import type { Block } from '../core/campaign.js';
 import { numbersOfAccount } from '../core/lookups.js';
 import type { NumberSettings } from '../core/settings.js';
 import { type Lane, perLane } from '../core/words.js';
-import type { Engine } from '../runtime/engine.js';
-import type { NodeStatus, QueueStatus } from '../shapes/status.js';
+import type { Engine } from '../service/engine.js';
 import type { Episode } from './lateness.js';
 import { obstacleAt } from './obstacles.js';
+import type { NodeStatus, QueueStatus } from './schemas/status.js';
 import type { StreamWait } from './stream-watch.js';
 
 export interface NumberReport {

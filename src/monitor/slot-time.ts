@@ -1,4 +1,4 @@
-import type { SlotStatus } from '../shapes/status.js';
+import type { SlotStatus } from './schemas/status.js';
 
 const RECENT_READINGS = 5;
 

@@ -3,6 +3,13 @@ import { numbersOfAccount, numbersOfTenant } from '../core/lookups.js';
 import type { NumberSettings, Settings } from '../core/settings.js';
 import { isoTime } from '../core/time.js';
 import { type Lane, perLane } from '../core/words.js';
+import { describeHold } from '../dispatch/queries/holds.js';
+import { VERSION } from '../version.js';
+import type { Backlog } from './backlog.js';
+import { describeEpisode, type Episode } from './lateness.js';
+import type { Monitor } from './monitor.js';
+import { firstOf, top } from './ranking.js';
+import type { NodeReport } from './report.js';
 import {
   type AlertStatus,
   type HoldStatus,
@@ -13,14 +20,7 @@ import {
   type SlotStatus,
   type Status,
   type TenantStatus,
-} from '../shapes/status.js';
-import { describeHold } from '../store/records/holds.js';
-import { VERSION } from '../version.js';
-import type { Backlog } from './backlog.js';
-import { describeEpisode, type Episode } from './lateness.js';
-import type { Monitor } from './monitor.js';
-import { firstOf, top } from './ranking.js';
-import type { NodeReport } from './report.js';
+} from './schemas/status.js';
 import { type Flow, isOf } from './traffic.js';
 
 const MOST_SENDERS = 200;

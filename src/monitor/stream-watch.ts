@@ -1,11 +1,11 @@
 import type { Block } from '../core/campaign.js';
 import { isIntended } from '../core/explain.js';
 import type { Lane, WaitReason } from '../core/words.js';
-import type { Dispatcher } from '../runtime/dispatcher.js';
-import type { Reading } from '../runtime/read-ahead.js';
-import type { Bottleneck } from '../shapes/status.js';
-import type { StreamCause } from '../store/operations/monitor/causes.js';
-import type { StreamRecord } from '../store/records/streams.js';
+import type { Dispatcher } from '../dispatch/dispatcher.js';
+import type { Reading } from '../dispatch/read-ahead.js';
+import type { StreamRecord } from '../store/messages/streams.js';
+import type { StreamCause } from './queries/causes.js';
+import type { Bottleneck } from './schemas/status.js';
 import { isOf } from './traffic.js';
 
 export const SAMPLE_MS = 250;

@@ -1,7 +1,7 @@
 import type { StreamKey } from '../core/scheduler/parts.js';
 import { isoTime } from '../core/time.js';
 import { type Lane, perLane } from '../core/words.js';
-import type { HistoryPoint } from '../shapes/status.js';
+import type { HistoryPoint } from './schemas/status.js';
 import { mergeInto, quantileMs, type Sketch } from './sketch.js';
 
 const HISTORY_SECONDS = 120;

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { AccountSettings, NumberSettings, Settings } from '../core/settings.js';
-import type { Store } from '../store/store.js';
+import type { Store } from '../service/queries/store.js';
 import { type Endpoint, endpointOf } from '../whatsapp/request.js';
 import type { Clock } from './clock.js';
 

@@ -1,8 +1,8 @@
 import { type Static, type TSchema, Type } from '@sinclair/typebox';
 import { Config, LaneConfig, NumberConfig, TenantConfig } from '../config/schema.js';
 import { LANES, perLane } from '../core/words.js';
+import { Fields } from '../schema/common.js';
 import { Duration, Name, oneOf } from '../schema/scalars.js';
-import { Fields } from '../shapes/common.js';
 
 const { Optional, Pick } = Type;
 

@@ -1,4 +1,4 @@
-import type { Operation } from './operation.js';
+import type { Procedure } from './procedure.js';
 import type { Call } from './protocol.js';
 
 /** Background work gets a turn at least this often, however busy dispatch is. */
@@ -7,7 +7,7 @@ const MAX_MERGED_ROWS = 256;
 
 export interface Job {
   call: Call;
-  operation: Operation<unknown, unknown>;
+  procedure: Procedure<unknown, unknown>;
 }
 
 /** Decides which calls share the next commit: all of dispatch that is waiting, or else one slice of background work. */
@@ -23,7 +23,7 @@ export class CallQueue {
   }
 
   add(job: Job): void {
-    const { ahead, background } = job.operation;
+    const { ahead, background } = job.procedure;
     const isBackground = typeof background === 'function' ? background(job.call.input) : background;
     (ahead ? this.ahead : isBackground ? this.background : this.foreground).push(job);
   }
@@ -42,12 +42,12 @@ export class CallQueue {
   }
 
   private takeBackground(): Job[] {
-    const { operation } = this.background[0] as Job;
+    const { procedure } = this.background[0] as Job;
     const taken: Job[] = [];
-    let room = operation.merges ? MAX_MERGED_ROWS : 1;
+    let room = procedure.merges ? MAX_MERGED_ROWS : 1;
     this.background = this.background.filter((job) => {
-      if (job.operation !== operation || room <= 0) return true;
-      room -= operation.size?.(job.call.input) ?? 1;
+      if (job.procedure !== procedure || room <= 0) return true;
+      room -= procedure.size?.(job.call.input) ?? 1;
       taken.push(job);
       return false;
     });
@@ -55,11 +55,11 @@ export class CallQueue {
   }
 }
 
-/** Splits jobs into runs: the calls of a merging operation together, at the place of the first. */
+/** Splits jobs into runs: the calls of a merging procedure together, at the place of the first. */
 export function runsOf(jobs: Job[]): Job[][] {
   const runs = new Map<unknown, Job[]>();
   for (const job of jobs) {
-    const key = job.operation.merges ? job.operation : job;
+    const key = job.procedure.merges ? job.procedure : job;
     if (!runs.get(key)?.push(job)) runs.set(key, [job]);
   }
   return [...runs.values()];

@@ -1,9 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { FairlaneError } from '../core/refusal.js';
 import { Roster } from '../core/roster.js';
-import type { Front, Notice } from './notices.js';
+import type { Notice, QueueHead } from './notices.js';
 import type { ConnectStore, FromStore, StoreIdentity, StorePort, ToStore } from './protocol.js';
-import type { Store } from './store.js';
 
 const REOPEN_MS = 1000;
 
@@ -13,7 +12,7 @@ interface Pending {
 }
 
 /** The main thread's side of the line to the store. */
-export class StoreClient extends EventEmitter<{ fronts: [Front[]]; notice: [Notice] }> {
+export class StoreClient<Store> extends EventEmitter<{ queueHeads: [QueueHead[]]; notice: [Notice] }> {
   readonly store = lazily((group) => lazily((name) => (input: unknown) => this.call(group, name, input))) as Store;
   /** Whether other nodes may be using the same store. */
   shared = false;
@@ -86,8 +85,8 @@ export class StoreClient extends EventEmitter<{ fronts: [Front[]]; notice: [Noti
 
   private receive(message: Exclude<FromStore, { kind: 'opened' }>): void {
     if (message.kind === 'closed') this.onClosed?.();
-    else if (message.kind === 'fronts') {
-      this.emit('fronts', message.fronts);
+    else if (message.kind === 'queueHeads') {
+      this.emit('queueHeads', message.queueHeads);
       if (message.awaitsDecision) this.post('decided');
     } else {
       this.breaks = message.breaks;

@@ -1,29 +1,33 @@
-export type Value = string | number | Uint8Array | null;
+import type { ColumnType, DatabaseKind, Sql, Value } from './sql.js';
+
+export type { ColumnType, Value } from './sql.js';
+/** @deprecated Write the statement with `sql`. */
 export type Param = Value | readonly string[] | readonly number[];
-export type ColumnType = 'int' | 'text' | 'bytes';
-export const SEQUENCES = ['messages', 'streams', 'campaigns', 'outbox'] as const;
-export type Sequence = (typeof SEQUENCES)[number];
 
 /** Nobody can tell yet whether a commit took effect. After any other error, it did not. */
 export class CommitInDoubt extends Error {}
 
+type Columns = Record<string, ColumnType>;
+
 /** One statement for many rows. Each row holds its values in the order of `columns`. */
-export type RowWrite = { table: string; columns: Record<string, ColumnType> } & (
-  | { kind: 'insert'; onConflict?: string }
-  /** The last column is the key. */
-  | { kind: 'update' }
+export type RowWrite = { table: string; columns: Columns } & (
+  | {
+      kind: 'insert';
+      /** What follows `ON CONFLICT`. */
+      onConflict?: string | Sql;
+    }
+  | {
+      kind: 'update';
+      /** How many of the last columns name the row. By default, one. */
+      keyLength?: number;
+    }
+  /** Deletes the rows that have these values. */
+  | { kind: 'delete' }
 );
 
-/**
- * One connection, used by one transaction at a time. This is all that SQLite and PostgreSQL do differently.
- *
- * Statements are written once, in the SQL that both speak, plus:
- * - `?` for a value;
- * - `IN :ints` and `IN :texts` for a list, and `FROM :ints` or `FROM :texts` for a list as the table `list(value)`;
- * - `FOR UPDATE` and `FOR SHARE`, which SQLite drops, and `INDEXED BY name`, which PostgreSQL drops;
- * - `GREATEST(a, b)`.
- */
+/** One connection, used by one transaction at a time. */
 export interface Database {
+  readonly kind: DatabaseKind;
   /** Whether other nodes may be using it too. */
   readonly shared: boolean;
   begin(): Promise<void>;
@@ -31,15 +35,15 @@ export interface Database {
   commit(broadcast: readonly object[]): Promise<void>;
   /** Never fails. */
   rollback(): Promise<void>;
-  all<Row>(sql: string, ...params: Param[]): Promise<Row[]>;
+  all<Row>(query: Sql | string, ...params: Param[]): Promise<Row[]>;
   /** Like `all`, with each row as an array, which is quicker. */
-  tuples<Row extends unknown[]>(sql: string, ...params: Param[]): Promise<Row[]>;
+  tuples<Row extends unknown[]>(query: Sql | string, ...params: Param[]): Promise<Row[]>;
   /** Returns how many rows changed. */
-  run(sql: string, ...params: Param[]): Promise<number>;
+  run(query: Sql | string, ...params: Param[]): Promise<number>;
   /** As if row by row. It may resolve before the database has answered: a later call, or the commit, then fails. */
   write(statement: RowWrite, rows: readonly (readonly Value[])[]): Promise<void>;
-  /** Rising ids that are never given out again, even after a rollback. */
-  nextIds(sequence: Sequence, count: number): Promise<number[]>;
+  /** Rising ids that are never given out again, even after a rollback. The name is that of a `sequence` in a migration. */
+  nextIds(sequence: string, count: number): Promise<number[]>;
   /** How many statements have changed something so far. */
   readonly writes: number;
   /** The clock that all nodes agree on. */
@@ -51,4 +55,16 @@ export interface Database {
   /** Hears the other nodes' broadcasts. `missed` is called after a time in which it could not. */
   listen(hear: (broadcast: object[]) => void, missed: () => void): void;
   close(): Promise<void>;
+}
+
+export function conflictClause({ onConflict }: { onConflict?: string | Sql }, kind: DatabaseKind): string {
+  if (onConflict === undefined) return '';
+  return `ON CONFLICT ${typeof onConflict === 'string' ? onConflict : onConflict.render(kind, () => '')}`;
+}
+
+/** The names of the columns that a write sets, and of those that find its row. */
+export function splitColumns(write: RowWrite): [values: string[], key: string[]] {
+  const names = Object.keys(write.columns);
+  const keyLength = write.kind === 'update' ? (write.keyLength ?? 1) : write.kind === 'delete' ? names.length : 0;
+  return [names.slice(0, names.length - keyLength), names.slice(names.length - keyLength)];
 }

@@ -2,10 +2,9 @@ import type { Block } from '../core/campaign.js';
 import type { Ending } from '../core/ending.js';
 import type { Outcome } from '../core/outcome.js';
 import type { Head, StreamKey } from '../core/scheduler/parts.js';
-import type { MessageView } from '../shapes/message.js';
 
 /** What the scheduler may know of a stream. It claims nothing: `dispatch.begin` checks everything again. */
-export interface Front {
+export interface QueueHead {
   key: StreamKey;
   /** Due, in order. */
   heads: Head[];
@@ -18,8 +17,16 @@ export interface Front {
   block?: Block;
 }
 
+/**
+ * The notices that features add, by `declare module`. One reaches the other nodes only if it has an `audience`:
+ * `everyone`, or the number whose owner must hear it.
+ */
+// biome-ignore lint/suspicious/noEmptyInterface: the features fill it.
+export interface FeatureNotices {}
+
 /** What the store tells the nodes unasked, after the commit. */
 export type Notice =
+  | { [Kind in keyof FeatureNotices]: { kind: Kind } & FeatureNotices[Kind] }[keyof FeatureNotices]
   /** A message in the stream was queued, or got another due time. */
   | { kind: 'ready'; key: StreamKey }
   /** The stream's campaign changed, so what was read ahead may be void. */
@@ -37,8 +44,6 @@ export type Notice =
   | { kind: 'nodes' }
   /** A tenant, account or number was written through the API. */
   | { kind: 'directory' }
-  | { kind: 'outbox'; destination: string }
-  | { kind: 'message'; view: MessageView }
   | { kind: 'log'; level: 'info' | 'warn' | 'error'; message: string; fields: Record<string, unknown> }
   /** The store's thread was replaced, and knows no settings. */
   | { kind: 'restarted' };
@@ -59,6 +64,6 @@ export function audienceOf(notice: Notice): { number: string } | 'everyone' | un
     case 'directory':
       return 'everyone';
     default:
-      return undefined;
+      return (notice as { audience?: { number: string } | 'everyone' }).audience;
   }
 }

@@ -1,5 +1,5 @@
 import type { RefusalData } from '../core/refusal.js';
-import type { Front, Notice } from './notices.js';
+import type { Notice, QueueHead } from './notices.js';
 
 // What passes between the main thread and the store's.
 
@@ -22,7 +22,7 @@ export type FromStore =
   | { kind: 'opened'; shared: boolean; refusal?: undefined }
   | { kind: 'opened'; refusal: RefusalData }
   /** With `awaitsDecision`, the transaction stays open for a moment, until the scheduler says `decided`. */
-  | { kind: 'fronts'; fronts: Front[]; awaitsDecision: boolean }
+  | { kind: 'queueHeads'; queueHeads: QueueHead[]; awaitsDecision: boolean }
   | { kind: 'done'; answers: Answer[]; notices: Notice[]; breaks: number; healthy: boolean }
   | { kind: 'closed' };
 

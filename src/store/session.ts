@@ -5,16 +5,18 @@ import { Roster } from '../core/roster.js';
 import type { Settings } from '../core/settings.js';
 import { applyChange, type SettingsChange } from '../core/settings-change.js';
 import type { Database } from './database.js';
-import type { Setback } from './records/counts.js';
-import { Streams } from './records/streams.js';
-import { UnwrittenLines } from './records/unwritten-lines.js';
+import type { Setback } from './messages/counts.js';
+import { Streams } from './messages/streams.js';
+import { UnwrittenLines } from './messages/unwritten-lines.js';
+import type { Transaction } from './transaction.js';
+
+/** Hears of each change to a message, inside its transaction. `before` is missing for a new one. */
+export type MessageObserver = (tx: Transaction, before: Message | undefined, after: Message) => void;
 
 /** What the store's thread remembers between transactions. None of it is needed to recover from a crash. */
 export class Session {
   /** Set by the first call, `node.configure`. */
   settings!: Settings;
-  /** Whether the host wants to hear of every change of state. */
-  watching = false;
   /** The accounts that this node sends for, each with its lease's epoch. */
   readonly owned = new Map<string, number>();
   readonly streams = new Streams();
@@ -22,12 +24,13 @@ export class Session {
   readonly inFlight = new Roster<number, Message>();
   readonly unwrittenLines = new UnwrittenLines();
   readonly pairs = new PairLimits();
-  /** For each campaign and channel, the rejection that keeps coming. */
-  readonly streaks = new Map<string, { reason: string; length: number }>();
   /** For the metrics. */
   readonly setbacks = new Map<string, Setback>();
 
+  private readonly memories = new Map<unknown, unknown>();
+
   private constructor(
+    readonly observers: readonly MessageObserver[],
     readonly node: string,
     /** Tells this store's messages from those of other senders on the same number. */
     readonly installation: string,
@@ -35,19 +38,25 @@ export class Session {
     readonly salt: string,
   ) {}
 
-  static async open(db: Database, node: string): Promise<Session> {
+  static async open(db: Database, node: string, observers: readonly MessageObserver[]): Promise<Session> {
     await db.begin();
     const insert = `INSERT INTO meta VALUES ('installation', ?), ('salt', ?) ON CONFLICT DO NOTHING`;
     await db.run(insert, randomBytes(5).toString('hex'), randomBytes(16).toString('hex'));
     const meta = new Map(await db.tuples<[string, string]>('SELECT name, value FROM meta'));
     await db.commit([]);
-    return new Session(node, meta.get('installation') as string, meta.get('salt') as string);
+    return new Session(observers, node, meta.get('installation') as string, meta.get('salt') as string);
   }
 
   configure(change: SettingsChange): void {
     this.settings = applyChange(this.settings, change);
     // The streams of a deleted tenant are renamed.
     if (change.tenants.size > 0) this.streams.forget();
+  }
+
+  /** What a feature keeps on this thread: one instance of its class. Change it in `afterCommit`, or a rollback outdates it. */
+  memory<Kind>(kind: new () => Kind): Kind {
+    if (!this.memories.has(kind)) this.memories.set(kind, new kind());
+    return this.memories.get(kind) as Kind;
   }
 
   /** Empty for a number that the settings no longer have. */

@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { THREAD_OPTIONS, workerFile } from '../threads/worker-file.js';
+import { THREAD_OPTIONS, workerFile } from '../transport/worker-file.js';
 import type { ConnectStore } from './protocol.js';
 
 /** Runs the store in a thread of its own, so that no disk wait or long query reaches the scheduler's. */

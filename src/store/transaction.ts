@@ -1,24 +1,32 @@
 import type { StreamKey } from '../core/scheduler/parts.js';
 import type { Settings } from '../core/settings.js';
 import type { Database } from './database.js';
-import type { Front, Notice } from './notices.js';
-import { CountChanges } from './records/counts.js';
-import { Outgoing } from './records/outbox.js';
+import { CountChanges } from './messages/counts.js';
+import type { Notice, QueueHead } from './notices.js';
+import type { Procedure } from './procedure.js';
 import type { Session } from './session.js';
+
+/** What a feature collects during a transaction, to write it in a few statements at the end. */
+export interface Collector {
+  write(tx: Transaction): Promise<void>;
+}
 
 /** One group commit in the making. What it gathers is written last, and announced only if the commit succeeds. */
 export class Transaction {
   readonly notices: Notice[] = [];
   readonly counts = new CountChanges();
-  readonly outgoing = new Outgoing();
   /** These claim nothing, so they go to the scheduler at once, without waiting for the commit. */
-  readonly fronts: Front[] = [];
+  readonly queueHeads: QueueHead[] = [];
   /** Streams in which something was queued. */
   readonly ready = new Map<number, StreamKey>();
   /** Urgent streams with a new message, which may begin its attempt in this same commit. */
   readonly urgent = new Set<number>();
   /** Changes to the session that must not outlive a rollback. */
   readonly afterCommit: (() => void)[] = [];
+
+  /** Background calls to make once this has been committed. */
+  readonly followUps: [procedure: Procedure<never, unknown>, input: unknown][] = [];
+  private readonly collectors = new Map<unknown, Collector>();
 
   constructor(
     readonly db: Database,
@@ -32,5 +40,26 @@ export class Transaction {
 
   announce(notice: Notice): void {
     this.notices.push(notice);
+  }
+
+  /** For work that is too long for one transaction, and that nobody waits for. A crash forgets it. */
+  later<Input>(procedure: Procedure<Input, unknown>, input: Input): void {
+    this.followUps.push([procedure, input]);
+  }
+
+  /** This transaction's one collector of a kind. */
+  collector<Kind extends Collector>(kind: new () => Kind): Kind {
+    if (!this.collectors.has(kind)) this.collectors.set(kind, new kind());
+    return this.collectors.get(kind) as Kind;
+  }
+
+  /** The counts go first, since collectors read them. One collector may give work to another, which then runs after it. */
+  async flush(): Promise<void> {
+    await this.counts.write(this.db);
+    for (const [kind, collector] of this.collectors) {
+      this.collectors.delete(kind);
+      await collector.write(this);
+    }
+    for (const key of this.ready.values()) this.announce({ kind: 'ready', key });
   }
 }

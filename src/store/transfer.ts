@@ -18,7 +18,7 @@ export async function transferStore({ from, to }: { from: string; to: string }):
   if (!existsSync(from)) throw invalid([{ path: '--from', message: 'does not exist. Write the path of the store.' }]);
   if (!/^postgres(ql)?:/.test(to)) throw invalid([{ path: '--to', message: 'is not valid. Write a postgres:// URL.' }]);
   // This takes the file's lock, so it refuses a running fairlane, and keeps one from starting.
-  const source = openSqlite(from);
+  const source = await openSqlite(from);
   let target: Database | undefined;
   try {
     target = await openPostgres(to);

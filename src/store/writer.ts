@@ -2,11 +2,9 @@ import { setImmediate as letCallsIn } from 'node:timers/promises';
 import { FairlaneError } from '../core/refusal.js';
 import { CallQueue, type Job, runsOf } from './call-queue.js';
 import { CommitInDoubt, type Database } from './database.js';
-import { audienceOf, type Notice } from './notices.js';
-import { readFronts } from './operations/fronts.js';
-import { operations } from './operations/index.js';
+import { audienceOf, type Notice, type QueueHead } from './notices.js';
+import type { Procedure } from './procedure.js';
 import type { Answer, Call, FromStore, ToStore } from './protocol.js';
-import { reviewCampaigns } from './records/campaigns.js';
 import type { Session } from './session.js';
 import { Transaction } from './transaction.js';
 
@@ -16,7 +14,13 @@ const URGENT_HEADS = 64;
 /** Outlasts the locks of a frozen node, and leaves time to renew this one's lease. */
 const RETRY_FOR_MS = 3000;
 
-/** Runs the store's operations. Calls that arrive during one commit share the next; none waits to fill a batch. */
+/** What the features give the store's thread to run. */
+export interface Program {
+  procedures: Record<string, Record<string, Procedure<never, unknown>>>;
+  readHeads(tx: Transaction, requests: { stream: number; limit: number }[]): Promise<QueueHead[]>;
+}
+
+/** Runs the store's procedures. Calls that arrive during one commit share the next; none waits to fill a batch. */
 export class Writer {
   private readonly queue = new CallQueue();
   private running: Promise<void> | undefined;
@@ -28,6 +32,7 @@ export class Writer {
   constructor(
     private readonly db: Database,
     private readonly session: Session,
+    private readonly program: Program,
     private readonly post: (message: FromStore) => void,
   ) {
     db.listen(
@@ -45,8 +50,7 @@ export class Writer {
   }
 
   private accept(call: Call): void {
-    const groups = operations as unknown as Record<string, Record<string, Job['operation']>>;
-    this.queue.add({ call, operation: groups[call.group]?.[call.name] as Job['operation'] });
+    this.queue.add({ call, procedure: this.program.procedures[call.group]?.[call.name] as Job['procedure'] });
     this.nowMs = call.nowMs;
     this.running ??= this.drain();
   }
@@ -67,9 +71,13 @@ export class Writer {
       await this.db.begin();
       await this.run(tx, jobs, answers);
       if (mayGrow && tx.urgent.size > 0) await this.beginUrgentAttempts(tx, jobs, answers);
-      await this.finish(tx);
+      await tx.flush();
       await this.db.commit(this.db.shared ? tx.notices.filter((notice) => this.concernsOthers(notice)) : []);
       for (const apply of tx.afterCommit) apply();
+      for (const [procedure, input] of tx.followUps) {
+        const call = { id: 0, group: '', name: 'followUp', input, nowMs: this.nowMs, breaks: this.breaks };
+        this.queue.add({ call, procedure: procedure as Job['procedure'] });
+      }
       tx.counts.addSetbacksTo(this.session.setbacks);
       // A full disk still answers reads, so only a write shows that it has room again.
       if (this.db.writes > writesBefore || this.db.shared) this.healthy = true;
@@ -94,18 +102,19 @@ export class Writer {
   }
 
   private async run(tx: Transaction, jobs: Job[], answers: Answer[]): Promise<void> {
-    const isStale = ({ call, operation }: Job): boolean => !!operation.inSequence && call.breaks !== this.breaks;
+    const isStale = ({ call, procedure }: Job): boolean => !!procedure.inSequence && call.breaks !== this.breaks;
     for (const { call } of jobs.filter(isStale))
       answers.push(answerOf(call.id, unavailable('an earlier write failed')));
     for (const run of runsOf(jobs.filter((job) => !isStale(job)))) {
       const writesBefore = this.db.writes;
       const inputs = run.map(({ call }) => call.input);
-      const outputs = await (run[0] as Job).operation.run(tx, inputs).catch((error: unknown) => {
+      const outputs = await (run[0] as Job).procedure.run(tx, inputs).catch((error: unknown) => {
         if (error instanceof FairlaneError && this.db.writes === writesBefore) return inputs.map(() => error);
         throw error;
       });
       for (const [index, { call }] of run.entries()) answers.push(answerOf(call.id, outputs[index]));
-      if (tx.fronts.length > 0) this.post({ kind: 'fronts', fronts: tx.fronts.splice(0), awaitsDecision: false });
+      if (tx.queueHeads.length > 0)
+        this.post({ kind: 'queueHeads', queueHeads: tx.queueHeads.splice(0), awaitsDecision: false });
     }
   }
 
@@ -114,7 +123,7 @@ export class Writer {
    * committed together, and it leaves after one commit instead of two or three.
    */
   private async beginUrgentAttempts(tx: Transaction, jobs: Job[], answers: Answer[]): Promise<void> {
-    const fronts = await readFronts(
+    const queueHeads = await this.program.readHeads(
       tx,
       [...tx.urgent].map((stream) => ({ stream, limit: URGENT_HEADS })),
     );
@@ -126,18 +135,12 @@ export class Writer {
         clearTimeout(timer);
         resolve();
       };
-      this.post({ kind: 'fronts', fronts, awaitsDecision: true });
+      this.post({ kind: 'queueHeads', queueHeads, awaitsDecision: true });
     });
     const added = this.queue.takeForeground();
     jobs.push(...added);
     tx.nowMs = this.nowMs;
     await this.run(tx, added, answers);
-  }
-
-  private async finish(tx: Transaction): Promise<void> {
-    await reviewCampaigns(tx, await tx.counts.write(tx.db));
-    await tx.outgoing.write(tx);
-    for (const key of tx.ready.values()) tx.announce({ kind: 'ready', key });
   }
 
   private concernsOthers(notice: Notice): boolean {
@@ -153,7 +156,7 @@ export class Writer {
       notices.push({ kind: 'log', level: 'error', message: 'the store failed', fields });
     }
     if (this.db.isOutage(error)) this.healthy = false;
-    if (jobs.some(({ operation }) => operation.inSequence)) this.breaks += 1;
+    if (jobs.some(({ procedure }) => procedure.inSequence)) this.breaks += 1;
     const refusal = error instanceof FairlaneError ? error : unavailable(error.message, error instanceof CommitInDoubt);
     this.report(
       jobs.map(({ call }) => answerOf(call.id, refusal)),

@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { Inquiry } from '../../src/cli/check/inquiry.js';
-import { checkNumber } from '../../src/cli/check/number.js';
 import { readConfigFile } from '../../src/config/file.js';
 import { resolveConfig } from '../../src/config/resolve.js';
+import { Inquiry } from '../../src/entry/cli/check/inquiry.js';
+import { checkNumber } from '../../src/entry/cli/check/number.js';
 import { startMock } from '../../src/mock/index.js';
-import { GraphClient } from '../../src/sending/graph-client.js';
+import { GraphClient } from '../../src/transport/graph-client.js';
 import { APP_SECRET, baseConfig, merge, SHOP_ID, WABA_ID } from '../support/rig.js';
 import { fairlane, scratchFile } from './run.js';
 

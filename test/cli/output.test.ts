@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { duration } from '../../src/cli/output/figures.js';
-import { jsonLines } from '../../src/cli/output/print.js';
-import { table } from '../../src/cli/output/table.js';
-import { render, styled } from '../../src/cli/output/text.js';
+import { duration } from '../../src/entry/cli/output/figures.js';
+import { jsonLines } from '../../src/entry/cli/output/print.js';
+import { table } from '../../src/entry/cli/output/table.js';
+import { render, styled } from '../../src/entry/cli/output/text.js';
 
 const PIPE = { isTTY: false };
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { resolveConfig } from '../../src/config/resolve.js';
+import { messageOf } from '../../src/core/draft.js';
 import { begin, settle } from '../../src/core/transitions.js';
-import { messageOf } from '../../src/intake/placement.js';
 
 const at = { lane: resolveConfig({}).lanes.bulk, nowMs: 1000, jitter: 0.5 };
 const error = { code: 1, message: 'No.' };

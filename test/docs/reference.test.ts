@@ -1,8 +1,8 @@
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { expect, test } from 'vitest';
 import { LANE_REASONS, MESSAGE_STATES, SKIP_REASONS } from '../../src/core/words.js';
-import { ROUTES } from '../../src/http/routes/index.js';
-import { MessageQuery, MessageView, SendRequest } from '../../src/shapes/message.js';
+import { ROUTES } from '../../src/entry/http/routes.js';
+import { MessageQuery, MessageView, SendRequest } from '../../src/features/messages/schemas.js';
 import { startRig } from '../support/rig.js';
 import { textOf } from './pages.js';
 

@@ -54,7 +54,7 @@ test.each([
      export { default } from '${entry}';
      subscribe('undici:request:bodySent', ({ request }) => { if (String(request.body).includes('${person(13)}')) { ${sabotage} } });`,
   );
-  const files = await import('../../src/threads/worker-file.js');
+  const files = await import('../../src/transport/worker-file.js');
   const real = files.workerFile;
   const spy = vi
     .spyOn(files, 'workerFile')

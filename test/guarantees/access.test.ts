@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ROUTES } from '../../src/http/routes/index.js';
+import { ROUTES } from '../../src/entry/http/routes.js';
 import { draft, launch, listOf, OFFER, offer } from '../support/campaigns.js';
 import { ACME_KEY, BANK_KEY, DESK_ID, person, startRig, text } from '../support/rig.js';
 import { dump } from '../support/tables.js';

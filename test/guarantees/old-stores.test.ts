@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { STORE_FORMAT } from '../../src/store/schema.js';
+import { STORE_FORMAT } from '../../src/store/migrations/migrate.js';
 import { openSqlite } from '../../src/store/sqlite/open.js';
 import { person, range, text } from '../support/rig.js';
 import { scratchFolder } from '../support/store.js';
@@ -18,7 +18,7 @@ function copyOfSample(format) {
 }
 
 async function layoutOf(store) {
-  const db = openSqlite(store);
+  const db = await openSqlite(store);
   const layout = await db.all('SELECT name, sql FROM sqlite_schema ORDER BY name');
   await db.close();
   return layout;

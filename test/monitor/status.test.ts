@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { getStatus } from '../../src/api/status.js';
+import { getStatus } from '../../src/monitor/operations.js';
 import { person, range, template } from '../support/rig.js';
 import { startWorld } from '../support/world.js';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { NEVER_MS } from '../../src/core/message.js';
+import { STORE_FORMAT } from '../../src/store/migrations/migrate.js';
 import { openDatabase } from '../../src/store/open-database.js';
-import { STORE_FORMAT } from '../../src/store/schema.js';
 import { emptyStore } from '../support/store.js';
 import { connect } from './connect.js';
 

@@ -1,10 +1,10 @@
 import { createHmac } from 'node:crypto';
 import { setImmediate as tick } from 'node:timers/promises';
 import { onTestFinished, vi } from 'vitest';
-import { Service } from '../../src/api/service.js';
+import { open } from '../../src/entry/embedded/start.js';
 import { parseDuration } from '../../src/schema/scalars.js';
-import { open } from '../../src/start.js';
-import { serveStore } from '../../src/store/serve.js';
+import { serveStore } from '../../src/service/queries/serve.js';
+import { Service } from '../../src/service/service.js';
 import { openSqlite } from '../../src/store/sqlite/open.js';
 import { readReply } from '../../src/whatsapp/reply.js';
 import { APP_SECRET, baseConfig, merge, recordingLogger, shortcuts, WABA_ID } from './rig.js';
@@ -129,7 +129,7 @@ export async function startWorld(
       });
     };
     const opening = (async () => {
-      own.db = openSqlite(location);
+      own.db = await openSqlite(location);
       return wrapDatabase(own.db);
     })();
     return { send: pass(serveStore(opening, node, pass(receive))), end: async () => {} };

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { CampaignView } from '../../shapes/campaign.js';
+import type { CampaignView } from '../../features/campaigns/schemas.js';
 import type { Action } from '../data/action.js';
 import { download } from '../data/api.js';
 import { Confirm } from '../ui/confirm.js';

@@ -1,6 +1,6 @@
 import { useEffect } from 'preact/hooks';
-import type { CampaignView } from '../../shapes/campaign.js';
-import type { Page } from '../../shapes/common.js';
+import type { CampaignView } from '../../features/campaigns/schemas.js';
+import type { Page } from '../../schema/common.js';
 import { post } from '../data/api.js';
 import { type Resource, useResource } from '../data/resource.js';
 

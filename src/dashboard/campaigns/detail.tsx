@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { doneOf } from '../../campaigns/progress.js';
 import { MESSAGE_STATES } from '../../core/words.js';
-import type { CampaignView } from '../../shapes/campaign.js';
+import { doneOf } from '../../features/campaigns/progress.js';
+import type { CampaignView } from '../../features/campaigns/schemas.js';
 import { useAction } from '../data/action.js';
 import { withQuery } from '../data/api.js';
 import { ContentSample } from '../messages/content.js';

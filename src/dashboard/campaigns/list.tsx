@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { CampaignView } from '../../shapes/campaign.js';
-import type { Page as Listing } from '../../shapes/common.js';
+import type { CampaignView } from '../../features/campaigns/schemas.js';
+import type { Page as Listing } from '../../schema/common.js';
 import type { Address } from '../data/address.js';
 import { withQuery } from '../data/api.js';
 import { Page } from '../ui/layout.js';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { doneOf, takenOf } from '../../campaigns/progress.js';
-import type { CampaignView, Forecast } from '../../shapes/campaign.js';
+import { doneOf, takenOf } from '../../features/campaigns/progress.js';
+import type { CampaignView, Forecast } from '../../features/campaigns/schemas.js';
 import { Badge, Bar, type Part } from '../ui/marks.js';
 import { Notice } from '../ui/states.js';
 import { counted, figure, percent } from '../words/format.js';

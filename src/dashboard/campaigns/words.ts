@@ -1,4 +1,4 @@
-import type { CampaignView, Forecast } from '../../shapes/campaign.js';
+import type { CampaignView, Forecast } from '../../features/campaigns/schemas.js';
 import { duration, moment } from '../words/format.js';
 import { type Tone, WAITS_FOR } from '../words/names.js';
 

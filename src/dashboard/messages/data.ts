@@ -1,5 +1,5 @@
 import type { MessageState } from '../../core/words.js';
-import type { Explanation } from '../../shapes/explanation.js';
+import type { Explanation } from '../../monitor/schemas/explanation.js';
 import { type Resource, useResource } from '../data/resource.js';
 
 /** The sooner a state is likely to change, the sooner it is read again. */

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Explanation } from '../../shapes/explanation.js';
+import type { Explanation } from '../../monitor/schemas/explanation.js';
 import { Card, Facts, Page } from '../ui/layout.js';
 import { Badge, Bar, LaneName } from '../ui/marks.js';
 import { Loaded } from '../ui/states.js';

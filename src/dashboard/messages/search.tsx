@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { Page as Listing } from '../../shapes/common.js';
-import type { MessageView } from '../../shapes/message.js';
+import type { MessageView } from '../../features/messages/schemas.js';
+import type { Page as Listing } from '../../schema/common.js';
 import { type Address, goTo } from '../data/address.js';
 import { withQuery } from '../data/api.js';
 import { useResource } from '../data/resource.js';

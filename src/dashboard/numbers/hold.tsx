@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { HoldStatus } from '../../shapes/status.js';
+import type { HoldStatus } from '../../monitor/schemas/status.js';
 import { Notice } from '../ui/states.js';
 import { moment } from '../words/format.js';
 

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Status } from '../../shapes/status.js';
+import type { Status } from '../../monitor/schemas/status.js';
 import { Page } from '../ui/layout.js';
 import { figure } from '../words/format.js';
 import { HoldNotice } from './hold.js';

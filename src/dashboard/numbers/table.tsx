@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { NumberStatus } from '../../shapes/status.js';
+import type { NumberStatus } from '../../monitor/schemas/status.js';
 import { withQuery } from '../data/api.js';
 import { Badge, Bar } from '../ui/marks.js';
 import { Empty } from '../ui/states.js';

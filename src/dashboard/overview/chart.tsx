@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type uPlot from 'uplot';
 import { LANES, type Lane } from '../../core/words.js';
-import type { HistoryPoint } from '../../shapes/status.js';
+import type { HistoryPoint } from '../../monitor/schemas/status.js';
 import { inWords } from '../words/format.js';
 import { createPlot, dataOf, type Measure } from './plot.js';
 

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { MessageView } from '../../shapes/message.js';
+import type { MessageView } from '../../features/messages/schemas.js';
 import { order, useCampaignsUnderWay } from '../campaigns/data.js';
 import { useAction } from '../data/action.js';
 import { post } from '../data/api.js';

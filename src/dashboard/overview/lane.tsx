@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Lane } from '../../core/words.js';
-import type { LaneStatus } from '../../shapes/status.js';
+import type { LaneStatus } from '../../monitor/schemas/status.js';
 import { Facts } from '../ui/layout.js';
 import { Badge, LaneName } from '../ui/marks.js';
 import { duration, figure, inWords } from '../words/format.js';

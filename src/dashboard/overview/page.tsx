@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { LANES } from '../../core/words.js';
-import type { Status } from '../../shapes/status.js';
+import type { Status } from '../../monitor/schemas/status.js';
 import { NumberTable } from '../numbers/table.js';
 import { Card, Page } from '../ui/layout.js';
 import { duration, figure, moment } from '../words/format.js';

@@ -1,6 +1,6 @@
 import uPlot from 'uplot';
 import { LANES } from '../../core/words.js';
-import type { HistoryPoint } from '../../shapes/status.js';
+import type { HistoryPoint } from '../../monitor/schemas/status.js';
 
 export type Measure = 'waitP99Ms' | 'sentPerSecond';
 

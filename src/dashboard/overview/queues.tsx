@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { QueueStatus } from '../../shapes/status.js';
+import type { QueueStatus } from '../../monitor/schemas/status.js';
 import { Card } from '../ui/layout.js';
 import { Badge } from '../ui/marks.js';
 import { type Column, Table } from '../ui/table.js';

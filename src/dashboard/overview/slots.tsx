@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { SlotStatus, Status } from '../../shapes/status.js';
+import type { SlotStatus, Status } from '../../monitor/schemas/status.js';
 import { Card, Facts } from '../ui/layout.js';
 import { BarWithKey } from '../ui/marks.js';
 import { duration, figure } from '../words/format.js';

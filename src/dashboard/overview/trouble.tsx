@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Status } from '../../shapes/status.js';
+import type { Status } from '../../monitor/schemas/status.js';
 import { HoldNotice } from '../numbers/hold.js';
 import { Notice } from '../ui/states.js';
 import { figure, moment } from '../words/format.js';

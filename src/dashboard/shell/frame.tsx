@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Status } from '../../shapes/status.js';
+import type { Status } from '../../monitor/schemas/status.js';
 import { CampaignPage } from '../campaigns/detail.js';
 import { CampaignsPage } from '../campaigns/list.js';
 import { NewCampaignPage } from '../campaigns/new/page.js';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Status, TenantStatus } from '../../shapes/status.js';
+import type { Status, TenantStatus } from '../../monitor/schemas/status.js';
 import { withQuery } from '../data/api.js';
 import { Page } from '../ui/layout.js';
 import { Bar } from '../ui/marks.js';

@@ -1,5 +1,5 @@
 import type { Lane, MessageState } from '../../core/words.js';
-import type { Bottleneck } from '../../shapes/status.js';
+import type { Bottleneck } from '../../monitor/schemas/status.js';
 
 export type Tone = 'neutral' | 'good' | 'info' | 'warn' | 'bad';
 
@@ -33,6 +33,7 @@ export const WAITS_FOR: Record<Bottleneck, string> = {
   backoff: 'a retry',
   held: 'a hold to lift',
   paused: 'the campaign to resume',
+  quota: 'the tenant’s limit',
   scheduled: 'the send time',
   send_window: 'the send window',
   upload: 'an attachment',

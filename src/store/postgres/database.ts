@@ -1,10 +1,11 @@
 import type pg from 'pg';
-import { CommitInDoubt, type Database, type Param, type RowWrite, type Sequence, type Value } from '../database.js';
+import { CommitInDoubt, type Database, type Param, type RowWrite, type Value } from '../database.js';
+import type { Sql } from '../sql.js';
 import type { Broadcasts } from './broadcasts.js';
 import { Connection } from './connection.js';
 import { ConnectionLost, isOutage, isTransient } from './errors.js';
 import { wasCommitted } from './lost-commit.js';
-import { type BulkWrite, type Query, type Statement, translate, translateWrite } from './statements.js';
+import { type BulkWrite, bindQuery, type Query, type Statement, translate, translateWrite } from './statements.js';
 
 /** A plan that suited a small table is not kept for long once it has grown. */
 const REPLAN_EVERY_MS = 2000;
@@ -18,6 +19,7 @@ const NOTIFY = fixed('SELECT pg_notify($1, $2)');
 
 /** Statements are pipelined: only one whose result is needed waits for the server. */
 export class PostgresDatabase implements Database {
+  readonly kind = 'postgres';
   readonly shared = true;
   writes = 0;
   private readonly queries = new Map<string, Query>();
@@ -62,15 +64,15 @@ export class PostgresDatabase implements Database {
     await this.connection.query({ text: 'ROLLBACK' }).catch(() => this.connection.close());
   }
 
-  async all<Row>(sql: string, ...params: Param[]): Promise<Row[]> {
+  async all<Row>(sql: Sql | string, ...params: Param[]): Promise<Row[]> {
     return (await this.query(sql, params)).rows;
   }
 
-  async tuples<Row extends unknown[]>(sql: string, ...params: Param[]): Promise<Row[]> {
+  async tuples<Row extends unknown[]>(sql: Sql | string, ...params: Param[]): Promise<Row[]> {
     return (await this.query(sql, params, 'array')).rows;
   }
 
-  async run(sql: string, ...params: Param[]): Promise<number> {
+  async run(sql: Sql | string, ...params: Param[]): Promise<number> {
     const changes = (await this.query(sql, params)).rowCount ?? 0;
     if (changes > 0) this.writes += 1;
     return changes;
@@ -84,7 +86,7 @@ export class PostgresDatabase implements Database {
     for (const values of statement.bind(rows)) this.post(statement, values);
   }
 
-  async nextIds(sequence: Sequence, count: number): Promise<number[]> {
+  async nextIds(sequence: string, count: number): Promise<number[]> {
     if (count === 0) return [];
     const sql = `SELECT json_agg(nextval('${sequence}_ids')) FROM generate_series(1, ?)`;
     return (await this.tuples<[number[]]>(sql, count))[0]?.[0] as number[];
@@ -117,7 +119,8 @@ export class PostgresDatabase implements Database {
     return this.connection;
   }
 
-  private query(sql: string, params: Param[], rowMode?: 'array'): Promise<pg.QueryResult> {
+  private query(sql: Sql | string, params: Param[], rowMode?: 'array'): Promise<pg.QueryResult> {
+    if (typeof sql !== 'string') return this.send(...bindQuery(sql), rowMode);
     const query = this.queries.get(sql) ?? translate(sql, params);
     this.queries.set(sql, query);
     return this.send(query, query.bind(params), rowMode);

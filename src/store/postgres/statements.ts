@@ -1,4 +1,5 @@
-import type { ColumnType, Param, RowWrite, Value } from '../database.js';
+import { type ColumnType, conflictClause, type Param, type RowWrite, splitColumns, type Value } from '../database.js';
+import { List, type Sql } from '../sql.js';
 import { encodeArray, SQL_TYPES } from './arrays.js';
 
 // Turns the SQL that is written once into PostgreSQL's.
@@ -18,6 +19,19 @@ export interface Query extends Statement {
 export interface BulkWrite extends Statement {
   /** The values for each time that the statement must run. */
   bind(rows: Rows): Buffer[][];
+}
+
+const WRITES_OR_LOCKS = /\b(INSERT|UPDATE|DELETE|FOR SHARE|nextval)\b/;
+
+export function bindQuery(query: Sql): [Statement, values: unknown[]] {
+  const values: unknown[] = [];
+  const text = query.render('postgres', (param) => {
+    if (param instanceof List)
+      return `$${values.push(encodeArray(param.type, param.values))}::${SQL_TYPES[param.type].name}[]`;
+    // Left to itself, the server would take the value in `$1 - 1` for 32 bits.
+    return typeof param === 'number' ? `$${values.push(Math.round(param))}::bigint` : `$${values.push(param)}`;
+  });
+  return [{ text, needsId: WRITES_OR_LOCKS.test(text) }, values];
 }
 
 const PLACEHOLDER = /'[^']*'|\?|(NOT IN|IN|FROM) :(int|text)s/g;
@@ -44,7 +58,7 @@ export function translate(sql: string, examples: Param[]): Query {
   };
   return {
     text,
-    needsId: /\b(INSERT|UPDATE|DELETE|FOR SHARE|nextval)\b/.test(sql),
+    needsId: WRITES_OR_LOCKS.test(sql),
     bind: (params) => params.map(encode),
   };
 }
@@ -63,23 +77,23 @@ export function translateWrite(write: RowWrite): BulkWrite {
         rows.map((row) => row[index] ?? null),
       ),
     );
-  return { text: sqlOf(write, names, given), needsId: true, bind: (rows) => roundsOf(rows, key).map(columnsOf) };
+  return { text: sqlOf(write, given), needsId: true, bind: (rows) => roundsOf(rows, key).map(columnsOf) };
 }
 
-function sqlOf(write: RowWrite, names: string[], given: string): string {
-  if (write.kind === 'insert') {
-    return `INSERT INTO ${write.table} (${names}) ${given} ${write.onConflict ? `ON CONFLICT ${write.onConflict}` : ''}`;
-  }
-  const key = names.at(-1);
+function sqlOf(write: RowWrite, given: string): string {
+  const [values, key] = splitColumns(write);
+  const { table } = write;
+  if (write.kind === 'insert') return `INSERT INTO ${table} (${values}) ${given} ${conflictClause(write, 'postgres')}`;
   // With a plain `=`, a plan made while the table was small would walk the whole table for ever after.
-  return `UPDATE ${write.table} SET ${names.slice(0, -1).map((name) => `${name} = given.${name}`)}
-    FROM (${given}) AS given WHERE ${write.table}.${key} = ANY(ARRAY[given.${key}])`;
+  const matches = key.map((name) => `${table}.${name} = ANY(ARRAY[given.${name}])`).join(' AND ');
+  if (write.kind === 'delete') return `DELETE FROM ${table} USING (${given}) AS given WHERE ${matches}`;
+  return `UPDATE ${table} SET ${values.map((name) => `${name} = given.${name}`)} FROM (${given}) AS given WHERE ${matches}`;
 }
 
 /** The columns that name the row to be changed. None, where rows are only added. */
 function keyOf(write: RowWrite): string[] {
-  if (write.kind === 'update') return Object.keys(write.columns).slice(-1);
-  return write.onConflict?.match(/^\((.+?)\)\s+DO UPDATE/)?.[1]?.split(/,\s*/) ?? [];
+  if (write.kind !== 'insert') return splitColumns(write)[1];
+  return /^ON CONFLICT \((.+?)\)\s+DO UPDATE/.exec(conflictClause(write, 'postgres'))?.[1]?.split(/,\s*/) ?? [];
 }
 
 /** A statement may change a row only once, so a key that comes again goes into the next round. */

@@ -1,5 +1,6 @@
 import type Sqlite from 'better-sqlite3';
-import type { Database, Param, RowWrite, Sequence, Value } from '../database.js';
+import { conflictClause, type Database, type Param, type RowWrite, splitColumns, type Value } from '../database.js';
+import { List, type Sql, sql } from '../sql.js';
 
 type Statement = Sqlite.Statement<unknown[]>;
 
@@ -14,22 +15,19 @@ function translate(sql: string): string {
 /** One statement for this many rows opens the table and its indexes once. */
 const ROWS_PER_INSERT = 16;
 
-function sqlOf(statement: RowWrite, rows: number): string {
-  const names = Object.keys(statement.columns);
-  if (statement.kind === 'insert') {
-    const conflict = statement.onConflict ? `ON CONFLICT ${statement.onConflict}` : '';
-    const values = Array(rows).fill(`(${names.map(() => '?')})`);
-    // Any failure rolls the transaction back, so SQLite need keep no journal to undo the one statement.
-    return `INSERT OR FAIL INTO ${statement.table} (${names}) VALUES ${values} ${conflict}`;
-  }
-  return `UPDATE ${statement.table} SET ${names.slice(0, -1).map((name) => `${name} = ?`)} WHERE ${names.at(-1)} = ?`;
+function sqlOf(write: RowWrite, rows: number): string {
+  const [values, key] = splitColumns(write);
+  const assign = (names: string[], separator: string): string => names.map((name) => `${name} = ?`).join(separator);
+  if (write.kind === 'update') return `UPDATE ${write.table} SET ${assign(values, ', ')} WHERE ${assign(key, ' AND ')}`;
+  if (write.kind === 'delete') return `DELETE FROM ${write.table} WHERE ${assign(key, ' AND ')}`;
+  const marks = Array(rows).fill(`(${values.map(() => '?')})`);
+  // Any failure rolls the transaction back, so SQLite need keep no journal to undo the one statement.
+  return `INSERT OR FAIL INTO ${write.table} (${values}) VALUES ${marks} ${conflictClause(write, 'sqlite')}`;
 }
-
-const bind = (params: Param[]): unknown[] =>
-  params.map((param) => (Array.isArray(param) ? JSON.stringify(param) : param));
 
 /** Synchronous underneath, which is why the store has a thread of its own. */
 export class SqliteDatabase implements Database {
+  readonly kind = 'sqlite';
   readonly shared = false;
   writes = 0;
   private readonly statements = new Map<string, Statement>();
@@ -55,20 +53,19 @@ export class SqliteDatabase implements Database {
     if (this.connection.inTransaction) this.prepared('ROLLBACK').run();
   }
 
-  async all<Row>(sql: string, ...params: Param[]): Promise<Row[]> {
-    return this.prepared(sql)
-      .raw(false)
-      .all(...bind(params)) as Row[];
+  async all<Row>(query: Sql | string, ...params: Param[]): Promise<Row[]> {
+    const [statement, values] = this.bind(query, params);
+    return statement.raw(false).all(...values) as Row[];
   }
 
-  async tuples<Row extends unknown[]>(sql: string, ...params: Param[]): Promise<Row[]> {
-    return this.prepared(sql)
-      .raw()
-      .all(...bind(params)) as Row[];
+  async tuples<Row extends unknown[]>(query: Sql | string, ...params: Param[]): Promise<Row[]> {
+    const [statement, values] = this.bind(query, params);
+    return statement.raw().all(...values) as Row[];
   }
 
-  async run(sql: string, ...params: Param[]): Promise<number> {
-    const { changes } = this.prepared(sql).run(...bind(params));
+  async run(query: Sql | string, ...params: Param[]): Promise<number> {
+    const [statement, values] = this.bind(query, params);
+    const { changes } = statement.run(...values);
     if (changes > 0) this.writes += 1;
     return changes;
   }
@@ -85,11 +82,11 @@ export class SqliteDatabase implements Database {
     for (const row of rows.slice(next)) one.run(...row);
   }
 
-  async nextIds(sequence: Sequence, count: number): Promise<number[]> {
+  async nextIds(sequence: string, count: number): Promise<number[]> {
     if (count === 0) return [];
     const last = this.lastIds.get(sequence) ?? 0;
     this.lastIds.set(sequence, last + count);
-    await this.run('REPLACE INTO sequences VALUES (?, ?)', sequence, last + count);
+    await this.run(sql`REPLACE INTO sequences VALUES (${sequence}, ${last + count})`);
     return Array.from({ length: count }, (_, index) => last + 1 + index);
   }
 
@@ -112,11 +109,22 @@ export class SqliteDatabase implements Database {
     this.closeFiles();
   }
 
-  private prepared(sql: string): Statement {
-    let statement = this.statements.get(sql);
+  private bind(query: Sql | string, params: Param[]): [Statement, unknown[]] {
+    if (typeof query === 'string')
+      return [this.prepared(query), params.map((param) => (Array.isArray(param) ? JSON.stringify(param) : param))];
+    const values: unknown[] = [];
+    const text = query.render(this.kind, (param) => {
+      values.push(param instanceof List ? JSON.stringify(param.values) : param);
+      return '?';
+    });
+    return [this.prepared(text), values];
+  }
+
+  private prepared(text: string): Statement {
+    let statement = this.statements.get(text);
     if (!statement) {
-      statement = this.connection.prepare(translate(sql));
-      this.statements.set(sql, statement);
+      statement = this.connection.prepare(translate(text));
+      this.statements.set(text, statement);
     }
     return statement;
   }

@@ -3,12 +3,11 @@ import { dirname } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { FairlaneError } from '../../core/refusal.js';
 import type { Database } from '../database.js';
-import { META_TABLE, migrationsFrom, STORE_FORMAT } from '../schema.js';
+import { SQLITE } from '../migrations/dialect.js';
+import { migrate, type ShowProgress } from '../migrations/migrate.js';
 import { SqliteDatabase } from './database.js';
 
-const DIALECT = { id: 'INTEGER PRIMARY KEY', bytes: 'BLOB', keyed: 'WITHOUT ROWID' };
-
-export function openSqlite(path: string): Database {
+export async function openSqlite(path: string, showProgress?: ShowProgress): Promise<Database> {
   const opened: Sqlite.Database[] = [];
   const open = (file: string): Sqlite.Database => {
     createPrivately(file);
@@ -24,7 +23,7 @@ export function openSqlite(path: string): Database {
     // The lock is a file of its own, so that a backup can read the store. The system frees it when we die.
     open(`${realpathSync(path)}-lock`).exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
     const connection = open(path);
-    prepare(connection);
+    await prepare(connection, showProgress);
     return new SqliteDatabase(connection, close);
   } catch (error) {
     close();
@@ -41,24 +40,25 @@ function createPrivately(file: string): void {
   }
 }
 
-function prepare(connection: Sqlite.Database): void {
+async function prepare(connection: Sqlite.Database, showProgress?: ShowProgress): Promise<void> {
   connection.exec(`
     PRAGMA busy_timeout = 2000;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
+    PRAGMA fullfsync = ON;
     PRAGMA secure_delete = FAST;
     PRAGMA temp_store = MEMORY;
     PRAGMA cache_size = -8000;
     PRAGMA wal_autocheckpoint = 2000;
     PRAGMA journal_size_limit = 67108864;
   `);
-  connection.transaction(() => {
-    connection.exec(META_TABLE);
-    connection.exec('CREATE TABLE IF NOT EXISTS sequences (name TEXT PRIMARY KEY, last BIGINT NOT NULL) WITHOUT ROWID');
-    const format = connection.prepare(`SELECT value FROM meta WHERE name = 'format'`).pluck().get();
-    connection.exec(migrationsFrom(Number(format ?? 0), DIALECT));
-    connection.prepare(`REPLACE INTO meta VALUES ('format', ?)`).run(String(STORE_FORMAT));
-  })();
+  connection.exec('CREATE TABLE IF NOT EXISTS sequences (name TEXT PRIMARY KEY, last BIGINT NOT NULL) WITHOUT ROWID');
+  const target = {
+    dialect: SQLITE,
+    commit: async (statements: string) => void connection.transaction(() => connection.exec(statements))(),
+    value: async (query: string) => connection.prepare(query).pluck().get(),
+  };
+  await migrate(target, showProgress);
 }
 
 function explain(error: Error & { code?: string }, path: string): FairlaneError {

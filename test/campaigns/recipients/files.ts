@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { strToU8, zipSync } from 'fflate';
 import { expect } from 'vitest';
-import { readRecipients } from '../../../src/campaigns/recipients/read.js';
+import { readRecipients } from '../../../src/recipients/read.js';
 
 export const greeting = { type: 'text', text: { body: 'Hi {{name}}' } };
 

@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { getCountries, getExampleNumber, parsePhoneNumberFromString } from 'libphonenumber-js/max';
 import examples from 'libphonenumber-js/mobile/examples';
 import { expect, test } from 'vitest';
-import { addressOf } from '../../../src/campaigns/recipients/phones/address.js';
-import { planOfCountry } from '../../../src/campaigns/recipients/phones/countries.js';
-import { asInternational, asNational, FIT } from '../../../src/campaigns/recipients/phones/readings.js';
+import { addressOf } from '../../../src/recipients/phones/address.js';
+import { planOfCountry } from '../../../src/recipients/phones/countries.js';
+import { asInternational, asNational, FIT } from '../../../src/recipients/phones/readings.js';
 
 const address = (cell, country, statedBy = 'file') =>
   addressOf(cell, country ? { plan: planOfCountry(country), statedBy } : undefined);

@@ -1,4 +1,4 @@
-import type { CampaignRequest, CampaignView, RecipientReport } from '../../../shapes/campaign.js';
+import type { CampaignRequest, CampaignView, RecipientReport } from '../../../features/campaigns/schemas.js';
 import { post, remove, withQuery } from '../../data/api.js';
 import { fileOptionsOf, type Plan, requestOf } from './plan.js';
 

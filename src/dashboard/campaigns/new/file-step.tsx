@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
-import type { RecipientReport } from '../../../shapes/campaign.js';
-import type { Status } from '../../../shapes/status.js';
+import type { RecipientReport } from '../../../features/campaigns/schemas.js';
+import type { Status } from '../../../monitor/schemas/status.js';
 import { useAction } from '../../data/action.js';
 import { ActionButton, Form, Input, Select } from '../../ui/form.js';
 import { Icon } from '../../ui/icon.js';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { RecipientReport } from '../../../shapes/campaign.js';
+import type { RecipientReport } from '../../../features/campaigns/schemas.js';
 import { useAction } from '../../data/action.js';
 import { ActionButton, Form, Input, Select } from '../../ui/form.js';
 import { Card } from '../../ui/layout.js';

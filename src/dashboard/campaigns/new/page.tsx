@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { RecipientReport } from '../../../shapes/campaign.js';
-import type { Status } from '../../../shapes/status.js';
+import type { RecipientReport } from '../../../features/campaigns/schemas.js';
+import type { Status } from '../../../monitor/schemas/status.js';
 import { NoNumbers } from '../../numbers/table.js';
 import { Page } from '../../ui/layout.js';
 import { FileStep } from './file-step.js';

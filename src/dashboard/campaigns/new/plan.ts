@@ -1,4 +1,4 @@
-import type { CampaignRequest } from '../../../shapes/campaign.js';
+import type { CampaignRequest } from '../../../features/campaigns/schemas.js';
 
 /** As the API's query names them. An empty one is left to its default. */
 export type FileOptions = Record<'phoneColumn' | 'country' | 'countryColumn' | 'sheet' | 'encoding', string>;

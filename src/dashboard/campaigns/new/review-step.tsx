@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { CampaignView, RecipientReport } from '../../../shapes/campaign.js';
+import type { CampaignView, RecipientReport } from '../../../features/campaigns/schemas.js';
 import { useAction } from '../../data/action.js';
 import { goTo } from '../../data/address.js';
 import { ContentSample } from '../../messages/content.js';

@@ -1,0 +1,56 @@
+import { type Details, type Message, NO_DETAILS, NO_HISTORY } from './message.js';
+import type { Lane, LaneReason } from './words.js';
+
+/** A message that has passed validation. */
+export interface Draft {
+  tenant: string;
+  number: string;
+  contact: string;
+  /** JSON. */
+  content: string;
+  cost: number;
+  /** Its name, if it is one. */
+  template: string | undefined;
+  /** What most messages lack. */
+  options?: {
+    lane?: Lane;
+    sendAtMs?: number;
+    expiresAtMs?: number;
+    ttlMs?: number;
+    idempotencyKey?: string;
+    /** It is no repeat, whatever its key says. The key is only there to catch its own repeats. */
+    isNew?: boolean;
+    mediaIds?: string[];
+    details?: Details;
+  };
+}
+
+/** All that the store decides about a new message. It crosses threads for each one, so it is kept this small. */
+export type Placement = [id: number, lane: Lane, laneReason: LaneReason, createdAtMs: number, laneTtlMs: number];
+
+export function messageOf(
+  draft: Draft,
+  [id, , laneReason, createdAtMs, laneTtlMs]: Placement,
+  stream: number,
+): Message {
+  const { contact, content, cost, options } = draft;
+  const sendAtMs = Math.max(createdAtMs, options?.sendAtMs ?? 0);
+  return {
+    id,
+    stream,
+    state: 'queued',
+    reason: sendAtMs > createdAtMs ? 'scheduled' : null,
+    dueAtMs: sendAtMs,
+    line: null,
+    place: 0,
+    contact,
+    content,
+    laneReason,
+    cost,
+    createdAtMs,
+    sendAtMs,
+    expiresAtMs: options?.expiresAtMs ?? sendAtMs + (options?.ttlMs ?? laneTtlMs),
+    details: options?.details ?? NO_DETAILS,
+    history: NO_HISTORY,
+  };
+}

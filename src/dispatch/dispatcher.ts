@@ -1,0 +1,247 @@
+import { EventEmitter } from 'node:events';
+import type { History } from '../core/message.js';
+import type { Outcome } from '../core/outcome.js';
+import type { StreamKey, Turn } from '../core/scheduler/parts.js';
+import { Scheduler } from '../core/scheduler/scheduler.js';
+import type { SettingsChange } from '../core/settings-change.js';
+import type { Context } from '../runtime/context.js';
+import { WakeTimer } from '../runtime/wake-timer.js';
+import type { Notice, QueueHead } from '../store/notices.js';
+import type { OpenTransport, Parcel, Transport } from '../transport/transport.js';
+import { Holds } from './holds.js';
+import { Limiters } from './limiters.js';
+import { PersistentWrites } from './persistent-writes.js';
+import type { Admission } from './queries/begin.js';
+import type { Report } from './queries/record.js';
+import { Reactions } from './reactions.js';
+import { ReadAhead } from './read-ahead.js';
+import { Routes } from './routes.js';
+
+/** More attempts than this in one commit would keep the senders idle, and a reply waiting, for too long. */
+const MAX_COMMITTING = 256;
+/** New queueHeads may hold a reply, which gets a turn even then. */
+const TURNS_FOR_NEWS = 4;
+
+/** A request that has a slot. */
+export interface Flight extends Parcel {
+  turn: Turn;
+  attempt: number;
+}
+
+/** Told of every request, so it must do no more than count. Times are the clock's `elapsedMs`. */
+export interface FlightObserver {
+  began(turn: Turn, waitMs: number, nowMs: number): void;
+  wrote(nowMs: number): void;
+  ended(turn: Turn, outcome: Outcome, nowMs: number): void;
+}
+
+/**
+ * The scheduler's actor. News from the store, the limiters and the senders changes its state and asks for a step.
+ * A step carries out what the core decides: choose, commit the attempts, send, store the outcomes.
+ */
+export class Dispatcher extends EventEmitter<{ step: [] }> {
+  readonly scheduler: Scheduler;
+  readonly readAhead: ReadAhead;
+  readonly holds: Holds;
+  readonly reactions: Reactions;
+  readonly transport: Transport<Flight>;
+  /** The accounts that this node may send for now. */
+  readonly sendingFor = new Set<string>();
+  /** When that permission lapses, unless it is renewed. */
+  trustedUntilMs = 0;
+  lastWriteMs = -Infinity;
+  observer: FlightObserver | undefined;
+  private readonly limiters = new Limiters((number) => this.grant(number));
+  private readonly routes = new Routes();
+  private readonly timer = new WakeTimer(() => this.step());
+  private readonly writes = new PersistentWrites(
+    () => this.stopping,
+    (hadFailed) => this.stored(hadFailed),
+  );
+  private reports: Report[] = [];
+  private committing = 0;
+  private stepIsDue = false;
+  private stopping = false;
+
+  constructor(
+    private readonly context: Context,
+    openTransport: OpenTransport,
+    knock: (number: string) => Promise<boolean>,
+  ) {
+    super();
+    const { settings, clock, log } = context;
+    this.scheduler = new Scheduler(settings, settings.slots);
+    this.readAhead = new ReadAhead(this.scheduler, clock);
+    this.holds = new Holds(context, this.scheduler, knock, () => this.wake());
+    this.reactions = new Reactions(context, this.scheduler, this.holds);
+    this.transport = openTransport<Flight>(settings.threads, {
+      written: (flight) => this.written(flight),
+      ended: (flight, outcome, reply) => this.ended(flight, outcome, reply),
+      crashed: (cause) => log.error({ cause }, 'a sender thread died, and has been replaced'),
+    });
+  }
+
+  configure(change: SettingsChange): void {
+    const { settings, clock } = this.context;
+    for (const tenant of change.tenants.values()) if (tenant) this.scheduler.setTenant(tenant);
+    for (const account of change.accounts.values()) if (account) this.scheduler.setAccount(account, clock.elapsedMs());
+    for (const number of change.numbers.values()) if (number) this.scheduler.setNumber(number, clock.elapsedMs());
+    this.scheduler.setRules(settings, settings.slots, settings.numbers.size);
+    this.routes.forget();
+    this.readAhead.drop((key) => !this.serves(key));
+    this.holds.liftOutdated();
+    this.holds.probeNow(({ account, subject }) => change.accounts.has(account) || change.numbers.has(subject));
+    this.wake();
+  }
+
+  serves({ number, tenant }: StreamKey): boolean {
+    const { numbers, tenants } = this.context.settings;
+    return this.sendingFor.has(numbers.get(number)?.account ?? '') && tenants.has(tenant);
+  }
+
+  /** Decides at once: the store may be holding a commit open for the answer. */
+  takeHeads(queueHeads: QueueHead[]): void {
+    for (const front of queueHeads) if (this.serves(front.key)) this.readAhead.accept(front);
+    this.step(TURNS_FOR_NEWS);
+  }
+
+  takeNotice(notice: Notice): void {
+    if (notice.kind === 'ready' || notice.kind === 'changed') {
+      if (!this.serves(notice.key)) return;
+      if (notice.kind === 'ready') this.readAhead.notice(notice.key);
+      else this.readAhead.reread(notice.key);
+    } else if (notice.kind === 'inbound' || notice.kind === 'trouble' || notice.kind === 'restored') {
+      const number = this.context.settings.numbers.get(notice.number);
+      if (!number || !this.sendingFor.has(number.account)) return;
+      const nowMs = this.context.clock.elapsedMs();
+      if (notice.kind === 'inbound') this.scheduler.numbers.get(number.name)?.tokens.countInbound(1, nowMs);
+      else if (notice.kind === 'trouble') this.reactions.toTrouble(number, notice.outcome, nowMs - notice.ageMs, true);
+      else for (const stop of this.holds.all()) if (stop.hold.account === number.account) this.holds.lift(stop);
+    } else return;
+    this.wake();
+  }
+
+  /** Asks for a step after the news that is already waiting. */
+  wake(): void {
+    if (this.stepIsDue) return;
+    this.stepIsDue = true;
+    setImmediate(() => {
+      this.stepIsDue = false;
+      this.step();
+    });
+  }
+
+  /** Chooses no more, and finishes the requests in flight. */
+  async stop(): Promise<void> {
+    this.stopping = true;
+    this.timer.stop();
+    while (this.scheduler.slots.total > 0 || this.writes.underWay > 0 || this.reports.length > 0)
+      await EventEmitter.once(this, 'step');
+    for (const stop of this.holds.all()) this.holds.detach(stop);
+    await Promise.all([this.limiters.stop(), this.transport.close()]);
+  }
+
+  private step(atLeast = 0): void {
+    const { scheduler, readAhead } = this;
+    const { store, clock } = this.context;
+    if (this.reports.length > 0) {
+      const { reports } = this;
+      this.reports = [];
+      void this.writes.make(() => store.dispatch.record(reports));
+    }
+    const nowMs = clock.elapsedMs();
+    if (!this.stopping && this.writes.failing === 0 && nowMs < this.trustedUntilMs) {
+      readAhead.alarms.ringDue(nowMs);
+      const room = Math.max(atLeast, MAX_COMMITTING - this.committing);
+      const turns = this.choose(room, nowMs);
+      if (turns.length > 0) void this.begin(turns);
+      const reads = readAhead.takeRequests();
+      if (reads.length > 0) store.dispatch.requestHeads(reads).catch(() => this.writes.pause());
+      for (const number of scheduler.wantGrants) this.limiters.ask(number);
+      scheduler.wantGrants.clear();
+      // Without room, the end of a commit brings the next step.
+      if (turns.length < room) this.timer.wakeAt(Math.min(scheduler.nextWakeMs, readAhead.alarms.nextMs), nowMs);
+    }
+    this.emit('step');
+  }
+
+  private choose(room: number, nowMs: number): Turn[] {
+    const turns: Turn[] = [];
+    while (turns.length < room) {
+      const turn = this.scheduler.next(nowMs);
+      if (!turn) break;
+      this.readAhead.chose(turn);
+      turns.push(turn);
+    }
+    return turns;
+  }
+
+  private async begin(turns: Turn[]): Promise<void> {
+    const { store, clock } = this.context;
+    const choices = turns.map(({ id, stream, why, waitedFor }) => ({ id, stream: stream.key.id, why, waitedFor }));
+    this.committing += turns.length;
+    const admissions = await store.dispatch.begin(choices).catch(async (): Promise<Admission[]> => {
+      const chosen = turns.map(({ id, stream }) => ({ id, number: stream.key.number }));
+      await this.writes.make(() => store.dispatch.withdraw(chosen), { storeHasFailed: true });
+      return [];
+    });
+    const nowMs = clock.elapsedMs();
+    const wasFull = this.committing >= MAX_COMMITTING;
+    this.committing -= turns.length;
+    const flights: Flight[] = [];
+    for (const [index, turn] of turns.entries()) {
+      const flight = this.board(turn, admissions[index], nowMs);
+      if (flight) flights.push(flight);
+    }
+    if (wasFull || flights.length < turns.length) this.wake();
+    if (flights.length === 0) return;
+    this.transport.send(flights, this.context.settings.sendTimeoutMs, this.trustedUntilMs - clock.elapsedMs());
+  }
+
+  private board(turn: Turn, admission: Admission, nowMs: number): Flight | undefined {
+    this.readAhead.decided(turn, admission && 'block' in admission ? admission.block : undefined);
+    if (admission && 'attempt' in admission) {
+      const { attempt, to, body, marketing, keepReply } = admission;
+      const route = this.routes.of(this.context.settings, turn.stream.key.number, marketing);
+      if (route) {
+        this.observer?.began(turn, admission.waitMs, nowMs);
+        return { turn, attempt, route, to, body, keepReply };
+      }
+      const error = { code: null, message: 'The number was removed from the configuration.' };
+      this.reports.push({ id: turn.id, attempt, outcome: { kind: 'unsent', error } });
+    }
+    for (const probe of turn.probes) this.holds.probed(probe, 'void');
+    this.scheduler.finish(turn, nowMs);
+    return undefined;
+  }
+
+  private written({ turn }: Flight): void {
+    if (turn.written) return;
+    this.lastWriteMs = this.context.clock.elapsedMs();
+    this.scheduler.wrote(turn, this.lastWriteMs);
+    this.observer?.wrote(this.lastWriteMs);
+    this.wake();
+  }
+
+  private ended(flight: Flight, outcome: Outcome, reply?: History['reply']): void {
+    const { turn, attempt } = flight;
+    if (outcome.kind !== 'unsent') this.written(flight);
+    const nowMs = this.context.clock.elapsedMs();
+    this.scheduler.finish(turn, nowMs);
+    this.observer?.ended(turn, outcome, nowMs);
+    const report: Report = { id: turn.id, attempt, outcome: this.reactions.toReply(turn, outcome) };
+    if (reply) report.reply = reply;
+    this.reports.push(report);
+    this.wake();
+  }
+
+  private grant(number: string): void {
+    this.scheduler.grant(number, this.context.clock.elapsedMs());
+    this.wake();
+  }
+
+  private stored(hadFailed: boolean): void {
+    if (hadFailed) this.readAhead.rereadAll();
+    if (hadFailed || this.stopping) this.wake();
+  }
+}

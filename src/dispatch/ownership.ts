@@ -1,0 +1,135 @@
+import { HEARTBEAT_MS, TRUSTED_MS } from '../core/leases.js';
+import type { NumberDesk } from '../core/scheduler/number-desk.js';
+import type { Context } from '../runtime/context.js';
+import { Repeater } from '../runtime/repeater.js';
+import type { Dispatcher } from './dispatcher.js';
+import type { HeldLease, Tenure } from './queries/leases.js';
+
+/** Notices between nodes can be lost, so every few heartbeats the leases and the backlog are looked at anyway. */
+const REVIEW_EVERY_BEATS = 3;
+const HAND_OVER_POLL_MS = 20;
+/** A review reads every lease. Up to this many, that takes about a millisecond. */
+const FEW_ACCOUNTS = 200;
+
+/** Keeps the leases on this node's accounts, and lets the dispatcher send for exactly those. */
+export class Ownership {
+  /** By account. One that the dispatcher does not send for is being handed over. */
+  private held = new Map<string, HeldLease>();
+  private readonly heartbeat = new Repeater(HEARTBEAT_MS, () => this.beat());
+  private handingOver: Promise<void> | undefined;
+  private beats = 0;
+  /** A store that is not shared needs a heartbeat only when something has changed. */
+  private isOutdated = true;
+  private isRetiring = false;
+
+  constructor(
+    private readonly context: Context,
+    private readonly dispatcher: Dispatcher,
+    private readonly shared: boolean,
+  ) {}
+
+  /** After the start, or when accounts or nodes have come or gone. */
+  refresh(): Promise<void> {
+    this.isOutdated = true;
+    return this.heartbeat.run();
+  }
+
+  /** After one account has come or gone. Among many it waits for the next heartbeat, which serves a whole burst. */
+  async refreshSoon(): Promise<void> {
+    this.isOutdated = true;
+    if (this.context.settings.accounts.size <= FEW_ACCOUNTS) await this.heartbeat.run();
+  }
+
+  /** As the dispatcher begins to stop. Each account goes once its own requests have ended, not after the slowest. */
+  retire(): void {
+    this.isRetiring = true;
+    if (this.shared) void this.refresh();
+  }
+
+  /** After the dispatcher has stopped. */
+  async stop(): Promise<void> {
+    await this.heartbeat.stop();
+    this.held.clear();
+    await this.handingOver;
+    await this.context.store.leases.leave(this.quietMs).catch(() => {});
+  }
+
+  private get quietMs(): number {
+    return this.context.clock.elapsedMs() - this.dispatcher.lastWriteMs;
+  }
+
+  private async beat(): Promise<boolean> {
+    if (!this.shared && !this.isOutdated) return false;
+    const { store, clock } = this.context;
+    const startedAtMs = clock.elapsedMs();
+    const review = this.isOutdated || ++this.beats % REVIEW_EVERY_BEATS === 0;
+    this.isOutdated = false;
+    try {
+      const { nowMs, tenure } = await store.leases.heartbeat({ review, retiring: this.isRetiring });
+      if (this.shared) clock.follow(nowMs, startedAtMs);
+      this.dispatcher.trustedUntilMs = this.shared ? startedAtMs + TRUSTED_MS : Infinity;
+      if (tenure) this.adopt(tenure);
+      this.dispatcher.wake();
+    } catch {
+      this.isOutdated = true;
+    }
+    return false;
+  }
+
+  private adopt({ leases, holds }: Tenure): void {
+    const { sendingFor } = this.dispatcher;
+    const isNew = ({ account, epoch }: HeldLease): boolean => this.held.get(account)?.epoch !== epoch;
+    const wanted = leases.filter(({ isSurplus }) => !isSurplus);
+    const gained = wanted.filter(isNew);
+    // An account that was lost and has come back starts afresh, since another node may have had it meanwhile.
+    this.stopSendingForAllBut(new Set(wanted.flatMap((lease) => (isNew(lease) ? [] : lease.account))));
+    for (const { account, waitMs } of gained) {
+      sendingFor.add(account);
+      for (const { tokens } of this.numbersOf(account)) tokens.pauseUntil(this.context.clock.elapsedMs() + waitMs);
+    }
+    for (const hold of holds) if (sendingFor.has(hold.account)) this.dispatcher.holds.restore(hold);
+    this.held = new Map(leases.map((lease) => [lease.account, lease]));
+    if (this.outgoing().length > 0) this.handingOver ??= this.handOver();
+    // Not awaited: a long queue of background work must not make the next renewal late.
+    void this.readBacklog();
+  }
+
+  /** For streams that this node did not know how to serve when it heard of them. */
+  async readBacklog(): Promise<void> {
+    try {
+      for (const key of await this.context.store.dispatch.backlog()) this.dispatcher.takeNotice({ kind: 'ready', key });
+    } catch {
+      this.isOutdated = true;
+    }
+  }
+
+  private stopSendingForAllBut(kept: Set<string>): void {
+    const { sendingFor, readAhead, holds } = this.dispatcher;
+    for (const account of sendingFor) if (!kept.has(account)) sendingFor.delete(account);
+    readAhead.drop((key) => !this.dispatcher.serves(key));
+    for (const stop of holds.all()) if (!sendingFor.has(stop.hold.account)) holds.detach(stop);
+  }
+
+  private outgoing(): HeldLease[] {
+    return [...this.held.values()].filter(({ account }) => !this.dispatcher.sendingFor.has(account));
+  }
+
+  /** Lets each account's requests finish first, so that the next owner finds no attempt open. */
+  private async handOver(): Promise<void> {
+    do {
+      // By the time a timer fires, the outcomes of finished requests have gone to the store, which takes calls in order.
+      await new Promise((resolve) => setTimeout(resolve, HAND_OVER_POLL_MS));
+      const leases = this.outgoing().filter(({ account }) => this.numbersOf(account).every(isIdle));
+      if (leases.length === 0) continue;
+      await this.context.store.leases.release({ leases, quietMs: this.quietMs }).catch(() => {});
+      await this.refresh();
+    } while (this.outgoing().length > 0);
+    this.handingOver = undefined;
+  }
+
+  private numbersOf(account: string): NumberDesk[] {
+    return [...(this.dispatcher.scheduler.accounts.get(account)?.numbers ?? [])];
+  }
+}
+
+const isIdle = ({ slots }: NumberDesk): boolean => slots.total === 0;

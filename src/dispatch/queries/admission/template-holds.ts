@@ -1,0 +1,43 @@
+import type { Campaign } from '../../../core/campaign.js';
+import { heldTemplate, probeDelayMs, TEMPLATE_PAUSED } from '../../../core/hold.js';
+import { pauseCampaign } from '../../../features/campaigns/queries/records.js';
+import { placeHold, type StoredHold, templateHoldsOf } from '../holds.js';
+import { type Candidate, type OpenGate, templateIn, waitFor } from './gate.js';
+
+export const templateHolds: OpenGate = async (tx, candidates) => {
+  const holds = await templateHoldsOf(tx, [...new Set(candidates.map(({ number }) => number.account))]);
+  if (holds.length === 0) return undefined;
+  const probed = new Set<StoredHold>();
+  const paused = new Map<number, NonNullable<Campaign['pause']>>();
+
+  const holdsOn = ({ number, content }: Candidate): StoredHold[] => {
+    const template = templateIn(content);
+    if (template === undefined) return [];
+    const subject = heldTemplate(template, number);
+    return holds.filter(
+      (hold) => hold.account === number.account && (hold.scope === 'templates' || hold.subject === subject),
+    );
+  };
+  return {
+    check(candidate) {
+      const hold = holdsOn(candidate).find(({ probeAtMs }) => probeAtMs > tx.nowMs);
+      if (candidate.campaign && hold?.cause === TEMPLATE_PAUSED) {
+        const { cause, code } = hold;
+        const template = templateIn(candidate.content);
+        paused.set(candidate.campaign.id, { cause, code, template, message: 'The provider has paused the template.' });
+      }
+      return hold && waitFor(candidate, 'held', hold.probeAtMs);
+    },
+    admit(candidate) {
+      for (const hold of holdsOn(candidate)) {
+        candidate.probes = true;
+        hold.probeAtMs = tx.nowMs + probeDelayMs(hold, tx.nowMs);
+        probed.add(hold);
+      }
+    },
+    async save() {
+      for (const hold of probed) await placeHold(tx, hold);
+      for (const [id, pause] of paused) await pauseCampaign(tx, id, pause);
+    },
+  };
+};

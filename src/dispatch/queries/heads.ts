@@ -1,0 +1,68 @@
+import { campaignBlock, startOf } from '../../core/campaign.js';
+import { NEVER_MS } from '../../core/message.js';
+import type { StreamKey } from '../../core/scheduler/parts.js';
+import { campaignsOf } from '../../features/campaigns/queries/records.js';
+import type { StreamRecord } from '../../store/messages/streams.js';
+import type { QueueHead } from '../../store/notices.js';
+import { procedure } from '../../store/procedure.js';
+import type { Transaction } from '../../store/transaction.js';
+
+export interface HeadRequest {
+  stream: number;
+  limit: number;
+}
+
+// By due time and never by an id cursor: retries come back with old ids, and PostgreSQL commits ids out of order.
+const HEADS = `SELECT id, cost, due_at FROM messages INDEXED BY messages_by_state
+  WHERE state = 'queued' AND stream = ? AND due_at < ${NEVER_MS} ORDER BY due_at, id LIMIT ?`;
+
+export async function readHeads(tx: Transaction, requests: HeadRequest[]): Promise<QueueHead[]> {
+  const { streams } = tx.session;
+  await streams.load(
+    tx.db,
+    requests.map(({ stream }) => stream),
+  );
+  const known = requests.filter(({ stream }) => streams.has(stream));
+  const campaigns = await campaignsOf(
+    tx,
+    known.map(({ stream }) => streams.get(stream)),
+  );
+  const queueHeads: QueueHead[] = [];
+  for (const { stream, limit } of known) {
+    const key = streams.get(stream);
+    const campaign = campaigns.get(key.campaign);
+    const block = campaign && campaignBlock(campaign, key.timeZone, tx.nowMs);
+    const rows = await tx.db.tuples<[number, number, number]>(HEADS, stream, block ? 1 : limit + 1);
+    if (block && rows.length > 0) {
+      queueHeads.push({ key, heads: [], hasMore: false, block });
+      continue;
+    }
+    const due = rows.filter(([, , dueAtMs]) => dueAtMs <= tx.nowMs);
+    queueHeads.push({
+      key,
+      heads: due.slice(0, limit).map(([id, cost, dueAtMs]) => ({ id, cost, dueAtMs })),
+      hasMore: due.length > limit,
+      oldestDueMs: due[0] && Math.max(due[0][2], startOf(campaign)),
+      nextDueMs: rows[due.length]?.[2],
+    });
+  }
+  return queueHeads;
+}
+
+/** The queueHeads arrive as an event, ahead of the commit. */
+export const requestHeads = procedure(async (tx, requests: HeadRequest[]): Promise<void> => {
+  tx.queueHeads.push(...(await readHeads(tx, requests)));
+});
+
+/** With `reason`, only the streams in which a message was put off for it. */
+export function queuedStreams(tx: Transaction, reason?: string): Promise<StreamRecord[]> {
+  const queued = `SELECT stream FROM counts WHERE state = 'queued' AND n > 0`;
+  if (reason === undefined) return tx.session.streams.select(tx.db, `WHERE id IN (${queued})`);
+  return tx.session.streams.select(tx.db, `WHERE id IN (${queued} AND reason = ?)`, reason);
+}
+
+/** This node's streams that have something queued. */
+export const backlog = procedure(
+  async (tx): Promise<StreamKey[]> => (await queuedStreams(tx)).filter(({ number }) => tx.session.owns(number)),
+  { background: true },
+);

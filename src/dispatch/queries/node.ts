@@ -1,0 +1,31 @@
+import type { SettingsChange } from '../../core/settings-change.js';
+import { procedure } from '../../store/procedure.js';
+import { type HoldName, liftHold, placeHold, type StoredHold } from './holds.js';
+import { stillOwned } from './owned.js';
+import { wakeWaiting } from './waking.js';
+
+/** Takes effect whether or not the commit succeeds. Returns the installation's id. */
+export const configure = procedure(async (tx, change: SettingsChange): Promise<string> => {
+  tx.session.configure(change);
+  return tx.session.installation;
+});
+
+/** After a change of settings that may have raised these accounts' daily limits. */
+export const recheckDailyLimits = procedure(
+  (tx, accounts: string[]) =>
+    wakeWaiting(tx, 'daily_limit', (number) => accounts.includes(tx.session.accountOf(number))),
+  { background: true },
+);
+
+/** When the newest message was made. A message that is dated before it would overtake it. */
+export const latestTime = procedure(async (tx): Promise<number> => {
+  return (await tx.db.tuples<[number]>('SELECT created_at FROM messages ORDER BY id DESC LIMIT 1'))[0]?.[0] ?? 0;
+});
+
+export const saveHold = procedure(async (tx, hold: StoredHold): Promise<void> => {
+  if ((await stillOwned(tx, [hold.account])).size > 0) await placeHold(tx, hold);
+});
+
+export const dropHold = procedure(async (tx, hold: HoldName): Promise<void> => {
+  if ((await stillOwned(tx, [hold.account])).size > 0) await liftHold(tx, hold);
+});

@@ -1,0 +1,99 @@
+import type { Campaign } from '../../core/campaign.js';
+import { erase } from '../../core/erasure.js';
+import { heldTemplate, probeDelayMs } from '../../core/hold.js';
+import { type History, isOpen, type Message } from '../../core/message.js';
+import type { Channel, Outcome, Receipt } from '../../core/outcome.js';
+import { remember, settle } from '../../core/transitions.js';
+import { keepingTheRow, pauseFor } from '../../features/campaigns/queries/failures.js';
+import { campaignsOf, pauseCampaign } from '../../features/campaigns/queries/records.js';
+import { setPreference } from '../../features/consent/queries/opt-outs.js';
+import { learnAliases, type Sighting } from '../../features/conversations/queries/people.js';
+import type { MessageSet } from '../../store/messages/message-set.js';
+import type { Transaction } from '../../store/transaction.js';
+import { contentOf, templateIn } from './admission/gate.js';
+import { placeHold } from './holds.js';
+import { reopenTemplate } from './template-holds.js';
+
+export interface Result {
+  id: number;
+  attempt: number;
+  result: Outcome | Receipt;
+  providerId?: string | undefined;
+  /** Other names that the provider gave for the recipient. */
+  aliases?: string[] | undefined;
+  reply?: History['reply'];
+}
+
+/** Applies what became of attempts, and all that follows from it. The messages must be in the set. */
+export async function applyResults(tx: Transaction, messages: MessageSet, results: Result[], channel: Channel) {
+  const campaigns = await campaignsOf(
+    tx,
+    messages.all().map((message) => messages.streamOf(message)),
+  );
+  const sightings: Sighting[] = [];
+  const followUps: (() => Promise<void>)[] = [];
+
+  for (const { id, attempt, result, providerId, aliases, reply } of results) {
+    const message = messages.get(id);
+    if (!message) continue;
+    const { lane, number, campaign: campaignId } = messages.streamOf(message);
+    const campaign = campaigns.get(campaignId);
+    const at = { lane: tx.settings.lanes[lane], nowMs: tx.nowMs, jitter: Math.random() };
+    const settled = settle(message, attempt, campaign ? keepingTheRow(result, campaign) : result, providerId, at);
+    const isErased = message.contact === '';
+    if (aliases && !isErased)
+      sightings.push({ account: tx.session.accountOf(number), aliases: [message.contact, ...aliases] });
+    const isLastWord = reply && isOpen(message.state) && !isOpen(settled.state);
+    // A request that was in flight must neither bring back what was erased nor be tried again.
+    if (isErased) messages.put(erase(settled, tx.nowMs));
+    else messages.put(isLastWord ? remember(settled, { reply }) : settled);
+    // A repeated or outdated word has no consequences.
+    if (settled.state === message.state) continue;
+
+    const pause = campaign && pauseFor(tx, message, campaign, result, channel);
+    if (campaign && pause) {
+      campaigns.set(campaign.id, { ...campaign, pause });
+      followUps.push(() => pauseCampaign(tx, campaign.id, pause));
+    }
+    const followUp = isErased ? undefined : consequenceOf(tx, settled, number, campaign, result);
+    if (followUp) followUps.push(followUp);
+    if (channel === 'webhook') tellTheOwner(tx, message, number, result);
+  }
+
+  await messages.save();
+  if (sightings.length > 0) await learnAliases(tx, sightings);
+  for (const followUp of followUps) await followUp();
+}
+
+function consequenceOf(
+  tx: Transaction,
+  message: Message,
+  number: string,
+  campaign: Campaign | undefined,
+  result: Outcome | Receipt,
+): (() => Promise<void>) | undefined {
+  const { nowMs } = tx;
+  const template = (): string => templateIn(contentOf(message, campaign)) ?? '';
+  if (result.kind === 'rejected' && result.optsOut) {
+    return () =>
+      setPreference(tx, { number, contact: message.contact, source: 'provider', optedOut: true, atMs: nowMs });
+  }
+  if (result.kind === 'held' && (result.scope === 'template' || result.scope === 'templates')) {
+    const { scope, cause, error, retryAfterMs } = result;
+    const subject = scope === 'template' ? heldTemplate(template(), tx.settings.numbers.get(number)) : '';
+    const hold = { account: tx.session.accountOf(number), scope, subject, cause, code: error.code, sinceMs: nowMs };
+    return () => placeHold(tx, { ...hold, probeAtMs: nowMs + (retryAfterMs ?? probeDelayMs(hold, nowMs)) });
+  }
+  const wasTaken = result.kind === 'accepted' || result.kind === 'sent';
+  if (wasTaken && message.history.attempts.at(-1)?.why === 'probe' && template() !== '') {
+    return () => reopenTemplate(tx, number, template(), true);
+  }
+  return undefined;
+}
+
+/** The scheduler reads HTTP replies itself, but only the store sees a webhook. */
+function tellTheOwner(tx: Transaction, message: Message, number: string, outcome: Outcome | Receipt): void {
+  if (outcome.kind !== 'throttled' && outcome.kind !== 'held') return;
+  const ageMs = tx.nowMs - (message.history.attempts.at(-1)?.startedAtMs ?? tx.nowMs);
+  tx.announce({ kind: 'trouble', number, outcome, ageMs });
+}

@@ -1,0 +1,105 @@
+import { ACCOUNT_THROTTLED, OUTAGE } from '../core/hold.js';
+import type { Outcome } from '../core/outcome.js';
+import type { Turn } from '../core/scheduler/parts.js';
+import type { Scheduler } from '../core/scheduler/scheduler.js';
+import type { NumberSettings } from '../core/settings.js';
+import type { Context } from '../runtime/context.js';
+import type { Holds } from './holds.js';
+
+const FAILURES_TO_HOLD = 5;
+
+type Trouble = Extract<Outcome, { kind: 'throttled' | 'held' }>;
+
+/** What an outcome means for its number and account. What it means for the message is in `core/transitions.ts`. */
+export class Reactions {
+  /** For each number, the failures since the provider last answered properly. */
+  private readonly failures = new Map<string, Set<number | symbol>>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly scheduler: Scheduler,
+    private readonly holds: Holds,
+  ) {}
+
+  /** Returns the outcome to store. */
+  toReply(turn: Turn, outcome: Outcome): Outcome {
+    const number = this.context.settings.numbers.get(turn.stream.key.number);
+    if (!number) {
+      // The account's other numbers are waiting for this answer.
+      for (const probe of turn.probes) this.holds.probed(probe, 'void');
+      return outcome;
+    }
+    const isFailure =
+      outcome.kind === 'unknown' || outcome.kind === 'unsent' || (outcome.kind === 'deferred' && outcome.serverFault);
+    if (isFailure) this.countFailure(number, turn, outcome);
+    else this.failures.delete(number.name);
+
+    const isTrouble =
+      (outcome.kind === 'throttled' || outcome.kind === 'held') && this.toTrouble(number, outcome, turn.atMs, false);
+    for (const probe of turn.probes) {
+      const passed = outcome.kind === 'accepted' || (probe.hold.cause === OUTAGE && !isFailure);
+      this.holds.probed(probe, passed ? 'passed' : isFailure || isTrouble ? 'failed' : 'void');
+    }
+    if (outcome.kind === 'accepted' && outcome.pauseAccountMs)
+      this.throttleAccount(number, null, outcome.pauseAccountMs);
+
+    // An outage is not the message's fault, so it uses none of its attempts.
+    if (outcome.kind !== 'deferred' || !isFailure || !this.holds.hasOutage(number.name)) return outcome;
+    return { kind: 'held', scope: 'number', cause: OUTAGE, error: outcome.error };
+  }
+
+  /** Returns whether it put a hold on the number or its account. */
+  toTrouble(number: NumberSettings, trouble: Trouble, startedAtMs: number, byWebhook: boolean): boolean {
+    const { error, retryAfterMs } = trouble;
+    if (trouble.kind === 'throttled') {
+      if (trouble.scope === 'number') this.throttleNumber(number, startedAtMs, retryAfterMs);
+      if (trouble.scope === 'account') this.throttleAccount(number, error.code, retryAfterMs);
+      return trouble.scope === 'account';
+    }
+    if (trouble.scope === 'template' || trouble.scope === 'templates') return false;
+    const scope = trouble.scope !== 'token' ? trouble.scope : number.token === undefined ? 'account' : 'number';
+    const subject = scope === 'account' ? '' : number.name;
+    this.holds.place({
+      account: number.account,
+      scope,
+      subject,
+      cause: trouble.cause,
+      code: error.code,
+      retryAfterMs,
+      byWebhook,
+    });
+    return true;
+  }
+
+  private throttleNumber({ name }: NumberSettings, startedAtMs: number, retryAfterMs = 0): void {
+    const nowMs = this.context.clock.elapsedMs();
+    const tokens = this.scheduler.numbers.get(name)?.tokens;
+    tokens?.throttled(startedAtMs, nowMs);
+    tokens?.pauseUntil(nowMs + retryAfterMs);
+  }
+
+  /** These limits count calls by the hour, so nothing is gained by going on slowly. */
+  private throttleAccount({ account }: NumberSettings, code: number | null, retryAfterMs: number | undefined): void {
+    this.holds.place({ account, scope: 'account', subject: '', cause: ACCOUNT_THROTTLED, code, retryAfterMs });
+  }
+
+  private countFailure(
+    { name, account }: NumberSettings,
+    turn: Turn,
+    { kind, error }: Extract<Outcome, { error: unknown }>,
+  ): void {
+    const failures = this.failures.get(name) ?? new Set();
+    this.failures.set(name, failures);
+    // One message that the provider always trips over is no outage. One that cannot even be written is.
+    if (failures.size < FAILURES_TO_HOLD) failures.add(kind === 'unsent' ? Symbol() : turn.id);
+    if (failures.size < FAILURES_TO_HOLD) return;
+    this.holds.place({
+      account,
+      scope: 'number',
+      subject: name,
+      cause: OUTAGE,
+      code: error.code,
+      losesRequests: kind === 'unknown',
+    });
+  }
+}

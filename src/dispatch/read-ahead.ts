@@ -1,0 +1,158 @@
+import type { Block } from '../core/campaign.js';
+import { Roster } from '../core/roster.js';
+import { Alarm, Alarms } from '../core/scheduler/alarms.js';
+import type { Stream, StreamKey, Turn } from '../core/scheduler/parts.js';
+import type { Scheduler } from '../core/scheduler/scheduler.js';
+import type { Clock } from '../runtime/clock.js';
+import type { QueueHead } from '../store/notices.js';
+import type { HeadRequest } from './queries/heads.js';
+
+const FEWEST_HEADS = 16;
+const MOST_HEADS = 1024;
+/** A stream is read about this far ahead of its own pace. */
+const AHEAD_MS = 200;
+
+/** What is known of one stream that has something queued. */
+export interface Reading {
+  stream: Stream;
+  /** Chosen, but not yet known to have begun. The store may still list them. */
+  chosen: Roster<number, true>;
+  hasMore: boolean;
+  /** `wanted` is a read to ask for, `asked` one under way, and `stale` one under way that may miss something. */
+  read: 'none' | 'wanted' | 'asked' | 'stale';
+  limit: number;
+  readAtMs: number;
+  takenSinceRead: number;
+  /** As time of day. */
+  oldestDueMs: number | undefined;
+  block: Block | undefined;
+  alarm: Alarm;
+}
+
+/** Keeps the scheduler supplied with the front of each stream. Memory follows the streams, never the backlog. */
+export class ReadAhead {
+  readonly readings = new Map<number, Reading>();
+  readonly alarms = new Alarms();
+  private wanted: Reading[] = [];
+
+  constructor(
+    private readonly scheduler: Scheduler,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Something was queued in the stream. */
+  notice(key: StreamKey): void {
+    const reading = this.readingOf(key);
+    // With more behind the heads, the next refill finds it.
+    if (!reading.hasMore || reading.read !== 'none') this.want(reading);
+  }
+
+  /** What was read of the stream may be void. */
+  reread(key: StreamKey): void {
+    const reading = this.readingOf(key);
+    reading.stream.heads = [];
+    this.want(reading);
+  }
+
+  accept({ key, heads, hasMore, oldestDueMs, nextDueMs, block }: QueueHead): void {
+    const reading = this.readingOf(key);
+    const { chosen, stream } = reading;
+    const wasStale = reading.read === 'stale';
+    Object.assign(reading, { hasMore, oldestDueMs, block });
+    if (reading.read !== 'wanted') reading.read = 'none';
+    this.scheduler.offer(
+      stream,
+      chosen.size > 0 ? heads.filter(({ id }) => !chosen.has(id)) : heads,
+      this.clock.elapsedMs(),
+    );
+    this.sleepUntil(reading, block ? block.untilMs : nextDueMs);
+    if (wasStale && !hasMore) this.want(reading);
+    this.review(reading);
+  }
+
+  chose({ stream, id }: Turn): void {
+    const reading = this.readings.get(stream.key.id) as Reading;
+    reading.chosen.set(id, true);
+    reading.takenSinceRead += 1;
+    this.review(reading);
+  }
+
+  /** The store has begun the turn's attempt, or has turned it down. */
+  decided({ stream, id }: Turn, block?: Block): void {
+    const reading = this.readings.get(stream.key.id);
+    if (reading?.stream !== stream) return;
+    reading.chosen.delete(id);
+    if (block) {
+      Object.assign(reading, { block, hasMore: false });
+      stream.heads = [];
+      this.sleepUntil(reading, block.untilMs);
+    }
+    this.review(reading);
+  }
+
+  /** The reads to make now. */
+  takeRequests(): HeadRequest[] {
+    const nowMs = this.clock.elapsedMs();
+    return this.wanted.splice(0).map((reading) => {
+      const pace = (reading.takenSinceRead * AHEAD_MS) / Math.max(1, nowMs - reading.readAtMs);
+      const limit = Math.ceil(Math.max(FEWEST_HEADS, Math.min(MOST_HEADS, reading.limit * 4, pace)));
+      Object.assign(reading, { read: 'asked', limit, readAtMs: nowMs, takenSinceRead: 0 });
+      return { stream: reading.stream.key.id, limit };
+    });
+  }
+
+  /** Forgets the streams on some numbers. */
+  drop(concerns: (key: StreamKey) => boolean): void {
+    for (const reading of this.readings.values()) if (concerns(reading.stream.key)) this.forget(reading);
+    this.wanted = this.wanted.filter(({ stream }) => !concerns(stream.key));
+  }
+
+  /** After a failure of the store, which may have lost reads and undone what they showed. */
+  rereadAll(): void {
+    for (const reading of this.readings.values()) {
+      if (reading.read !== 'wanted') reading.read = 'none';
+      this.reread(reading.stream.key);
+    }
+  }
+
+  private review(reading: Reading): void {
+    const { stream, hasMore, read, limit, chosen, block, alarm } = reading;
+    if (read !== 'none') return;
+    if (hasMore && stream.heads.length <= limit / 4) this.want(reading);
+    else if (stream.heads.length === 0 && chosen.size === 0 && !block && alarm.atMs === Infinity) this.forget(reading);
+  }
+
+  private want(reading: Reading): void {
+    if (reading.read === 'none') this.wanted.push(reading);
+    reading.read = reading.read === 'none' || reading.read === 'wanted' ? 'wanted' : 'stale';
+  }
+
+  private sleepUntil({ alarm }: Reading, timeMs: number | undefined): void {
+    this.alarms.set(alarm, timeMs === undefined ? Infinity : this.clock.elapsedAt(timeMs));
+  }
+
+  private forget(reading: Reading): void {
+    reading.stream.heads = [];
+    this.alarms.set(reading.alarm, Infinity);
+    this.readings.delete(reading.stream.key.id);
+  }
+
+  private readingOf(key: StreamKey): Reading {
+    const known = this.readings.get(key.id);
+    if (known) return known;
+    const reading: Reading = {
+      stream: this.scheduler.openStream(key),
+      chosen: new Roster(),
+      hasMore: false,
+      read: 'none',
+      limit: FEWEST_HEADS,
+      readAtMs: -Infinity,
+      takenSinceRead: 0,
+      oldestDueMs: undefined,
+      block: undefined,
+      alarm: new Alarm(() => this.want(reading)),
+    };
+    this.readings.set(key.id, reading);
+    return reading;
+  }
+}

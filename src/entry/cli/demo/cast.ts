@@ -1,0 +1,91 @@
+import type { Config } from '../../../config/schema.js';
+import type { SendRequest } from '../../../features/messages/schemas.js';
+import { LOCAL } from '../defaults.js';
+
+export const NUMBER = { name: 'shared', phoneNumberId: '200000000000001', rate: 80 };
+export const PROVIDER_LATENCY_MS = 100;
+export const CAMPAIGN_SIZE = 50_000;
+
+/** A kind of urgent message that keeps coming while the campaign runs. */
+export interface Role {
+  tenant: string;
+  lane: 'critical' | 'interactive';
+  what: string;
+  everyMs: number;
+  /** With `question`, the customer writes first. */
+  scenes: { question?: string; content: SendRequest['content'] }[];
+}
+
+function template(name: string, parameter: string): SendRequest['content'] {
+  const components = [{ type: 'body', parameters: [{ type: 'text', text: parameter }] }];
+  return { type: 'template', template: { name, language: { code: 'en_GB' }, components } };
+}
+
+function exchange(question: string, body: string): Role['scenes'][number] {
+  return { question, content: { type: 'text', text: { body } } };
+}
+
+export const SHOP_SUPPORT: Role = {
+  tenant: 'shop',
+  lane: 'interactive',
+  what: 'replies',
+  everyMs: 600,
+  scenes: [
+    exchange('Where is my order?', 'It is with the courier, and arrives today.'),
+    exchange('Do you have this in blue?', 'We do, in every size.'),
+    exchange('How do I return it?', 'The label is in the box. Returns are free.'),
+  ],
+};
+
+export const ROLES: Role[] = [
+  {
+    tenant: 'bank',
+    lane: 'critical',
+    what: 'login codes',
+    everyMs: 1100,
+    scenes: [{ content: template('login_code', '481516') }],
+  },
+  SHOP_SUPPORT,
+  {
+    tenant: 'clinic',
+    lane: 'interactive',
+    what: 'replies',
+    everyMs: 850,
+    scenes: [
+      exchange('Can I come on Friday?', 'Yes. Is 10:30 good?'),
+      exchange('Are my results in?', 'They are. A nurse will call you today.'),
+    ],
+  },
+];
+
+export const CAMPAIGN = {
+  tenant: 'shop',
+  name: 'Spring sale',
+  from: NUMBER.name,
+  content: template('spring_sale', '{{coupon}}'),
+};
+
+/** Customers come after the campaign's rows, so that no number is in both. Only the mock ever sees them. */
+export function phoneOf(index: number): string {
+  return `+447400${String(index % 1_000_000).padStart(6, '0')}`;
+}
+
+export function recipientsCsv(): Buffer {
+  const rows = Array.from({ length: CAMPAIGN_SIZE }, (_, index) => `${phoneOf(index)},SPRING-${index}\n`);
+  return Buffer.from(`phone,coupon\n${rows.join('')}`);
+}
+
+export function configOf(place: { port: number; store: string; adminKey: string; baseUrl: string }): Config {
+  const { port, store, adminKey, baseUrl } = place;
+  const { name, ...number } = NUMBER;
+  return {
+    listen: `127.0.0.1:${port}`,
+    store,
+    adminKey,
+    threads: 1,
+    apps: { main: { appSecret: LOCAL.mockAppSecret, verifyToken: 'demo' } },
+    accounts: { main: { token: 'mock-token', baseUrl } },
+    numbers: { [name]: { ...number, account: 'main', tenants: ['shop', 'bank', 'clinic'] } },
+    tenants: { shop: {}, bank: { criticalTemplates: ['login_code'] }, clinic: {} },
+  };
+}

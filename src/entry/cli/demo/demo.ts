@@ -1,0 +1,83 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { takenOf } from '../../../features/campaigns/progress.js';
+import { parseDuration } from '../../../schema/scalars.js';
+import { duration } from '../output/figures.js';
+import { Live } from '../output/live.js';
+import { note, print, show } from '../output/print.js';
+import { askedToEnd } from '../signals.js';
+import { ROLES, type Role } from './cast.js';
+import { conclusion, introduction, logLine, progress, type Summary } from './screens.js';
+import { Stage } from './stage.js';
+
+const UNATTENDED_DURATION = '10s';
+const FRAME_MS = 200;
+/** How long the end waits for replies that are on their way. */
+const GRACE_MS = 3000;
+
+export async function demo(options: { duration?: string; port?: number; json?: boolean }): Promise<void> {
+  const written = options.duration ?? (process.stdout.isTTY ? undefined : UNATTENDED_DURATION);
+  const durationMs = written === undefined ? Number.POSITIVE_INFINITY : parseDuration(written, '--duration');
+  const end = new AbortController();
+  // SIGHUP is a closed terminal, after which the store should go too.
+  void Promise.race([askedToEnd(), once(process, 'SIGHUP')]).then(() => end.abort());
+  const stage = await Stage.open(options.port ?? 0);
+  try {
+    const campaignId = await stage.startCampaign();
+    (options.json ? note : print)(...introduction(stage.dashboardUrl));
+    const summarize = summarizer(stage, campaignId);
+    const watching = watch(stage, summarize, durationMs, end.signal).finally(() => end.abort());
+    await Promise.all([watching, ...ROLES.map((role) => keepPlaying(stage, role, end.signal))]);
+    for (let waitedMs = 0; stage.stopwatch.onTheirWay > 0 && waitedMs < GRACE_MS; waitedMs += FRAME_MS)
+      await sleep(FRAME_MS);
+    show(options, await summarize(), conclusion);
+  } finally {
+    end.abort();
+    await stage.close();
+  }
+}
+
+function summarizer(stage: Stage, campaignId: string): () => Promise<Summary> {
+  const startedAtMs = performance.now();
+  return async () => {
+    const campaign = await stage.lookAtCampaign(campaignId);
+    const elapsedMs = Math.ceil(performance.now() - startedAtMs);
+    const { accepted, throttled } = stage.mock.counts;
+    return {
+      elapsedMs,
+      campaign: { state: campaign.state, total: campaign.total, sent: takenOf(campaign) },
+      provider: { rate: stage.providerRate, sentPerSecond: Math.round((accepted / elapsedMs) * 1000), throttled },
+      urgent: stage.stopwatch.tallies(),
+      stillWaiting: stage.stopwatch.onTheirWay,
+    };
+  };
+}
+
+async function watch(
+  stage: Stage,
+  summarize: () => Promise<Summary>,
+  durationMs: number,
+  end: AbortSignal,
+): Promise<void> {
+  const live = new Live();
+  for (let now = await summarize(); now.elapsedMs < durationMs && !end.aborted; now = await summarize()) {
+    const ending = Number.isFinite(durationMs) ? `Ends in ${duration(durationMs - now.elapsedMs)}.` : 'Ctrl-C ends it.';
+    live.update(
+      progress(now, stage.stopwatch.arrivals, `* Computed from the backlog and the rate.  ${ending}`),
+      logLine(now),
+    );
+    await pause(FRAME_MS, end);
+  }
+  live.clear();
+}
+
+async function keepPlaying(stage: Stage, role: Role, end: AbortSignal): Promise<void> {
+  // People do not write on the beat.
+  for (let gapMs = FRAME_MS; await pause(gapMs, end); gapMs = role.everyMs * (0.5 + Math.random()))
+    await stage.play(role);
+}
+
+/** False if the end came first. */
+function pause(ms: number, end: AbortSignal): Promise<boolean> {
+  return sleep(ms, true, { signal: end }).catch(() => false);
+}

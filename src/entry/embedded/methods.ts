@@ -1,0 +1,19 @@
+import { ADMIN } from '../../features/tenants/caller.js';
+import { isOperation, type Operation, type OperationTable } from '../../service/operation.js';
+import { perform } from '../../service/perform.js';
+import type { Service } from '../../service/service.js';
+
+export type Methods<Table> = {
+  readonly [Name in keyof Table]: Table[Name] extends Operation<infer Args, infer Output>
+    ? (...args: Args) => Promise<Output>
+    : Methods<Table[Name]>;
+};
+
+/** The operations of a table as functions that run with the admin's rights. */
+export function methodsOf<Table extends OperationTable>(service: Service, table: Table): Methods<Table> {
+  const methods = Object.entries(table).map(([name, entry]) => [
+    name,
+    isOperation(entry) ? (...args: unknown[]) => perform(service, entry, ADMIN, args) : methodsOf(service, entry),
+  ]);
+  return Object.fromEntries(methods);
+}

@@ -1,0 +1,47 @@
+import { Type } from '@sinclair/typebox';
+import { FairlaneError } from '../../core/refusal.js';
+import type { Route } from './route.js';
+
+const Ok = Type.Object({ ok: Type.Boolean() });
+
+export const nodeRoutes: Route[] = [
+  {
+    method: 'GET',
+    url: '/healthz',
+    operationId: 'health',
+    summary: 'Whether the process is alive',
+    access: 'public',
+    response: Ok,
+    handle: () => ({ ok: true }),
+  },
+  {
+    method: 'GET',
+    url: '/readyz',
+    operationId: 'readiness',
+    summary: 'Whether it can take messages',
+    access: 'public',
+    response: Ok,
+    handle({ service }) {
+      if (!service.isReady) throw new FairlaneError('unavailable', 'The store is failing. The log has the cause.');
+      return { ok: true };
+    },
+  },
+  {
+    method: 'POST',
+    url: '/v1/reload',
+    operationId: 'reload',
+    summary: 'Read the configuration file again',
+    access: 'admin',
+    response: Type.Object({ needsRestart: Type.Array(Type.String()) }),
+    handle: ({ service }) => service.reload(),
+  },
+  {
+    method: 'GET',
+    url: '/openapi.json',
+    operationId: 'describeApi',
+    summary: 'This description',
+    access: 'public',
+    response: Type.Object({}, { additionalProperties: true }),
+    handle: ({ request }) => request.server.swagger(),
+  },
+];

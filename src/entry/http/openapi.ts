@@ -1,0 +1,74 @@
+import swagger from '@fastify/swagger';
+import { Type } from '@sinclair/typebox';
+import type { FastifyInstance, FastifySchema } from 'fastify';
+import { CampaignRequest, CampaignView, RecipientReport } from '../../features/campaigns/schemas.js';
+import { MessageView, SendRequest } from '../../features/messages/schemas.js';
+import { Explanation } from '../../monitor/schemas/explanation.js';
+import { Status } from '../../monitor/schemas/status.js';
+import { ErrorReply } from '../../schema/common.js';
+import { VERSION } from '../../version.js';
+import type { Route } from './route.js';
+
+const FILE = { type: 'string', format: 'binary' };
+const GraphRefusal = Type.Object({
+  error: Type.Object({ code: Type.Integer(), message: Type.String() }, { additionalProperties: true }),
+});
+
+/** The shapes that a generated client knows by name. */
+const NAMES = new Map<unknown, string>([
+  [SendRequest, 'SendRequest'],
+  [MessageView, 'Message'],
+  [CampaignRequest, 'CampaignRequest'],
+  [CampaignView, 'Campaign'],
+  [RecipientReport, 'RecipientReport'],
+  [Explanation, 'Explanation'],
+  [Status, 'Status'],
+  [ErrorReply, 'Refusal'],
+  [GraphRefusal, 'GraphRefusal'],
+]);
+
+export async function describeApi(app: FastifyInstance): Promise<void> {
+  for (const [shape, $id] of NAMES) app.addSchema(published({ $id, ...(shape as object) }));
+  await app.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: { title: 'fairlane', version: VERSION },
+      components: { securitySchemes: { key: { type: 'http', scheme: 'bearer' } } },
+    },
+    refResolver: { buildLocalReference: ({ $id }) => String($id) },
+    // OpenAPI has neither patterns nor wildcards in a path.
+    transform: ({ schema, url }) => ({ schema, url: url.replace(/\(.*\)/, '').replace('*', ':path') }),
+  });
+}
+
+export function schemaOf(route: Route): FastifySchema {
+  const { url, operationId, summary, access, body, query, headers, status = 200, response } = route;
+  // A Graph route is `public` only in that it checks its own token.
+  const isGraph = url.startsWith('/v:version');
+  const [type, schema] = typeof response === 'string' ? [response, Type.String()] : ['application/json', response];
+  return published({
+    operationId,
+    summary: access === 'admin' ? `${summary} (admin)` : summary,
+    security: access === 'public' && !isGraph ? [] : [{ key: [] }],
+    body: typeof body === 'string' ? FILE : body,
+    consumes: typeof body === 'string' ? ['*/*'] : undefined,
+    querystring: query,
+    headers,
+    response: {
+      [status]: { description: summary, content: { [type]: { schema } } },
+      default: {
+        description: 'A refusal',
+        content: { 'application/json': { schema: isGraph ? GraphRefusal : ErrorReply } },
+      },
+    },
+  });
+}
+
+/** Plain JSON Schema, with named shapes as references. `expected` only words our refusals. */
+function published(schema: object): FastifySchema {
+  const json = JSON.stringify(schema, (key, value) => {
+    if (key === 'expected') return undefined;
+    return NAMES.has(value) ? { $ref: `${NAMES.get(value)}#` } : value;
+  });
+  return JSON.parse(json);
+}

@@ -1,0 +1,56 @@
+import type { Readable } from 'node:stream';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { Caller } from '../../features/tenants/caller.js';
+import { type Description, isOperation, type Operation, type OperationTable } from '../../service/operation.js';
+import { perform } from '../../service/perform.js';
+import type { Service } from '../../service/service.js';
+
+export interface Call {
+  service: Service;
+  caller: Caller;
+  body: unknown;
+  query: Record<string, unknown>;
+  /** A parameter of the path. */
+  param(name: string): string;
+  request: FastifyRequest;
+  reply: FastifyReply;
+}
+
+/** What the server mounts. Most are made from the table of operations; the others exist only over HTTP. */
+export interface Route extends Description {
+  /** The name that a generated client gives it. */
+  operationId: string;
+  /** A `public` route checks what it needs itself. */
+  access: Operation['access'] | 'public';
+  handle(call: Call): unknown;
+}
+
+/** For a route whose body is a `stream`. Stopping early leaves the socket open, so the caller still hears why. */
+export function bodyStreamOf({ request }: Call): AsyncIterable<Uint8Array> {
+  return (request.raw as Readable).iterator({ destroyOnReturn: false });
+}
+
+export function routesOf(table: OperationTable): Route[] {
+  return Object.entries(table).flatMap(([name, entry]) =>
+    isOperation(entry) ? routeOf(name, entry) : routesOf(entry),
+  );
+}
+
+function routeOf(name: string, operation: Operation): Route {
+  return {
+    operationId: name,
+    ...operation,
+    async handle(call) {
+      const { service, caller, query, request, reply } = call;
+      const params = Object.values(request.params as Record<string, string>);
+      const body = operation.body === 'stream' ? bodyStreamOf(call) : call.body;
+      const input = { params, query, body, header: (header: string) => request.headers[header]?.toString() };
+      const args = operation.fromHttp?.(input) ?? [...params, operation.body ? body : query];
+      const output = await perform(service, operation, caller, args);
+      if (!operation.toHttp) return output;
+      const answer = operation.toHttp(output, input);
+      reply.headers(answer.headers ?? {});
+      return answer.body;
+    },
+  };
+}

@@ -1,0 +1,105 @@
+import { Value } from '@sinclair/typebox/value';
+import { type FastifyInstance, type FastifyRequest, fastify } from 'fastify';
+import { FairlaneError } from '../../core/refusal.js';
+import type { Caller } from '../../features/tenants/caller.js';
+import { jsonIn } from '../../schema/json.js';
+import type { Service } from '../../service/service.js';
+import { sendError } from './errors.js';
+import { authenticate } from './keys.js';
+import { describeApi, schemaOf } from './openapi.js';
+import type { Route } from './route.js';
+import { ROUTES } from './routes.js';
+
+const BODY_LIMIT_BYTES = 1024 * 1024;
+/** After this long, a stop cuts off the calls that are still open. */
+const DRAIN_MS = 25_000;
+/** A name that no tenant can have. */
+const NOBODY: Caller = { tenant: '' };
+
+export interface HttpServer {
+  url: string;
+  close(): Promise<void>;
+}
+
+export async function listen(
+  service: Service,
+  address: { host: string; port: number },
+  extraRoutes: Route[] = [],
+): Promise<HttpServer> {
+  const app = fastify({
+    bodyLimit: BODY_LIMIT_BYTES,
+    requestTimeout: 30 * 60_000,
+    return503OnClosing: false,
+    routerOptions: { maxParamLength: 512 },
+    frameworkErrors: (error, request, reply) => sendError(error, request, reply, service.log),
+  });
+  // The operations check their own input, so here the schemas only describe.
+  app.setValidatorCompiler(() => () => true);
+  app.setSerializerCompiler(() => (data) => JSON.stringify(data));
+  app.setErrorHandler((error: Error, request, reply) => sendError(error, request, reply, service.log));
+  app.setNotFoundHandler(() => {
+    throw new FairlaneError('not_found', 'There is no such route. /openapi.json lists them.');
+  });
+  app.removeAllContentTypeParsers();
+  app.decorateRequest('caller');
+  await describeApi(app);
+  for (const route of [...ROUTES, ...extraRoutes]) void app.register(async (scope) => mount(scope, route, service));
+
+  const url = await app.listen({ ...address }).catch((error: Error) => {
+    throw new FairlaneError(
+      'unavailable',
+      `Cannot listen on ${address.host}:${address.port} (${error.message}). Change \`listen\`.`,
+    );
+  });
+  return { url, close: () => drain(app) };
+}
+
+function mount(app: FastifyInstance, route: Route, service: Service): void {
+  const { method, url, access, body, query, status = 200 } = route;
+  if (body === 'stream') app.addContentTypeParser('*', (_request, stream, done) => done(null, stream));
+  else if (body === 'bytes')
+    app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, bytes, done) => done(null, bytes));
+  // Whatever its Content-Type says: `curl -d` calls JSON a form.
+  else
+    app.addContentTypeParser('*', { parseAs: 'buffer' }, async (_request: FastifyRequest, bytes: Buffer) =>
+      jsonIn(bytes),
+    );
+
+  app.route<{ Params: Record<string, string>; Querystring: Record<string, unknown> }>({
+    method,
+    url,
+    bodyLimit: route.bodyLimitBytes,
+    schema: schemaOf(route),
+    // Before the body is read, so that a stranger cannot make us read one.
+    onRequest(request, _reply, done) {
+      if (service.stopping && url !== '/healthz')
+        throw new FairlaneError('unavailable', 'fairlane is stopping. Try again.');
+      request.setDecorator(
+        'caller',
+        access === 'public' ? NOBODY : authenticate(service.settings, request.headers.authorization, access),
+      );
+      done();
+    },
+    async handler(request, reply) {
+      reply.code(status);
+      return route.handle({
+        service,
+        caller: request.getDecorator<Caller>('caller'),
+        body: request.body,
+        query: query ? (Value.Convert(query, { ...request.query }) as Record<string, unknown>) : request.query,
+        param: (name) => request.params[name] ?? '',
+        request,
+        reply,
+      });
+    },
+  });
+}
+
+async function drain(app: FastifyInstance): Promise<void> {
+  // A connection that was busy when the close began would stay open, idle, until its keep-alive ran out.
+  const sweeping = setInterval(() => app.server.closeIdleConnections(), 50);
+  const cutOff = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
+  await app.close();
+  clearInterval(sweeping);
+  clearTimeout(cutOff);
+}

@@ -1,0 +1,49 @@
+import { columnsOf, compileContent } from '../../core/fill.js';
+import { invalid } from '../../core/refusal.js';
+import type { SendWindow } from '../../core/send-window.js';
+import { timeZoneReader } from '../../recipients/time-zones.js';
+import { nestsPast } from '../../schema/json.js';
+import { parseTimestamp } from '../../schema/scalars.js';
+import { type Inspection, inspectContent, MAX_NESTING } from '../../whatsapp/content.js';
+import { contentJsonOf } from '../messages/drafts.js';
+import type { Schedule } from './queries/control.js';
+import type { CampaignChanges } from './schemas.js';
+
+const MAX_COLUMNS = 200;
+
+/** Inspects content with the shortest value in each column, so that it is refused only if no row could fit it. */
+export function inspectUnfilled(content: unknown): Inspection {
+  if (nestsPast(content, MAX_NESTING)) return inspectContent(content, 'content');
+  const plain: unknown = JSON.parse(contentJsonOf(content, 'content'));
+  const columns = columnsOf(plain);
+  if (columns.length > MAX_COLUMNS) {
+    throw invalid([{ path: 'content', message: `uses ${columns.length} columns. Use at most ${MAX_COLUMNS}.` }]);
+  }
+  return inspectContent(JSON.parse(compileContent(plain)(columns.map(() => '1'))), 'content');
+}
+
+/** Has a key for each field that was given. A null gives `undefined`, which clears it. */
+export function scheduleOf({ sendAt, expiresAt, sendWindow }: CampaignChanges): Schedule {
+  const schedule: Schedule = {};
+  if (sendAt !== undefined) schedule.sendAtMs = sendAt === null ? undefined : parseTimestamp(sendAt, 'sendAt');
+  if (expiresAt !== undefined) {
+    schedule.expiresAtMs = expiresAt === null ? undefined : parseTimestamp(expiresAt, 'expiresAt');
+  }
+  if (sendWindow !== undefined) schedule.sendWindow = sendWindow === null ? undefined : checkedWindow(sendWindow);
+  return schedule;
+}
+
+function checkedWindow(window: SendWindow): SendWindow {
+  const refuse = (field: string, message: string): never => {
+    throw invalid([{ path: `sendWindow${field}`, message }]);
+  };
+  if (window.from === window.to) refuse('.to', 'is the same as from. To send at all hours, leave the window out.');
+  if ((window.timeZone === undefined) === (window.timeZoneColumn === undefined)) {
+    refuse('', 'needs a timeZone, such as Europe/London, or a timeZoneColumn. Write one of the two.');
+  }
+  if (window.timeZone === undefined) return window;
+  const timeZone =
+    timeZoneReader()(window.timeZone) ??
+    refuse('.timeZone', 'is not a time zone’s full name. Write one such as America/Sao_Paulo.');
+  return { ...window, timeZone };
+}

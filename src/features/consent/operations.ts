@@ -1,0 +1,47 @@
+import { Type } from '@sinclair/typebox';
+import { checker } from '../../schema/checker.js';
+import { type Page, PageOf } from '../../schema/common.js';
+import { type Method, operation } from '../../service/operation.js';
+import { contactOf, numberFor } from '../tenants/caller.js';
+import { OptOut, OptOutQuery, OptOutRequest } from './schemas.js';
+
+const CHUNK = 500;
+const checkRequest = checker(OptOutRequest);
+const checkQuery = checker(OptOutQuery);
+
+/** Every contact is checked before any is written. Repeating a call is harmless. */
+const changeOptOuts = (method: Method, change: 'add' | 'remove', summary: string) =>
+  operation({
+    method,
+    url: '/v1/opt-outs',
+    summary,
+    access: 'tenant',
+    body: OptOutRequest,
+    response: Type.Object({ contacts: Type.Integer() }),
+    async run({ settings, store }, caller, request: OptOutRequest): Promise<{ contacts: number }> {
+      const { from, contacts: texts } = checkRequest(request);
+      const number = numberFor(settings, caller.tenant, from).name;
+      const contacts = [...new Set(texts.map((text, index) => contactOf(text, `contacts[${index}]`)))];
+      for (let start = 0; start < contacts.length; start += CHUNK) {
+        await store.optOuts[change]({ number, contacts: contacts.slice(start, start + CHUNK) });
+      }
+      return { contacts: contacts.length };
+    },
+  });
+
+export const consentOperations = {
+  listOptOuts: operation({
+    method: 'GET',
+    url: '/v1/opt-outs',
+    summary: 'List who gets no campaigns from a number',
+    access: 'tenant',
+    query: OptOutQuery,
+    response: PageOf(OptOut),
+    async run({ settings, store }, caller, query: OptOutQuery): Promise<Page<OptOut>> {
+      const { from, cursor = '', limit = 50 } = checkQuery(query);
+      return store.optOuts.list({ number: numberFor(settings, caller.tenant, from).name, cursor, limit });
+    },
+  }),
+  addOptOuts: changeOptOuts('POST', 'add', 'Stop campaigns to these contacts'),
+  removeOptOuts: changeOptOuts('DELETE', 'remove', 'Allow campaigns to these contacts again'),
+};

@@ -1,0 +1,19 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { Fields, Nullable, NumberName, PAGE_FIELDS, Recipient, Time } from '../../schema/common.js';
+import { oneOf } from '../../schema/scalars.js';
+
+export const OptOutRequest = Fields({
+  from: NumberName,
+  contacts: Type.Array(Recipient, { minItems: 1, maxItems: 10_000, expected: 'a list of 1 to 10000 contacts' }),
+});
+export type OptOutRequest = Static<typeof OptOutRequest>;
+
+export const OptOutQuery = Fields({ from: NumberName, ...PAGE_FIELDS });
+export type OptOutQuery = Static<typeof OptOutQuery>;
+
+export const OptOut = Type.Object({
+  contact: Nullable(Type.String({ description: 'Null once the person has been erased' })),
+  source: oneOf(['api', 'provider']),
+  at: Time,
+});
+export type OptOut = Static<typeof OptOut>;

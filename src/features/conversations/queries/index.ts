@@ -1,0 +1,3 @@
+import { inbound, takeover } from './inbound.js';
+
+export const conversationProcedures = { conversations: { inbound, takeover } };

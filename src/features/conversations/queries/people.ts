@@ -1,0 +1,70 @@
+import type { RowWrite } from '../../../store/database.js';
+import type { Transaction } from '../../../store/transaction.js';
+
+const INSERT: RowWrite = {
+  kind: 'insert',
+  table: 'aliases',
+  columns: { alias: 'text', account: 'text', person: 'text' },
+  onConflict: '(alias, account) DO UPDATE SET person = excluded.person',
+};
+
+/** One person may pass for several in a provider's mistake, but never for a crowd. */
+const MAX_ALIASES = 16;
+
+/**
+ * Contacts under all their aliases. What one account's webhooks say of a person counts for that account alone.
+ * Other tables are keyed by whichever alias was at hand, and are read under all of them, so nothing is ever merged.
+ */
+export class People {
+  private readonly known = new Map<string, string[]>();
+
+  static async load(tx: Transaction, contacts: string[]): Promise<People> {
+    const people = new People();
+    const sql = `SELECT asked.account, asked.person, other.alias FROM aliases AS asked CROSS JOIN aliases AS other
+      WHERE asked.alias IN :texts AND other.person = asked.person AND other.account = asked.account`;
+    const rows = contacts.length > 0 ? await tx.db.tuples<[string, string, string]>(sql, contacts) : [];
+    for (const [account, person, alias] of rows) people.join(account, [person, alias]);
+    return people;
+  }
+
+  /** Every name of the person, starting with the one that stands for them all. */
+  aliasesOf(account: string, contact: string): string[] {
+    return (this.known.size > 0 && this.known.get(`${contact} ${account}`)) || [contact];
+  }
+
+  /** Returns the aliases, if that told us something new. */
+  join(account: string, names: string[]): string[] | undefined {
+    const groups = names.map((name) => this.aliasesOf(account, name)).sort((a, b) => b.length - a.length);
+    const aliases = [...new Set(groups.flat())];
+    if (aliases.length === groups[0]?.length || aliases.length > MAX_ALIASES) return undefined;
+    for (const alias of aliases) this.known.set(`${alias} ${account}`, aliases);
+    return aliases;
+  }
+}
+
+export interface Sighting {
+  account: string;
+  /** Names that the provider gave for one person. */
+  aliases: string[];
+}
+
+export async function learnAliases(tx: Transaction, sightings: Sighting[]): Promise<People> {
+  const people = await People.load(
+    tx,
+    sightings.flatMap(({ aliases }) => aliases),
+  );
+  const rows = new Map<string, string[]>();
+  for (const { account, aliases } of sightings) {
+    const joined = aliases.length > 1 ? people.join(account, aliases) : undefined;
+    for (const alias of joined ?? []) rows.set(`${alias} ${account}`, [alias, account, joined?.[0] as string]);
+  }
+  await tx.db.write(INSERT, [...rows.values()]);
+  return people;
+}
+
+/** Every alias that any account has learnt for the contact. */
+export async function aliasesAnywhere(tx: Transaction, contact: string): Promise<string[]> {
+  const people = await People.load(tx, [contact]);
+  const accounts = await tx.db.tuples<[string]>('SELECT account FROM aliases WHERE alias = ?', contact);
+  return [...new Set([contact, ...accounts.flatMap(([account]) => people.aliasesOf(account, contact))])];
+}

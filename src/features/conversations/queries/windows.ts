@@ -1,0 +1,91 @@
+import { WINDOW_MS } from '../../../core/classify.js';
+import type { RowWrite } from '../../../store/database.js';
+import type { Transaction } from '../../../store/transaction.js';
+import { People } from './people.js';
+
+const ADD_REPLIES: RowWrite = {
+  kind: 'insert',
+  table: 'replies',
+  columns: { contact: 'text', number: 'text', tenant: 'text', n: 'int' },
+  onConflict: '(contact, number, tenant) DO UPDATE SET n = replies.n + excluded.n',
+};
+
+export interface Conversation {
+  number: string;
+  contact: string;
+}
+
+/** When each contact last wrote to each number, and how many replies each tenant has queued since. */
+export class Windows {
+  private readonly inboundAtMs = new Map<string, number>();
+  private readonly replies = new Map<string, number>();
+  private readonly added = new Map<string, [string, string, string, number]>();
+
+  private constructor(
+    private readonly tx: Transaction,
+    private readonly people: People,
+  ) {}
+
+  static async load(tx: Transaction, conversations: Conversation[]): Promise<Windows> {
+    const windows = new Windows(
+      tx,
+      await People.load(
+        tx,
+        conversations.map(({ contact }) => contact),
+      ),
+    );
+    if (conversations.length === 0) return windows;
+    const aliases = conversations.flatMap((conversation) => windows.aliasesIn(conversation));
+    const sql = `SELECT contact || ' ' || number, inbound_at, 0 FROM windows WHERE contact IN :texts
+      UNION ALL SELECT contact || ' ' || number || ' ' || tenant, n, 1 FROM replies WHERE contact IN :texts`;
+    for (const [key, value, isCount] of await tx.db.tuples<[string, number, number]>(sql, aliases, aliases)) {
+      (isCount ? windows.replies : windows.inboundAtMs).set(key, value);
+    }
+    return windows;
+  }
+
+  aliasesIn({ number, contact }: Conversation): string[] {
+    return this.people.aliasesOf(this.tx.session.accountOf(number), contact);
+  }
+
+  lastInboundMs(conversation: Conversation): number {
+    const times = this.aliasesIn(conversation).map((alias) => this.inboundAtMs.get(`${alias} ${conversation.number}`));
+    return Math.max(...times.map((atMs) => atMs ?? -Infinity));
+  }
+
+  isOpen(conversation: Conversation, atMs: number): boolean {
+    return atMs < this.lastInboundMs(conversation) + WINDOW_MS;
+  }
+
+  hasReplyBudget(conversation: Conversation, tenant: string): boolean {
+    let spent = 0;
+    for (const alias of this.aliasesIn(conversation))
+      spent += this.replies.get(`${alias} ${conversation.number} ${tenant}`) ?? 0;
+    return spent < (this.tx.settings.tenants.get(tenant)?.repliesPerInbound ?? 0);
+  }
+
+  countReply({ number, contact }: Conversation, tenant: string): void {
+    const key = `${contact} ${number} ${tenant}`;
+    this.replies.set(key, (this.replies.get(key) ?? 0) + 1);
+    this.added.set(key, [contact, number, tenant, (this.added.get(key)?.[3] ?? 0) + 1]);
+  }
+
+  async saveReplies(): Promise<void> {
+    await this.tx.db.write(ADD_REPLIES, [...this.added.values()]);
+  }
+
+  /** A message that is older than the last one known changes nothing. */
+  async open(conversation: Conversation, atMs: number): Promise<void> {
+    const { contact, number } = conversation;
+    if (atMs < this.lastInboundMs(conversation)) return;
+    this.inboundAtMs.set(`${contact} ${number}`, atMs);
+    const upsert = `INSERT INTO windows VALUES (?, ?, ?)
+      ON CONFLICT (contact, number) DO UPDATE SET inbound_at = GREATEST(windows.inbound_at, excluded.inbound_at)`;
+    await this.tx.db.run(upsert, contact, number, atMs);
+    await this.tx.db.run(
+      'DELETE FROM replies WHERE contact IN :texts AND number = ?',
+      this.aliasesIn(conversation),
+      number,
+    );
+  }
+}

@@ -1,0 +1,3 @@
+import * as graph from './callers.js';
+
+export const graphProcedures = { graph };

@@ -1,0 +1,21 @@
+import { Fields, TenantName } from '../../schema/common.js';
+import { operation } from '../../service/operation.js';
+import { MediaView } from './schemas.js';
+import { uploadMedia } from './store-file.js';
+
+export const mediaOperations = {
+  uploadMedia: operation({
+    method: 'POST',
+    url: '/v1/media',
+    summary: 'Store an attachment',
+    access: 'tenant',
+    body: 'stream',
+    query: Fields({ tenant: TenantName }),
+    status: 201,
+    response: MediaView,
+    fromHttp: ({ query, header, body }) => [
+      { tenant: query.tenant?.toString(), contentType: header('content-type'), body },
+    ],
+    run: uploadMedia,
+  }),
+};

@@ -1,0 +1,3 @@
+import * as media from './chunks.js';
+
+export const mediaProcedures = { media };

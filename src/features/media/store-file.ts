@@ -1,0 +1,65 @@
+import { randomBytes } from 'node:crypto';
+import { invalid } from '../../core/refusal.js';
+import type { Context } from '../../runtime/context.js';
+import { piecesOfFile, type UploadBody } from '../../schema/upload.js';
+import { MEDIA_TYPES, mediaTypeOf } from '../../whatsapp/media.js';
+import { actingTenant, type Caller } from '../tenants/caller.js';
+import type { MediaView } from './schemas.js';
+
+const CHUNK_BYTES = 256 * 1024;
+
+export interface MediaUpload {
+  tenant?: string | undefined;
+  contentType: string | undefined;
+  body: UploadBody;
+}
+
+/** Streams a file into the store. One that breaks off, or is too large, leaves nothing behind. */
+export async function uploadMedia(
+  { settings, store }: Context,
+  caller: Caller,
+  upload: MediaUpload,
+): Promise<MediaView> {
+  const tenant = actingTenant(settings, caller, upload.tenant);
+  const type = mediaTypeOf(upload.contentType ?? '');
+  if (!type) {
+    const known = MEDIA_TYPES.map(({ contentType }) => contentType).join(', ');
+    throw invalid([{ path: 'Content-Type', message: `is not one that WhatsApp takes. Write one of ${known}.` }]);
+  }
+
+  const { contentType, limitBytes } = type;
+  const limit = { bytes: limitBytes, fix: `WhatsApp takes no more as ${contentType}. Send a smaller file.` };
+  const id = `med_${randomBytes(12).toString('hex')}`;
+  let size = 0;
+  await store.media.create({ id, tenant, contentType });
+  try {
+    for await (const bytes of inChunks(piecesOfFile(upload.body, limit))) {
+      await store.media.append({ id, seq: size / CHUNK_BYTES, bytes });
+      size += bytes.length;
+    }
+    await store.media.complete({ id, size });
+  } catch (error) {
+    while (await store.media.discard(id).catch(() => false));
+    throw error;
+  }
+  return { id, contentType, size };
+}
+
+/** Each chunk has a buffer of its own, since a view would take all of its parent to the store's thread. */
+async function* inChunks(pieces: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+  let chunk = new Uint8Array(CHUNK_BYTES);
+  let filled = 0;
+  for await (const piece of pieces) {
+    for (let rest = piece; rest.length > 0; ) {
+      const fitting = rest.subarray(0, CHUNK_BYTES - filled);
+      chunk.set(fitting, filled);
+      filled += fitting.length;
+      rest = rest.subarray(fitting.length);
+      if (filled < CHUNK_BYTES) continue;
+      yield chunk;
+      chunk = new Uint8Array(CHUNK_BYTES);
+      filled = 0;
+    }
+  }
+  if (filled > 0) yield chunk.slice(0, filled);
+}

@@ -1,0 +1,205 @@
+import { classify, type Evidence, mayBeReply } from '../../../core/classify.js';
+import { type Draft, messageOf, type Placement } from '../../../core/draft.js';
+import type { Message } from '../../../core/message.js';
+import { FairlaneError, invalid } from '../../../core/refusal.js';
+import { queuedByTenant } from '../../../store/messages/counts.js';
+import { addMessages } from '../../../store/messages/message-set.js';
+import { selectMessages } from '../../../store/messages/rows.js';
+import { merged } from '../../../store/procedure.js';
+import type { Transaction } from '../../../store/transaction.js';
+import { Windows } from '../../conversations/queries/windows.js';
+import { keepMedia, type MediaFile, selectMedia } from '../../media/queries/files.js';
+import type { MessageView } from '../schemas.js';
+import { messageView } from './view.js';
+
+/** A larger batch waits behind dispatch. */
+const SMALL_BATCH = 32;
+
+/** Stored wholly or not at all. */
+export interface Submission {
+  drafts: Draft[];
+  inBatch: boolean;
+}
+
+/** A new message's placement, or the message that its idempotency key already names. */
+export type Queued = Placement | MessageView;
+
+export const enqueue = merged(
+  async (tx, submissions: Submission[]): Promise<(Queued[] | FairlaneError)[]> => {
+    const intake = await Intake.prepare(tx, submissions);
+    const results: (Queued[] | FairlaneError)[] = [];
+    for (const submission of submissions) results.push(intake.refusalOf(submission) ?? (await intake.take(submission)));
+    await intake.save();
+    return results;
+  },
+  { background: ({ drafts }) => drafts.length > SMALL_BATCH, size: ({ drafts }) => drafts.length },
+);
+
+const keyOf = ({ tenant, options }: Draft): string | undefined =>
+  options?.idempotencyKey === undefined ? undefined : `${tenant} ${options.idempotencyKey}`;
+
+function evidenceOf(tx: Transaction, draft: Draft, inBatch: boolean, windows?: Windows): Evidence {
+  const { template, tenant, options } = draft;
+  return {
+    inCampaign: false,
+    requestedLane: options?.lane,
+    isTemplate: template !== undefined,
+    isCriticalTemplate:
+      template !== undefined && !!tx.settings.tenants.get(tenant)?.criticalTemplates.includes(template),
+    inBatch,
+    windowIsOpen: !!windows?.isOpen(draft, Math.max(tx.nowMs, options?.sendAtMs ?? 0)),
+    hasReplyBudget: !!windows?.hasReplyBudget(draft, tenant),
+  };
+}
+
+class Intake {
+  private readonly added: Message[] = [];
+  private readonly keys = new Map<number, string>();
+  /** For each attachment, the latest deadline of a message that needs it. */
+  private readonly neededUntilMs = new Map<string, number>();
+
+  private constructor(
+    private readonly tx: Transaction,
+    private readonly byKey: Map<string, Message>,
+    private readonly queued: Map<string, number>,
+    private readonly media: Map<string, MediaFile>,
+    private readonly possibleReplies: Set<Draft>,
+    private readonly windows: Windows,
+    /** Reserved for the drafts, last first. */
+    private readonly ids: number[],
+  ) {}
+
+  /** Reads all that the submissions need, in a few statements however many they are. */
+  static async prepare(tx: Transaction, submissions: Submission[]): Promise<Intake> {
+    const drafts = submissions.flatMap((submission) => submission.drafts);
+    const loose = submissions.flatMap((submission) => (submission.inBatch ? [] : submission.drafts));
+    const possibleReplies = loose.filter((draft) => mayBeReply(evidenceOf(tx, draft, false)));
+    const withOptions = drafts.filter(({ options }) => options);
+    const byKey = await messagesByKey(
+      tx,
+      withOptions.flatMap((draft) => keyOf(draft) ?? []),
+    );
+    dropKeysOfTwins(withOptions, byKey);
+    return new Intake(
+      tx,
+      byKey,
+      await queuedByTenant(tx.db, [...new Set(drafts.map(({ tenant }) => tenant))]),
+      await selectMedia(
+        tx,
+        withOptions.flatMap(({ options }) => options?.mediaIds ?? []),
+      ),
+      new Set(possibleReplies),
+      await Windows.load(tx, possibleReplies),
+      (await tx.db.nextIds('messages', drafts.length)).reverse(),
+    );
+  }
+
+  refusalOf({ drafts, inBatch }: Submission): FairlaneError | undefined {
+    const fingerprints = new Map<string, string | undefined>();
+    const wanted = new Map<string, number>();
+    for (const [index, draft] of drafts.entries()) {
+      const at = (field: string): string => (inBatch ? `messages[${index}].${field}` : field);
+      const key = keyOf(draft);
+      const earlier = key && (this.byKey.get(key)?.details.fingerprint ?? fingerprints.get(key));
+      if (earlier && earlier !== draft.options?.details?.fingerprint) {
+        const message = 'was already used for a different message. Use a new key for each new message.';
+        return invalid([{ path: at('idempotencyKey'), message }], 'idempotency_conflict');
+      }
+      if (earlier) continue;
+      if (key) fingerprints.set(key, draft.options?.details?.fingerprint);
+      if ((draft.options?.expiresAtMs ?? Infinity) <= this.tx.nowMs) {
+        return invalid([{ path: at('expiresAt'), message: 'is in the past. Write a later time, or use ttl.' }]);
+      }
+      const missing = draft.options?.mediaIds?.find((id) => this.media.get(id)?.tenant !== draft.tenant);
+      if (missing) {
+        const message = `names the attachment ${missing}, which this tenant does not have. Upload it to /v1/media first.`;
+        return invalid([{ path: at('content'), message }]);
+      }
+      wanted.set(draft.tenant, (wanted.get(draft.tenant) ?? 0) + 1);
+    }
+    for (const [tenant, count] of wanted) {
+      const full = refusalIfFull(this.tx, tenant, this.queued.get(tenant) ?? 0, count);
+      if (full) return full;
+    }
+    return undefined;
+  }
+
+  async take({ drafts, inBatch }: Submission): Promise<Queued[]> {
+    const { db, session, settings, nowMs } = this.tx;
+    const results: Queued[] = [];
+    for (const draft of drafts) {
+      const key = keyOf(draft);
+      const earlier = key === undefined ? undefined : this.byKey.get(key);
+      if (earlier) {
+        results.push(messageView(earlier, session.streams.get(earlier.stream), nowMs));
+        continue;
+      }
+      const windows = this.possibleReplies.has(draft) ? this.windows : undefined;
+      const { lane, reason } = classify(evidenceOf(this.tx, draft, inBatch, windows));
+      const name = { tenant: draft.tenant, number: draft.number, lane, campaign: 0, timeZone: '' };
+      const stream = session.streams.cached(name) ?? (await session.streams.ensure(db, name));
+      const placement: Placement = [this.ids.pop() as number, lane, reason, nowMs, settings.lanes[lane].ttlMs];
+      const message = messageOf(draft, placement, stream.id);
+      this.add(draft, message, key);
+      if (lane !== 'bulk' && message.dueAtMs <= nowMs && session.owns(draft.number)) this.tx.urgent.add(stream.id);
+      results.push(placement);
+    }
+    return results;
+  }
+
+  async save(): Promise<void> {
+    await addMessages(this.tx, this.added, this.keys);
+    await this.windows.saveReplies();
+    await keepMedia(this.tx, this.neededUntilMs);
+  }
+
+  private add(draft: Draft, message: Message, key: string | undefined): void {
+    this.added.push(message);
+    this.queued.set(draft.tenant, (this.queued.get(draft.tenant) ?? 0) + 1);
+    if (message.laneReason === 'reply') this.windows.countReply(draft, draft.tenant);
+    for (const id of draft.options?.mediaIds ?? []) {
+      this.neededUntilMs.set(id, Math.max(this.neededUntilMs.get(id) ?? 0, message.expiresAtMs ?? 0));
+    }
+    if (key === undefined) return;
+    this.byKey.set(key, message);
+    this.keys.set(message.id, key);
+  }
+}
+
+/** A message that is known to be new is stored even if an earlier one has its key, which stays with that one. */
+function dropKeysOfTwins(drafts: Draft[], stored: ReadonlyMap<string, Message>): void {
+  const seen = new Set<string>();
+  for (const draft of drafts) {
+    const key = draft.options?.isNew && keyOf(draft);
+    if (!key) continue;
+    if (stored.has(key) || seen.has(key)) draft.options = { ...draft.options, idempotencyKey: undefined };
+    seen.add(key);
+  }
+}
+
+async function messagesByKey(tx: Transaction, keys: string[]): Promise<Map<string, Message>> {
+  if (keys.length === 0) return new Map();
+  const sql = 'SELECT id, idempotency_key FROM messages WHERE idempotency_key IN :texts';
+  const keyOfId = new Map(await tx.db.tuples<[number, string]>(sql, keys));
+  const messages = keyOfId.size > 0 ? await selectMessages(tx, 'WHERE id IN :ints', [...keyOfId.keys()]) : [];
+  const byKey = new Map<string, Message>();
+  for (const message of messages) {
+    const key = keyOfId.get(message.id) as string;
+    if (key.startsWith(`${tx.session.streams.get(message.stream).tenant} `)) byKey.set(key, message);
+    // It belongs to a deleted tenant that had the same name.
+    else await tx.db.run('UPDATE messages SET idempotency_key = NULL WHERE id = ?', message.id);
+  }
+  return byKey;
+}
+
+export function refusalIfFull(
+  tx: Transaction,
+  tenant: string,
+  queued: number,
+  wanted: number,
+): FairlaneError | undefined {
+  const maxQueued = tx.settings.tenants.get(tenant)?.maxQueued ?? 0;
+  if (queued + wanted <= maxQueued) return undefined;
+  const message = `Tenant ${tenant} has ${queued} messages queued, and ${wanted} more would pass its maxQueued of ${maxQueued}. Nothing was stored; try again later.`;
+  return new FairlaneError('queue_full', message);
+}

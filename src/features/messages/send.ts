@@ -1,0 +1,66 @@
+import { type Draft, messageOf } from '../../core/draft.js';
+import { invalid } from '../../core/refusal.js';
+import type { Context } from '../../runtime/context.js';
+import { checker } from '../../schema/checker.js';
+import { isObject } from '../../schema/json.js';
+import type { Store } from '../../service/queries/store.js';
+import type { Caller } from '../tenants/caller.js';
+import { draftOf } from './drafts.js';
+import type { Submission } from './queries/enqueue.js';
+import { messageView } from './queries/view.js';
+import { type MessageView, SendBatch, SendRequest } from './schemas.js';
+
+const checkRequest = checker(SendRequest);
+const checkBatch = checker(SendBatch);
+
+export function sendOne({ settings, store }: Context, caller: Caller, request: unknown): Promise<MessageView[]> {
+  return enqueue(store, { drafts: [draftOf(settings, caller, checkRequest(request))], inBatch: false });
+}
+
+export function sendMany({ settings, store }: Context, caller: Caller, batch: unknown): Promise<MessageView[]> {
+  const { messages, tenant } = checkBatch(batch);
+  const drafts = messages.map((request, index) => draftOf(settings, caller, request, `messages[${index}].`, tenant));
+  return enqueue(store, { drafts, inBatch: true });
+}
+
+/** The views are made on this side, which costs less than copying them from the store's thread. */
+export async function enqueue(store: Store, submission: Submission): Promise<MessageView[]> {
+  return (await store.messages.enqueue(submission)).map((queued, index) => {
+    if (!Array.isArray(queued)) return queued;
+    const draft = submission.drafts[index] as Draft;
+    const stream = { id: 0, tenant: draft.tenant, number: draft.number, lane: queued[1], campaign: 0, timeZone: '' };
+    const message = messageOf(draft, queued, stream.id);
+    return messageView(message, stream, message.createdAtMs);
+  });
+}
+
+export interface Arrival {
+  request: unknown;
+  /** See `Draft`. */
+  isNew?: boolean;
+}
+
+/** For a broker's deliveries: all or none, like a batch, but each is classified as the single message that it is. */
+export async function sendInOrder({ settings, store }: Context, caller: Caller, arrivals: Arrival[]): Promise<void> {
+  const drafts = arrivals.map(({ request, isNew }) => {
+    const draft = draftOf(settings, caller, checkRequest(request));
+    return isNew ? { ...draft, options: { ...draft.options, isNew } } : draft;
+  });
+  await store.messages.enqueue({ drafts, inBatch: false });
+}
+
+/** Puts the Idempotency-Key header into the message. */
+export function withKey(message: unknown, key: string | undefined): unknown {
+  if (key === undefined || !isObject(message)) return message;
+  if ((message.idempotencyKey ?? key) === key) return { ...message, idempotencyKey: key };
+  throw invalid([{ path: 'idempotencyKey', message: 'differs from the Idempotency-Key header. Send one of the two.' }]);
+}
+
+/** A batch's key stands for those of its messages that have none, each by its position. */
+export function batchWithKeys(batch: unknown, key: string | undefined): unknown {
+  if (key === undefined || !isObject(batch) || !Array.isArray(batch.messages)) return batch;
+  const messages = batch.messages.map((each, index) =>
+    isObject(each) ? { idempotencyKey: `${key}#${index}`, ...each } : each,
+  );
+  return { ...batch, messages };
+}

@@ -1,0 +1,4 @@
+import * as erase from './erase.js';
+import { retention } from './retention/index.js';
+
+export const privacyProcedures = { erase, retention };

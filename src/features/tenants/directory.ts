@@ -1,0 +1,129 @@
+import PQueue from 'p-queue';
+import { FairlaneError, invalid } from '../../core/refusal.js';
+import type { Settings } from '../../core/settings.js';
+import { applyChange, type EntryChanges } from '../../core/settings-change.js';
+import type { Context } from '../../runtime/context.js';
+import type { JsonObject } from '../../schema/json.js';
+import { Codec, type Contents } from './codec.js';
+import { rulesOf } from './kinds.js';
+import type { EntryName, StoredEntry } from './queries/directory.js';
+import { keyOf, type Problems, type Reading, readDirectory } from './reading.js';
+import { SecretsKeyError } from './vault.js';
+
+const DELETED: Contents = { body: null, sealed: null, claim: null };
+
+interface Node extends Context {
+  reconfigure(next: () => Settings): Promise<void>;
+  amend(changes: EntryChanges): Promise<void>;
+}
+
+/** Keeps a node's settings equal to its file plus the tenants, accounts and numbers in the store. */
+export class Directory {
+  /** Whether the store may hold a write of this node's own that its settings lack. */
+  mayBeBehind = false;
+  private readonly turns = new PQueue({ concurrency: 1 });
+  private codec: Codec;
+  private version = 0;
+  private problems: Problems = new Map();
+
+  constructor(private readonly node: Node) {
+    this.codec = new Codec(node.settings);
+  }
+
+  /** An entry that the file has made unusable is reported and set aside. A wrong `secretsKey` stops the start. */
+  start(): Promise<void> {
+    return this.load(this.codec.file, (problems) => {
+      for (const { error } of problems.values()) if (error instanceof SecretsKeyError) throw error;
+    });
+  }
+
+  /** Refuses a file that would break a stored entry. */
+  reload(file: Settings): Promise<void> {
+    return this.load(file, (problems) => {
+      const issues = [...problems]
+        .filter(([key]) => !this.problems.has(key))
+        .map(([path, { error }]) => ({
+          path,
+          message: `was added through the API, and would break: ${error.message}`,
+        }));
+      if (issues.length > 0) throw invalid(issues, 'invalid_config');
+    });
+  }
+
+  /** Takes in what other nodes have written. */
+  catchUp(): Promise<void> {
+    return this.turns.add(() => this.readChanges());
+  }
+
+  problemOf(entry: EntryName): string | undefined {
+    return this.problems.get(keyOf(entry))?.error.message;
+  }
+
+  async get(entry: EntryName): Promise<StoredEntry> {
+    const stored = await this.node.store.directory.get(entry);
+    if (stored) return stored;
+    this.codec.refuseIfInFile(entry);
+    throw new FairlaneError('not_found', `There is no ${keyOf(entry)}.`);
+  }
+
+  put(entry: EntryName, value: JsonObject): Promise<StoredEntry> {
+    return this.write(entry, async () =>
+      this.codec.encode(entry, value, await this.node.store.directory.get(entry), this.node.settings),
+    );
+  }
+
+  async delete(entry: EntryName): Promise<void> {
+    await this.write(entry, async () => {
+      await this.get(entry);
+      const [number] = this.codec.isInFile(entry)
+        ? []
+        : rulesOf(entry.kind).dependentsIn(this.node.settings, entry.name);
+      if (!number) return DELETED;
+      throw new FairlaneError(
+        'conflict',
+        `numbers.${number.name} refers to ${keyOf(entry)}. Change or delete that first.`,
+      );
+    });
+  }
+
+  /** If another node writes between the check and the write, the check is made again. */
+  private write(name: EntryName, check: () => Promise<Contents>): Promise<StoredEntry> {
+    return this.turns.add(async () => {
+      for (;;) {
+        await this.readChanges();
+        const entry = { ...name, ...(await check()), version: this.version + 1 };
+        this.mayBeBehind = true;
+        if (!(await this.node.store.directory.write({ entry, isHidden: this.codec.isInFile(name) }))) continue;
+        await this.readChanges();
+        return entry;
+      }
+    });
+  }
+
+  private load(file: Settings, judge: (problems: Problems) => void): Promise<void> {
+    return this.turns.add(async () => {
+      const codec = new Codec(file);
+      const reading = await readDirectory(this.node, codec, file, { version: 0, problems: new Map() });
+      judge(reading.problems);
+      const copy = applyChange(undefined, file);
+      await this.node.reconfigure(() => applyChange(copy, { ...file, ...reading.changes }));
+      this.codec = codec;
+      this.adopt(reading);
+    });
+  }
+
+  private async readChanges(): Promise<void> {
+    const { node, codec, version, problems } = this;
+    const reading = await readDirectory(node, codec, node.settings, { version, problems });
+    if (reading.version !== version) await node.amend(reading.changes);
+    this.adopt(reading);
+  }
+
+  private adopt({ version, problems }: Reading): void {
+    for (const [entry, { error }] of problems) {
+      if (this.problems.has(entry)) continue;
+      this.node.log.error({ entry, cause: error.message }, 'an entry that was added through the API is set aside');
+    }
+    Object.assign(this, { version, problems, mayBeBehind: false });
+  }
+}

@@ -1,0 +1,74 @@
+import { Type } from '@sinclair/typebox';
+import type { AccountConfig, NumberConfig, TenantConfig } from '../../config/schema.js';
+import type { EntryKind } from '../../core/settings-change.js';
+import { checker } from '../../schema/checker.js';
+import type { Page } from '../../schema/common.js';
+import type { JsonObject } from '../../schema/json.js';
+import { Name } from '../../schema/scalars.js';
+import type { Service } from '../../service/service.js';
+import { rulesOf } from './kinds.js';
+import type { EntryName, StoredEntry } from './queries/directory.js';
+import { type EntryFacts, EntryQuery } from './schemas.js';
+
+/** As in the file, except that a secret which is left out is kept, and one that is null is removed. */
+export interface EntryInputs {
+  tenants: Omit<TenantConfig, 'key' | 'events'> & { key?: string | null; events?: { url: string; secret?: string } };
+  accounts: Omit<AccountConfig, 'token'> & { token?: string };
+  numbers: Omit<NumberConfig, 'token'> & { token?: string | null };
+}
+
+export type EntryView<Kind extends EntryKind> = EntryFacts & Omit<EntryInputs[Kind], 'key' | 'token'>;
+
+/** The tenants, the accounts or the numbers that are kept in the store. Those of the file are not among them. */
+export interface Entries<Kind extends EntryKind> {
+  /** Adds or replaces one. It is live on this node when the call returns. */
+  put(name: string, value: EntryInputs[Kind]): Promise<EntryView<Kind>>;
+  get(name: string): Promise<EntryView<Kind>>;
+  /** In order of name. */
+  list(query?: EntryQuery): Promise<Page<EntryView<Kind>>>;
+  delete(name: string): Promise<{ deleted: string }>;
+}
+
+const checkName = checker(Name);
+const checkQuery = checker(EntryQuery);
+const checkObject = checker(Type.Object({}, { expected: 'the same object as in the configuration file' }));
+
+export function entriesOf<Kind extends EntryKind>({ engine, store }: Service, kind: Kind): Entries<Kind> {
+  const { directory } = engine;
+  const named = (name: string): EntryName => ({ kind, name: checkName(name, 'name') });
+  const viewOf = (entry: StoredEntry): EntryView<Kind> => {
+    const problem = directory.problemOf(entry);
+    return {
+      name: entry.name,
+      ...JSON.parse(entry.body as string),
+      secrets: secretsOf(entry),
+      ...(problem && { problem }),
+    };
+  };
+  return {
+    async put(name, value) {
+      // So that what was read can be edited and put back.
+      const { name: _name, secrets: _secrets, problem: _problem, ...settings }: JsonObject = checkObject(value, 'body');
+      return viewOf(await directory.put(named(name), settings));
+    },
+    get: async (name) => viewOf(await directory.get(named(name))),
+    async list(query = {}) {
+      const { cursor, limit = 50 } = checkQuery(query);
+      const after = cursor ? checkName(cursor, 'cursor') : '';
+      const entries = await store.directory.list({ kind, after, limit: limit + 1 });
+      const data = entries.slice(0, limit).map(viewOf);
+      return { data, next: entries.length > limit ? (data.at(-1)?.name ?? null) : null };
+    },
+    async delete(name) {
+      await directory.delete(named(name));
+      return { deleted: name };
+    },
+  };
+}
+
+function secretsOf({ kind, sealed, claim }: StoredEntry): string[] {
+  return [
+    ...(kind === 'tenants' && claim !== null ? ['key'] : []),
+    ...(sealed === null ? [] : [rulesOf(kind).secretPath]),
+  ];
+}

@@ -1,0 +1,2 @@
+export const usageProcedures = {};
+export const usageObservers = [];

@@ -1,0 +1,51 @@
+import { hashKey } from '../../config/keys.js';
+import { FairlaneError } from '../../core/refusal.js';
+import type { AppSettings } from '../../core/settings.js';
+import type { Context } from '../../runtime/context.js';
+import { verifySignature } from '../../whatsapp/webhook.js';
+
+/** The provider's own limit is 3 MB. */
+export const MAX_WEBHOOK_BYTES = 4 * 1024 * 1024;
+
+export interface SignedWebhook {
+  app: string;
+  /** Exactly as it arrived. Parsing it and writing it out again would break the signature. */
+  body: Uint8Array;
+  /** The `X-Hub-Signature-256` header. */
+  signature: string | undefined;
+}
+
+/** Resolves after the commit, so an answer of 200 means that nothing in it can be lost. */
+export async function receiveWebhook(context: Context, { app, body, signature }: SignedWebhook): Promise<void> {
+  const bytes = Buffer.from(body.buffer, body.byteOffset, body.byteLength);
+  if (bytes.length > MAX_WEBHOOK_BYTES)
+    throw new FairlaneError('too_large', `A webhook has at most ${MAX_WEBHOOK_BYTES} bytes.`);
+  if (!verifySignature(bytes, signature, appNamed(context, app).appSecret)) {
+    throw new FairlaneError(
+      'unauthorized',
+      `X-Hub-Signature-256 is not that of this body under apps.${app}.appSecret.`,
+    );
+  }
+  await context.store.webhooks.take({ app, body: bytes.toString() });
+}
+
+/** Returns the challenge, which is the whole of the right answer. */
+export function answerHandshake(context: Context, app: string, query: Record<string, unknown>): string {
+  const { 'hub.mode': mode, 'hub.verify_token': token, 'hub.challenge': challenge } = query;
+  const matches = hashKey(String(token)) === hashKey(appNamed(context, app).verifyToken);
+  if (mode === 'subscribe' && typeof token === 'string' && matches && typeof challenge === 'string') return challenge;
+  throw new FairlaneError(
+    'forbidden',
+    `hub.verify_token is not apps.${app}.verifyToken, or hub.mode or hub.challenge is missing.`,
+  );
+}
+
+function appNamed({ settings }: Context, name: string): AppSettings {
+  const app = settings.apps.get(name);
+  if (!app)
+    throw new FairlaneError(
+      'not_found',
+      'There is no app of that name. The path is /webhooks/ and a name under `apps`.',
+    );
+  return app;
+}

@@ -1,0 +1,3 @@
+import { take } from './take.js';
+
+export const webhookProcedures = { webhooks: { take } };

@@ -1,0 +1,76 @@
+import { closest } from 'fastest-levenshtein';
+import { columnsOf } from '../core/fill.js';
+import type { Header } from './header.js';
+import type { RecipientJob } from './job.js';
+import { badFile, listed, quoted } from './limits.js';
+import { keyOf, phoneRankOf } from './names.js';
+
+export interface Column {
+  index: number;
+  /** As the file spells it. */
+  name: string;
+}
+
+/** Where in a row each thing that the job needs is found. */
+export interface Layout {
+  header: Header;
+  phone: Column;
+  country: Column | undefined;
+  timeZone: Column | undefined;
+  /** In the order of `columnsOf(content)`. */
+  values: Column[];
+}
+
+export function layoutOf(header: Header, job: RecipientJob): Layout {
+  const chosen = (option: 'phoneColumn' | 'countryColumn' | 'timeZoneColumn'): Column | undefined => {
+    const name = job[option];
+    return name === undefined ? undefined : columnNamed(name, header, `${option} is ${quoted(name)}`);
+  };
+  return {
+    header,
+    phone: chosen('phoneColumn') ?? usualPhoneColumn(header, job),
+    country: chosen('countryColumn'),
+    timeZone: chosen('timeZoneColumn'),
+    values: columnsOf(job.content).map((name) => columnNamed(name, header, `The content uses {{${name}}}`)),
+  };
+}
+
+export function noPhoneColumn(header: Header, { phoneColumn }: RecipientJob): Error {
+  if (header.looksLikeData) {
+    return badFile('The file has no header row. Add a first row that names the columns, such as "phone" and "name".');
+  }
+  if (phoneColumn !== undefined) return noSuchColumn(phoneColumn, header, `phoneColumn is ${quoted(phoneColumn)}`);
+  const names = listed(header.names.filter(Boolean));
+  return badFile(`No column has a usual name for phone numbers. The columns are ${names}. Name one in phoneColumn.`);
+}
+
+function columnNamed(name: string, header: Header, need: string): Column {
+  const exact = columnsWhere(header, (each) => each === name);
+  const found = exact.length > 0 ? exact : columnsWhere(header, (each) => keyOf(each) === keyOf(name));
+  if (found.length > 1) throw badFile(`${need}, and ${found.length} columns have that name. Rename all but one.`);
+  if (!found[0]) throw noSuchColumn(name, header, need);
+  return found[0];
+}
+
+function usualPhoneColumn(header: Header, job: RecipientJob): Column {
+  const topRank = Math.max(1, ...header.names.map(phoneRankOf));
+  const found = columnsWhere(header, (name) => phoneRankOf(name) === topRank);
+  if (found.length > 1) {
+    const names = listed(found.map(({ name }) => name));
+    throw badFile(`Several columns may hold the phone numbers: ${names}. Name one in phoneColumn.`);
+  }
+  if (!found[0]) throw noPhoneColumn(header, job);
+  return found[0];
+}
+
+function columnsWhere(header: Header, fits: (name: string) => boolean): Column[] {
+  return header.names.map((name, index) => ({ name, index })).filter(({ name }) => name !== '' && fits(name));
+}
+
+function noSuchColumn(name: string, header: Header, need: string): Error {
+  const names = header.names.filter(Boolean);
+  const nearest = quoted(closest(name, names) ?? '');
+  return badFile(
+    `${need}, but the file has no such column. Did you mean ${nearest}? The columns are ${listed(names)}.`,
+  );
+}

@@ -1,0 +1,97 @@
+import { isUserId } from '../../whatsapp/recipient.js';
+import type { Fault } from '../table.js';
+import type { Plan } from './plans.js';
+import { asInternational, asNational, FIT, type Reading } from './readings.js';
+import { dialledIn } from './spelling.js';
+
+export interface Address {
+  to: string;
+  contact: string;
+  country: string;
+  /** What had to be assumed for want of a `+`. */
+  assumed?: 'national' | 'international';
+}
+
+/** The country that is stated for a number: by its own row, or for the whole file. */
+export interface Home {
+  plan: Plan;
+  statedBy: 'row' | 'file';
+}
+
+/** What 4.47701E+11 becomes when its column is made text again. Spreadsheets round from 12 digits on. */
+const ROUNDED = /^[1-9]\d{5}0{6,}$/;
+
+/** Hardly any country has national numbers this long, so these digits must start with a country code. */
+const SURELY_INTERNATIONAL_DIGITS = 12;
+
+/** Whom a cell addresses. A fault continues the cell's text: `"123"` + `is too short…`. */
+export function addressOf(cell: string, home: Home | undefined): Address | Fault {
+  if (isUserId(cell)) return { to: cell, contact: cell, country: cell.slice(0, 2) };
+  if (ROUNDED.test(cell)) {
+    return { fault: 'seems to have lost digits: a spreadsheet rounds them to zeros. If it is right, put + before it.' };
+  }
+  const dialled = dialledIn(cell);
+  if ('fault' in dialled) return dialled;
+  const { digits, hasPlus } = dialled;
+  const marked = hasPlus ? asInternational(digits) : afterExitPrefix(digits, home?.plan);
+  if (marked) return 'fault' in marked ? marked : addressAt(marked);
+  if (hasPlus || digits.startsWith('00')) {
+    return { fault: 'has an unknown country code, or too few or too many digits for that country. Check it.' };
+  }
+  return unmarkedAddressOf(digits, home);
+}
+
+/** `00` is understood everywhere, and a country's own prefix, such as `011`, where that country is stated. */
+function afterExitPrefix(digits: string, plan: Plan | undefined): Reading | Fault | undefined {
+  const usual = digits.startsWith('00') ? asInternational(digits.slice(2)) : undefined;
+  const local = plan?.exitPrefix.test(digits) ? asInternational(digits.replace(plan.exitPrefix, '')) : undefined;
+  if (usual && local && usual.digits !== local.digits) return betterOf(usual, local) ?? ambiguous(usual, local);
+  return usual ?? (local && local.fit >= FIT.shape ? local : undefined);
+}
+
+/** With no `+`, the digits may or may not start with a country code. */
+function unmarkedAddressOf(digits: string, home: Home | undefined): Address | Fault {
+  const national = atLeast(FIT.shape, home && asNational(digits, home.plan));
+  const abroad = asInternational(digits);
+  const hasHomeCode = home !== undefined && abroad?.plan.callingCode === home.plan.callingCode;
+  const isEvident = hasHomeCode || digits.length >= SURELY_INTERNATIONAL_DIGITS;
+  const international = atLeast(isEvident ? FIT.shape : FIT.mobile, abroad);
+
+  if (home && national && international && national.digits !== international.digits) {
+    const chosen = hasHomeCode ? betterOf(national, international) : acrossCountries(national, international, home);
+    if (!chosen) return ambiguous(national, international);
+    return addressAt(chosen, chosen === national ? 'national' : 'international');
+  }
+  if (international) return addressAt(international, 'international');
+  if (national) return addressAt(national, 'national');
+  if (home)
+    return { fault: `is not a number in ${home.plan.country}. Check its digits, or add + and its country code.` };
+  return {
+    fault: 'has no country code that we can be sure of. Add + and the code, or state country or countryColumn.',
+  };
+}
+
+/** A row's own country settles it. The file's country is only a default, which a foreign number may not follow. */
+function acrossCountries(national: Reading, international: Reading, home: Home): Reading | undefined {
+  if (home.statedBy === 'row') return national.fit >= FIT.listed ? national : undefined;
+  return national.fit < FIT.listed && international.fit === FIT.mobile ? international : undefined;
+}
+
+function atLeast(fit: number, reading: Reading | undefined): Reading | undefined {
+  return reading && reading.fit >= fit ? reading : undefined;
+}
+
+function betterOf(a: Reading, b: Reading): Reading | undefined {
+  if (a.fit === b.fit) return undefined;
+  return a.fit > b.fit ? a : b;
+}
+
+function ambiguous(a: Reading, b: Reading): Fault {
+  return {
+    fault: `could be +${a.digits} (${a.plan.country}) or +${b.digits} (${b.plan.country}). Write the one that you mean.`,
+  };
+}
+
+function addressAt({ digits, plan }: Reading, assumed?: Address['assumed']): Address {
+  return { to: `+${digits}`, contact: digits, country: plan.country, assumed };
+}

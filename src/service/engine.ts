@@ -1,0 +1,189 @@
+import { randomBytes } from 'node:crypto';
+import type { Settings } from '../core/settings.js';
+import { applyChange, changeBetween, type EntryChanges, type SettingsChange } from '../core/settings-change.js';
+import { Dispatcher } from '../dispatch/dispatcher.js';
+import { Ownership } from '../dispatch/ownership.js';
+import { EventDelivery } from '../features/events/delivery.js';
+import { Uploads } from '../features/media/uploads.js';
+import { retentionChores } from '../features/privacy/retention.js';
+import { Directory } from '../features/tenants/directory.js';
+import { Clock } from '../runtime/clock.js';
+import { type Context, endpointFor, type Log } from '../runtime/context.js';
+import { Repeater } from '../runtime/repeater.js';
+import { StoreClient } from '../store/client.js';
+import type { Notice } from '../store/notices.js';
+import type { ConnectStore } from '../store/protocol.js';
+import { connectToThread } from '../store/thread.js';
+import { GraphClient } from '../transport/graph-client.js';
+import { openPool } from '../transport/pool.js';
+import type { OpenTransport } from '../transport/transport.js';
+import type { Store } from './queries/store.js';
+
+const SWEEP_EVERY_MS = 1000;
+/** Notices between nodes can be lost. */
+const DIRECTORY_POLL_MS = 500;
+const OUTBOX_POLL_MS = 10_000;
+const KNOCK_TIMEOUT_MS = 5000;
+
+/** The two ends at which an engine meets the world. A simulation replaces them. */
+export interface Wiring {
+  connectStore: ConnectStore;
+  openTransport: OpenTransport;
+  knock?: (number: string) => Promise<boolean>;
+}
+
+const REAL_WIRING: Wiring = { connectStore: connectToThread, openTransport: openPool };
+
+/** One running node: the store, the dispatcher, and the chores around them. */
+export class Engine implements Context {
+  readonly node = randomBytes(6).toString('hex');
+  readonly clock = new Clock();
+  readonly graph = new GraphClient();
+  readonly client: StoreClient<Store>;
+  readonly store: Store;
+  readonly dispatcher: Dispatcher;
+  readonly directory: Directory;
+  private ownership: Ownership | undefined;
+  private readonly uploads: Uploads;
+  private readonly delivery = new EventDelivery(this, () => this.installation);
+  private readonly chores: Repeater[];
+  private readonly retention = retentionChores(this);
+  private readonly directoryPoll = new Repeater(DIRECTORY_POLL_MS, () => this.pollDirectory());
+  private installation = '';
+  private watching = false;
+  /** The settings that the store's thread is known to have. */
+  private inStore: Settings | undefined;
+  private configuring: Promise<unknown> = Promise.resolve();
+
+  private constructor(
+    public settings: Settings,
+    readonly log: Log,
+    wiring: Wiring,
+  ) {
+    this.client = new StoreClient(wiring.connectStore, { location: settings.store, node: this.node }, () =>
+      this.clock.nowMs(),
+    );
+    this.store = this.client.store;
+    this.dispatcher = new Dispatcher(this, wiring.openTransport, wiring.knock ?? ((number) => this.knock(number)));
+    this.dispatcher.configure(changeBetween(undefined, settings));
+    this.uploads = new Uploads(this, this.graph, this.dispatcher.reactions);
+    this.directory = new Directory(this);
+    this.chores = [
+      this.directoryPoll,
+      ...this.retention,
+      new Repeater(SWEEP_EVERY_MS, () => this.store.upkeep.sweep()),
+      new Repeater(SWEEP_EVERY_MS, () => this.dispatcher.holds.catchUp().then(() => false)),
+      new Repeater(OUTBOX_POLL_MS, () => this.delivery.look().then(() => false)),
+    ];
+    this.client.on('queueHeads', (queueHeads) => this.dispatcher.takeHeads(queueHeads));
+    this.client.on('notice', (notice) => this.hear(notice));
+  }
+
+  static async start(settings: Settings, log: Log, wiring: Partial<Wiring> = {}): Promise<Engine> {
+    const engine = new Engine(settings, log, { ...REAL_WIRING, ...wiring });
+    const opened = await Promise.allSettled([engine.client.open(), engine.dispatcher.transport.ready()]);
+    try {
+      for (const result of opened) if (result.status === 'rejected') throw result.reason;
+      engine.clock.notBefore(await engine.store.node.latestTime());
+      engine.ownership = new Ownership(engine, engine.dispatcher, engine.client.shared);
+      await engine.directory.start();
+    } catch (error) {
+      await engine.stop();
+      throw error;
+    }
+    for (const chore of engine.chores) void chore.run();
+    return engine;
+  }
+
+  /** Changes are made one at a time, each from the settings that the one before left. One that fails changes nothing. */
+  reconfigure(next: (current: Settings) => Settings | Promise<Settings>): Promise<void> {
+    return this.inTurn(async () => this.apply(await next(this.settings)));
+  }
+
+  /** Changes these entries in place, at a cost that does not depend on how many others there are. */
+  amend(entries: EntryChanges): Promise<void> {
+    return this.inTurn(async () => {
+      if (!this.inStore) await this.apply(this.settings);
+      const change = { ...this.settings, ...entries };
+      await this.tellStore(change);
+      const movesAccounts = [...entries.accounts].some(([name, entry]) => !entry || !this.settings.accounts.has(name));
+      this.adopt(change, () => applyChange(this.settings, change));
+      if (movesAccounts) await this.ownership?.refreshSoon();
+      void this.ownership?.readBacklog();
+    });
+  }
+
+  /** Whether the store sends a `message` notice for each change of state. */
+  watch(watching: boolean): void {
+    this.watching = watching;
+    this.store.events.watch(watching).catch(() => {});
+  }
+
+  /** Finishes the requests in flight, then leaves no thread, timer or socket. */
+  async stop(): Promise<void> {
+    this.ownership?.retire();
+    await Promise.all([this.dispatcher.stop(), ...this.chores.map((chore) => chore.stop())]);
+    await Promise.all([this.graph.close(), this.uploads.stop(), this.delivery.stop(), this.ownership?.stop()]);
+    await this.client.close();
+  }
+
+  private inTurn(work: () => Promise<void>): Promise<void> {
+    const done = this.configuring.then(work);
+    this.configuring = done.catch(() => {});
+    return done;
+  }
+
+  private async apply(settings: Settings): Promise<void> {
+    await this.tellStore(changeBetween(this.inStore, settings));
+    const keepsLess = settings.retentionMs < this.settings.retentionMs;
+    this.adopt(changeBetween(this.settings, settings), () => settings);
+    await this.ownership?.refresh();
+    if (keepsLess) for (const chore of this.retention) void chore.run();
+  }
+
+  private async tellStore(change: SettingsChange): Promise<void> {
+    this.inStore = undefined;
+    this.installation = await this.store.node.configure(change);
+  }
+
+  private adopt(change: SettingsChange, make: () => Settings): void {
+    const limited = [...change.accounts.keys()].filter(
+      (name) => this.settings.accounts.get(name)?.dailyRecipients !== undefined,
+    );
+    this.settings = make();
+    this.inStore = this.settings;
+    this.dispatcher.configure(change);
+    if (limited.length > 0) this.store.node.recheckDailyLimits(limited).catch(() => {});
+  }
+
+  private async pollDirectory(): Promise<boolean> {
+    if (this.client.shared || this.directory.mayBeBehind) await this.directory.catchUp();
+    return false;
+  }
+
+  private hear(notice: Notice): void {
+    if (notice.kind === 'log') this.log[notice.level](notice.fields, notice.message);
+    else if (notice.kind === 'outbox') this.delivery.notice(notice.destination);
+    else if (notice.kind === 'upload') void this.uploads.request(notice.number, notice.media);
+    else if (notice.kind === 'nodes' && this.client.shared) void this.ownership?.refresh();
+    else if (notice.kind === 'directory') void this.directoryPoll.run();
+    else if (notice.kind === 'restarted') this.briefNewStoreThread();
+    else this.dispatcher.takeNotice(notice);
+  }
+
+  private briefNewStoreThread(): void {
+    this.inStore = undefined;
+    this.reconfigure((settings) => settings).catch(() => {});
+    this.watch(this.watching);
+  }
+
+  private async knock(name: string): Promise<boolean> {
+    const number = this.settings.numbers.get(name);
+    if (!number) return true;
+    const call = { relative: number.phoneNumberId, query: { fields: 'status' } };
+    const reply = await this.graph
+      .call(endpointFor(this.settings, number), call, KNOCK_TIMEOUT_MS)
+      .catch(() => undefined);
+    return reply !== undefined && reply.status < 500;
+  }
+}

@@ -1,0 +1,30 @@
+import { FairlaneError } from '../../core/refusal.js';
+import { readHeads } from '../../dispatch/queries/heads.js';
+import type { Database } from '../../store/database.js';
+import type { FromStore, ToStore } from '../../store/protocol.js';
+import { Session } from '../../store/session.js';
+import { Writer } from '../../store/writer.js';
+import { observers, procedures } from './index.js';
+
+/** The store's side of the line. Returns what to call with each message from the main thread. */
+export function serveStore(
+  opening: Promise<Database>,
+  node: string,
+  post: (message: FromStore) => void,
+): (message: ToStore) => void {
+  let writer: Writer | undefined;
+  opening
+    .then(async (db) => {
+      const session = await Session.open(db, node, observers).catch(async (error: unknown) => {
+        await db.close();
+        throw error;
+      });
+      writer = new Writer(db, session, { procedures, readHeads }, post);
+      post({ kind: 'opened', shared: db.shared });
+    })
+    .catch((error: Error) => {
+      const cannotOpen = new FairlaneError('unavailable', `The store cannot be opened: ${error.message}.`);
+      post({ kind: 'opened', refusal: (error instanceof FairlaneError ? error : cannotOpen).toJSON() });
+    });
+  return (message) => writer?.receive(message);
+}

@@ -1,0 +1,3 @@
+import type { MigrationStep } from '../dialect.js';
+
+export const brokers: MigrationStep[] = [];

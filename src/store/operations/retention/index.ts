@@ -1,7 +1,0 @@
-import { aliases } from './aliases.js';
-import { campaigns } from './campaigns.js';
-import { media } from './media.js';
-import { messages } from './messages.js';
-import { tables } from './tables.js';
-
-export const retention = { messages, campaigns, ...tables, aliases, media };

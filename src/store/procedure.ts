@@ -1,0 +1,37 @@
+import type { FairlaneError } from '../core/refusal.js';
+import type { Transaction } from './transaction.js';
+
+export interface Traits<Input> {
+  /** Runs behind dispatch, in a transaction of its own. It should take about 5 ms at most. */
+  background?: boolean | ((input: Input) => boolean);
+  /** Runs before all that is waiting, in a transaction of its own, so that no other call can delay or fail it. */
+  ahead?: boolean;
+  /** Refused if it was made before the caller heard that an earlier one failed. */
+  inSequence?: boolean;
+  /** Whose call it is. Background calls take turns by this, and each owner may have only so many waiting. */
+  owner?: (input: Input) => string | undefined;
+  /** Roughly how many rows it touches, which bounds how many background calls are merged. */
+  size?: (input: Input) => number;
+}
+
+export interface Procedure<Input, Output> extends Traits<Input> {
+  /** Whether calls that wait together are run as one. */
+  merges: boolean;
+  run(tx: Transaction, inputs: Input[]): Promise<(Output | FairlaneError)[]>;
+}
+
+/** A procedure refuses by throwing a `FairlaneError`. Whatever it wrote is then undone. */
+export function procedure<Input, Output>(
+  run: (tx: Transaction, input: Input) => Promise<Output>,
+  traits: Traits<Input> = {},
+): Procedure<Input, Output> {
+  return { ...traits, merges: false, run: async (tx, [input]) => [await run(tx, input as Input)] };
+}
+
+/** Takes all waiting calls at once, and answers each in order: with its output, or with a refusal that wrote nothing. */
+export function merged<Input, Output>(
+  run: (tx: Transaction, inputs: Input[]) => Promise<(Output | FairlaneError)[]>,
+  traits: Traits<Input> = {},
+): Procedure<Input, Output> {
+  return { ...traits, merges: true, run };
+}
