@@ -1,6 +1,15 @@
 import { type Details, type Message, NO_DETAILS, NO_HISTORY } from './message.js';
 import type { Lane, LaneReason } from './words.js';
 
+declare module './message.js' {
+  interface Details {
+    /** Goes in the message's place if the provider says that the 24-hour window is closed. */
+    fallback?: { content: string; cost: number; template: string } | undefined;
+    /** It has done so, and is now the message's content. */
+    usedFallback?: true;
+  }
+}
+
 /** A message that has passed validation. */
 export interface Draft {
   tenant: string;

@@ -1,6 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { TURN_REASONS } from '../../core/scheduler/parts.js';
-import { LANE_REASONS, LANES, MESSAGE_STATES, WAIT_REASONS, WORK_CLASSES } from '../../core/words.js';
+import { CATEGORIES, LANE_REASONS, LANES, MESSAGE_STATES, WAIT_REASONS, WORK_CLASSES } from '../../core/words.js';
 import { Fields, Nullable, NumberName, PAGE_FIELDS, Recipient, TenantName, Time } from '../../schema/common.js';
 import { Duration, oneOf, Timestamp } from '../../schema/scalars.js';
 
@@ -23,6 +23,13 @@ export const SendRequest = Fields({
   from: NumberName,
   to: Recipient,
   content: Content,
+  fallback: Type.Optional(
+    Type.Unsafe<Static<typeof Content>>({
+      ...Content,
+      description: 'A template that goes in its place if the provider says that the 24-hour window is closed',
+      expected: 'a template message, such as {"type":"template","template":{…}}',
+    }),
+  ),
   idempotencyKey: Type.Optional(
     Type.String({ minLength: 1, maxLength: 255, pattern: '^[^\\u0000]*$', expected: 'up to 255 characters' }),
   ),
@@ -55,6 +62,14 @@ export const MessageView = Type.Object({
   lane: oneOf(LANES),
   laneReason: oneOf(LANE_REASONS),
   workClass: oneOf(WORK_CLASSES),
+  category: Nullable(oneOf(CATEGORIES, { description: 'That of its template, once it is known' })),
+  pricing: Nullable(
+    Type.Object(
+      { category: Type.String(), type: Nullable(Type.String()), billable: Type.Boolean() },
+      { description: 'What the provider charges, once a status has said' },
+    ),
+  ),
+  usedFallback: Type.Boolean({ description: 'The window was closed, so its `fallback` took its place' }),
   state: oneOf(MESSAGE_STATES),
   reason: Nullable(Type.String({ description: 'Why it failed or was skipped' })),
   waiting: Nullable(Type.Object({ reason: oneOf(WAIT_REASONS), until: Nullable(Time) })),
@@ -62,6 +77,7 @@ export const MessageView = Type.Object({
   expiresAt: Nullable(Time),
   providerId: Nullable(Type.String()),
   metadata: Type.Unknown(),
+  content: Type.Optional(Type.Unknown({ description: 'With `include=content`. Null once erased' })),
   attempts: Type.Array(
     Type.Object({
       startedAt: Time,
@@ -83,7 +99,10 @@ export const MessageQuery = Fields({
   from: Type.Optional(NumberName),
   to: Type.Optional(Recipient),
   providerId: Type.Optional(Type.String({ maxLength: 512 })),
+  reason: Type.Optional(Type.String({ maxLength: 64, pattern: '^\\w+$', expected: 'a reason, such as "expired"' })),
   since: Type.Optional(Timestamp),
+  until: Type.Optional(Timestamp),
+  include: Type.Optional(oneOf(['content'])),
   ...PAGE_FIELDS,
 });
 export type MessageQuery = Static<typeof MessageQuery>;

@@ -3,6 +3,7 @@ import { formatId } from '../../../core/ids.js';
 import { type Attempt, addressOf, type Message, NEVER_MS, providerIdOf, workClassOf } from '../../../core/message.js';
 import { isoTime } from '../../../core/time.js';
 import type { WaitReason } from '../../../core/words.js';
+import { contentOf } from '../../../dispatch/queries/admission/gate.js';
 import type { StreamRecord } from '../../../store/messages/streams.js';
 import type { MessageView } from '../schemas.js';
 
@@ -20,6 +21,9 @@ export function messageView(message: Message, stream: StreamRecord, nowMs: numbe
     lane: stream.lane,
     laneReason: message.laneReason,
     workClass: workClassOf(message.cost),
+    category: message.category ?? null,
+    pricing: message.history.pricing ?? null,
+    usedFallback: message.details.usedFallback === true,
     state: skipReason ? 'skipped' : message.state,
     reason: skipReason ?? (isQueued ? null : message.reason),
     waiting: isQueued ? waitingOf(message, stream, nowMs, campaign) : null,
@@ -29,6 +33,11 @@ export function messageView(message: Message, stream: StreamRecord, nowMs: numbe
     metadata: message.details.metadata ?? null,
     attempts: message.history.attempts.map(attemptView),
   };
+}
+
+/** The provider's message object, as it is sent. Null once the person has been erased. */
+export function contentView(message: Message, campaign: Campaign | undefined): unknown {
+  return message.contact === '' ? null : JSON.parse(contentOf(message, campaign));
 }
 
 function waitingOf(message: Message, stream: StreamRecord, nowMs: number, campaign?: Campaign): MessageView['waiting'] {
