@@ -21,14 +21,18 @@ export interface Hold {
   sinceMs: number;
 }
 
-/** The side of a hold that the scheduler sees. */
-export interface Stop {
+/** A hold, and when a message may next test it. */
+export interface ProbedHold {
   hold: Hold;
   /** `Infinity` while a probe is out. */
   probeAtMs: number;
 }
 
-export function stops({ hold }: Stop, lane: Lane): boolean {
+export function stops({ hold }: ProbedHold, lane: Lane): boolean {
+  return coversLane(hold, lane);
+}
+
+export function coversLane(hold: Hold, lane: Lane): boolean {
   return hold.scope !== 'outreach' || lane !== 'interactive';
 }
 

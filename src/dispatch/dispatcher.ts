@@ -7,7 +7,7 @@ import type { SettingsChange } from '../core/settings-change.js';
 import type { Context } from '../runtime/context.js';
 import { WakeTimer } from '../runtime/wake-timer.js';
 import type { Notice, QueueHead } from '../store/notices.js';
-import type { OpenTransport, Parcel, Transport } from '../transport/transport.js';
+import type { OpenTransport, OutgoingRequest, Transport } from '../transport/transport.js';
 import { Holds } from './holds.js';
 import { Limiters } from './limiters.js';
 import { PersistentWrites } from './persistent-writes.js';
@@ -19,11 +19,11 @@ import { Routes } from './routes.js';
 
 /** More attempts than this in one commit would keep the senders idle, and a reply waiting, for too long. */
 const MAX_COMMITTING = 256;
-/** New queueHeads may hold a reply, which gets a turn even then. */
-const TURNS_FOR_NEWS = 4;
+/** New heads may hold a reply, which gets a turn even then. */
+const TURNS_FOR_NEW_HEADS = 4;
 
 /** A request that has a slot. */
-export interface Flight extends Parcel {
+export interface Flight extends OutgoingRequest {
   turn: Turn;
   attempt: number;
 }
@@ -36,7 +36,7 @@ export interface FlightObserver {
 }
 
 /**
- * The scheduler's actor. News from the store, the limiters and the senders changes its state and asks for a step.
+ * The scheduler's actor. Messages from the store, the limiters and the senders change its state and ask for a step.
  * A step carries out what the core decides: choose, commit the attempts, send, store the outcomes.
  */
 export class Dispatcher extends EventEmitter<{ step: [] }> {
@@ -66,13 +66,13 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   constructor(
     private readonly context: Context,
     openTransport: OpenTransport,
-    knock: (number: string) => Promise<boolean>,
+    healthCheck: (number: string) => Promise<boolean>,
   ) {
     super();
     const { settings, clock, log } = context;
     this.scheduler = new Scheduler(settings, settings.slots);
     this.readAhead = new ReadAhead(this.scheduler, clock);
-    this.holds = new Holds(context, this.scheduler, knock, () => this.wake());
+    this.holds = new Holds(context, this.scheduler, healthCheck, () => this.wake());
     this.reactions = new Reactions(context, this.scheduler, this.holds);
     this.transport = openTransport<Flight>(settings.threads, {
       written: (flight) => this.written(flight),
@@ -101,8 +101,8 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
 
   /** Decides at once: the store may be holding a commit open for the answer. */
   takeHeads(queueHeads: QueueHead[]): void {
-    for (const front of queueHeads) if (this.serves(front.key)) this.readAhead.accept(front);
-    this.step(TURNS_FOR_NEWS);
+    for (const head of queueHeads) if (this.serves(head.key)) this.readAhead.accept(head);
+    this.step(TURNS_FOR_NEW_HEADS);
   }
 
   takeNotice(notice: Notice): void {
@@ -116,12 +116,12 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
       const nowMs = this.context.clock.elapsedMs();
       if (notice.kind === 'inbound') this.scheduler.numbers.get(number.name)?.tokens.countInbound(1, nowMs);
       else if (notice.kind === 'trouble') this.reactions.toTrouble(number, notice.outcome, nowMs - notice.ageMs, true);
-      else for (const stop of this.holds.all()) if (stop.hold.account === number.account) this.holds.lift(stop);
+      else for (const held of this.holds.all()) if (held.hold.account === number.account) this.holds.lift(held);
     } else return;
     this.wake();
   }
 
-  /** Asks for a step after the news that is already waiting. */
+  /** Asks for a step after the messages that are already waiting. */
   wake(): void {
     if (this.stepIsDue) return;
     this.stepIsDue = true;
@@ -137,7 +137,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     this.timer.stop();
     while (this.scheduler.slots.total > 0 || this.writes.underWay > 0 || this.reports.length > 0)
       await EventEmitter.once(this, 'step');
-    for (const stop of this.holds.all()) this.holds.detach(stop);
+    for (const held of this.holds.all()) this.holds.detach(held);
     await Promise.all([this.limiters.stop(), this.transport.close()]);
   }
 
@@ -151,7 +151,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     }
     const nowMs = clock.elapsedMs();
     if (!this.stopping && this.writes.failing === 0 && nowMs < this.trustedUntilMs) {
-      readAhead.alarms.ringDue(nowMs);
+      readAhead.alarms.runDue(nowMs);
       const room = Math.max(atLeast, MAX_COMMITTING - this.committing);
       const turns = this.choose(room, nowMs);
       if (turns.length > 0) void this.begin(turns);
@@ -190,7 +190,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     this.committing -= turns.length;
     const flights: Flight[] = [];
     for (const [index, turn] of turns.entries()) {
-      const flight = this.board(turn, admissions[index], nowMs);
+      const flight = this.toFlight(turn, admissions[index], nowMs);
       if (flight) flights.push(flight);
     }
     if (wasFull || flights.length < turns.length) this.wake();
@@ -198,7 +198,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     this.transport.send(flights, this.context.settings.sendTimeoutMs, this.trustedUntilMs - clock.elapsedMs());
   }
 
-  private board(turn: Turn, admission: Admission, nowMs: number): Flight | undefined {
+  private toFlight(turn: Turn, admission: Admission, nowMs: number): Flight | undefined {
     this.readAhead.decided(turn, admission && 'block' in admission ? admission.block : undefined);
     if (admission && 'attempt' in admission) {
       const { attempt, to, body, marketing, keepReply } = admission;

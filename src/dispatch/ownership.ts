@@ -1,5 +1,5 @@
 import { HEARTBEAT_MS, TRUSTED_MS } from '../core/leases.js';
-import type { NumberDesk } from '../core/scheduler/number-desk.js';
+import type { NumberScheduler } from '../core/scheduler/number-scheduler.js';
 import type { Context } from '../runtime/context.js';
 import { Repeater } from '../runtime/repeater.js';
 import type { Dispatcher } from './dispatcher.js';
@@ -40,7 +40,7 @@ export class Ownership {
     if (this.context.settings.accounts.size <= FEW_ACCOUNTS) await this.heartbeat.run();
   }
 
-  /** As the dispatcher begins to stop. Each account goes once its own requests have ended, not after the slowest. */
+  /** As the dispatcher begins to held. Each account goes once its own requests have ended, not after the slowest. */
   retire(): void {
     this.isRetiring = true;
     if (this.shared) void this.refresh();
@@ -85,7 +85,7 @@ export class Ownership {
     this.stopSendingForAllBut(new Set(wanted.flatMap((lease) => (isNew(lease) ? [] : lease.account))));
     for (const { account, waitMs } of gained) {
       sendingFor.add(account);
-      for (const { tokens } of this.numbersOf(account)) tokens.pauseUntil(this.context.clock.elapsedMs() + waitMs);
+      for (const { tokens } of this.numbersOf(account)) tokens.blockUntil(this.context.clock.elapsedMs() + waitMs);
     }
     for (const hold of holds) if (sendingFor.has(hold.account)) this.dispatcher.holds.restore(hold);
     this.held = new Map(leases.map((lease) => [lease.account, lease]));
@@ -107,7 +107,7 @@ export class Ownership {
     const { sendingFor, readAhead, holds } = this.dispatcher;
     for (const account of sendingFor) if (!kept.has(account)) sendingFor.delete(account);
     readAhead.drop((key) => !this.dispatcher.serves(key));
-    for (const stop of holds.all()) if (!sendingFor.has(stop.hold.account)) holds.detach(stop);
+    for (const held of holds.all()) if (!sendingFor.has(held.hold.account)) holds.detach(held);
   }
 
   private outgoing(): HeldLease[] {
@@ -127,9 +127,9 @@ export class Ownership {
     this.handingOver = undefined;
   }
 
-  private numbersOf(account: string): NumberDesk[] {
+  private numbersOf(account: string): NumberScheduler[] {
     return [...(this.dispatcher.scheduler.accounts.get(account)?.numbers ?? [])];
   }
 }
 
-const isIdle = ({ slots }: NumberDesk): boolean => slots.total === 0;
+const isIdle = ({ slots }: NumberScheduler): boolean => slots.total === 0;

@@ -75,7 +75,7 @@ export class Reactions {
     const nowMs = this.context.clock.elapsedMs();
     const tokens = this.scheduler.numbers.get(name)?.tokens;
     tokens?.throttled(startedAtMs, nowMs);
-    tokens?.pauseUntil(nowMs + retryAfterMs);
+    tokens?.blockUntil(nowMs + retryAfterMs);
   }
 
   /** These limits count calls by the hour, so nothing is gained by going on slowly. */

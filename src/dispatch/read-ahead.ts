@@ -1,5 +1,5 @@
 import type { Block } from '../core/campaign.js';
-import { Roster } from '../core/roster.js';
+import { ChurnMap } from '../core/churn-map.js';
 import { Alarm, Alarms } from '../core/scheduler/alarms.js';
 import type { Stream, StreamKey, Turn } from '../core/scheduler/parts.js';
 import type { Scheduler } from '../core/scheduler/scheduler.js';
@@ -16,7 +16,7 @@ const AHEAD_MS = 200;
 export interface Reading {
   stream: Stream;
   /** Chosen, but not yet known to have begun. The store may still list them. */
-  chosen: Roster<number, true>;
+  chosen: ChurnMap<number, true>;
   hasMore: boolean;
   /** `wanted` is a read to ask for, `asked` one under way, and `stale` one under way that may miss something. */
   read: 'none' | 'wanted' | 'asked' | 'stale';
@@ -142,7 +142,7 @@ export class ReadAhead {
     if (known) return known;
     const reading: Reading = {
       stream: this.scheduler.openStream(key),
-      chosen: new Roster(),
+      chosen: new ChurnMap(),
       hasMore: false,
       read: 'none',
       limit: FEWEST_HEADS,

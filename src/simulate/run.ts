@@ -24,7 +24,7 @@ export interface Work {
   tenant: string;
   number: string;
   lane: Lane;
-  /** A campaign's name. Without one, they are the tenant's loose messages. */
+  /** A campaign's name. Without one, they are the tenant's single messages. */
   campaign?: string;
   count: number;
   cost?: number;
@@ -86,7 +86,7 @@ export class Simulation {
   advance(durationMs: number): void {
     const endMs = this.nowMs + durationMs;
     for (;;) {
-      this.events.ringDue(this.nowMs);
+      this.events.runDue(this.nowMs);
       this.step();
       const nextMs = Math.max(this.nowMs, Math.min(this.events.nextMs, this.scheduler.nextWakeMs));
       if (nextMs > endMs || nextMs === Infinity) break;

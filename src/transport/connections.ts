@@ -19,7 +19,7 @@ export class Connections {
         // We must close an idle connection before the server does: a close that races a write looks like a lost reply.
         keepAliveTimeout: 4000,
         keepAliveMaxTimeout: 30_000,
-        // The courier times the whole request, since undici's own timers are coarse.
+        // The runner times the whole request, since undici's own timers are coarse.
         headersTimeout: 0,
         bodyTimeout: 0,
         maxResponseSize: 1024 * 1024,

@@ -1,24 +1,24 @@
 import type { EventLoopUtilization } from 'node:perf_hooks';
 import type { Worker } from 'node:worker_threads';
 import { Piscina } from 'piscina';
-import { Roster } from '../core/roster.js';
+import { ChurnMap } from '../core/churn-map.js';
 import { type Progress, type Send, sharedClockMs, type Task } from './protocol.js';
 import { lostOutcome, Tickets } from './tickets.js';
-import type { OpenTransport, Parcel, Transport, TransportListener } from './transport.js';
+import type { OpenTransport, OutgoingRequest, Transport, TransportListener } from './transport.js';
 import { THREAD_OPTIONS, workerFile } from './worker-file.js';
 
 /** What a dead thread posted last may still be on its way. */
-const STRAGGLERS_MS = 100;
+const LAST_REPORT_MS = 100;
 const WATCH_EVERY_MS = 1000;
 
 export const openPool: OpenTransport = (threads, listener) => new SenderPool(threads, listener);
 
 /** The sender threads. One Piscina task carries all the sends of one scheduler turn. */
-class SenderPool<Item extends Parcel> implements Transport<Item> {
+class SenderPool<Item extends OutgoingRequest> implements Transport<Item> {
   private readonly tickets = new Tickets();
-  private readonly open = new Roster<number, Item>();
+  private readonly open = new ChurnMap<number, Item>();
   /** When each running task should have timed out. */
-  private readonly deadlines = new Roster<Task, number>();
+  private readonly deadlines = new ChurnMap<Task, number>();
   private readonly activity = new WeakMap<Worker, EventLoopUtilization>();
   private readonly watchdog = setInterval(() => this.endHungThreads(), WATCH_EVERY_MS);
   private readonly piscina: Piscina<Task, void>;
@@ -48,11 +48,11 @@ class SenderPool<Item extends Parcel> implements Transport<Item> {
     await Promise.all(Array.from({ length: this.threads }, empty));
   }
 
-  send(parcels: Item[], timeoutMs: number, withinMs: number): void {
-    const sends = parcels.map((parcel): Send => {
+  send(requests: Item[], timeoutMs: number, withinMs: number): void {
+    const sends = requests.map((request): Send => {
       const ticket = this.tickets.issue();
-      this.open.set(ticket, parcel);
-      return { ticket, route: parcel.route, to: parcel.to, body: parcel.body, keepReply: parcel.keepReply };
+      this.open.set(ticket, request);
+      return { ticket, route: request.route, to: request.to, body: request.body, keepReply: request.keepReply };
     });
     const nowMs = sharedClockMs();
     const task = { sends, timeoutMs, writeByMs: nowMs + withinMs };
@@ -70,18 +70,18 @@ class SenderPool<Item extends Parcel> implements Transport<Item> {
 
   private receive({ written, ended }: Progress): void {
     for (const ticket of written) {
-      const parcel = this.open.get(ticket);
-      if (parcel) this.listener.written(parcel);
+      const request = this.open.get(ticket);
+      if (request) this.listener.written(request);
     }
     for (const ending of ended) this.end(...ending);
   }
 
   private end(...[ticket, outcome, reply]: Progress['ended'][number]): void {
-    const parcel = this.open.get(ticket);
-    if (!parcel) return;
+    const request = this.open.get(ticket);
+    if (!request) return;
     this.open.delete(ticket);
     this.tickets.retire(ticket);
-    this.listener.ended(parcel, outcome, reply);
+    this.listener.ended(request, outcome, reply);
   }
 
   private lose(task: Task, error: Error): void {
@@ -92,7 +92,7 @@ class SenderPool<Item extends Parcel> implements Transport<Item> {
     setTimeout(() => {
       for (const { ticket } of unanswered())
         this.end(ticket, lostOutcome(this.tickets, ticket, 'the sender thread died'));
-    }, STRAGGLERS_MS);
+    }, LAST_REPORT_MS);
   }
 
   /** A thread times its own requests out. One that is overdue, and has not once been idle since, is stuck. */

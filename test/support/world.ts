@@ -137,31 +137,31 @@ export async function startWorld(
 
   function openTransport(_threads, listener) {
     const own = life;
-    const send = (parcel, timeoutMs) => {
-      const phoneNumberId = parcel.route.path.split('/')[2];
+    const send = (outgoing, timeoutMs) => {
+      const phoneNumberId = outgoing.route.path.split('/')[2];
       const number = numberWithId(phoneNumberId);
-      const token = parcel.route.headers[1].slice('Bearer '.length);
+      const token = outgoing.route.headers[1].slice('Bearer '.length);
       const request = {
         atMs: performance.now(),
         number,
-        to: parcel.to,
+        to: outgoing.to,
         token,
-        path: parcel.route.path,
-        body: JSON.parse(parcel.body),
+        path: outgoing.route.path,
+        body: JSON.parse(outgoing.body),
       };
-      const end = (afterMs, outcome) => setTimeout(() => listener.ended(parcel, outcome), afterMs);
+      const end = (afterMs, outcome) => setTimeout(() => listener.ended(outgoing, outcome), afterMs);
       const action = world.answer(request);
       if (action === 'refuse') return end(1, { kind: 'unsent', error: { code: null, message: 'refused' } });
 
       world.requests.push(request);
-      listener.written(parcel);
+      listener.written(outgoing);
       if (action === undefined || action === 'cut') request.wamid = `wamid.${world.accepted.push(request)}`;
       const lost = { kind: 'unknown', error: { code: null, message: 'no answer' } };
       if (action === 'cut' || action === 'hang') return end(action === 'cut' ? latencyMs : timeoutMs, lost);
       if (action === 'html502')
         return end(
           latencyMs,
-          readReply(502, '<html>', () => undefined, parcel.to),
+          readReply(502, '<html>', () => undefined, outgoing.to),
         );
       const body = action ? { error: { code: action.error, message: 'No.' } } : { messages: [{ id: request.wamid }] };
       return end(
@@ -170,16 +170,16 @@ export async function startWorld(
           action ? (action.status ?? 400) : 200,
           JSON.stringify(body),
           (name) => action?.headers?.[name],
-          parcel.to,
+          outgoing.to,
         ),
       );
     };
     return {
       ready: async () => {},
       close: async () => {},
-      send(parcels, timeoutMs) {
+      send(batch, timeoutMs) {
         activity += 1;
-        if (!own.isOver) for (const parcel of parcels) send(parcel, timeoutMs);
+        if (!own.isOver) for (const outgoing of batch) send(outgoing, timeoutMs);
       },
     };
   }

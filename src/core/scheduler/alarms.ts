@@ -4,7 +4,7 @@ export class Alarm implements HeapItem {
   heapIndex = -1;
   atMs = Infinity;
 
-  constructor(readonly ring: (nowMs: number) => void) {}
+  constructor(readonly onDue: (nowMs: number) => void) {}
 }
 
 /** Blocked work waits here, out of every rotation. The shell needs one real timer, set to `nextMs`. */
@@ -22,10 +22,10 @@ export class Alarms {
     else this.heap.place(alarm);
   }
 
-  ringDue(nowMs: number): void {
+  runDue(nowMs: number): void {
     for (let alarm = this.heap.peek(); alarm && alarm.atMs <= nowMs; alarm = this.heap.peek()) {
       this.set(alarm, Infinity);
-      alarm.ring(nowMs);
+      alarm.onDue(nowMs);
     }
   }
 }

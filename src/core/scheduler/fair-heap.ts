@@ -1,6 +1,6 @@
 import { Heap, type HeapItem } from './heap.js';
 
-export class Contender implements HeapItem {
+export class FairItem implements HeapItem {
   heapIndex = -1;
   /** Cost served so far, divided by weight. The lowest goes next. */
   pass = 0;
@@ -8,13 +8,13 @@ export class Contender implements HeapItem {
   promoted = false;
 }
 
-function precedes(a: Contender, b: Contender): boolean {
+function precedes(a: FairItem, b: FairItem): boolean {
   if (a.promoted !== b.promoted) return a.promoted;
   return a.pass === b.pass ? a.arrival < b.arrival : a.pass < b.pass;
 }
 
 /** Start-time fair queueing: tenants take turns by weight, charged by cost. */
-export class FairHeap<Item extends Contender> {
+export class FairHeap<Item extends FairItem> {
   private readonly heap = new Heap<Item>(precedes);
   private pass = 0;
   private arrivals = 0;

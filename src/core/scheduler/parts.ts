@@ -1,9 +1,9 @@
-import type { Stop } from '../hold.js';
+import type { ProbedHold } from '../hold.js';
 import type { Lane, WaitReason } from '../words.js';
 import type { Alarm } from './alarms.js';
-import type { Dealer } from './dealer.js';
-import { Contender } from './fair-heap.js';
-import type { NumberDesk } from './number-desk.js';
+import { FairItem } from './fair-heap.js';
+import type { LanePicker } from './lane-picker.js';
+import type { NumberScheduler } from './number-scheduler.js';
 import { Ring } from './ring.js';
 
 /** A message at the front of its stream. Knowing of it claims nothing. */
@@ -28,34 +28,38 @@ export class Stream {
 
   constructor(
     readonly key: StreamKey,
-    readonly seat: Seat,
+    readonly queue: TenantQueue,
   ) {}
+
+  get seat(): TenantQueue {
+    return this.queue;
+  }
 }
 
 /** One tenant in one lane: it contends with other tenants for slots. */
-export class Share extends Contender {
+export class TenantLane extends FairItem {
   weight = 1;
   servedAtMs = -Infinity;
-  /** Its seats that hold a token. */
-  readonly seats = new Ring<Seat>();
+  /** Its queues that hold a token. */
+  readonly queues = new Ring<TenantQueue>();
 }
 
 /** One tenant in one lane on one number: it contends with other tenants for that number's tokens, one at a time. */
-export class Seat extends Contender {
+export class TenantQueue extends FairItem {
   readonly streams = new Ring<Stream>();
   /** Waiting for a token, or holding one and waiting for a slot. */
   active = false;
   hasToken = false;
   token: Token = NO_TOKEN;
-  dealtAtMs = 0;
+  tokenAtMs = 0;
   unservedSinceMs = 0;
   /** What last stood in its way. */
   waitedFor: WaitReason = 'turn';
   ageing: Alarm | undefined;
 
   constructor(
-    readonly desk: NumberDesk,
-    readonly share: Share,
+    readonly number: NumberScheduler,
+    readonly tenantLane: TenantLane,
     readonly lane: Lane,
   ) {
     super();
@@ -74,7 +78,7 @@ export class Seat extends Contender {
 /** What must be undone if a token is given back. */
 export interface Token {
   usedReserve: boolean;
-  account: { dealer: Dealer; usedReserve: boolean } | undefined;
+  account: { picker: LanePicker; usedReserve: boolean } | undefined;
 }
 
 const NO_TOKEN: Token = { usedReserve: false, account: undefined };
@@ -100,5 +104,5 @@ export interface Turn extends Head {
   atMs: number;
   written: boolean;
   /** The holds that it tests. */
-  probes: readonly Stop[];
+  probes: readonly ProbedHold[];
 }

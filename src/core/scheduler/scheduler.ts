@@ -1,46 +1,46 @@
 import type { AccountSettings, NumberSettings, TenantSettings } from '../settings.js';
 import { LANES, type Lane, perLane, type WaitReason } from '../words.js';
-import { AccountDesk } from './account-desk.js';
+import { AccountScheduler } from './account-scheduler.js';
 import { Alarm, Alarms } from './alarms.js';
 import { FairHeap } from './fair-heap.js';
 import { BIT, LaneRound, type LaneRules, type LaneSet } from './lane-round.js';
-import { type Floor, NumberDesk } from './number-desk.js';
-import { type Head, Seat, Share, Stream, type StreamKey, type Turn, type TurnReason } from './parts.js';
+import { NumberScheduler, type SharedState } from './number-scheduler.js';
+import { type Head, Stream, type StreamKey, TenantLane, TenantQueue, type Turn, type TurnReason } from './parts.js';
 import { UniqueRing } from './ring.js';
 import { type SlotLimits, SlotUse, slotLimits } from './slots.js';
 
 /**
  * Decides who gets the next slot, in two stages, so that the shares hold on whichever resource is scarce.
  *
- * 1. Each number deals tokens to its seats (see NumberDesk).
- * 2. A free slot goes to a seat that holds a token: by lane, then tenant, then that tenant's numbers, then streams.
+ * 1. Each number assigns tokens to its queues (see NumberScheduler).
+ * 2. A free slot goes to a queue that holds a token: by lane, then tenant, then that tenant's numbers, then streams.
  *
- * While slots are free, a number deals one token at a time and it is used at once, so the number's order decides.
- * When slots run out, every seat is dealt a token, and the second stage decides.
+ * While slots are free, a number assigns one token at a time and it is used at once, so the number's order decides.
+ * When slots run out, every queue is assigned a token, and the second stage decides.
  */
 export class Scheduler {
   readonly slots = new SlotUse();
-  readonly numbers = new Map<string, NumberDesk>();
-  readonly accounts = new Map<string, AccountDesk>();
-  private readonly tenants = new Map<string, Record<Lane, Share>>();
-  private readonly ready = perLane(() => new FairHeap<Share>());
-  /** Desks that dealt a token when last asked, and may have more. */
-  private readonly generous: Floor['stirred'] = new UniqueRing();
-  private readonly floor: Floor;
+  readonly numbers = new Map<string, NumberScheduler>();
+  readonly accounts = new Map<string, AccountScheduler>();
+  private readonly tenants = new Map<string, Record<Lane, TenantLane>>();
+  private readonly ready = perLane(() => new FairHeap<TenantLane>());
+  /** Numbers and accounts that assigned a token when last asked, and may have more. */
+  private readonly mayHaveMore: SharedState['dirty'] = new UniqueRing();
+  private readonly shared: SharedState;
   private readonly round: LaneRound;
   private limits: SlotLimits;
 
   constructor(rules: LaneRules, slots: number) {
     this.limits = slotLimits(slots, rules.lanes);
-    this.floor = {
+    this.shared = {
       rules: { policy: rules.policy, lanes: rules.lanes },
       alarms: new Alarms(),
       numberLimits: this.limits,
-      stirred: new UniqueRing(),
+      dirty: new UniqueRing(),
       wantGrants: new Set(),
-      seatGotToken: (seat) => this.awaitSlot(seat),
+      onToken: (queue) => this.awaitSlot(queue),
     };
-    this.round = new LaneRound(this.floor.rules);
+    this.round = new LaneRound(this.shared.rules);
   }
 
   get slotCount(): number {
@@ -48,88 +48,88 @@ export class Scheduler {
   }
 
   get nextWakeMs(): number {
-    return this.floor.alarms.nextMs;
+    return this.shared.alarms.nextMs;
   }
 
   /** The numbers whose limiter should be asked for a grant. The caller empties it. */
   get wantGrants(): Set<string> {
-    return this.floor.wantGrants;
+    return this.shared.wantGrants;
   }
 
   setRules({ policy, lanes }: LaneRules, slots: number, numberCount: number): void {
     // One number whose requests hang must leave slots for the others.
     const perNumber = numberCount > 1 ? Math.max(1, Math.floor(slots * 0.75)) : slots;
-    const { rules, numberLimits } = this.floor;
+    const { rules, numberLimits } = this.shared;
     const hasSameSlots = slots === this.slotCount && perNumber === numberLimits.critical;
-    // Adding one tenant must not stir ten thousand numbers.
+    // Adding one tenant must not touch ten thousand numbers.
     if (hasSameSlots && policy === rules.policy && lanes === rules.lanes) return;
     Object.assign(rules, { policy, lanes });
     this.limits = slotLimits(slots, lanes);
-    this.floor.numberLimits = slotLimits(perNumber, lanes);
-    for (const number of this.numbers.values()) number.stir();
+    this.shared.numberLimits = slotLimits(perNumber, lanes);
+    for (const number of this.numbers.values()) number.markDirty();
   }
 
   setTenant({ name, weight }: Pick<TenantSettings, 'name' | 'weight'>): void {
-    const shares = this.tenants.get(name) ?? perLane(() => new Share());
-    for (const lane of LANES) shares[lane].weight = weight;
-    this.tenants.set(name, shares);
+    const lanes = this.tenants.get(name) ?? perLane(() => new TenantLane());
+    for (const lane of LANES) lanes[lane].weight = weight;
+    this.tenants.set(name, lanes);
   }
 
   setAccount({ name, rate }: Pick<AccountSettings, 'name' | 'rate'>, nowMs: number): void {
-    const account = this.accounts.get(name) ?? new AccountDesk(this.floor);
+    const account = this.accounts.get(name) ?? new AccountScheduler(this.shared);
     account.setRate(rate, nowMs);
     this.accounts.set(name, account);
   }
 
   setNumber(settings: Pick<NumberSettings, 'name' | 'account' | 'rate' | 'reserve'>, nowMs: number): void {
-    const account = this.accounts.get(settings.account) as AccountDesk;
-    const number = this.numbers.get(settings.name) ?? new NumberDesk(settings.name, account, this.floor);
+    const account = this.accounts.get(settings.account) as AccountScheduler;
+    const number = this.numbers.get(settings.name) ?? new NumberScheduler(settings.name, account, this.shared);
     number.account.numbers.delete(number);
     number.account = account;
     account.numbers.add(number);
     number.tokens.setRate(settings.rate, settings.reserve, nowMs);
-    number.stir();
+    number.markDirty();
     this.numbers.set(settings.name, number);
   }
 
   openStream(key: StreamKey): Stream {
-    const number = this.numbers.get(key.number) as NumberDesk;
-    const shares = this.tenants.get(key.tenant) as Record<Lane, Share>;
-    const seat = number.seats[key.lane].get(key.tenant) ?? new Seat(number, shares[key.lane], key.lane);
-    number.seats[key.lane].set(key.tenant, seat);
-    return new Stream(key, seat);
+    const number = this.numbers.get(key.number) as NumberScheduler;
+    const lanes = this.tenants.get(key.tenant) as Record<Lane, TenantLane>;
+    const queue = number.queues[key.lane].get(key.tenant) ?? new TenantQueue(number, lanes[key.lane], key.lane);
+    number.queues[key.lane].set(key.tenant, queue);
+    return new Stream(key, queue);
   }
 
   /** Replaces what is known of a stream's front. The heads are due, in order. */
   offer(stream: Stream, heads: readonly Head[], nowMs: number): void {
     stream.heads = heads.toReversed();
     if (heads.length === 0) return;
-    const { seat } = stream;
-    if (!stream.inRotation) seat.streams.add(stream);
+    const { queue } = stream;
+    if (!stream.inRotation) queue.streams.add(stream);
     stream.inRotation = true;
-    if (seat.active) return;
-    seat.active = true;
-    seat.unservedSinceMs = nowMs;
-    this.awaitToken(seat);
-    if (!seat.ageing || seat.ageing.atMs === Infinity) this.age(seat, nowMs);
+    if (queue.active) return;
+    queue.active = true;
+    queue.unservedSinceMs = nowMs;
+    this.awaitToken(queue);
+    if (!queue.ageing || queue.ageing.atMs === Infinity) this.age(queue, nowMs);
   }
 
   grant(numberName: string, nowMs: number): void {
     const number = this.numbers.get(numberName);
     number?.tokens.grant(nowMs);
-    number?.stir();
+    number?.markDirty();
   }
 
   next(nowMs: number): Turn | undefined {
-    this.floor.alarms.ringDue(nowMs);
+    this.shared.alarms.runDue(nowMs);
     for (;;) {
-      this.dealOneEach(nowMs);
+      this.assignOneEach(nowMs);
       const open = this.lanesWithSlot();
       if (open !== 0) {
         const turn = this.serve(open, nowMs);
         if (turn) return turn;
-      } else if (this.generous.size > 0) {
-        for (let desk = this.generous.take(); desk; desk = this.generous.take()) this.floor.stirred.add(desk);
+      } else if (this.mayHaveMore.size > 0) {
+        for (let each = this.mayHaveMore.take(); each; each = this.mayHaveMore.take()) this.shared.dirty.add(each);
       } else {
         return undefined;
       }
@@ -140,33 +140,33 @@ export class Scheduler {
   wrote(turn: Turn, nowMs: number): void {
     if (turn.written) return;
     turn.written = true;
-    const { desk } = turn.stream.seat;
-    desk.tokens.wrote(nowMs);
-    turn.token.account?.dealer.tokens.wrote(nowMs);
-    desk.stir();
-    desk.account.stir();
+    const { number } = turn.stream.queue;
+    number.tokens.wrote(nowMs);
+    turn.token.account?.picker.tokens.wrote(nowMs);
+    number.markDirty();
+    number.account.markDirty();
   }
 
   /** Frees the turn's slot. A turn that wrote nothing costs nothing. */
   finish(turn: Turn, nowMs: number): void {
-    const { seat } = turn.stream;
-    this.slots.byLane[seat.lane] -= 1;
-    seat.desk.slots.byLane[seat.lane] -= 1;
-    seat.desk.stir();
+    const { queue } = turn.stream;
+    this.slots.byLane[queue.lane] -= 1;
+    queue.number.slots.byLane[queue.lane] -= 1;
+    queue.number.markDirty();
     if (turn.written) return;
-    seat.desk.giveBack(turn.token, seat.lane, nowMs);
-    this.round.refund(seat.lane);
-    this.charge(seat, -turn.cost);
+    queue.number.giveBack(turn.token, queue.lane, nowMs);
+    this.round.refund(queue.lane);
+    this.charge(queue, -turn.cost);
   }
 
   /** What a stream with a head is waiting for now. */
-  causeOfWait({ seat }: Stream): WaitReason {
-    return seat.hasToken ? 'slots' : seat.desk.blockedBy[seat.lane];
+  causeOfWait({ queue }: Stream): WaitReason {
+    return queue.hasToken ? 'slots' : queue.number.blockedBy[queue.lane];
   }
 
-  private dealOneEach(nowMs: number): void {
-    const { stirred } = this.floor;
-    for (let desk = stirred.take(); desk; desk = stirred.take()) if (desk.deal(nowMs)) this.generous.add(desk);
+  private assignOneEach(nowMs: number): void {
+    const { dirty } = this.shared;
+    for (let each = dirty.take(); each; each = dirty.take()) if (each.assignToken(nowMs)) this.mayHaveMore.add(each);
   }
 
   private lanesWithSlot(): LaneSet {
@@ -180,80 +180,80 @@ export class Scheduler {
     let promoted = 0;
     for (const lane of LANES) if (this.ready[lane].hasPromoted) promoted |= BIT[lane];
     const lane = this.round.pick(open, promoted & open);
-    const share = this.ready[lane].take();
-    const seat = share.seats.take() as Seat;
-    seat.hasToken = false;
+    const tenantLane = this.ready[lane].take();
+    const queue = tenantLane.queues.take() as TenantQueue;
+    queue.hasToken = false;
 
-    // Since the token was dealt, a hold or a pause may have begun, or the heads may have been withdrawn.
-    const isStopped = seat.desk.obstacle(lane, nowMs) || seat.desk.tokens.isPaused(nowMs);
-    const stream = isStopped ? undefined : seat.nextStream();
+    // Since the token was assigned, a hold or a pause may have begun, or the heads may have been withdrawn.
+    const isStopped = queue.number.obstacle(lane, nowMs) || queue.number.tokens.isBlocked(nowMs);
+    const stream = isStopped ? undefined : queue.nextStream();
     const turn = stream && this.startTurn(stream, nowMs);
     if (!turn) {
-      seat.desk.giveBack(seat.token, lane, nowMs);
+      queue.number.giveBack(queue.token, lane, nowMs);
       this.round.refund(lane);
     }
-    seat.active = seat.streams.size > 0;
-    if (seat.active) this.awaitToken(seat);
-    if (share.seats.size > 0) this.ready[lane].join(share);
+    queue.active = queue.streams.size > 0;
+    if (queue.active) this.awaitToken(queue);
+    if (tenantLane.queues.size > 0) this.ready[lane].join(tenantLane);
     return turn;
   }
 
   private startTurn(stream: Stream, nowMs: number): Turn {
-    const { seat } = stream;
+    const { queue } = stream;
     const { id, cost } = stream.heads.pop() as Head;
-    const probes = seat.desk.stopsOn(seat.lane);
-    const why = probes.length > 0 ? 'probe' : this.reasonFor(seat);
-    const waitedFor = seat.dealtAtMs < nowMs ? 'slots' : seat.waitedFor;
-    for (const stop of probes) stop.probeAtMs = Infinity;
+    const probes = queue.number.holdsOn(queue.lane);
+    const why = probes.length > 0 ? 'probe' : this.reasonFor(queue);
+    const waitedFor = queue.tokenAtMs < nowMs ? 'slots' : queue.waitedFor;
+    for (const held of probes) held.probeAtMs = Infinity;
 
     stream.inRotation = stream.heads.length > 0;
-    if (stream.inRotation) seat.streams.add(stream);
-    seat.promoted = seat.share.promoted = false;
-    seat.unservedSinceMs = seat.share.servedAtMs = nowMs;
-    this.charge(seat, cost);
-    this.slots.byLane[seat.lane] += 1;
-    seat.desk.slots.byLane[seat.lane] += 1;
-    return { id, cost, stream, token: seat.token, why, waitedFor, atMs: nowMs, written: false, probes };
+    if (stream.inRotation) queue.streams.add(stream);
+    queue.promoted = queue.tenantLane.promoted = false;
+    queue.unservedSinceMs = queue.tenantLane.servedAtMs = nowMs;
+    this.charge(queue, cost);
+    this.slots.byLane[queue.lane] += 1;
+    queue.number.slots.byLane[queue.lane] += 1;
+    return { id, cost, stream, token: queue.token, why, waitedFor, atMs: nowMs, written: false, probes };
   }
 
-  private reasonFor({ desk, lane, promoted, share }: Seat): TurnReason {
-    if (promoted || share.promoted) return 'promoted';
-    let rivals = desk.waitingLanes;
+  private reasonFor({ number, lane, promoted, tenantLane }: TenantQueue): TurnReason {
+    if (promoted || tenantLane.promoted) return 'promoted';
+    let rivals = number.waitingLanes;
     for (const other of LANES) if (this.ready[other].size > 0) rivals |= BIT[other];
     if (rivals === 0) return 'uncontended';
     if (rivals === BIT[lane]) return 'tenant_turn';
     if (rivals & BIT.bulk && !this.slots.hasRoom('bulk', this.limits)) return 'reserved_slot';
     if (rivals & (BIT[lane] - 1)) return 'lane_share';
-    return this.floor.rules.policy === 'strict' ? 'strict_priority' : 'lane_priority';
+    return this.shared.rules.policy === 'strict' ? 'strict_priority' : 'lane_priority';
   }
 
-  private charge(seat: Seat, cost: number): void {
-    seat.desk.waiting[seat.lane].charge(seat, cost / seat.share.weight);
-    this.ready[seat.lane].charge(seat.share, cost / seat.share.weight);
+  private charge(queue: TenantQueue, cost: number): void {
+    queue.number.waiting[queue.lane].charge(queue, cost / queue.tenantLane.weight);
+    this.ready[queue.lane].charge(queue.tenantLane, cost / queue.tenantLane.weight);
   }
 
-  private awaitToken(seat: Seat): void {
-    seat.desk.waiting[seat.lane].join(seat);
-    seat.desk.stir();
+  private awaitToken(queue: TenantQueue): void {
+    queue.number.waiting[queue.lane].join(queue);
+    queue.number.markDirty();
   }
 
-  private awaitSlot(seat: Seat): void {
-    seat.hasToken = true;
-    seat.share.seats.add(seat);
-    this.ready[seat.lane].join(seat.share);
+  private awaitSlot(queue: TenantQueue): void {
+    queue.hasToken = true;
+    queue.tenantLane.queues.add(queue);
+    this.ready[queue.lane].join(queue.tenantLane);
   }
 
-  /** Promotes a seat that has gone unserved for too long, and sets the alarm for the next look. */
-  private age(seat: Seat, nowMs: number): void {
-    const { promoteAfterMs } = this.floor.rules.lanes[seat.lane];
-    if (!seat.active || promoteAfterMs === undefined) return;
-    const dueAtMs = seat.unservedSinceMs + promoteAfterMs;
+  /** Promotes a queue that has gone unserved for too long, and sets the alarm for the next look. */
+  private age(queue: TenantQueue, nowMs: number): void {
+    const { promoteAfterMs } = this.shared.rules.lanes[queue.lane];
+    if (!queue.active || promoteAfterMs === undefined) return;
+    const dueAtMs = queue.unservedSinceMs + promoteAfterMs;
     if (dueAtMs <= nowMs) {
-      seat.desk.waiting[seat.lane].promote(seat);
+      queue.number.waiting[queue.lane].promote(queue);
       // Otherwise every number that a tenant has would buy it one more promoted slot.
-      if (seat.share.servedAtMs + promoteAfterMs <= nowMs) this.ready[seat.lane].promote(seat.share);
+      if (queue.tenantLane.servedAtMs + promoteAfterMs <= nowMs) this.ready[queue.lane].promote(queue.tenantLane);
     }
-    seat.ageing ??= new Alarm((atMs) => this.age(seat, atMs));
-    this.floor.alarms.set(seat.ageing, dueAtMs > nowMs ? dueAtMs : nowMs + Math.max(1, promoteAfterMs));
+    queue.ageing ??= new Alarm((atMs) => this.age(queue, atMs));
+    this.shared.alarms.set(queue.ageing, dueAtMs > nowMs ? dueAtMs : nowMs + Math.max(1, promoteAfterMs));
   }
 }

@@ -12,7 +12,7 @@ const WHOLE_TOKEN = 0.999999;
  * The right to send on one number or account.
  *
  * Grants fill a stock, which drips evenly into a small hand. Bulk leaves the reserve in the hand, so a burst of
- * replies finds tokens at once. Behind the hand stands a brake, which counts real writes: however long a dealt token
+ * replies finds tokens at once. Behind the hand stands a brake, which counts real writes: however long a assigned token
  * waits for a slot or a commit, no sliding second holds more than the rate.
  */
 export class Tokens {
@@ -21,7 +21,7 @@ export class Tokens {
   private hand = 0;
   private drippedAtMs: number | undefined;
   private nextBulkAtMs = -Infinity;
-  private pausedUntilMs = -Infinity;
+  private blockedUntilMs = -Infinity;
   private unwritten = 0;
   private readonly written = new SlidingSecond();
   private readonly throttle = new Throttle();
@@ -68,7 +68,7 @@ export class Tokens {
       missing > 0 ? nowMs + ((missing + 1 - WHOLE_TOKEN) * 1000) / limit : nowMs,
       useReserve ? nowMs : this.nextBulkAtMs,
       this.brakeIsOff(useReserve, nowMs) ? nowMs : this.written.nextDropMs,
-      this.pausedUntilMs,
+      this.blockedUntilMs,
     );
   }
 
@@ -100,12 +100,12 @@ export class Tokens {
     this.throttle.observe(this.rate, this.written.count(nowMs), startedAtMs, nowMs);
   }
 
-  pauseUntil(untilMs: number): void {
-    this.pausedUntilMs = Math.max(this.pausedUntilMs, untilMs);
+  blockUntil(untilMs: number): void {
+    this.blockedUntilMs = Math.max(this.blockedUntilMs, untilMs);
   }
 
-  isPaused(nowMs: number): boolean {
-    return this.pausedUntilMs > nowMs;
+  isBlocked(nowMs: number): boolean {
+    return this.blockedUntilMs > nowMs;
   }
 
   private get grantSize(): number {

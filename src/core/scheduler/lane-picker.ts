@@ -3,13 +3,13 @@ import { BIT, LaneRound, type LaneRules, type LaneSet } from './lane-round.js';
 import type { Tokens } from './tokens.js';
 
 /** Decides which lane gets the next token of one number or account. */
-export class Dealer {
+export class LanePicker {
   /** After `pick` has found no token: when to ask again. */
   retryAtMs = Infinity;
   /** Whether the last pick may dip into the reserve. */
   usesReserve = false;
   private readonly round: LaneRound;
-  /** Tokens dealt in a row while both bulk and an urgent lane were waiting. */
+  /** Tokens assigned in a row while both bulk and an urgent lane were waiting. */
   private urgentRun = 0;
   private readonly readyAtMs = perLane(() => 0);
 

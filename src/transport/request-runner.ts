@@ -6,7 +6,7 @@ import { type Ending, type Progress, type Send, sharedClockMs, type Task } from 
 import { lostOutcome, type Tickets } from './tickets.js';
 
 /** Makes a sender thread's requests, and reports on them once for each turn of its event loop. */
-export class Courier {
+export class RequestRunner {
   readonly connections = new Connections();
   private progress: Progress | undefined;
   private readonly finishedTasks: (() => void)[] = [];
@@ -16,7 +16,7 @@ export class Courier {
     private readonly post: (progress: Progress) => void,
   ) {}
 
-  carry(task: Task): Promise<void> {
+  run(task: Task): Promise<void> {
     // The pool sends an empty task to learn that the thread is up.
     if (task.sends.length === 0) return Promise.resolve();
     return new Promise((resolve) => {
@@ -41,7 +41,7 @@ export class Courier {
       setImmediate(() => {
         this.post(this.progress as Progress);
         this.progress = undefined;
-        // Only now, so that a thread which dies with outcomes in hand still has their task open.
+        // Only now, so that a thread which dies with unreported outcomes still has their task open.
         for (const resolve of this.finishedTasks.splice(0)) resolve();
       });
     }
@@ -56,7 +56,7 @@ class Request implements Dispatcher.DispatchHandler {
   private readonly chunks: Buffer[] = [];
 
   constructor(
-    private readonly courier: Courier,
+    private readonly runner: RequestRunner,
     private readonly send: Send,
     private readonly writeByMs: number,
     private readonly end: (ending: Ending) => void,
@@ -64,14 +64,13 @@ class Request implements Dispatcher.DispatchHandler {
 
   start(): void {
     const { route, body } = this.send;
-    this.client = this.courier.connections.take(route.origin);
+    this.client = this.runner.connections.take(route.origin);
     this.client.dispatch({ method: 'POST', path: route.path, headers: route.headers, body }, this);
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
     const inTime = this.writeByMs === Infinity || sharedClockMs() < this.writeByMs;
-    if (inTime && this.courier.tickets.claimWrite(this.send.ticket))
-      this.courier.report().written.push(this.send.ticket);
+    if (inTime && this.runner.tickets.claimWrite(this.send.ticket)) this.runner.report().written.push(this.send.ticket);
     else controller.abort(new Error('the request was withdrawn'));
   }
 
@@ -88,7 +87,7 @@ class Request implements Dispatcher.DispatchHandler {
     const { client, send, status, chunks } = this;
     if (!client) return;
     this.client = undefined;
-    this.courier.connections.putBack(send.route.origin, client);
+    this.runner.connections.putBack(send.route.origin, client);
     const body = (chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)).toString();
     const outcome = readReply(status, body, (name) => this.headers[name]?.toString(), send.to);
     this.end(send.keepReply ? [send.ticket, outcome, { status, body }] : [send.ticket, outcome]);
@@ -102,7 +101,7 @@ class Request implements Dispatcher.DispatchHandler {
     const { client, send } = this;
     if (!client) return;
     this.client = undefined;
-    this.end([send.ticket, lostOutcome(this.courier.tickets, send.ticket, cause)]);
+    this.end([send.ticket, lostOutcome(this.runner.tickets, send.ticket, cause)]);
     void client.destroy();
   }
 }
