@@ -42,6 +42,8 @@ export const DEFAULTS = {
   onUnknown: 'keep',
   account: { baseUrl: 'https://graph.facebook.com/v25.0', dailyReserve: '10%' },
   number: { rate: 80, reserve: '5%', pair: { burst: 45, every: '6s' } },
-  tenant: { weight: 1, repliesPerInbound: 20, maxQueued: 10_000_000 },
+  tenant: { weight: 1, repliesPerInbound: 20, maxQueued: 10_000_000, maxMediaBytes: 2 ** 30 },
+  autoPause: { failures: '90%', optOuts: '10%', redQuality: true, sample: 200 },
+  kafka: { groupId: 'fairlane' },
   rabbitmq: { prefetch: 256 },
 } as const;

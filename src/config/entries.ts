@@ -3,6 +3,7 @@ import { Webhook } from 'standardwebhooks';
 import type {
   AccountSettings,
   AppSettings,
+  EventEndpoint,
   ForwardTarget,
   NumberSettings,
   Portion,
@@ -12,9 +13,12 @@ import type {
 import type { Audit } from './audit.js';
 import { DEFAULTS } from './defaults.js';
 import { hashKey } from './keys.js';
-import type { AccountConfig, AppConfig, NumberConfig, TenantConfig } from './schema.js';
+import type { AccountConfig, AppConfig, EventsConfig, NumberConfig, TenantConfig } from './schema.js';
+import { tokenOf } from './token.js';
 
 // The named entries of a configuration, whether they come from a file or one at a time from the API.
+
+const SECRET_FIX = 'Write whsec_ and the output of `openssl rand -base64 32`.';
 
 export function appOf(name: string, app: AppConfig, audit: Audit): AppSettings {
   const forward = forwardTargets(`apps.${name}.forward`, app.forward ?? [], audit);
@@ -34,9 +38,11 @@ export function accountOf(
     audit.report(`${path}.app`, 'is missing. There are several apps: name the one that issued the token.');
   else if (account.appSecretProof)
     audit.report(`${path}.appSecretProof`, "needs an app's secret. Add the app under apps.");
+  const token = tokenOf(path, account, audit);
+  if (token === undefined) audit.report(`${path}.token`, 'is missing. Write the access token, or name a tokenFile.');
   return {
     name,
-    token: account.token,
+    token: token ?? '',
     app,
     baseUrl: baseUrlOf(`${path}.baseUrl`, account.baseUrl ?? DEFAULTS.account.baseUrl, audit),
     rate: account.rate,
@@ -72,14 +78,17 @@ export function numberOf(
     tenants: [...number.tenants],
     wabaId: number.wabaId,
     messagingAccountId: number.messagingAccountId,
-    token: number.token,
+    token: tokenOf(path, number, audit),
     forward: number.forward && forwardTargets(`${path}.forward`, number.forward, audit),
     rate: number.rate ?? DEFAULTS.number.rate,
+    rateIsSet: number.rate !== undefined,
     reserve: parsePortion(number.reserve ?? DEFAULTS.number.reserve),
     pair: {
       burst: number.pair?.burst ?? DEFAULTS.number.pair.burst,
       everyMs: audit.durationMs(`${path}.pair.every`, number.pair?.every ?? DEFAULTS.number.pair.every),
     },
+    stopWords: number.stopWords?.slice(),
+    startWords: number.startWords?.slice(),
   };
 }
 
@@ -97,11 +106,24 @@ export function tenantOf(name: string, tenant: TenantConfig, audit: Audit): Tena
     repliesPerInbound: tenant.repliesPerInbound ?? DEFAULTS.tenant.repliesPerInbound,
     defaultCountry,
     maxQueued: tenant.maxQueued ?? DEFAULTS.tenant.maxQueued,
-    events: tenant.events && {
-      url: audit.url(`${path}.events.url`, tenant.events.url),
-      secret: signingSecret(`${path}.events.secret`, tenant.events.secret, audit),
-    },
+    rate: tenant.rate,
+    dailyMessages: tenant.dailyMessages,
+    maxMediaBytes: tenant.maxMediaBytes ?? DEFAULTS.tenant.maxMediaBytes,
+    marketingGapMs:
+      tenant.marketingGap === undefined ? undefined : audit.durationMs(`${path}.marketingGap`, tenant.marketingGap),
+    eventTypes: tenant.events && [...(tenant.events.types ?? ['*'])],
+    events: tenant.events && endpointOf(`${path}.events`, tenant.events, audit),
   };
+}
+
+function endpointOf(path: string, events: EventsConfig, audit: Audit): EventEndpoint | undefined {
+  const { url, batch } = events;
+  const [secret, previousSecret] = (['secret', 'previousSecret'] as const).map(
+    (field) => events[field] && signingSecret(`${path}.${field}`, events[field], audit),
+  );
+  if (url === undefined) return undefined;
+  if (secret === undefined) audit.report(`${path}.secret`, `is missing. ${SECRET_FIX}`);
+  return { url: audit.url(`${path}.url`, url), secret: secret ?? '', previousSecret, batch };
 }
 
 export function keyHashOf(path: string, key: string | undefined, audit: Audit): string | undefined {
@@ -111,7 +133,11 @@ export function keyHashOf(path: string, key: string | undefined, audit: Audit): 
 }
 
 export function parsePortion(portion: number | string): Portion {
-  return typeof portion === 'number' ? { count: portion } : { fraction: Number.parseFloat(portion) / 100 };
+  return typeof portion === 'number' ? { count: portion } : { fraction: parsePercentage(portion) };
+}
+
+export function parsePercentage(text: string): number {
+  return Number.parseFloat(text) / 100;
 }
 
 function forwardTargets(path: string, targets: NonNullable<AppConfig['forward']>, audit: Audit): ForwardTarget[] {
@@ -132,10 +158,7 @@ function signingSecret(path: string, secret: string, audit: Audit): string {
   try {
     new Webhook(secret);
   } catch {
-    audit.report(
-      path,
-      'is not base64, as Standard Webhooks requires. Write whsec_ and the output of `openssl rand -base64 32`.',
-    );
+    audit.report(path, `is not base64, as Standard Webhooks requires. ${SECRET_FIX}`);
   }
   return secret;
 }

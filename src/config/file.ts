@@ -28,6 +28,9 @@ export async function readConfigFile(path: string, env: NodeJS.ProcessEnv = proc
     Audit.run((audit) => typed(written, Config, '', (text, at) => fillVariables(text, at, env, audit))),
   );
   const { listen = DEFAULTS.listen, store = DEFAULTS.store } = config;
+  for (const entry of [config.accounts, config.numbers].flatMap((entries) => Object.values(entries ?? {}))) {
+    if (entry.tokenFile !== undefined) entry.tokenFile = resolve(dirname(path), entry.tokenFile);
+  }
   return {
     ...config,
     listen,

@@ -1,18 +1,21 @@
-import type { AccountSettings, NumberSettings, RabbitSettings, Settings, TenantSettings } from '../core/settings.js';
+import { Type } from '@sinclair/typebox';
+import type { AccountSettings, AutoPauseSettings, NumberSettings, Settings, TenantSettings } from '../core/settings.js';
 import { perLane } from '../core/words.js';
 import { checker } from '../schema/checker.js';
 import { Name } from '../schema/scalars.js';
 import { Audit } from './audit.js';
+import { kafkaOf, rabbitOf, sqsOf } from './brokers.js';
 import { DEFAULTS } from './defaults.js';
-import { accountOf, appOf, keyHashOf, numberOf, tenantOf } from './entries.js';
+import { accountOf, appOf, keyHashOf, numberOf, parsePercentage, tenantOf } from './entries.js';
 import { laneOf } from './lanes.js';
-import { AccountConfig, Config, NumberConfig, type RabbitConfig, TenantConfig } from './schema.js';
+import { AccountConfig, Config, NumberConfig, TenantConfig } from './schema.js';
 
 export const checkConfig = checker(Config, 'invalid_config');
 const checkName = checker(Name, 'invalid_config');
 const checkTenant = checker(TenantConfig, 'invalid_config');
-const checkAccount = checker(AccountConfig, 'invalid_config');
-const checkNumber = checker(NumberConfig, 'invalid_config');
+// Through the API, a path would let a caller have any file on the server sent to a `baseUrl` of its choice.
+const checkAccount = checker(Type.Omit(AccountConfig, ['tokenFile']), 'invalid_config');
+const checkNumber = checker(Type.Omit(NumberConfig, ['tokenFile']), 'invalid_config');
 
 const ADDRESS = /^(?:(?:\[(?<ipv6>[\da-f:.]+)\]|(?<host>[\w.-]+)):)?(?<port>\d{1,5})$/i;
 const LONGEST_WAIT = { most: '24h' };
@@ -40,11 +43,14 @@ export function resolveConfig(input: unknown): Settings {
       deliveredWaitMs: audit.durationMs('deliveredWait', config.deliveredWait ?? DEFAULTS.deliveredWait, LONGEST_WAIT),
       retentionMs: audit.durationMs('retention', config.retention ?? DEFAULTS.retention),
       lanes: perLane((lane) => laneOf(lane, config.lanes?.[lane] ?? {}, audit)),
+      autoPause: autoPauseOf(config),
       apps,
       accounts,
       numbers,
       tenants,
       rabbitmq: config.rabbitmq && rabbitOf(config.rabbitmq, tenants, audit),
+      kafka: config.kafka && kafkaOf(config.kafka, tenants, audit),
+      sqs: config.sqs && sqsOf(config.sqs, tenants, audit),
     };
   });
 }
@@ -110,10 +116,12 @@ function slotsOf(config: Config, audit: Audit): Pick<Settings, 'slots' | 'maxSlo
   return { slots, maxSlots };
 }
 
-function rabbitOf({ url, prefetch, queues }: RabbitConfig, tenants: Settings['tenants'], audit: Audit): RabbitSettings {
-  queues.forEach(({ name, tenant }, index) => {
-    audit.unique(`rabbitmq.queues[${index}].name`, 'queue', name, 'A queue belongs to one tenant: list it once.');
-    audit.reference(`rabbitmq.queues[${index}].tenant`, tenant, 'tenants', tenants);
-  });
-  return { url, prefetch: prefetch ?? DEFAULTS.rabbitmq.prefetch, queues: queues.map((queue) => ({ ...queue })) };
+function autoPauseOf({ autoPause }: Config): AutoPauseSettings {
+  const { failures, optOuts, redQuality, sample } = DEFAULTS.autoPause;
+  return {
+    failureShare: parsePercentage(autoPause?.failures ?? failures),
+    optOutShare: parsePercentage(autoPause?.optOuts ?? optOuts),
+    redQuality: autoPause?.redQuality ?? redQuality,
+    sample: autoPause?.sample ?? sample,
+  };
 }

@@ -53,8 +53,13 @@ export interface NumberSettings {
   token: string | undefined;
   forward: ForwardTarget[] | undefined;
   rate: number;
+  /** If not, `rate` is the default, and gives way to what the provider says. */
+  rateIsSet: boolean;
   reserve: Portion;
   pair: { burst: number; everyMs: number };
+  /** Undefined stands for the built-in list. */
+  stopWords: string[] | undefined;
+  startWords: string[] | undefined;
 }
 
 export interface TenantSettings {
@@ -66,7 +71,48 @@ export interface TenantSettings {
   repliesPerInbound: number;
   defaultCountry: string | undefined;
   maxQueued: number;
-  events: { url: string; secret: string } | undefined;
+  /** Its bulk messages a second, over all its numbers. May be below 1. */
+  rate: number | undefined;
+  /** Its bulk messages in a rolling day. */
+  dailyMessages: number | undefined;
+  maxMediaBytes: number;
+  marketingGapMs: number | undefined;
+  /** The events that it wants, as types or as prefixes that end in `*`. Undefined if it has no `events` setting. */
+  eventTypes: string[] | undefined;
+  /** Where they are posted. Undefined without a URL. */
+  events: EventEndpoint | undefined;
+}
+
+export interface EventEndpoint {
+  url: string;
+  secret: string;
+  /** Signs too, while the receiver moves to the new secret. */
+  previousSecret: string | undefined;
+  /** The most events in one POST. Undefined posts each by itself, unwrapped. */
+  batch: number | undefined;
+}
+
+/** When a campaign is paused to protect its number. A share of 1 is never passed. */
+export interface AutoPauseSettings {
+  failureShare: number;
+  optOutShare: number;
+  redQuality: boolean;
+  /** The fewest rows on which a share is judged. */
+  sample: number;
+}
+
+export interface KafkaSettings {
+  brokers: string[];
+  groupId: string;
+  tls: boolean;
+  sasl: { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string } | undefined;
+  topics: { name: string; tenant: string }[];
+}
+
+export interface SqsSettings {
+  region: string | undefined;
+  endpoint: string | undefined;
+  queues: { url: string; tenant: string }[];
 }
 
 export interface RabbitSettings {
@@ -92,11 +138,14 @@ export interface Settings {
   deliveredWaitMs: number;
   retentionMs: number;
   lanes: Record<Lane, LaneSettings>;
+  autoPause: AutoPauseSettings;
   apps: Map<string, AppSettings>;
   accounts: Map<string, AccountSettings>;
   numbers: Map<string, NumberSettings>;
   tenants: Map<string, TenantSettings>;
   rabbitmq: RabbitSettings | undefined;
+  kafka: KafkaSettings | undefined;
+  sqs: SqsSettings | undefined;
 }
 
 export function portionOf(portion: Portion, whole: number): number {

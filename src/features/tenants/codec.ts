@@ -1,7 +1,7 @@
 import { FairlaneError } from '../../core/refusal.js';
 import type { Settings } from '../../core/settings.js';
 import type { EntryKind, EntryOf } from '../../core/settings-change.js';
-import type { JsonObject } from '../../schema/json.js';
+import { asObject, isObject, type JsonObject } from '../../schema/json.js';
 import { type Known, rulesOf } from './kinds.js';
 import { claimConflict, type EntryName, type StoredEntry } from './queries/directory.js';
 import { Vault } from './vault.js';
@@ -29,22 +29,26 @@ export class Codec {
   /** A secret that is left out is kept from `before`, and one that is null is removed. */
   encode(entry: EntryName, written: JsonObject, before: StoredEntry | undefined, known: Known): Contents {
     const rules = rulesOf(entry.kind);
-    const given = rules.secretIn(written);
-    const value =
-      given === undefined || given === null
-        ? rules.withSecret(written, given === undefined && before ? this.secretOf(before) : undefined)
-        : written;
+    const kept = before ? this.secretsOf(before) : [];
+    const secrets = rules.secretPaths.map((path, index) => {
+      const given = valueAt(written, path);
+      return given === undefined ? kept[index] : (given ?? undefined);
+    });
+    const value = withSecrets(entry, written, secrets);
     const resolved = this.resolve(entry, value, known, before?.claim ?? null);
-    const secret = rules.secretIn(value) as string | undefined;
+    const sealed = rules.secretPaths.map((path) => {
+      const secret = valueAt(value, path) as string | undefined;
+      return secret === undefined ? '' : this.vault.seal(`${entry.kind}.${entry.name}.${path}`, secret);
+    });
     return {
-      body: JSON.stringify(rules.bodyOf(value, resolved)),
-      sealed: secret === undefined ? null : this.vault.seal(secretPathOf(entry), secret),
+      body: JSON.stringify(rules.bodyOf(withSecrets(entry, value, []), resolved)),
+      sealed: sealed.some(Boolean) ? sealed.join(',') : null,
       claim: rules.claimOf(resolved) ?? null,
     };
   }
 
   decode(entry: StoredEntry, body: JsonObject, known: Known): EntryOf<EntryKind> {
-    return this.resolve(entry, rulesOf(entry.kind).withSecret(body, this.secretOf(entry)), known, entry.claim);
+    return this.resolve(entry, withSecrets(entry, body, this.secretsOf(entry)), known, entry.claim);
   }
 
   private resolve(entry: EntryName, value: JsonObject, known: Known, storedClaim: string | null): EntryOf<EntryKind> {
@@ -57,11 +61,31 @@ export class Codec {
     return resolved;
   }
 
-  private secretOf(entry: StoredEntry): string | undefined {
-    return entry.sealed === null ? undefined : this.vault.open(secretPathOf(entry), entry.sealed);
+  private secretsOf(entry: StoredEntry): (string | undefined)[] {
+    return sealedIn(entry).map(([path, sealed]) =>
+      sealed ? this.vault.open(`${entry.kind}.${entry.name}.${path}`, sealed) : undefined,
+    );
   }
 }
 
-function secretPathOf({ kind, name }: EntryName): string {
-  return `${kind}.${name}.${rulesOf(kind).secretPath}`;
+/** Each of the entry's secret fields, with its encrypted value if it is set. */
+export function sealedIn({ kind, sealed }: StoredEntry): [path: string, sealed: string | undefined][] {
+  const parts = sealed?.split(',') ?? [];
+  return rulesOf(kind).secretPaths.map((path, index) => [path, parts[index]]);
+}
+
+function withSecrets({ kind }: EntryName, value: JsonObject, secrets: unknown[]): JsonObject {
+  return rulesOf(kind).secretPaths.reduce((each, path, index) => withValueAt(each, path, secrets[index]), value);
+}
+
+function valueAt(value: JsonObject, path: string): unknown {
+  return path.split('.').reduce<unknown>((part, key) => asObject(part)[key], value);
+}
+
+/** A field whose parent is absent is left out. */
+function withValueAt(value: JsonObject, path: string, field: unknown): JsonObject {
+  const [key = '', inner] = path.split('.');
+  if (inner === undefined) return { ...value, [key]: field };
+  const parent = value[key];
+  return isObject(parent) ? { ...value, [key]: { ...parent, [inner]: field } } : value;
 }

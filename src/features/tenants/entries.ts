@@ -1,20 +1,26 @@
 import { Type } from '@sinclair/typebox';
-import type { AccountConfig, NumberConfig, TenantConfig } from '../../config/schema.js';
+import type { AccountConfig, EventsConfig, NumberConfig, TenantConfig } from '../../config/schema.js';
 import type { EntryKind } from '../../core/settings-change.js';
 import { checker } from '../../schema/checker.js';
 import type { Page } from '../../schema/common.js';
 import type { JsonObject } from '../../schema/json.js';
 import { Name } from '../../schema/scalars.js';
 import type { Service } from '../../service/service.js';
-import { rulesOf } from './kinds.js';
+import { sealedIn } from './codec.js';
 import type { EntryName, StoredEntry } from './queries/directory.js';
 import { type EntryFacts, EntryQuery } from './schemas.js';
 
 /** As in the file, except that a secret which is left out is kept, and one that is null is removed. */
 export interface EntryInputs {
-  tenants: Omit<TenantConfig, 'key' | 'events'> & { key?: string | null; events?: { url: string; secret?: string } };
-  accounts: Omit<AccountConfig, 'token'> & { token?: string };
-  numbers: Omit<NumberConfig, 'token'> & { token?: string | null };
+  tenants: Omit<TenantConfig, 'key' | 'events'> & {
+    key?: string | null;
+    events?: Omit<EventsConfig, 'secret' | 'previousSecret'> & {
+      secret?: string | null;
+      previousSecret?: string | null;
+    };
+  };
+  accounts: Omit<AccountConfig, 'tokenFile'>;
+  numbers: Omit<NumberConfig, 'token' | 'tokenFile'> & { token?: string | null };
 }
 
 export type EntryView<Kind extends EntryKind> = EntryFacts & Omit<EntryInputs[Kind], 'key' | 'token'>;
@@ -66,9 +72,7 @@ export function entriesOf<Kind extends EntryKind>({ engine, store }: Service, ki
   };
 }
 
-function secretsOf({ kind, sealed, claim }: StoredEntry): string[] {
-  return [
-    ...(kind === 'tenants' && claim !== null ? ['key'] : []),
-    ...(sealed === null ? [] : [rulesOf(kind).secretPath]),
-  ];
+function secretsOf(entry: StoredEntry): string[] {
+  const stored = sealedIn(entry).flatMap(([path, sealed]) => (sealed ? [path] : []));
+  return entry.kind === 'tenants' && entry.claim !== null ? ['key', ...stored] : stored;
 }

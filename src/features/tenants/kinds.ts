@@ -2,19 +2,17 @@ import { resolveAccount, resolveNumber, resolveTenant } from '../../config/resol
 import { numbersOfAccount, numbersOfTenant, numbersWithId, tenantsWithKeyHash } from '../../core/lookups.js';
 import type { NumberSettings, Settings } from '../../core/settings.js';
 import type { EntryKind, EntryOf } from '../../core/settings-change.js';
-import { asObject, type JsonObject } from '../../schema/json.js';
+import type { JsonObject } from '../../schema/json.js';
 
 export type Known = Pick<Settings, 'apps' | 'accounts' | 'tenants'>;
 
 /** All that differs between a stored tenant, account and number. */
 interface Rules<Entry> {
-  /** The field that is stored encrypted. */
-  secretPath: string;
-  secretIn(value: JsonObject): unknown;
-  withSecret(value: JsonObject, secret: string | undefined): JsonObject;
+  /** The fields that are stored encrypted. The order is that of the stored text. */
+  secretPaths: string[];
   /** `claim` is that of the stored entry. */
   resolve(name: string, value: JsonObject, known: Known, claim: string | null): Entry;
-  /** What is stored in the clear. */
+  /** What is stored in the clear, of a value without its secrets. */
   bodyOf(value: JsonObject, entry: Entry): JsonObject;
   claimOf(entry: Entry): string | undefined;
   /** Who in the file has that claim already. */
@@ -22,42 +20,33 @@ interface Rules<Entry> {
   dependentsIn(settings: Settings, name: string): NumberSettings[];
 }
 
-const TOKEN = {
-  secretPath: 'token',
-  secretIn: ({ token }: JsonObject): unknown => token,
-  withSecret: (value: JsonObject, token: string | undefined): JsonObject => ({ ...value, token }),
-};
-
 /** In the order in which they refer to each other. */
 const KINDS: { [Kind in EntryKind]: Rules<EntryOf<Kind>> } = {
   tenants: {
-    secretPath: 'events.secret',
-    secretIn: ({ events }) => asObject(events).secret,
-    withSecret: (value, secret) =>
-      value.events === undefined ? value : { ...value, events: { ...asObject(value.events), secret } },
+    secretPaths: ['events.secret', 'events.previousSecret'],
     resolve(name, value, _known, claim) {
       const tenant = resolveTenant(name, { ...value, key: value.key ?? undefined });
       return value.key === undefined ? { ...tenant, keyHash: claim ?? undefined } : tenant;
     },
-    bodyOf: (value, { events }) => ({ ...value, key: undefined, events: events && { url: events.url } }),
+    bodyOf: (value) => ({ ...value, key: undefined }),
     claimOf: ({ keyHash }) => keyHash,
     rivalIn: ({ adminKeyHash, tenants }, claim) =>
       claim === adminKeyHash ? 'the admin' : pathOf('tenants', tenantsWithKeyHash(tenants, claim)[0]),
     dependentsIn: ({ numbers }, name) => numbersOfTenant(numbers, name),
   },
   accounts: {
-    ...TOKEN,
+    secretPaths: ['token'],
     resolve: resolveAccount,
     // The default app is written down, so that a second app in the file leaves no doubt.
-    bodyOf: (value, { app }) => ({ ...value, token: undefined, app }),
+    bodyOf: (value, { app }) => ({ ...value, app }),
     claimOf: () => undefined,
     rivalIn: () => undefined,
     dependentsIn: ({ numbers }, name) => numbersOfAccount(numbers, name),
   },
   numbers: {
-    ...TOKEN,
+    secretPaths: ['token'],
     resolve: resolveNumber,
-    bodyOf: (value) => ({ ...value, token: undefined }),
+    bodyOf: (value) => value,
     claimOf: ({ phoneNumberId }) => phoneNumberId,
     rivalIn: ({ numbers }, claim) =>
       pathOf(

@@ -1,5 +1,5 @@
 import { type TObject, Type } from '@sinclair/typebox';
-import { AccountConfig, NumberConfig, TenantConfig } from '../../config/schema.js';
+import { AccountConfig, EventsConfig, NumberConfig, TenantConfig } from '../../config/schema.js';
 import type { EntryKind } from '../../core/settings-change.js';
 import { Fields, Nullable, PageOf } from '../../schema/common.js';
 import { operation } from '../../service/operation.js';
@@ -9,7 +9,7 @@ import { EntryFacts, EntryQuery } from './schemas.js';
 const Kept = Type.Optional(
   Nullable(Type.String({ writeOnly: true, description: 'Left out, it is kept. Null removes it.' })),
 );
-const Events = Type.Optional(Fields({ url: TenantConfig.properties.events.properties.url, secret: Kept }));
+const Events = Type.Optional(Fields({ ...EventsConfig.properties, secret: Kept, previousSecret: Kept }));
 
 function operationsOn<Kind extends EntryKind>(kind: Kind, noun: string, body: TObject) {
   const response = Type.Object({ ...EntryFacts.properties, ...Type.Omit(body, ['key', 'token']).properties });
@@ -53,6 +53,14 @@ function operationsOn<Kind extends EntryKind>(kind: Kind, noun: string, body: TO
 
 export const tenantOperations = {
   tenants: operationsOn('tenants', 'Tenant', Fields({ ...TenantConfig.properties, key: Kept, events: Events })),
-  accounts: operationsOn('accounts', 'Account', Fields({ ...AccountConfig.properties, token: Kept })),
-  numbers: operationsOn('numbers', 'Number', Fields({ ...NumberConfig.properties, token: Kept })),
+  accounts: operationsOn(
+    'accounts',
+    'Account',
+    Fields({ ...Type.Omit(AccountConfig, ['tokenFile']).properties, token: Kept }),
+  ),
+  numbers: operationsOn(
+    'numbers',
+    'Number',
+    Fields({ ...Type.Omit(NumberConfig, ['tokenFile']).properties, token: Kept }),
+  ),
 };
