@@ -19,6 +19,8 @@ export interface Campaign {
   sendAtMs?: number;
   expiresAtMs?: number;
   sendWindow?: SendWindow;
+  /** Messages a second, over all its streams. May be below 1. */
+  rate?: number;
   startedAtMs?: number;
   finishedAtMs?: number;
   /** Why fairlane paused it. Absent when a person did. */
