@@ -3,11 +3,14 @@ import { Webhook } from 'standardwebhooks';
 import { Agent } from 'undici';
 import { formatId } from '../../core/ids.js';
 import { backoffMs, GIVE_UP_MS } from '../../core/retry.js';
+import type { SettingsChange } from '../../core/settings-change.js';
 import type { Context } from '../../runtime/context.js';
+import { Repeater } from '../../runtime/repeater.js';
 import { WakeTimer } from '../../runtime/wake-timer.js';
+import type { Notice } from '../../store/notices.js';
 import { signWebhook } from '../../whatsapp/webhook.js';
 import type { Post, Round } from './queries/delivery.js';
-import type { Destination } from './queries/outbox.js';
+import type { Destination } from './queries/log.js';
 
 const TIMEOUT_MS = 10_000;
 const LARGEST_ROUND = 64;
@@ -34,8 +37,20 @@ export class EventDelivery {
 
   constructor(
     private readonly context: Context,
-    private readonly installation: () => string,
+    private readonly installation = (): string => (context as unknown as { installation: string }).installation,
   ) {}
+
+  private readonly poll = new Repeater(10_000, () => this.look().then(() => false));
+
+  start(): void {
+    void this.poll.run();
+  }
+
+  configure(_change: SettingsChange): void {}
+
+  hear(notice: Notice): void {
+    if (notice.kind === 'outbox') this.notice(notice.destination);
+  }
 
   /** Finds what earlier runs and other nodes left. */
   async look(): Promise<void> {
@@ -59,6 +74,7 @@ export class EventDelivery {
   /** What is cut short stays in the outbox, and is due at the next start. */
   async stop(): Promise<void> {
     this.stopped = true;
+    await this.poll.stop();
     const working = Promise.all([...this.routes.values()].map((route) => route.working));
     const grace = setTimeout(() => void this.agent.destroy(), 1000);
     await working;

@@ -1,5 +1,5 @@
 import type { Transaction } from '../../../store/transaction.js';
-import { emitEvent } from './outbox.js';
+import { emitEvent } from './log.js';
 
 /** Something that a person should look at. It never holds a phone number or a message's text. */
 export interface Alert {

@@ -3,7 +3,7 @@ import { procedure } from '../../../store/procedure.js';
 import type { MessageObserver } from '../../../store/session.js';
 import { messageView } from '../../messages/queries/view.js';
 import type { MessageView } from '../../messages/schemas.js';
-import { emitEvent, wantsEvents } from './outbox.js';
+import { emitEvent, wantsEvents } from './log.js';
 
 declare module '../../../store/notices.js' {
   interface FeatureNotices {

@@ -14,7 +14,7 @@ import { setPreference } from '../../consent/queries/opt-outs.js';
 import { takeInbound } from '../../conversations/queries/inbound.js';
 import { learnAliases } from '../../conversations/queries/people.js';
 import { raiseAlert, raiseUnnamedAlert } from '../../events/queries/alerts.js';
-import { emitEvent, Outgoing } from '../../events/queries/outbox.js';
+import { emitEvent, Outgoing } from '../../events/queries/log.js';
 
 /** About what one update takes in a webhook's body. */
 const UPDATE_BYTES = 500;
