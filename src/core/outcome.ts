@@ -15,7 +15,14 @@ export type Blame =
 
 /** How one attempt ended, whether an HTTP reply, a webhook or crash recovery says so. */
 export type Outcome =
-  | { kind: 'accepted'; providerId: string; aliases?: string[]; pauseAccountMs?: number }
+  | {
+      kind: 'accepted';
+      providerId: string;
+      aliases?: string[];
+      pauseAccountMs?: number;
+      /** The provider holds it while it assesses the template, and then sends or fails it. */
+      heldByProvider?: true;
+    }
   | { kind: 'throttled'; scope: 'number' | 'recipient' | 'account'; error: ProviderError; retryAfterMs?: number }
   | {
       kind: 'deferred';

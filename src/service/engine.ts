@@ -6,6 +6,7 @@ import { Ownership } from '../dispatch/ownership.js';
 import { EventDelivery } from '../features/events/delivery.js';
 import { Uploads } from '../features/media/uploads.js';
 import { retentionChores } from '../features/privacy/retention.js';
+import type { AskProvider } from '../features/provider/ask.js';
 import { Directory } from '../features/tenants/directory.js';
 import { Clock } from '../runtime/clock.js';
 import { type Context, endpointFor, type Log } from '../runtime/context.js';
@@ -29,6 +30,8 @@ const KNOCK_TIMEOUT_MS = 5000;
 export interface Wiring {
   connectStore: ConnectStore;
   openTransport: OpenTransport;
+  /** Answers the look-ups of numbers and templates. */
+  askProvider?: AskProvider;
   knock?: (number: string) => Promise<boolean>;
 }
 

@@ -20,11 +20,13 @@ export function readReply(status: number, body: string, header: HeaderReader, to
 
 function readSuccess(status: number, reply: JsonObject, header: HeaderReader, to: string): Outcome {
   // A message held for quality assessment has an id too. It is Meta's to send, and must not be sent again.
-  const providerId = asText(asObject(asList(reply.messages)[0]).id);
+  const { id, message_status } = asObject(asList(reply.messages)[0]);
+  const providerId = asText(id);
   if (providerId === undefined) {
     return { kind: 'unknown', error: { code: null, message: `HTTP ${status} without a message id` } };
   }
   const outcome: Outcome = { kind: 'accepted', providerId };
+  if (message_status === 'held_for_quality_assessment' || message_status === 'paused') outcome.heldByProvider = true;
   const contact = aliasOf(to) ?? to;
   const { wa_id, user_id } = asObject(asList(reply.contacts)[0]);
   const others = [aliasOf(wa_id), aliasOf(user_id)].filter((alias): alias is string => !!alias && alias !== contact);

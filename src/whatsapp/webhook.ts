@@ -1,19 +1,25 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
-import type { News } from '../core/news.js';
+import type { ProviderUpdate } from '../core/provider-update.js';
 import { asList, asObject, asText, isObject, type JsonObject, nestsPast } from '../schema/json.js';
-import { readAccountNews } from './account-news.js';
-import { aliasesIn, CONTACT_FIELDS, ITEM_KINDS } from './conversation-news.js';
+import { readAccountField } from './account-updates.js';
+import { aliasesIn, CONTACT_FIELDS, ITEM_KINDS, type ItemKind } from './conversation-updates.js';
+import { idOf } from './terms.js';
 
-export interface Update {
+export interface WebhookItem {
   wabaId: string | undefined;
   phoneNumberId: string | undefined;
-  news: News;
+  update: ProviderUpdate;
+  /** @deprecated Read `update`. */
+  news: ProviderUpdate;
   /**
    * A webhook body in Meta's format that holds this update alone, so that forwarding it shows nobody else's.
    * On a status, a string replaces `biz_opaque_callback_data` and null removes it.
    */
   envelope(callbackData?: string | null): string;
 }
+
+/** @deprecated */
+export type Update = WebhookItem;
 
 /** One element of `changes`, with what its envelope repeats of the entry around it. */
 interface Change {
@@ -24,9 +30,8 @@ interface Change {
 
 /** Deeper data could overflow the stack when it is written out again. */
 const MAX_NESTING = 64;
-const CONVERSATION_FIELDS = new Set(['messages', 'user_preferences']);
 const MALFORMED = undefined;
-type Reading = Update | typeof MALFORMED;
+type Reading = WebhookItem | typeof MALFORMED;
 
 /** The value of `X-Hub-Signature-256`. */
 export function signWebhook(body: string | Buffer, appSecret: string): string {
@@ -40,7 +45,7 @@ export function verifySignature(rawBody: Buffer, header: string | undefined, app
 }
 
 /** Splits a parsed webhook into its updates. A malformed one is counted, and costs the others nothing. */
-export function readWebhook(payload: unknown, nowMs = Date.now()): { updates: Update[]; malformed: number } {
+export function readWebhook(payload: unknown, nowMs = Date.now()): { items: WebhookItem[]; updates: WebhookItem[]; malformed: number } {
   const readings = readEach(asObject(payload).entry, ({ id, time, changes }) =>
     readEach(changes, ({ field = 'messages', value }) =>
       typeof field === 'string' && isObject(value)
@@ -48,8 +53,8 @@ export function readWebhook(payload: unknown, nowMs = Date.now()): { updates: Up
         : [MALFORMED],
     ),
   );
-  const updates = readings.filter((reading) => reading !== MALFORMED);
-  return { updates, malformed: readings.length - updates.length };
+  const items = readings.filter((reading) => reading !== MALFORMED);
+  return { items, updates: items, malformed: readings.length - items.length };
 }
 
 function readEach(list: unknown, read: (item: JsonObject) => Reading[]): Reading[] {
@@ -59,13 +64,13 @@ function readEach(list: unknown, read: (item: JsonObject) => Reading[]): Reading
 function readChange(change: Change, nowMs: number): Reading[] {
   const { entry, field, value } = change;
   if (nestsPast(entry, 1) || nestsPast([value.metadata, value.messaging_product], MAX_NESTING)) return [MALFORMED];
-  if (CONVERSATION_FIELDS.has(field) && Object.keys(ITEM_KINDS).some((key) => key in value))
-    return readItems(change, nowMs);
-  const news = nestsPast(value, MAX_NESTING) ? MALFORMED : readAccountNews(field, value);
-  return [news && updateOf(change, news, () => value)];
+  const kinds = Object.entries(ITEM_KINDS.get(field) ?? {}).filter(([key]) => key in value);
+  if (kinds.length > 0) return readItems(change, kinds, nowMs);
+  const update = nestsPast(value, MAX_NESTING) ? MALFORMED : readAccountField(field, value);
+  return [update && itemOf(change, update, () => value)];
 }
 
-function readItems(change: Change, nowMs: number): Reading[] {
+function readItems(change: Change, kinds: [string, ItemKind][], nowMs: number): Reading[] {
   const { value } = change;
   const contacts = asList(value.contacts).filter(
     (contact): contact is JsonObject => isObject(contact) && !nestsPast(contact, MAX_NESTING),
@@ -77,21 +82,21 @@ function readItems(change: Change, nowMs: number): Reading[] {
   const onlySender =
     contacts.length === 1 && asList(value.messages).length === 1 && !value.statuses ? contacts[0] : undefined;
 
-  return Object.entries(ITEM_KINDS).flatMap(([key, kind]) =>
+  return kinds.flatMap(([key, kind]) =>
     readEach(value[key] ?? [], (item) => {
       if (nestsPast(item, MAX_NESTING)) return [MALFORMED];
       const named = aliasesIn(item, kind.personFields);
       const contact =
         named.map((alias) => contactOfAlias.get(alias)).find(Boolean) ?? (key === 'messages' ? onlySender : undefined);
       const aliases = [...new Set([...named, ...aliasesIn(asObject(contact), CONTACT_FIELDS)])];
-      const news = kind.read(item, { aliases, profileName: asText(asObject(contact?.profile).name) }, nowMs);
+      const update = kind.read(item, { aliases, profileName: asText(asObject(contact?.profile).name) }, nowMs);
       const valueAlone = (callbackData?: string | null): JsonObject => ({
         messaging_product: value.messaging_product,
         metadata: value.metadata,
         contacts: contact && [contact],
         [key]: [key === 'statuses' ? withCallbackData(item, callbackData) : item],
       });
-      return [news && updateOf(change, news, valueAlone)];
+      return [update && itemOf(change, update, valueAlone)];
     }),
   );
 }
@@ -100,25 +105,23 @@ function withCallbackData(status: JsonObject, callbackData: string | null | unde
   return callbackData === undefined ? status : { ...status, biz_opaque_callback_data: callbackData ?? undefined };
 }
 
-function updateOf(
+function itemOf(
   { entry, field, value }: Change,
-  news: News,
+  update: ProviderUpdate,
   valueAlone: (callbackData?: string | null) => JsonObject,
-): Update {
+): WebhookItem {
   return {
-    wabaId: idOf(entry.id),
+    // A partner's webhook has the partner's own id in its entry.
+    wabaId: idOf(asObject(value.waba_info).waba_id) ?? idOf(entry.id),
     phoneNumberId: idOf(asObject(value.metadata).phone_number_id),
-    news,
+    update,
+    news: update,
     envelope: (callbackData) =>
       asciiJson({
         object: 'whatsapp_business_account',
         entry: [{ ...entry, changes: [{ value: valueAlone(callbackData), field }] }],
       }),
   };
-}
-
-function idOf(value: unknown): string | undefined {
-  return Number.isSafeInteger(value) ? String(value) : asText(value);
 }
 
 /** As Meta writes it. Some receivers escape a body before they check its signature, which changes nothing in this form. */

@@ -1,0 +1,49 @@
+import type { Category } from './words.js';
+
+// What the provider has told us about numbers and templates.
+
+/** Best first. */
+export const QUALITIES = ['green', 'yellow', 'red'] as const;
+export type Quality = (typeof QUALITIES)[number];
+
+export interface TemplateName {
+  name: string;
+  language: string;
+}
+
+/** What decides how a template is sent. */
+export interface TemplateFacts {
+  /** Null for a category that we do not know. */
+  category: Category | null;
+  /** The provider's word in lower case: `approved`, `pending`, `paused`, `rejected` and others. */
+  status: string;
+  quality: Quality | null;
+}
+
+/** One language of a template. */
+export interface Template extends TemplateName, TemplateFacts {
+  /** As the provider lists them. */
+  components: Record<string, unknown>[];
+}
+
+/** Null stands for what the provider has not said, or has said in words that we do not know. */
+export interface NumberFacts {
+  wabaId: string | null;
+  /** The business portfolio, whose numbers share one messaging limit. */
+  portfolioId: string | null;
+  /** The number itself, as digits. Some webhooks name it only so. */
+  phoneNumber: string | null;
+  /** The throughput level, in lower case. */
+  throughput: string | null;
+  /** Messages a second. */
+  rate: number | null;
+  /** People a day. Null too where there is no limit. */
+  messagingLimit: number | null;
+  quality: Quality | null;
+  /** The URL that takes the number's webhooks in place of the app's. */
+  callbackOverride: string | null;
+}
+
+export function hasFallen(before: Quality | null, after: Quality | null): boolean {
+  return after !== null && QUALITIES.indexOf(after) > QUALITIES.indexOf(before ?? 'green');
+}
