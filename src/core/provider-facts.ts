@@ -2,6 +2,16 @@ import type { Category } from './words.js';
 
 // What the provider has told us about numbers and templates.
 
+declare module './settings.js' {
+  interface AccountSettings {
+    /** The provider's messaging limit, where `dailyRecipients` is not set. It may be stale. */
+    learntDailyRecipients?: number | undefined;
+  }
+  interface NumberSettings {
+    wabaIdIsLearnt?: boolean;
+  }
+}
+
 /** Best first. */
 export const QUALITIES = ['green', 'yellow', 'red'] as const;
 export type Quality = (typeof QUALITIES)[number];

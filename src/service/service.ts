@@ -10,7 +10,7 @@ import type { Context, Log } from '../runtime/context.js';
 import { Engine, type Wiring } from './engine.js';
 
 /** These are read once, at the start. */
-const FIXED = ['listen', 'store', 'threads', 'logLevel', 'secretsKey', 'rabbitmq'] as const;
+const FIXED = ['listen', 'store', 'threads', 'logLevel', 'secretsKey', 'rabbitmq', 'kafka', 'sqs'] as const;
 
 export interface ServiceOptions {
   /** The host's own logger. Without one, fairlane logs JSON lines to standard output. */

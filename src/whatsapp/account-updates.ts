@@ -1,6 +1,6 @@
+import type { HoldScope } from '../core/outcome.js';
 import type { TemplateFacts } from '../core/provider-facts.js';
 import type { ProviderUpdate, TemplateUpdate } from '../core/provider-update.js';
-import type { HoldScope } from '../core/outcome.js';
 import { asList, asObject, asText, type JsonObject } from '../schema/json.js';
 import { normalLanguage } from './language.js';
 import { categoryOf, digitsOf, messagingLimitOf, qualityOf } from './terms.js';
@@ -33,7 +33,10 @@ const HOLDS: [sign: string, scope: HoldScope, cause: string][] = [
 
 const READER_OF_FIELD = new Map<string, (value: JsonObject) => ProviderUpdate | undefined>([
   ['message_template_status_update', readTemplateStatus],
-  ['message_template_quality_update', (value) => templateUpdate(value, { quality: qualityOf(value.new_quality_score) })],
+  [
+    'message_template_quality_update',
+    (value) => templateUpdate(value, { quality: qualityOf(value.new_quality_score) }),
+  ],
   ['template_category_update', readTemplateCategory],
   ['account_update', readAccountUpdate],
   ['account_alerts', readAccountAlert],
@@ -85,7 +88,9 @@ function readAccountUpdate(value: JsonObject): ProviderUpdate {
   const signs = [value.event, asObject(value.ban_info).waba_ban_state, restrictions].flat();
   if (signs.includes('REINSTATE') || signs.includes('ACCOUNT_RECONNECTED')) return { kind: 'restored' };
   if (value.event === 'PARTNER_REMOVED')
-    return advice('Meta reported PARTNER_REMOVED: the business has taken back access to its account. Connect it again.');
+    return advice(
+      'Meta reported PARTNER_REMOVED: the business has taken back access to its account. Connect it again.',
+    );
   const hold = HOLDS.find(([sign]) => signs.includes(sign));
   if (hold === undefined) return advice(`Meta reported ${word(value.event)} for the account. See WhatsApp Manager.`);
   const [sign, scope, cause] = hold;

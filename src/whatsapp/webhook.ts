@@ -45,7 +45,10 @@ export function verifySignature(rawBody: Buffer, header: string | undefined, app
 }
 
 /** Splits a parsed webhook into its updates. A malformed one is counted, and costs the others nothing. */
-export function readWebhook(payload: unknown, nowMs = Date.now()): { items: WebhookItem[]; updates: WebhookItem[]; malformed: number } {
+export function readWebhook(
+  payload: unknown,
+  nowMs = Date.now(),
+): { items: WebhookItem[]; updates: WebhookItem[]; malformed: number } {
   const readings = readEach(asObject(payload).entry, ({ id, time, changes }) =>
     readEach(changes, ({ field = 'messages', value }) =>
       typeof field === 'string' && isObject(value)
