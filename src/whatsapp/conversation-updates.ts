@@ -42,7 +42,7 @@ const MESSAGE_ITEMS: Record<string, ItemKind> = {
 
 /** By the webhook's field, and then by the key of the list that holds them. */
 export const ITEM_KINDS: ReadonlyMap<string, Record<string, ItemKind>> = new Map(
-  Object.entries({
+  Object.entries<Record<string, ItemKind>>({
     messages: MESSAGE_ITEMS,
     user_preferences: MESSAGE_ITEMS,
     smb_message_echoes: { message_echoes: { personFields: ['to', 'to_user_id', 'to_parent_user_id'], read: readEcho } },
