@@ -115,6 +115,9 @@ export interface SqsSettings {
   queues: { url: string; tenant: string }[];
 }
 
+export const ROLES = ['full', 'send', 'read'] as const;
+export type Role = (typeof ROLES)[number];
+
 export interface RabbitSettings {
   url: string;
   prefetch: number;

@@ -1,4 +1,5 @@
 import type { TSchema } from '@sinclair/typebox';
+import type { Role } from '../core/settings.js';
 import type { Caller } from '../features/tenants/caller.js';
 import type { Service } from './service.js';
 
@@ -38,6 +39,10 @@ export interface HttpOutput {
 export interface Operation<Args extends unknown[] = never, Output = unknown> extends Description {
   /** `tenant` lets the admin in too. */
   access: 'tenant' | 'admin';
+  /** The role of key that may call it besides `full`. By default `read` for a GET, and otherwise none. */
+  role?: Role | 'any';
+  /** Calls that need the `full` role go into the audit log. False is for one that changes nothing. */
+  audit?: false;
   /** The name that a generated client gives it, if not its name in the table. */
   operationId?: string;
   /** By default, the arguments are the path's parameters, and then the body or else the query. */
