@@ -5,7 +5,7 @@ import { type Method, operation } from '../../service/operation.js';
 import { contactOf, numberFor } from '../tenants/caller.js';
 import { OptOut, OptOutQuery, OptOutRequest } from './schemas.js';
 
-const CHUNK = 500;
+const CHUNK = 200;
 const checkRequest = checker(OptOutRequest);
 const checkQuery = checker(OptOutQuery);
 
@@ -23,7 +23,7 @@ const changeOptOuts = (method: Method, change: 'add' | 'remove', summary: string
       const number = numberFor(settings, caller.tenant, from).name;
       const contacts = [...new Set(texts.map((text, index) => contactOf(text, `contacts[${index}]`)))];
       for (let start = 0; start < contacts.length; start += CHUNK) {
-        await store.optOuts[change]({ number, contacts: contacts.slice(start, start + CHUNK) });
+        await store.optOuts[change]({ number, tenant: caller.tenant, contacts: contacts.slice(start, start + CHUNK) });
       }
       return { contacts: contacts.length };
     },
@@ -33,15 +33,16 @@ export const consentOperations = {
   listOptOuts: operation({
     method: 'GET',
     url: '/v1/opt-outs',
-    summary: 'List who gets no campaigns from a number',
+    summary: 'List who has opted out of a number',
     access: 'tenant',
     query: OptOutQuery,
     response: PageOf(OptOut),
     async run({ settings, store }, caller, query: OptOutQuery): Promise<Page<OptOut>> {
       const { from, cursor = '', limit = 50 } = checkQuery(query);
-      return store.optOuts.list({ number: numberFor(settings, caller.tenant, from).name, cursor, limit });
+      const { tenant } = caller;
+      return store.optOuts.list({ number: numberFor(settings, tenant, from).name, tenant, cursor, limit });
     },
   }),
-  addOptOuts: changeOptOuts('POST', 'add', 'Stop campaigns to these contacts'),
-  removeOptOuts: changeOptOuts('DELETE', 'remove', 'Allow campaigns to these contacts again'),
+  addOptOuts: changeOptOuts('POST', 'add', 'Stop marketing and campaigns to these contacts'),
+  removeOptOuts: changeOptOuts('DELETE', 'remove', 'Allow marketing and campaigns to these contacts again'),
 };

@@ -1,4 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
+import { OPT_OUT_SOURCES } from '../../core/admission/consent.js';
 import { Fields, Nullable, NumberName, PAGE_FIELDS, Recipient, Time } from '../../schema/common.js';
 import { oneOf } from '../../schema/scalars.js';
 
@@ -13,7 +14,16 @@ export type OptOutQuery = Static<typeof OptOutQuery>;
 
 export const OptOut = Type.Object({
   contact: Nullable(Type.String({ description: 'Null once the person has been erased' })),
-  source: oneOf(['api', 'provider']),
+  source: oneOf(OPT_OUT_SOURCES),
   at: Time,
 });
 export type OptOut = Static<typeof OptOut>;
+
+/** The data of `opt_out` and `opt_in` events. */
+export const OptOutEvent = Type.Object({
+  number: Type.String(),
+  contact: Type.String(),
+  source: oneOf(OPT_OUT_SOURCES),
+  at: Time,
+});
+export type OptOutEvent = Static<typeof OptOutEvent>;

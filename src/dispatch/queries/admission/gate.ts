@@ -1,9 +1,10 @@
-import type { Block, Campaign } from '../../../core/campaign.js';
+import type { Verdict } from '../../../core/admission/verdict.js';
+import type { Campaign } from '../../../core/campaign.js';
 import { compileContent } from '../../../core/fill.js';
 import { templateSubject } from '../../../core/hold.js';
 import type { Message } from '../../../core/message.js';
 import type { NumberSettings } from '../../../core/settings.js';
-import type { SkipReason, WaitReason } from '../../../core/words.js';
+import type { WaitReason } from '../../../core/words.js';
 import type { StreamRecord } from '../../../store/messages/streams.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { templateOf } from '../../../whatsapp/content.js';
@@ -22,13 +23,7 @@ export interface Candidate {
   probes: boolean;
 }
 
-export type Verdict =
-  | { kind: 'skip'; reason: SkipReason }
-  | { kind: 'fail'; reason: string }
-  /** This message waits, and the rest of its stream goes on. */
-  | { kind: 'postpone'; reason: WaitReason; untilMs: number }
-  /** The whole stream waits. */
-  | { kind: 'block'; block: Block };
+export type { Verdict };
 
 /** One condition for beginning an attempt. It has read what it needs for the whole batch. */
 export interface Gate {

@@ -1,8 +1,9 @@
 import { attachments } from '../../../features/media/queries/attachments.js';
+import type { Transaction } from '../../../store/transaction.js';
 import { afterDelivered } from './after-delivered.js';
 import { dailyLimit } from './daily-limit.js';
 import { callers, deadlines, optOuts, pairLimit } from './fate.js';
-import type { OpenGate } from './gate.js';
+import type { Candidate, Gate, OpenGate } from './gate.js';
 import { conversationOrder } from './order.js';
 import { templateHolds } from './template-holds.js';
 
@@ -18,3 +19,8 @@ export const GATES: OpenGate[] = [
   dailyLimit,
   pairLimit,
 ];
+
+/** The gates that have a bearing on the batch. */
+export async function openGates(tx: Transaction, candidates: Candidate[]): Promise<Gate[]> {
+  return (await Promise.all(GATES.map((open) => open(tx, candidates)))).filter((gate) => gate !== undefined);
+}

@@ -1,56 +1,71 @@
+import type { OptOutSource } from '../../../core/admission/consent.js';
 import { addressOf } from '../../../core/message.js';
 import { isoTime } from '../../../core/time.js';
 import type { Page } from '../../../schema/common.js';
 import type { RowWrite } from '../../../store/database.js';
 import { procedure } from '../../../store/procedure.js';
-import { People } from '../../conversations/queries/people.js';
+import { NOTHING, type Sql, sql } from '../../../store/sql.js';
 import type { OptOut } from '../schemas.js';
-import { digest } from './opt-outs.js';
+import { announceChange, digest, NO_TENANT, peopleOf, SAVE_OPT_OUT, storedOptOuts } from './opt-outs.js';
 
-const ADD: RowWrite = {
-  kind: 'insert',
+const REMOVE: RowWrite = {
+  kind: 'delete',
   table: 'opt_outs',
-  columns: { number: 'text', hash: 'text', source: 'text', contact: 'text', active: 'int', at: 'int' },
-  onConflict: 'DO NOTHING',
+  columns: { number: 'text', hash: 'text', source: 'text', tenant: 'text' },
 };
 
-interface Contacts {
+interface Asker {
   number: string;
-  contacts: string[];
+  /** Undefined for the admin. */
+  tenant: string | undefined;
 }
 
-export const add = procedure(
-  async (tx, { number, contacts }: Contacts): Promise<void> => {
-    await tx.db.write(
-      ADD,
-      contacts.map((contact) => [number, digest(tx, contact), 'api', contact, 1, tx.nowMs]),
-    );
-  },
-  { background: true },
-);
+const traits = { background: true, owner: ({ tenant }: Asker) => tenant };
 
-export const remove = procedure(
-  async (tx, { number, contacts }: Contacts): Promise<void> => {
-    const people = await People.load(tx, contacts);
-    const aliases = contacts.flatMap((contact) => people.aliasesOf(tx.session.accountOf(number), contact));
-    await tx.db.run(
-      'DELETE FROM opt_outs WHERE number = ? AND hash IN :texts',
-      number,
-      aliases.map((alias) => digest(tx, alias)),
-    );
-  },
-  { background: true },
-);
+export const add = procedure(async (tx, { number, tenant = NO_TENANT, contacts }: Asker & { contacts: string[] }) => {
+  const stored = await storedOptOuts(tx, number, await peopleOf(tx, number, contacts));
+  const added = contacts.filter(
+    (_, index) => !stored[index]?.some((row) => row.source === 'api' && row.tenant === tenant),
+  );
+  await tx.db.write(
+    SAVE_OPT_OUT,
+    added.map((contact) => [number, digest(tx, contact), 'api', tenant, contact, 1, tx.nowMs]),
+  );
+  for (const contact of added)
+    announceChange(tx, { number, contact, source: 'api', optedOut: true, atMs: tx.nowMs }, tenant);
+}, traits);
 
+/** Where tenants share the number, each removes only what it added. */
+export const remove = procedure(async (tx, { number, tenant, contacts }: Asker & { contacts: string[] }) => {
+  const removesAll = tenant === undefined || tx.settings.numbers.get(number)?.tenants.length === 1;
+  const stored = await storedOptOuts(tx, number, await peopleOf(tx, number, contacts));
+  const removed = stored.map((rows) => rows.filter((row) => row.active && (removesAll || row.tenant === tenant)));
+  await tx.db.write(
+    REMOVE,
+    removed.flat().map((row) => [number, row.hash, row.source, row.tenant]),
+  );
+  for (const [index, contact] of contacts.entries()) {
+    if (removed[index]?.length)
+      announceChange(tx, { number, contact, source: 'api', optedOut: false, atMs: tx.nowMs }, tenant);
+  }
+}, traits);
+
+const pageOfOptOuts = (number: string, addedBy: string | undefined, cursor: string, limit: number): Sql =>
+  sql`SELECT hash, MAX(contact), MIN(source), MIN(at) FROM opt_outs
+    WHERE number = ${number} ${addedBy === undefined ? NOTHING : sql`AND tenant = ${addedBy}`}
+    AND hash > ${cursor} AND active = 1 GROUP BY hash ORDER BY hash LIMIT ${limit}`;
+
+/** The admin and the number's owner see all. Another tenant sees what it added. */
 export const list = procedure(
-  async (tx, { number, cursor, limit }: { number: string; cursor: string; limit: number }): Promise<Page<OptOut>> => {
-    const sql = `SELECT hash, MAX(contact), MIN(source), MIN(at) FROM opt_outs
-      WHERE number = ? AND hash > ? AND active = 1 GROUP BY hash ORDER BY hash LIMIT ?`;
-    const rows = await tx.db.tuples<[string, string | null, OptOut['source'], number]>(sql, number, cursor, limit + 1);
+  async (tx, { number, tenant, cursor, limit }: Asker & { cursor: string; limit: number }): Promise<Page<OptOut>> => {
+    const addedBy = tenant === tx.settings.numbers.get(number)?.tenants[0] ? undefined : tenant;
+    const rows = await tx.db.tuples<[string, string | null, OptOutSource, number]>(
+      pageOfOptOuts(number, addedBy, cursor, limit + 1),
+    );
     const data = rows
       .slice(0, limit)
       .map(([, contact, source, atMs]) => ({ contact: contact && addressOf(contact), source, at: isoTime(atMs) }));
     return { data, next: rows.length > limit ? (rows[limit - 1]?.[0] ?? null) : null };
   },
-  { background: true },
+  traits,
 );

@@ -1,36 +1,131 @@
 import { hash } from 'node:crypto';
+import { type OptOutSource, overrides, type Preference } from '../../../core/admission/consent.js';
+import { addressOf } from '../../../core/message.js';
+import { isoTime } from '../../../core/time.js';
+import type { RowWrite } from '../../../store/database.js';
+import { inTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
+import { People } from '../../conversations/queries/people.js';
+import { emitEvent } from '../../events/queries/log.js';
+import type { OptOutEvent } from '../schemas.js';
 
-/** A person's `resume` at the provider does not undo what the business itself recorded. */
-export type OptOutSource = 'api' | 'provider';
+/** The `tenant` of an opt-out that came from the person or from the admin. */
+export const NO_TENANT = '';
+
+export const SAVE_OPT_OUT: RowWrite = {
+  kind: 'insert',
+  table: 'opt_outs',
+  columns: { number: 'text', hash: 'text', source: 'text', tenant: 'text', contact: 'text', active: 'int', at: 'int' },
+  // `overrides` again, for a race between nodes.
+  onConflict: `(number, hash, source, tenant) DO UPDATE
+    SET contact = excluded.contact, active = excluded.active, at = excluded.at
+    WHERE excluded.at + excluded.active > opt_outs.at`,
+};
 
 /** Stands for personal data that must still be recognised after it was erased. */
 export function digest(tx: Transaction, text: string): string {
   return hash('sha256', tx.session.salt + text, 'base64url').slice(0, 22);
 }
 
-export interface Preference {
+/** Every name under which something may be stored for the person with these aliases. */
+export function namesOf(aliases: string[]): string[] {
+  return aliases;
+}
+
+/** The aliases of each contact, in order. */
+export async function peopleOf(tx: Transaction, number: string, contacts: string[]): Promise<string[][]> {
+  const people = await People.load(tx, contacts);
+  return contacts.map((contact) => people.aliasesOf(tx.session.accountOf(number), contact));
+}
+
+export interface StoredOptOut {
+  hash: string;
+  source: OptOutSource;
+  tenant: string;
+  contact: string | null;
+  active: number;
+  at: number;
+}
+
+const anyOptOut = (number: string): Sql => sql`SELECT 1 FROM opt_outs WHERE number = ${number} LIMIT 1`;
+const optOutsWith = (number: string, hashes: string[]): Sql =>
+  sql`SELECT hash, source, tenant, contact, active, at FROM opt_outs WHERE number = ${number} AND hash ${inTexts(hashes)}`;
+
+/** For each person, what is stored under any of their names, withdrawn or not. Empty if nothing is, for any of them. */
+export async function storedOptOuts(tx: Transaction, number: string, people: string[][]): Promise<StoredOptOut[][]> {
+  if ((await tx.db.tuples(anyOptOut(number))).length === 0) return [];
+  const hashes = people.map((aliases) => namesOf(aliases).map((name) => digest(tx, name)));
+  const rows = await tx.db.all<StoredOptOut>(optOutsWith(number, hashes.flat()));
+  if (rows.length === 0) return [];
+  const byHash = new Map<string, StoredOptOut[]>();
+  for (const row of rows) byHash.set(row.hash, [...(byHash.get(row.hash) ?? []), row]);
+  return hashes.map((own) => own.flatMap((each) => byHash.get(each) ?? []));
+}
+
+export function sourcesOf(stored: StoredOptOut[] = []): OptOutSource[] {
+  return stored.filter(({ active }) => active).map(({ source }) => source);
+}
+
+/** @deprecated */
+export async function optedOutOf(tx: Transaction, number: string, contacts: string[]): Promise<Set<string>> {
+  return new Set((await optOutsOf(tx, number, contacts)).keys());
+}
+
+/** Those of the contacts who have opted out of the number, and how. */
+export async function optOutsOf(tx: Transaction, number: string, contacts: string[]) {
+  const stored = await storedOptOuts(tx, number, await peopleOf(tx, number, contacts));
+  const all = contacts.map((contact, index): [string, OptOutSource[]] => [contact, sourcesOf(stored[index])]);
+  return new Map(all.filter(([, sources]) => sources.length > 0));
+}
+
+export interface Change extends Preference {
   number: string;
   contact: string;
   source: OptOutSource;
-  optedOut: boolean;
-  atMs: number;
 }
 
-/** The latest word wins, in whatever order they come. In a tie, the stop does. */
-export async function setPreference(tx: Transaction, { number, contact, source, optedOut, atMs }: Preference) {
-  const sql = `INSERT INTO opt_outs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (number, hash, source) DO UPDATE
-    SET contact = excluded.contact, active = excluded.active, at = excluded.at
-    WHERE excluded.at + excluded.active > opt_outs.at`;
-  await tx.db.run(sql, number, digest(tx, contact), source, contact, optedOut ? 1 : 0, atMs);
+/** Records what the person said, unless they have said otherwise since. Returns whether that changed anything. */
+export async function recordPreference(tx: Transaction, change: Change): Promise<boolean> {
+  const { number, contact, source, optedOut, atMs } = change;
+  const [stored = []] = await storedOptOuts(tx, number, await peopleOf(tx, number, [contact]));
+  const known = stored.filter((row) => row.source === source);
+  if (!known.every(({ active, at }) => overrides(change, { optedOut: active === 1, atMs: at }))) return false;
+  const contactOfHash = new Map(known.map((row) => [row.hash, row.contact])).set(digest(tx, contact), contact);
+  await tx.db.write(
+    SAVE_OPT_OUT,
+    [...contactOfHash].map(([hash, name]) => [number, hash, source, NO_TENANT, name, Number(optedOut), atMs]),
+  );
+  const isChange = optedOut !== known.some(({ active }) => active);
+  if (isChange) announceChange(tx, change);
+  return isChange;
 }
 
-/** Which of these contacts get no campaigns from the number. */
-export async function optedOutOf(tx: Transaction, number: string, contacts: string[]): Promise<Set<string>> {
-  const anyone = await tx.db.tuples('SELECT 1 FROM opt_outs WHERE number = ? LIMIT 1', number);
-  if (anyone.length === 0) return new Set();
-  const byHash = new Map(contacts.map((contact) => [digest(tx, contact), contact]));
-  const sql = 'SELECT hash FROM opt_outs WHERE number = ? AND hash IN :texts AND active = 1';
-  const rows = await tx.db.tuples<[string]>(sql, number, [...byHash.keys()]);
-  return new Set(rows.map(([found]) => byHash.get(found) as string));
+/** The number's owner hears of every change, and another tenant only of its own. */
+export function announceChange(tx: Transaction, change: Change, tenant = NO_TENANT): void {
+  const { number, contact, source, optedOut, atMs } = change;
+  const data: OptOutEvent = { number, contact: addressOf(contact), source, at: isoTime(atMs) };
+  for (const each of new Set([tx.settings.numbers.get(number)?.tenants[0], tenant])) {
+    if (each) emitEvent(tx, each, optedOut ? 'opt_out' : 'opt_in', data, contact);
+  }
+}
+
+const latestOptOuts = (hashes: string[]): Sql => sql`SELECT number, source, tenant, MAX(active), MAX(at) FROM opt_outs
+  WHERE hash ${inTexts(hashes)} GROUP BY number, source, tenant`;
+const forgetContacts = (number: string, hashes: string[]): Sql =>
+  sql`UPDATE opt_outs SET contact = NULL WHERE number = ${number} AND hash ${inTexts(hashes)}`;
+
+/** For erasure. Nothing will link the aliases any more, so an opt-out under one of them is written under each. */
+export async function hashOptOuts(tx: Transaction, aliases: string[], covers: (number: string) => boolean) {
+  const hashes = aliases.map((alias) => digest(tx, alias));
+  const found = await tx.db.tuples<[string, string, string, number, number]>(latestOptOuts(hashes));
+  for (const [number, source, tenant, active, atMs] of found) {
+    if (!covers(number)) continue;
+    await tx.db.write(SAVE_OPT_OUT, active ? hashes.map((hash) => [number, hash, source, tenant, null, 1, atMs]) : []);
+    await tx.db.run(forgetContacts(number, hashes));
+  }
+}
+
+/** @deprecated */
+export async function setPreference(tx: Transaction, change: Change): Promise<void> {
+  await recordPreference(tx, change);
 }

@@ -1,0 +1,68 @@
+import type { LastMarketing } from '../../../core/admission/consent.js';
+import { endedUndelivered } from '../../../core/admission/limits.js';
+import type { RowWrite, Value } from '../../../store/database.js';
+import type { MessageObserver } from '../../../store/session.js';
+import { inTexts, type Sql, sql } from '../../../store/sql.js';
+import type { Transaction } from '../../../store/transaction.js';
+import { namesOf } from './opt-outs.js';
+
+const RECORD: RowWrite = {
+  kind: 'insert',
+  table: 'marketing_sent',
+  columns: { contact: 'text', tenant: 'text', message: 'int', at: 'int', frees_at: 'int' },
+  onConflict: `(contact, tenant) DO UPDATE
+    SET message = excluded.message, at = excluded.at, frees_at = excluded.frees_at`,
+};
+const FORGET: RowWrite = {
+  kind: 'delete',
+  table: 'marketing_sent',
+  columns: { contact: 'text', tenant: 'text', message: 'int' },
+};
+
+const sentTo = (names: string[]): Sql =>
+  sql`SELECT contact || ' ' || tenant, message, at FROM marketing_sent WHERE contact ${inTexts(names)}`;
+
+/** When each tenant that has a `marketingGap` last sent marketing to some people. */
+export class MarketingSent {
+  private readonly added: Value[][] = [];
+
+  private constructor(
+    private readonly tx: Transaction,
+    private readonly last: Map<string, LastMarketing>,
+  ) {}
+
+  static async load(tx: Transaction, people: string[][]): Promise<MarketingSent> {
+    const rows = await tx.db.tuples<[string, number, number]>(sentTo(people.flatMap(namesOf)));
+    return new MarketingSent(tx, new Map(rows.map(([key, message, atMs]) => [key, { message, atMs }])));
+  }
+
+  to(aliases: string[], tenant: string): LastMarketing[] {
+    return namesOf(aliases).flatMap((name) => this.last.get(`${name} ${tenant}`) ?? []);
+  }
+
+  add(contact: string, tenant: string, message: number, gapMs: number): void {
+    const { nowMs } = this.tx;
+    this.last.set(`${contact} ${tenant}`, { message, atMs: nowMs });
+    this.added.push([contact, tenant, message, nowMs, nowMs + gapMs]);
+  }
+
+  save(): Promise<void> {
+    return this.tx.db.write(RECORD, this.added);
+  }
+}
+
+class Undelivered {
+  readonly rows: Value[][] = [];
+
+  write(tx: Transaction): Promise<void> {
+    return tx.db.write(FORGET, this.rows);
+  }
+}
+
+/** Marketing that never reached the person does not count. */
+export const forgetUndeliveredMarketing: MessageObserver = (tx, before, after) => {
+  if (!before || !endedUndelivered(before, after)) return;
+  const { tenant } = tx.session.streams.get(after.stream);
+  if (tx.settings.tenants.get(tenant)?.marketingGapMs)
+    tx.collector(Undelivered).rows.push([after.contact, tenant, after.id]);
+};
