@@ -44,7 +44,7 @@ export function noPhoneColumn(header: Header, { phoneColumn }: RecipientJob): Er
   return badFile(`No column has a usual name for phone numbers. The columns are ${names}. Name one in phoneColumn.`);
 }
 
-function columnNamed(name: string, header: Header, need: string): Column {
+export function columnNamed(name: string, header: Header, need: string): Column {
   const exact = columnsWhere(header, (each) => each === name);
   const found = exact.length > 0 ? exact : columnsWhere(header, (each) => keyOf(each) === keyOf(name));
   if (found.length > 1) throw badFile(`${need}, and ${found.length} columns have that name. Rename all but one.`);

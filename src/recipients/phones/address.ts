@@ -25,20 +25,22 @@ const ROUNDED = /^[1-9]\d{5}0{6,}$/;
 const SURELY_INTERNATIONAL_DIGITS = 12;
 
 /** Whom a cell addresses. A fault continues the cell's text: `"123"` + `is too short…`. */
-export function addressOf(cell: string, home: Home | undefined): Address | Fault {
+export function addressOf(cell: string, home: Home | 'international' | undefined): Address | Fault {
   if (isUserId(cell)) return { to: cell, contact: cell, country: cell.slice(0, 2) };
-  if (ROUNDED.test(cell)) {
+  const isInternational = home === 'international';
+  if (!isInternational && ROUNDED.test(cell)) {
     return { fault: 'seems to have lost digits: a spreadsheet rounds them to zeros. If it is right, put + before it.' };
   }
   const dialled = dialledIn(cell);
   if ('fault' in dialled) return dialled;
   const { digits, hasPlus } = dialled;
-  const marked = hasPlus ? asInternational(digits) : afterExitPrefix(digits, home?.plan);
+  const marked =
+    hasPlus || isInternational ? asInternational(digits.replace(/^00/, '')) : afterExitPrefix(digits, home?.plan);
   if (marked) return 'fault' in marked ? marked : addressAt(marked);
-  if (hasPlus || digits.startsWith('00')) {
-    return { fault: 'has an unknown country code, or too few or too many digits for that country. Check it.' };
-  }
-  return unmarkedAddressOf(digits, home);
+  if (!hasPlus && !isInternational && !digits.startsWith('00')) return unmarkedAddressOf(digits, home);
+  // Some write +65 (0) 9123… also for a country that has no such prefix.
+  if (cell.indexOf('(0)') > 0) return addressOf(cell.replace('(0)', ''), home);
+  return { fault: 'has an unknown country code, or too few or too many digits for that country. Check it.' };
 }
 
 /** `00` is understood everywhere, and a country's own prefix, such as `011`, where that country is stated. */

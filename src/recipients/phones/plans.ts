@@ -5,12 +5,14 @@ import metadata from 'libphonenumber-js/max/metadata';
 
 /** One country's numbering plan. */
 export interface Plan {
-  country: CountryCode;
+  /** The ISO code, or `001` for a calling code that belongs to no country. */
+  country: string;
   callingCode: string;
   /** What is dialled before a foreign number. */
   exitPrefix: RegExp;
   trunkPrefix: RegExp | undefined;
   trunkRewrite: string | undefined;
+  hasTrunkZero: boolean;
   /** Tells apart the countries that share a calling code. */
   leadingDigits: RegExp | undefined;
   shape: RegExp;
@@ -28,6 +30,7 @@ interface Range {
 interface LibraryPlan {
   callingCode(): string;
   IDDPrefix(): string;
+  nationalPrefix(): string | 0;
   nationalPrefixForParsing(): string | 0;
   nationalPrefixTransformRule(): string | 0;
   leadingDigits(): string | 0;
@@ -49,13 +52,31 @@ export const PLANS_OF_CALLING_CODE: ReadonlyMap<string, Plan[]> = new Map(
   ]),
 );
 
+/** By calling code as a number, which is quicker to find than text. */
+const MAIN_PLANS: (Plan | undefined)[] = new Array(1000).fill(undefined);
+for (const [callingCode, [plan]] of PLANS_OF_CALLING_CODE) MAIN_PLANS[Number(callingCode)] = plan;
+for (const callingCode of Object.keys(metadata.nonGeographic))
+  MAIN_PLANS[Number(callingCode)] = compile(callingCode, '001');
+
+/** The plan of the calling code with which an international number starts. */
+export function mainPlanOf(digits: string): Plan | undefined {
+  let callingCode = 0;
+  for (let index = 0; index < 3; index++) {
+    const digit = digits.charCodeAt(index) - 48;
+    callingCode = callingCode * 10 + digit;
+    if (callingCode === 0 || !(digit >= 0 && digit <= 9)) return undefined;
+    if (MAIN_PLANS[callingCode]) return MAIN_PLANS[callingCode];
+  }
+  return undefined;
+}
+
 export function inRange(digits: string, { pattern, lengths }: Range): boolean {
   return lengths.includes(digits.length) && pattern.test(digits);
 }
 
-function compile(country: CountryCode): Plan {
+function compile(code: string, country = code): Plan {
   const library = new Metadata();
-  library.selectNumberingPlan(country);
+  library.selectNumberingPlan(code as CountryCode);
   const plan = library.numberingPlan as unknown as LibraryPlan;
   const rangeOf = (name: string): Range[] => {
     const type = plan.type(name);
@@ -72,6 +93,7 @@ function compile(country: CountryCode): Plan {
     exitPrefix: start(plan.IDDPrefix()),
     trunkPrefix: trunkPrefix ? start(trunkPrefix) : undefined,
     trunkRewrite: plan.nationalPrefixTransformRule() || undefined,
+    hasTrunkZero: plan.nationalPrefix() === '0',
     leadingDigits: leadingDigits ? start(leadingDigits) : undefined,
     shape,
     lengths,

@@ -1,4 +1,7 @@
-import { inRange, PLANS_OF_CALLING_CODE, type Plan } from './plans.js';
+import { inRange, mainPlanOf, PLANS_OF_CALLING_CODE, type Plan } from './plans.js';
+import { todaysFormOf } from './renumbered.js';
+
+export { todaysFormOf };
 
 /** How well digits fit a numbering plan. Ranges are opened all the time, so an unlisted number may be real. */
 export const FIT = { length: 1, shape: 2, listed: 3, mobile: 4 } as const;
@@ -11,31 +14,25 @@ export interface Reading {
   fit: number;
 }
 
-const MAX_E164_DIGITS = 15;
+export const MAX_E164_DIGITS = 15;
 
-/** Mexico dropped the 1 before mobile numbers in 2019, but WhatsApp's own ids still have it. */
-export function todaysFormOf(contact: string): string {
-  return contact.length === 13 && contact.startsWith('521') ? `52${contact.slice(3)}` : contact;
-}
+/** Old ids that have no one form of today. */
+const FORMER_ID = /^22(?:46|5[23]|92)\d{7}$/;
 
 export function asInternational(digits: string): Reading | undefined {
+  const plan = mainPlanOf(digits);
+  if (!plan) return undefined;
+  if (FORMER_ID.test(digits)) return { digits, plan, fit: FIT.length };
   const today = todaysFormOf(digits);
-  if (today !== digits) {
-    // The old form is kept, since opt-outs and replies come under it.
-    const reading = asInternational(today);
-    return reading && { ...reading, digits };
-  }
-  for (let length = 1; length <= 3; length++) {
-    const plan = PLANS_OF_CALLING_CODE.get(digits.slice(0, length))?.[0];
-    if (plan) return asNational(digits.slice(length), plan);
-  }
-  return undefined;
+  const reading = asNational(today.slice(plan.callingCode.length), plan);
+  // A message goes to the spelling that was given.
+  return today === digits ? reading : reading && { ...reading, digits };
 }
 
 export function asNational(digits: string, dialledIn: Plan): Reading | undefined {
   const national = withoutTrunkPrefix(digits, dialledIn);
   const plan = ownerOf(national, dialledIn);
-  const fit = fitOf(national, plan);
+  const fit = fitOf(national, plan) ?? (dialledIn.mobile.lengths.includes(national.length) ? FIT.length : undefined);
   const whole = plan.callingCode + national;
   return fit === undefined || whole.length > MAX_E164_DIGITS ? undefined : { digits: whole, plan, fit };
 }
@@ -55,7 +52,7 @@ function withoutTrunkPrefix(digits: string, plan: Plan): string {
 /** Which of the countries that share a calling code has this number. */
 function ownerOf(national: string, fallback: Plan): Plan {
   const plans = PLANS_OF_CALLING_CODE.get(fallback.callingCode) ?? [];
-  if (plans.length === 1) return fallback;
+  if (plans.length <= 1) return fallback;
   return plans.find((plan) => plan.leadingDigits?.test(national) ?? isListed(national, plan)) ?? fallback;
 }
 

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { addressOf } from '../../../src/recipients/phones/address.js';
 import { planOfCountry } from '../../../src/recipients/phones/countries.js';
 import { asInternational, asNational, FIT } from '../../../src/recipients/phones/readings.js';
+import { todaysFormOf } from '../../../src/recipients/phones/renumbered.js';
 
 const address = (cell, country, statedBy = 'file') =>
   addressOf(cell, country ? { plan: planOfCountry(country), statedBy } : undefined);
@@ -114,7 +115,8 @@ test('the compiled plans agree with libphonenumber-js', () => {
     fc.property(nearExamples, ({ country, digits }) => {
       const plan = planOfCountry(country);
       const whole = plan.callingCode + digits;
-      fc.pre(!/^521\d{10}$/.test(whole));
+      // The library knows no former spellings.
+      fc.pre(todaysFormOf(whole) === whole);
       agree(asInternational(whole), parsePhoneNumberFromString(`+${whole}`));
       // The library would try these as international numbers, which addressOf weighs for itself.
       if (plan.exitPrefix.test(digits) || digits.startsWith(plan.callingCode)) return;

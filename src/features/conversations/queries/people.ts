@@ -1,4 +1,6 @@
+import { spellingsOf, todaysFormOf } from '../../../recipients/phones/renumbered.js';
 import type { RowWrite } from '../../../store/database.js';
+import { inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 
 const INSERT: RowWrite = {
@@ -20,16 +22,33 @@ export class People {
 
   static async load(tx: Transaction, contacts: string[]): Promise<People> {
     const people = new People();
-    const sql = `SELECT asked.account, asked.person, other.alias FROM aliases AS asked CROSS JOIN aliases AS other
-      WHERE asked.alias IN :texts AND other.person = asked.person AND other.account = asked.account`;
-    const rows = contacts.length > 0 ? await tx.db.tuples<[string, string, string]>(sql, contacts) : [];
+    if (contacts.length === 0) return people;
+    const names: string[] = [];
+    for (const contact of contacts) names.push(...spellingsOf(contact));
+    const rows = await tx.db.tuples<[string, string, string]>(sql`
+      SELECT asked.account, asked.person, other.alias FROM aliases AS asked CROSS JOIN aliases AS other
+      WHERE asked.alias ${inTexts(names)} AND other.person = asked.person AND other.account = asked.account`);
     for (const [account, person, alias] of rows) people.join(account, [person, alias]);
     return people;
   }
 
-  /** Every name of the person, starting with the one that stands for them all. */
+  /** The names that the provider has linked, starting with the one that stands for them all. For history and erasure. */
   aliasesOf(account: string, contact: string): string[] {
     return (this.known.size > 0 && this.known.get(`${contact} ${account}`)) || [contact];
+  }
+
+  /** The aliases and their known spellings. For opt-outs, caps and the reply lane, which cannot wait for a link. */
+  namesOf(account: string, contact: string): string[] {
+    const spellings = spellingsOf(contact);
+    if (this.known.size === 0) return spellings;
+    return [...new Set(spellings.flatMap((spelling) => this.aliasesOf(account, spelling)).flatMap(spellingsOf))];
+  }
+
+  /** The same text for all of `namesOf`. */
+  keyOf(account: string, contact: string): string {
+    if (this.known.size === 0) return todaysFormOf(contact);
+    const linked = spellingsOf(contact).map((spelling) => this.known.get(`${spelling} ${account}`));
+    return todaysFormOf(linked.find(Boolean)?.[0] ?? contact);
   }
 
   /** Returns the aliases, if that told us something new. */
@@ -65,6 +84,6 @@ export async function learnAliases(tx: Transaction, sightings: Sighting[]): Prom
 /** Every alias that any account has learnt for the contact. */
 export async function aliasesAnywhere(tx: Transaction, contact: string): Promise<string[]> {
   const people = await People.load(tx, [contact]);
-  const accounts = await tx.db.tuples<[string]>('SELECT account FROM aliases WHERE alias = ?', contact);
+  const accounts = await tx.db.tuples<[string]>(sql`SELECT account FROM aliases WHERE alias = ${contact}`);
   return [...new Set([contact, ...accounts.flatMap(([account]) => people.aliasesOf(account, contact))])];
 }

@@ -1,5 +1,6 @@
 import { WINDOW_MS } from '../../../core/classify.js';
 import type { RowWrite } from '../../../store/database.js';
+import { GREATEST, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { People } from './people.js';
 
@@ -36,16 +37,17 @@ export class Windows {
     );
     if (conversations.length === 0) return windows;
     const aliases = conversations.flatMap((conversation) => windows.aliasesIn(conversation));
-    const sql = `SELECT contact || ' ' || number, inbound_at, 0 FROM windows WHERE contact IN :texts
-      UNION ALL SELECT contact || ' ' || number || ' ' || tenant, n, 1 FROM replies WHERE contact IN :texts`;
-    for (const [key, value, isCount] of await tx.db.tuples<[string, number, number]>(sql, aliases, aliases)) {
+    const rows = await tx.db.tuples<[string, number, number]>(sql`
+      SELECT contact || ' ' || number, inbound_at, 0 FROM windows WHERE contact ${inTexts(aliases)}
+      UNION ALL SELECT contact || ' ' || number || ' ' || tenant, n, 1 FROM replies WHERE contact ${inTexts(aliases)}`);
+    for (const [key, value, isCount] of rows) {
       (isCount ? windows.replies : windows.inboundAtMs).set(key, value);
     }
     return windows;
   }
 
   aliasesIn({ number, contact }: Conversation): string[] {
-    return this.people.aliasesOf(this.tx.session.accountOf(number), contact);
+    return this.people.namesOf(this.tx.session.accountOf(number), contact);
   }
 
   lastInboundMs(conversation: Conversation): number {
@@ -79,13 +81,9 @@ export class Windows {
     const { contact, number } = conversation;
     if (atMs < this.lastInboundMs(conversation)) return;
     this.inboundAtMs.set(`${contact} ${number}`, atMs);
-    const upsert = `INSERT INTO windows VALUES (?, ?, ?)
-      ON CONFLICT (contact, number) DO UPDATE SET inbound_at = GREATEST(windows.inbound_at, excluded.inbound_at)`;
-    await this.tx.db.run(upsert, contact, number, atMs);
-    await this.tx.db.run(
-      'DELETE FROM replies WHERE contact IN :texts AND number = ?',
-      this.aliasesIn(conversation),
-      number,
-    );
+    await this.tx.db.run(sql`INSERT INTO windows VALUES (${contact}, ${number}, ${atMs})
+      ON CONFLICT (contact, number) DO UPDATE SET inbound_at = ${GREATEST}(windows.inbound_at, excluded.inbound_at)`);
+    const aliases = this.aliasesIn(conversation);
+    await this.tx.db.run(sql`DELETE FROM replies WHERE contact ${inTexts(aliases)} AND number = ${number}`);
   }
 }
