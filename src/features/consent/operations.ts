@@ -1,8 +1,9 @@
 import { Type } from '@sinclair/typebox';
+import { storedContactOf } from '../../recipients/phones/contact.js';
 import { checker } from '../../schema/checker.js';
 import { type Page, PageOf } from '../../schema/common.js';
 import { type Method, operation } from '../../service/operation.js';
-import { contactOf, numberFor } from '../tenants/caller.js';
+import { numberFor } from '../tenants/caller.js';
 import { OptOut, OptOutQuery, OptOutRequest } from './schemas.js';
 
 const CHUNK = 200;
@@ -21,7 +22,7 @@ const changeOptOuts = (method: Method, change: 'add' | 'remove', summary: string
     async run({ settings, store }, caller, request: OptOutRequest): Promise<{ contacts: number }> {
       const { from, contacts: texts } = checkRequest(request);
       const number = numberFor(settings, caller.tenant, from).name;
-      const contacts = [...new Set(texts.map((text, index) => contactOf(text, `contacts[${index}]`)))];
+      const contacts = [...new Set(texts.map((text, index) => storedContactOf(text, `contacts[${index}]`)))];
       for (let start = 0; start < contacts.length; start += CHUNK) {
         await store.optOuts[change]({ number, tenant: caller.tenant, contacts: contacts.slice(start, start + CHUNK) });
       }

@@ -3,10 +3,11 @@ import type { Draft } from '../../core/draft.js';
 import { costOf, type Details } from '../../core/message.js';
 import { invalid } from '../../core/refusal.js';
 import type { Settings } from '../../core/settings.js';
+import { contactOf } from '../../recipients/phones/contact.js';
 import { isObject, nestsPast } from '../../schema/json.js';
 import { parseDuration, parseTimestamp } from '../../schema/scalars.js';
 import { inspectContent, MAX_CONTENT_CHARS } from '../../whatsapp/content.js';
-import { actingTenant, type Caller, contactOf, numberFor } from '../tenants/caller.js';
+import { actingTenant, type Caller, numberFor } from '../tenants/caller.js';
 import type { SendRequest } from './schemas.js';
 
 const MAX_METADATA_CHARS = 4096;
@@ -19,10 +20,11 @@ export function draftOf(
   request: SendRequest,
   at = '',
   defaultTenant?: string,
+  readContact = contactOf,
 ): Draft {
   const tenant = actingTenant(settings, caller, request.tenant ?? defaultTenant, `${at}tenant`);
   const number = numberFor(settings, tenant, request.from, `${at}from`).name;
-  const contact = contactOf(request.to, `${at}to`);
+  const contact = readContact(request.to, `${at}to`);
   const { template, workClass, mediaIds } = inspectContent(request.content, `${at}content`);
   const content = contentJsonOf(request.content, `${at}content`);
   const draft: Draft = { tenant, number, contact, content, cost: costOf(workClass), template: template?.name };

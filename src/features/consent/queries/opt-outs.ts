@@ -2,9 +2,12 @@ import { hash } from 'node:crypto';
 import { type OptOutSource, overrides, type Preference } from '../../../core/admission/consent.js';
 import { addressOf } from '../../../core/message.js';
 import { isoTime } from '../../../core/time.js';
+import { withTrunkZero } from '../../../recipients/phones/contact.js';
+import { spellingsOf } from '../../../recipients/phones/renumbered.js';
 import type { RowWrite } from '../../../store/database.js';
 import { inTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
+import { isUserId } from '../../../whatsapp/recipient.js';
 import { People } from '../../conversations/queries/people.js';
 import { emitEvent } from '../../events/queries/log.js';
 import type { OptOutEvent } from '../schemas.js';
@@ -29,13 +32,14 @@ export function digest(tx: Transaction, text: string): string {
 
 /** Every name under which something may be stored for the person with these aliases. */
 export function namesOf(aliases: string[]): string[] {
-  return aliases;
+  const names = aliases.flatMap(spellingsOf);
+  return [...names, ...names.flatMap((name) => withTrunkZero(name) ?? [])];
 }
 
-/** The aliases of each contact, in order. */
+/** The aliases and spellings of each contact, in order. */
 export async function peopleOf(tx: Transaction, number: string, contacts: string[]): Promise<string[][]> {
   const people = await People.load(tx, contacts);
-  return contacts.map((contact) => people.aliasesOf(tx.session.accountOf(number), contact));
+  return contacts.map((contact) => people.namesOf(tx.session.accountOf(number), contact));
 }
 
 export interface StoredOptOut {
@@ -86,8 +90,11 @@ export interface Change extends Preference {
 
 /** Records what the person said, unless they have said otherwise since. Returns whether that changed anything. */
 export async function recordPreference(tx: Transaction, change: Change): Promise<boolean> {
-  const { number, contact, source, optedOut, atMs } = change;
-  const [stored = []] = await storedOptOuts(tx, number, await peopleOf(tx, number, [contact]));
+  const { number, source, optedOut, atMs } = change;
+  const [names = []] = await peopleOf(tx, number, [change.contact]);
+  // Under the phone number where that is known, since only a number has other spellings to cover.
+  const contact = [change.contact, ...names].find((name) => !isUserId(name)) ?? change.contact;
+  const [stored = []] = await storedOptOuts(tx, number, [names]);
   const known = stored.filter((row) => row.source === source);
   if (!known.every(({ active, at }) => overrides(change, { optedOut: active === 1, atMs: at }))) return false;
   const contactOfHash = new Map(known.map((row) => [row.hash, row.contact])).set(digest(tx, contact), contact);
@@ -96,7 +103,7 @@ export async function recordPreference(tx: Transaction, change: Change): Promise
     [...contactOfHash].map(([hash, name]) => [number, hash, source, NO_TENANT, name, Number(optedOut), atMs]),
   );
   const isChange = optedOut !== known.some(({ active }) => active);
-  if (isChange) announceChange(tx, change);
+  if (isChange) announceChange(tx, { ...change, contact });
   return isChange;
 }
 

@@ -19,6 +19,8 @@ const SMALL_BATCH = 32;
 export interface Submission {
   drafts: Draft[];
   inBatch: boolean;
+  /** Its sender looked for room first, and cannot give it back. */
+  pastMaxQueued?: boolean;
 }
 
 /** A new message's placement, or the message that its idempotency key already names. */
@@ -94,7 +96,7 @@ class Intake {
     );
   }
 
-  refusalOf({ drafts, inBatch }: Submission): FairlaneError | undefined {
+  refusalOf({ drafts, inBatch, pastMaxQueued }: Submission): FairlaneError | undefined {
     const fingerprints = new Map<string, string | undefined>();
     const wanted = new Map<string, number>();
     for (const [index, draft] of drafts.entries()) {
@@ -117,6 +119,7 @@ class Intake {
       }
       wanted.set(draft.tenant, (wanted.get(draft.tenant) ?? 0) + 1);
     }
+    if (pastMaxQueued) return undefined;
     for (const [tenant, count] of wanted) {
       const full = refusalIfFull(this.tx, tenant, this.queued.get(tenant) ?? 0, count);
       if (full) return full;
