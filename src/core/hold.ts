@@ -1,21 +1,52 @@
-import type { HoldScope } from './outcome.js';
+import { numbersWithId } from './lookups.js';
+import type { HoldScope, ProviderError } from './outcome.js';
 import type { NumberSettings, Settings } from './settings.js';
 import type { Lane } from './words.js';
 
+// The rules of holds. The dispatcher applies them to accounts and numbers, and the store to templates.
+
 const FIRST_PROBE_MS = 1000;
 const SLOWEST_PROBE_MS = 15_000;
+/** The provider reads repeated tries against a spam limit or a paused template as more of the same. */
+const CAUTIOUS_PROBE_MS = 60_000;
+const SPAM_LIMITS = ['messaging_limit', 'outreach_restricted'];
 
 /** The causes that fairlane finds by itself. The others come from the provider's error table. */
 export const OUTAGE = 'outage';
 export const ACCOUNT_THROTTLED = 'account_throttled';
+/** Campaigns pause for this cause, and resume when the provider reinstates the template. */
+export const TEMPLATE_PAUSED = 'template_paused';
 
-/** A stop on an account, a number or a template. It keeps the messages, and lets one through now and then to probe. */
-export interface Hold {
-  /** A hold on a `token` is one on whichever of the two owns the token. */
-  scope: Exclude<HoldScope, 'token'>;
+/** A `waba` is a WhatsApp Business Account. `outreach` is all that a number sends but its replies. */
+const SCOPES = {
+  account: { on: 'account', replies: true, name: ({ account }) => `account ${account}` },
+  waba: { on: 'waba', replies: true, name: ({ subject }) => `WhatsApp Business Account ${subject}` },
+  waba_outreach: {
+    on: 'waba',
+    replies: false,
+    name: ({ subject }) => `all but the replies of WhatsApp Business Account ${subject}`,
+  },
+  number: { on: 'number', replies: true, name: ({ subject }) => `number ${subject}` },
+  outreach: { on: 'number', replies: false, name: ({ subject }) => `all but the replies of number ${subject}` },
+  template: {
+    on: 'template',
+    replies: true,
+    name: ({ account, subject }) => (subject ? `template ${subject}` : `a template of account ${account}`),
+  },
+  templates: { on: 'template', replies: true, name: ({ account }) => `the templates of account ${account}` },
+} satisfies Record<string, { on: string; replies: boolean; name(hold: { account: string; subject: string }): string }>;
+
+export const HOLD_SCOPES = Object.keys(SCOPES) as (keyof typeof SCOPES)[];
+
+export interface HoldName {
   account: string;
-  /** The number for `number` and `outreach`, a `heldTemplate` for `template`, else empty. */
+  scope: keyof typeof SCOPES;
+  /** A number's name, a WABA's id or a `heldTemplate`. Empty for `account` and `templates`. */
   subject: string;
+}
+
+/** A stop that the provider caused. It keeps the messages, and lets one through now and then to probe. */
+export interface Hold extends HoldName {
   cause: string;
   code: number | null;
   sinceMs: number;
@@ -28,28 +59,70 @@ export interface ProbedHold {
   probeAtMs: number;
 }
 
-export function stops({ hold }: ProbedHold, lane: Lane): boolean {
-  return coversLane(hold, lane);
+/** What the rules need to know of a number. */
+export type HeldNumber = Pick<NumberSettings, 'name' | 'account'> & Partial<Pick<NumberSettings, 'wabaId' | 'token'>>;
+
+/** The hold that a refusal calls for. `lane` and `template` are those of the refused message, if there was one. */
+export function holdFor(
+  { scope, cause, error }: { scope: HoldScope; cause: string; error: ProviderError },
+  number: HeldNumber,
+  { lane, template = '' }: { lane?: Lane | undefined; template?: string | undefined },
+  nowMs: number,
+): Hold {
+  const held = heldScope(scope, number, lane === 'interactive');
+  const subjects = { account: '', waba: number.wabaId ?? '', number: number.name, template: '' };
+  const subject = held === 'template' ? heldTemplate(template, number) : subjects[SCOPES[held].on];
+  return { account: number.account, scope: held, subject, cause, code: error.code, sinceMs: nowMs };
 }
 
-export function coversLane(hold: Hold, lane: Lane): boolean {
-  return hold.scope !== 'outreach' || lane !== 'interactive';
+function heldScope(scope: HoldScope, { token, wabaId }: HeldNumber, wasReply: boolean): Hold['scope'] {
+  if (scope === 'token') return token === undefined ? 'account' : 'number';
+  if (scope !== 'waba') return scope;
+  // Replies are free, so they often go when nothing else does. They are held only once one has failed itself.
+  if (wabaId === undefined) return wasReply ? 'number' : 'outreach';
+  return wasReply ? 'waba' : 'waba_outreach';
 }
 
-export function isOnOneNumber({ scope }: Hold): boolean {
-  return scope === 'number' || scope === 'outreach';
+export function isOnOneNumber({ scope }: HoldName): boolean {
+  return SCOPES[scope].on === 'number';
 }
 
-/** False once its account or number has been removed, or its number has moved to another account. */
-export function stillApplies(hold: Hold, { accounts, numbers }: Settings): boolean {
-  return isOnOneNumber(hold) ? numbers.get(hold.subject)?.account === hold.account : accounts.has(hold.account);
+export function isOnTemplates({ scope }: HoldName): boolean {
+  return SCOPES[scope].on === 'template';
+}
+
+/** Whether the hold bears on anything that the number sends. */
+export function coversNumber({ account, scope, subject }: HoldName, number: HeldNumber): boolean {
+  const { on } = SCOPES[scope];
+  return (
+    account === number.account &&
+    (on !== 'number' || subject === number.name) &&
+    (on !== 'waba' || subject === number.wabaId)
+  );
+}
+
+/** Whether the hold stops a lane's messages on the number. `templates` are the `templateSubject`s that they use. */
+export function covers(hold: HoldName, number: HeldNumber, lane: Lane, templates: readonly string[] = []): boolean {
+  if (!coversNumber(hold, number)) return false;
+  if (hold.scope === 'template') return templates.some((template) => heldTemplate(template, number) === hold.subject);
+  return hold.scope === 'templates' ? templates.length > 0 : lane !== 'interactive' || SCOPES[hold.scope].replies;
+}
+
+/** False once its account, number or WABA has been removed, or its number has moved to another account. */
+export function stillApplies(hold: HoldName, { accounts, numbers }: Settings): boolean {
+  const { on } = SCOPES[hold.scope];
+  if (on === 'waba') return numbersWithId(numbers, hold.subject).some((number) => coversNumber(hold, number));
+  return on === 'number' ? numbers.get(hold.subject)?.account === hold.account : accounts.has(hold.account);
 }
 
 /** Probes thin out as a hold gets older. */
 export function probeDelayMs(hold: Hold, nowMs: number): number {
-  // The provider reads repeated tries against a spam limit or a paused template as more of the same.
-  if (hold.scope === 'outreach' || hold.scope === 'template' || hold.scope === 'templates') return 60_000;
+  if (isOnTemplates(hold) || SPAM_LIMITS.includes(hold.cause)) return CAUTIOUS_PROBE_MS;
   return Math.min(SLOWEST_PROBE_MS, Math.max(FIRST_PROBE_MS, (nowMs - hold.sinceMs) / 4));
+}
+
+export function describeHold(hold: HoldName): string {
+  return SCOPES[hold.scope].name(hold);
 }
 
 export function templateSubject(template: { name: string; language: string }): string {
@@ -57,9 +130,6 @@ export function templateSubject(template: { name: string; language: string }): s
 }
 
 /** A template belongs to one WhatsApp Business Account, and another of the same portfolio may have its namesake. */
-export function heldTemplate(template: string, number: Pick<NumberSettings, 'wabaId'> | undefined): string {
+export function heldTemplate(template: string, number: Pick<HeldNumber, 'wabaId'> | undefined): string {
   return number?.wabaId === undefined ? template : `${template}@${number.wabaId}`;
 }
-
-/** Campaigns pause for this cause, and resume when the provider reinstates the template. */
-export const TEMPLATE_PAUSED = 'template_paused';

@@ -1,9 +1,12 @@
 import { EventEmitter } from 'node:events';
+import { coversNumber } from '../core/hold.js';
 import type { History } from '../core/message.js';
 import type { Outcome } from '../core/outcome.js';
+import { PauseSet } from '../core/pause.js';
 import type { StreamKey, Turn } from '../core/scheduler/parts.js';
 import { Scheduler } from '../core/scheduler/scheduler.js';
 import type { SettingsChange } from '../core/settings-change.js';
+import { mayUse } from '../features/tenants/caller.js';
 import type { Context } from '../runtime/context.js';
 import { WakeTimer } from '../runtime/wake-timer.js';
 import type { Notice, QueueHead } from '../store/notices.js';
@@ -96,7 +99,21 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
 
   serves({ number, tenant }: StreamKey): boolean {
     const { numbers, tenants } = this.context.settings;
-    return this.sendingFor.has(numbers.get(number)?.account ?? '') && tenants.has(tenant);
+    const settings = numbers.get(number);
+    return !!settings && this.sendingFor.has(settings.account) && tenants.has(tenant) && mayUse(tenant, settings);
+  }
+
+  /** This node's copy, which is at most a moment behind the store's. */
+  get pauses(): PauseSet {
+    return this.readAhead.pauses;
+  }
+
+  /** Never fails. Should the store not answer, the copy is read again when it is back. */
+  async refreshPauses(): Promise<void> {
+    const pauses = await this.context.store.pauses.list(undefined).catch(() => void this.writes.backOff());
+    if (!pauses) return;
+    this.readAhead.setPauses(new PauseSet(pauses));
+    this.wake();
   }
 
   /** Decides at once: the store may be holding a commit open for the answer. */
@@ -106,7 +123,8 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   }
 
   takeNotice(notice: Notice): void {
-    if (notice.kind === 'ready' || notice.kind === 'changed') {
+    if (notice.kind === 'pauses') void this.refreshPauses();
+    else if (notice.kind === 'ready' || notice.kind === 'changed') {
       if (!this.serves(notice.key)) return;
       if (notice.kind === 'ready') this.readAhead.notice(notice.key);
       else this.readAhead.reread(notice.key);
@@ -115,8 +133,9 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
       if (!number || !this.sendingFor.has(number.account)) return;
       const nowMs = this.context.clock.elapsedMs();
       if (notice.kind === 'inbound') this.scheduler.numbers.get(number.name)?.tokens.countInbound(1, nowMs);
-      else if (notice.kind === 'trouble') this.reactions.toTrouble(number, notice.outcome, nowMs - notice.ageMs, true);
-      else for (const held of this.holds.all()) if (held.hold.account === number.account) this.holds.lift(held);
+      else if (notice.kind === 'trouble')
+        this.reactions.toTrouble(number, notice.outcome, nowMs - notice.ageMs, true, notice.lane);
+      else for (const held of this.holds.all()) if (coversNumber(held.hold, number)) this.holds.lift(held);
     } else return;
     this.wake();
   }
@@ -156,7 +175,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
       const turns = this.choose(room, nowMs);
       if (turns.length > 0) void this.begin(turns);
       const reads = readAhead.takeRequests();
-      if (reads.length > 0) store.dispatch.requestHeads(reads).catch(() => this.writes.pause());
+      if (reads.length > 0) store.dispatch.requestHeads(reads).catch(() => this.writes.backOff());
       for (const number of scheduler.wantGrants) this.limiters.ask(number);
       scheduler.wantGrants.clear();
       // Without room, the end of a commit brings the next step.
@@ -242,6 +261,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
 
   private stored(hadFailed: boolean): void {
     if (hadFailed) this.readAhead.rereadAll();
+    if (hadFailed && !this.stopping) void this.refreshPauses();
     if (hadFailed || this.stopping) this.wake();
   }
 }

@@ -1,4 +1,13 @@
-import { type Hold, OUTAGE, type ProbedHold, probeDelayMs, stillApplies } from '../core/hold.js';
+import {
+  type Hold,
+  type HoldName,
+  isOnOneNumber,
+  isOnTemplates,
+  OUTAGE,
+  type ProbedHold,
+  probeDelayMs,
+  stillApplies,
+} from '../core/hold.js';
 import type { Scheduler } from '../core/scheduler/scheduler.js';
 import type { Context } from '../runtime/context.js';
 import type { StoredHold } from './queries/holds.js';
@@ -13,11 +22,12 @@ export interface ActiveHold extends ProbedHold {
   timer: NodeJS.Timeout | undefined;
 }
 
-export type Cause = Omit<Hold, 'sinceMs'> &
-  Partial<Pick<ActiveHold, 'byWebhook' | 'losesRequests'>> & { retryAfterMs?: number | undefined };
+/** What else is known of the refusal that calls for a hold. */
+export type RefusalDetails = Partial<Pick<ActiveHold, 'byWebhook' | 'losesRequests'>> & {
+  retryAfterMs?: number | undefined;
+};
 
-const nameOf = ({ account, scope, subject }: Omit<Hold, 'sinceMs' | 'cause' | 'code'>): string =>
-  `${account} ${scope} ${subject}`;
+const nameOf = ({ account, scope, subject }: HoldName): string => `${account} ${scope} ${subject}`;
 
 /** The holds on this node's accounts and numbers: placed in the scheduler, probed, and kept in the store for a restart. */
 export class Holds {
@@ -41,12 +51,12 @@ export class Holds {
     return this.scheduler.numbers.get(number)?.holds.some(({ hold }) => hold.cause === OUTAGE) ?? false;
   }
 
-  place({ retryAfterMs, byWebhook = false, losesRequests = false, ...cause }: Cause): void {
-    const nowMs = this.context.clock.nowMs();
-    const known = this.active.get(nameOf(cause));
-    const held = known ?? this.attach({ ...cause, sinceMs: nowMs });
-    const isChange = !known || known.hold.cause !== cause.cause || retryAfterMs !== undefined;
-    held.hold = { ...held.hold, ...cause };
+  place(hold: Hold, { retryAfterMs, byWebhook = false, losesRequests = false }: RefusalDetails): void {
+    const nowMs = hold.sinceMs;
+    const known = this.active.get(nameOf(hold));
+    const held = known ?? this.attach(hold);
+    const isChange = !known || known.hold.cause !== hold.cause || retryAfterMs !== undefined;
+    held.hold = { ...hold, sinceMs: held.hold.sinceMs };
     held.losesRequests = losesRequests;
     held.byWebhook ||= byWebhook;
     // Requests that were already in flight report the same cause again. A webhook may also answer a probe.
@@ -70,7 +80,7 @@ export class Holds {
 
   /** For holds that were kept in the store. The scheduler has no part in those on templates. */
   restore({ probeAtMs, ...hold }: StoredHold): void {
-    if (hold.scope === 'template' || hold.scope === 'templates' || this.active.has(nameOf(hold))) return;
+    if (isOnTemplates(hold) || this.active.has(nameOf(hold))) return;
     const held = this.attach(hold);
     if (stillApplies(hold, this.context.settings)) this.probeAfter(held, probeAtMs - this.context.clock.nowMs());
     else this.lift(held);
@@ -100,8 +110,8 @@ export class Holds {
   detach(held: ActiveHold): void {
     clearTimeout(held.timer);
     this.active.delete(nameOf(held.hold));
-    const number = this.schedulerOf(held.hold);
-    if (number) number.holds = number.holds.filter((other) => other !== held);
+    const owner = this.schedulerOf(held.hold);
+    if (owner) owner.holds = owner.holds.filter((other) => other !== held);
     this.markDirty(held.hold);
   }
 
@@ -116,8 +126,8 @@ export class Holds {
   private attach(hold: Hold): ActiveHold {
     const held: ActiveHold = { hold, probeAtMs: Infinity, byWebhook: false, losesRequests: false, timer: undefined };
     this.active.set(nameOf(hold), held);
-    const number = this.schedulerOf(hold);
-    if (number) number.holds = [...number.holds, held];
+    const owner = this.schedulerOf(hold);
+    if (owner) owner.holds = [...owner.holds, held];
     return held;
   }
 
@@ -140,8 +150,8 @@ export class Holds {
     this.markDirty(held.hold);
   }
 
-  private schedulerOf({ scope, account, subject }: Hold): { holds: readonly ProbedHold[] } | undefined {
-    return scope === 'account' ? this.scheduler.accounts.get(account) : this.scheduler.numbers.get(subject);
+  private schedulerOf(hold: Hold): { holds: readonly ProbedHold[] } | undefined {
+    return isOnOneNumber(hold) ? this.scheduler.numbers.get(hold.subject) : this.scheduler.accounts.get(hold.account);
   }
 
   private markDirty({ account }: Hold): void {

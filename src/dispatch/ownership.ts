@@ -62,7 +62,7 @@ export class Ownership {
     if (!this.shared && !this.isOutdated) return false;
     const { store, clock } = this.context;
     const startedAtMs = clock.elapsedMs();
-    const review = this.isOutdated || ++this.beats % REVIEW_EVERY_BEATS === 0;
+    const review = ++this.beats % REVIEW_EVERY_BEATS === 0 || this.isOutdated;
     this.isOutdated = false;
     try {
       const { nowMs, tenure } = await store.leases.heartbeat({ review, retiring: this.isRetiring });
@@ -70,6 +70,9 @@ export class Ownership {
       this.dispatcher.trustedUntilMs = this.shared ? startedAtMs + TRUSTED_MS : Infinity;
       if (tenure) this.adopt(tenure);
       this.dispatcher.wake();
+      const pauses = review && this.dispatcher.refreshPauses();
+      // Only at the start: later on, a slow read must not make the next renewal late.
+      if (this.beats === 1) await pauses;
     } catch {
       this.isOutdated = true;
     }

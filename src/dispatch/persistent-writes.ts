@@ -31,7 +31,7 @@ export class PersistentWrites {
   }
 
   /** After a read that failed: counts as failing for one round. */
-  pause(): Promise<void> {
+  backOff(): Promise<void> {
     return this.make(async () => {}, { storeHasFailed: true });
   }
 }

@@ -1,8 +1,9 @@
-import { ACCOUNT_THROTTLED, OUTAGE } from '../core/hold.js';
-import type { Outcome } from '../core/outcome.js';
+import { ACCOUNT_THROTTLED, holdFor, isOnTemplates, OUTAGE } from '../core/hold.js';
+import type { Outcome, ProviderError } from '../core/outcome.js';
 import type { Turn } from '../core/scheduler/parts.js';
 import type { Scheduler } from '../core/scheduler/scheduler.js';
 import type { NumberSettings } from '../core/settings.js';
+import type { Lane } from '../core/words.js';
 import type { Context } from '../runtime/context.js';
 import type { Holds } from './holds.js';
 
@@ -35,39 +36,31 @@ export class Reactions {
     else this.failures.delete(number.name);
 
     const isTrouble =
-      (outcome.kind === 'throttled' || outcome.kind === 'held') && this.toTrouble(number, outcome, turn.atMs, false);
+      (outcome.kind === 'throttled' || outcome.kind === 'held') &&
+      this.toTrouble(number, outcome, turn.atMs, false, turn.stream.key.lane);
     for (const probe of turn.probes) {
       const passed = outcome.kind === 'accepted' || (probe.hold.cause === OUTAGE && !isFailure);
       this.holds.probed(probe, passed ? 'passed' : isFailure || isTrouble ? 'failed' : 'void');
     }
     if (outcome.kind === 'accepted' && outcome.pauseAccountMs)
-      this.throttleAccount(number, null, outcome.pauseAccountMs);
+      this.throttleAccount(number, { code: null, message: '' }, outcome.pauseAccountMs);
 
     // An outage is not the message's fault, so it uses none of its attempts.
     if (outcome.kind !== 'deferred' || !isFailure || !this.holds.hasOutage(number.name)) return outcome;
     return { kind: 'held', scope: 'number', cause: OUTAGE, error: outcome.error };
   }
 
-  /** Returns whether it put a hold on the number or its account. */
-  toTrouble(number: NumberSettings, trouble: Trouble, startedAtMs: number, byWebhook: boolean): boolean {
+  /** Returns whether it put a hold on the number or its account. `lane` is that of the refused message. */
+  toTrouble(number: NumberSettings, trouble: Trouble, startedAtMs: number, byWebhook: boolean, lane?: Lane): boolean {
     const { error, retryAfterMs } = trouble;
     if (trouble.kind === 'throttled') {
       if (trouble.scope === 'number') this.throttleNumber(number, startedAtMs, retryAfterMs);
-      if (trouble.scope === 'account') this.throttleAccount(number, error.code, retryAfterMs);
+      if (trouble.scope === 'account') this.throttleAccount(number, error, retryAfterMs);
       return trouble.scope === 'account';
     }
-    if (trouble.scope === 'template' || trouble.scope === 'templates') return false;
-    const scope = trouble.scope !== 'token' ? trouble.scope : number.token === undefined ? 'account' : 'number';
-    const subject = scope === 'account' ? '' : number.name;
-    this.holds.place({
-      account: number.account,
-      scope,
-      subject,
-      cause: trouble.cause,
-      code: error.code,
-      retryAfterMs,
-      byWebhook,
-    });
+    const hold = holdFor(trouble, number, { lane }, this.context.clock.nowMs());
+    if (isOnTemplates(hold)) return false;
+    this.holds.place(hold, { retryAfterMs, byWebhook });
     return true;
   }
 
@@ -79,27 +72,22 @@ export class Reactions {
   }
 
   /** These limits count calls by the hour, so nothing is gained by going on slowly. */
-  private throttleAccount({ account }: NumberSettings, code: number | null, retryAfterMs: number | undefined): void {
-    this.holds.place({ account, scope: 'account', subject: '', cause: ACCOUNT_THROTTLED, code, retryAfterMs });
+  private throttleAccount(number: NumberSettings, error: ProviderError, retryAfterMs: number | undefined): void {
+    const refusal = { scope: 'account', cause: ACCOUNT_THROTTLED, error } as const;
+    this.holds.place(holdFor(refusal, number, {}, this.context.clock.nowMs()), { retryAfterMs });
   }
 
   private countFailure(
-    { name, account }: NumberSettings,
+    number: NumberSettings,
     turn: Turn,
     { kind, error }: Extract<Outcome, { error: unknown }>,
   ): void {
-    const failures = this.failures.get(name) ?? new Set();
-    this.failures.set(name, failures);
+    const failures = this.failures.get(number.name) ?? new Set();
+    this.failures.set(number.name, failures);
     // One message that the provider always trips over is no outage. One that cannot even be written is.
     if (failures.size < FAILURES_TO_HOLD) failures.add(kind === 'unsent' ? Symbol() : turn.id);
     if (failures.size < FAILURES_TO_HOLD) return;
-    this.holds.place({
-      account,
-      scope: 'number',
-      subject: name,
-      cause: OUTAGE,
-      code: error.code,
-      losesRequests: kind === 'unknown',
-    });
+    const hold = holdFor({ scope: 'number', cause: OUTAGE, error }, number, {}, this.context.clock.nowMs());
+    this.holds.place(hold, { losesRequests: kind === 'unknown' });
   }
 }

@@ -1,5 +1,6 @@
 import type { Block } from '../core/campaign.js';
 import { ChurnMap } from '../core/churn-map.js';
+import { PauseSet } from '../core/pause.js';
 import { Alarm, Alarms } from '../core/scheduler/alarms.js';
 import type { Stream, StreamKey, Turn } from '../core/scheduler/parts.js';
 import type { Scheduler } from '../core/scheduler/scheduler.js';
@@ -33,6 +34,7 @@ export interface Reading {
 export class ReadAhead {
   readonly readings = new Map<number, Reading>();
   readonly alarms = new Alarms();
+  pauses = new PauseSet([]);
   private wanted: Reading[] = [];
 
   constructor(
@@ -54,7 +56,18 @@ export class ReadAhead {
     this.want(reading);
   }
 
-  accept({ key, heads, hasMore, oldestDueMs, nextDueMs, block }: QueueHead): void {
+  /** Reads again each stream that is paused, or was. */
+  setPauses(pauses: PauseSet): void {
+    this.pauses = pauses;
+    for (const { stream, block } of this.readings.values())
+      if ((block?.reason === 'paused') !== pauses.covers(stream.key)) this.reread(stream.key);
+  }
+
+  accept(read: QueueHead): void {
+    const isPaused = read.heads.length > 0 && this.pauses.covers(read.key);
+    const { key, heads, hasMore, oldestDueMs, nextDueMs, block }: QueueHead = isPaused
+      ? { key: read.key, heads: [], hasMore: false, block: { reason: 'paused' } }
+      : read;
     const reading = this.readingOf(key);
     const { chosen, stream } = reading;
     const wasStale = reading.read === 'stale';

@@ -23,10 +23,6 @@ export class AccountScheduler {
     return this.picker?.tokens;
   }
 
-  get dealer(): LanePicker | undefined {
-    return this.picker;
-  }
-
   setRate(rate: number | undefined, nowMs: number): void {
     this.picker =
       rate === undefined ? undefined : (this.picker ?? new LanePicker(new Tokens(Infinity), this.shared.rules));

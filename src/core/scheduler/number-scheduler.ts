@@ -1,4 +1,4 @@
-import { ACCOUNT_THROTTLED, coversLane, type ProbedHold } from '../hold.js';
+import { ACCOUNT_THROTTLED, covers, type HeldNumber, type ProbedHold } from '../hold.js';
 import { LANES, type Lane, perLane, type WaitReason } from '../words.js';
 import type { AccountScheduler } from './account-scheduler.js';
 import { Alarm, type Alarms } from './alarms.js';
@@ -37,7 +37,7 @@ export class NumberScheduler {
   private readonly alarm = new Alarm(() => this.markDirty());
 
   constructor(
-    readonly name: string,
+    public settings: HeldNumber,
     public account: AccountScheduler,
     private readonly shared: SharedState,
   ) {
@@ -81,11 +81,7 @@ export class NumberScheduler {
   /** The holds on this number and its account that apply to a lane. */
   holdsOn(lane: Lane): readonly ProbedHold[] {
     if (this.holds.length === 0 && this.account.holds.length === 0) return NO_HOLDS;
-    return [...this.holds, ...this.account.holds].filter(({ hold }) => coversLane(hold, lane));
-  }
-
-  stopsOn(lane: Lane): readonly ProbedHold[] {
-    return this.holdsOn(lane);
+    return [...this.holds, ...this.account.holds].filter(({ hold }) => covers(hold, this.settings, lane));
   }
 
   /** What keeps a lane from sending here, tokens apart. */
@@ -103,7 +99,7 @@ export class NumberScheduler {
     let promoted = 0;
     for (const lane of LANES) if (this.waiting[lane].hasPromoted) promoted |= BIT[lane];
     const lane = this.picker.pick(open, promoted, nowMs);
-    if (this.tokens.wantsGrant) this.shared.wantGrants.add(this.name);
+    if (this.tokens.wantsGrant) this.shared.wantGrants.add(this.settings.name);
     if (!lane) {
       for (const blocked of LANES) if (open & BIT[blocked]) this.blockedBy[blocked] = 'number_rate';
       this.shared.alarms.set(this.alarm, Math.min(this.alarm.atMs, this.picker.retryAtMs));

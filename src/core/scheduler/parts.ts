@@ -30,10 +30,6 @@ export class Stream {
     readonly key: StreamKey,
     readonly queue: TenantQueue,
   ) {}
-
-  get seat(): TenantQueue {
-    return this.queue;
-  }
 }
 
 /** One tenant in one lane: it contends with other tenants for slots. */

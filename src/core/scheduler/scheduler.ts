@@ -1,3 +1,4 @@
+import type { HeldNumber } from '../hold.js';
 import type { AccountSettings, NumberSettings, TenantSettings } from '../settings.js';
 import { LANES, type Lane, perLane, type WaitReason } from '../words.js';
 import { AccountScheduler } from './account-scheduler.js';
@@ -81,11 +82,12 @@ export class Scheduler {
     this.accounts.set(name, account);
   }
 
-  setNumber(settings: Pick<NumberSettings, 'name' | 'account' | 'rate' | 'reserve'>, nowMs: number): void {
+  setNumber(settings: HeldNumber & Pick<NumberSettings, 'rate' | 'reserve'>, nowMs: number): void {
     const account = this.accounts.get(settings.account) as AccountScheduler;
-    const number = this.numbers.get(settings.name) ?? new NumberScheduler(settings.name, account, this.shared);
+    const number = this.numbers.get(settings.name) ?? new NumberScheduler(settings, account, this.shared);
     number.account.numbers.delete(number);
     number.account = account;
+    number.settings = settings;
     account.numbers.add(number);
     number.tokens.setRate(settings.rate, settings.reserve, nowMs);
     number.markDirty();

@@ -1,6 +1,7 @@
+import type { HoldName } from '../../core/hold.js';
 import type { SettingsChange } from '../../core/settings-change.js';
 import { procedure } from '../../store/procedure.js';
-import { type HoldName, liftHold, placeHold, type StoredHold } from './holds.js';
+import { liftHold, placeHold, type StoredHold } from './holds.js';
 import { stillOwned } from './owned.js';
 import { wakeWaiting } from './waking.js';
 

@@ -1,5 +1,5 @@
 import type { Campaign } from '../../../core/campaign.js';
-import { heldTemplate, probeDelayMs, TEMPLATE_PAUSED } from '../../../core/hold.js';
+import { covers, probeDelayMs, TEMPLATE_PAUSED } from '../../../core/hold.js';
 import { pauseCampaign } from '../../../features/campaigns/queries/records.js';
 import { placeHold, type StoredHold, templateHoldsOf } from '../holds.js';
 import { type Candidate, type OpenGate, templateIn, waitFor } from './gate.js';
@@ -10,13 +10,9 @@ export const templateHolds: OpenGate = async (tx, candidates) => {
   const probed = new Set<StoredHold>();
   const paused = new Map<number, NonNullable<Campaign['pause']>>();
 
-  const holdsOn = ({ number, content }: Candidate): StoredHold[] => {
+  const holdsOn = ({ number, stream, content }: Candidate): StoredHold[] => {
     const template = templateIn(content);
-    if (template === undefined) return [];
-    const subject = heldTemplate(template, number);
-    return holds.filter(
-      (hold) => hold.account === number.account && (hold.scope === 'templates' || hold.subject === subject),
-    );
+    return template === undefined ? [] : holds.filter((hold) => covers(hold, number, stream.lane, [template]));
   };
   return {
     check(candidate) {

@@ -1,1 +1,3 @@
-export const pauseProcedures = {};
+import { add, list, remove } from './pauses.js';
+
+export const pauseProcedures = { pauses: { add, list, remove } };

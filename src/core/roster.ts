@@ -1,1 +1,0 @@
-export { ChurnMap as Roster } from './churn-map.js';

@@ -1,1 +1,0 @@
-export { NumberScheduler as NumberDesk } from './number-scheduler.js';
