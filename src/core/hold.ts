@@ -1,4 +1,4 @@
-import { numbersWithId } from './lookups.js';
+import { numbersOfAccount, numbersWithId } from './lookups.js';
 import type { HoldScope, ProviderError } from './outcome.js';
 import type { NumberSettings, Settings } from './settings.js';
 import type { Lane } from './words.js';
@@ -34,7 +34,10 @@ const SCOPES = {
     name: ({ account, subject }) => (subject ? `template ${subject}` : `a template of account ${account}`),
   },
   templates: { on: 'template', replies: true, name: ({ account }) => `the templates of account ${account}` },
-} satisfies Record<string, { on: string; replies: boolean; name(hold: { account: string; subject: string }): string }>;
+} as const satisfies Record<
+  string,
+  { on: string; replies: boolean; name(hold: { account: string; subject: string }): string }
+>;
 
 export const HOLD_SCOPES = Object.keys(SCOPES) as (keyof typeof SCOPES)[];
 
@@ -112,6 +115,9 @@ export function covers(hold: HoldName, number: HeldNumber, lane: Lane, templates
 export function stillApplies(hold: HoldName, { accounts, numbers }: Settings): boolean {
   const { on } = SCOPES[hold.scope];
   if (on === 'waba') return numbersWithId(numbers, hold.subject).some((number) => coversNumber(hold, number));
+  // A template that was held while its WABA was not known is held under another subject once it is.
+  if (hold.scope === 'template' && !hold.subject.includes('@'))
+    return numbersOfAccount(numbers, hold.account).some(({ wabaId }) => wabaId === undefined);
   return on === 'number' ? numbers.get(hold.subject)?.account === hold.account : accounts.has(hold.account);
 }
 

@@ -5,7 +5,7 @@ export interface ProviderError {
 }
 
 /** `outreach` is all that a number sends outside the 24-hour window; `templates` is every template of an account. */
-export type HoldScope = 'token' | 'account' | 'number' | 'outreach' | 'template' | 'templates';
+export type HoldScope = 'token' | 'account' | 'waba' | 'number' | 'outreach' | 'template' | 'templates';
 
 /** Whether a rejection is likely to repeat for the other rows of a campaign. */
 export type Blame =

@@ -4,7 +4,7 @@ import type { TurnReason } from './scheduler/parts.js';
 import type { LaneReason, MessageState, SkipReason } from './words.js';
 
 /** Each follows "waiting". */
-export const WAITING: Record<Cause | 'store', string> = {
+export const WAITING: Record<Cause | 'category' | 'store', string> = {
   turn: 'for its turn',
   slots: 'for a free slot',
   number_rate: 'for the number’s rate',
@@ -16,6 +16,7 @@ export const WAITING: Record<Cause | 'store', string> = {
   held: 'for a hold to end',
   paused: 'for a pause to end',
   quota: 'for the tenant’s own limit on bulk messages',
+  category: 'for the provider to say whether its template is marketing',
   scheduled: 'for its start time',
   send_window: 'for the send window to open',
   upload: 'for its attachment to be uploaded',

@@ -92,6 +92,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     this.scheduler.setRules(settings, settings.slots, settings.numbers.size);
     this.routes.forget();
     this.readAhead.drop((key) => !this.serves(key));
+    this.readAhead.rereadWhere(({ tenant }, block) => block?.reason === 'quota' && change.tenants.has(tenant));
     this.holds.liftOutdated();
     this.holds.probeNow(({ account, subject }) => change.accounts.has(account) || change.numbers.has(subject));
     this.wake();

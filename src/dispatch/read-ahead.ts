@@ -59,8 +59,11 @@ export class ReadAhead {
   /** Reads again each stream that is paused, or was. */
   setPauses(pauses: PauseSet): void {
     this.pauses = pauses;
-    for (const { stream, block } of this.readings.values())
-      if ((block?.reason === 'paused') !== pauses.covers(stream.key)) this.reread(stream.key);
+    this.rereadWhere((key, block) => (block?.reason === 'paused') !== pauses.covers(key));
+  }
+
+  rereadWhere(concerns: (key: StreamKey, block: Block | undefined) => boolean): void {
+    for (const { stream, block } of this.readings.values()) if (concerns(stream.key, block)) this.reread(stream.key);
   }
 
   accept(read: QueueHead): void {

@@ -1,4 +1,4 @@
-import { type Hold, isOnOneNumber, stops } from '../core/hold.js';
+import { covers, coversNumber, type Hold, isOnOneNumber } from '../core/hold.js';
 import { type Lane, perLane } from '../core/words.js';
 import type { Context } from '../runtime/context.js';
 import type { DepthCursor, Standing } from './queries/depths.js';
@@ -53,7 +53,9 @@ export class BacklogReader {
     do {
       const { rows, next } = await store.monitor.depths({ tenant: whose, after });
       for (const [tenant, number, lane, campaign, standing, n] of rows) {
-        const isHeld = blocked.has(campaign) || backlog.holdsOn(number).some((hold) => stopsLane(hold, lane));
+        const from = this.context.settings.numbers.get(number);
+        const isHeld =
+          blocked.has(campaign) || (!!from && backlog.holdsOn(number).some((hold) => covers(hold, from, lane)));
         backlog.lanes[lane][standing === 'ready' && isHeld ? 'held' : standing] += n;
         if (standing === 'inFlight') continue;
         increase(backlog.queuedByTenant, tenant, n);
@@ -80,18 +82,16 @@ export class BacklogReader {
       queuedByNumber: new Map(),
       fullest: { tenants: [], numbers: [] },
       holds,
-      holdsOn: (number) =>
-        holds.length === 0
-          ? holds
-          : [...(byOwner.get(`number ${number}`) ?? []), ...(byOwner.get(numbers.get(number)?.account ?? '') ?? [])],
+      holdsOn(name) {
+        const number = holds.length > 0 && numbers.get(name);
+        if (!number) return [];
+        const near = [...(byOwner.get(`number ${name}`) ?? []), ...(byOwner.get(number.account) ?? [])];
+        return near.filter((hold) => coversNumber(hold, number));
+      },
     };
   }
 }
 
 function fullestOf(queued: Map<string, number>): string[] {
   return top(queued, MAX_LISTED, ([, count]) => count).map(([name]) => name);
-}
-
-function stopsLane(hold: Hold, lane: Lane): boolean {
-  return hold.scope !== 'template' && hold.scope !== 'templates' && stops({ hold, probeAtMs: Infinity }, lane);
 }

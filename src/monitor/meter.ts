@@ -69,10 +69,10 @@ export class Meter implements FlightObserver {
 
   private flowOf({ stream }: Turn, nowMs: number): Flow {
     this.roll(nowMs);
-    let flow = this.open.get(stream.seat);
+    let flow = this.open.get(stream.queue);
     if (!flow) {
       flow = newFlow(stream.key);
-      this.open.set(stream.seat, flow);
+      this.open.set(stream.queue, flow);
     }
     return flow;
   }

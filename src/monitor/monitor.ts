@@ -160,8 +160,8 @@ export class Monitor {
   }
 
   private obstacleTo({ from, lane }: MessageView): Block | undefined {
-    const desk = this.sendsOn(from) && this.engine.dispatcher.scheduler.numbers.get(from);
-    return desk ? obstacleAt(this.engine, desk, lane) : this.peers.numbers.get(from)?.obstacles[lane];
+    const scheduled = this.sendsOn(from) && this.engine.dispatcher.scheduler.numbers.get(from);
+    return scheduled ? obstacleAt(this.engine, scheduled, lane) : this.peers.numbers.get(from)?.obstacles[lane];
   }
 
   private sendsOn(number: string): boolean {

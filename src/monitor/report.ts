@@ -1,4 +1,5 @@
 import type { Block } from '../core/campaign.js';
+import { isOnOneNumber } from '../core/hold.js';
 import { numbersOfAccount } from '../core/lookups.js';
 import type { NumberSettings } from '../core/settings.js';
 import { type Lane, perLane } from '../core/words.js';
@@ -40,7 +41,7 @@ export class ActiveNumbers {
   reports(concerns: (number: NumberSettings) => boolean): NumberReport[] {
     const { dispatcher, settings } = this.engine;
     for (const { hold } of dispatcher.holds.all()) {
-      if (hold.scope !== 'account') this.names.add(hold.subject);
+      if (isOnOneNumber(hold)) this.names.add(hold.subject);
       else for (const { name } of numbersOfAccount(settings.numbers, hold.account)) this.names.add(name);
     }
     const reports: NumberReport[] = [];
@@ -55,14 +56,14 @@ export class ActiveNumbers {
   }
 
   private reportOn({ name, rate }: NumberSettings): NumberReport | undefined {
-    const desk = this.engine.dispatcher.scheduler.numbers.get(name);
-    if (!desk) return undefined;
+    const scheduled = this.engine.dispatcher.scheduler.numbers.get(name);
+    if (!scheduled) return undefined;
     const nowMs = this.engine.clock.elapsedMs();
-    const limit = desk.tokens.limit(nowMs);
-    const used = desk.tokens.usedLastSecond(nowMs);
-    const isBusy = used > 0 || desk.slots.total > 0 || desk.waitingLanes !== 0;
-    if (!isBusy && limit === rate && desk.stopsOn('bulk').length === 0) return undefined;
-    const obstacles = perLane((lane) => obstacleAt(this.engine, desk, lane));
+    const limit = scheduled.tokens.limit(nowMs);
+    const used = scheduled.tokens.usedLastSecond(nowMs);
+    const isBusy = used > 0 || scheduled.slots.total > 0 || scheduled.waitingLanes !== 0;
+    if (!isBusy && limit === rate && scheduled.holdsOn('bulk').length === 0) return undefined;
+    const obstacles = perLane((lane) => obstacleAt(this.engine, scheduled, lane));
     return { name, limit: limit < rate ? Math.floor(limit * 10) / 10 : rate, used, obstacles };
   }
 }

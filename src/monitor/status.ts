@@ -1,9 +1,8 @@
-import { type Hold, isOnOneNumber } from '../core/hold.js';
+import { describeHold, type Hold, isOnOneNumber } from '../core/hold.js';
 import { numbersOfAccount, numbersOfTenant } from '../core/lookups.js';
 import type { NumberSettings, Settings } from '../core/settings.js';
 import { isoTime } from '../core/time.js';
 import { type Lane, perLane } from '../core/words.js';
-import { describeHold } from '../dispatch/queries/holds.js';
 import { VERSION } from '../version.js';
 import type { Backlog } from './backlog.js';
 import { describeEpisode, type Episode } from './lateness.js';

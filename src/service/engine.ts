@@ -24,7 +24,7 @@ const SWEEP_EVERY_MS = 1000;
 /** Notices between nodes can be lost. */
 const DIRECTORY_POLL_MS = 500;
 const OUTBOX_POLL_MS = 10_000;
-const KNOCK_TIMEOUT_MS = 5000;
+const HEALTH_CHECK_TIMEOUT_MS = 5000;
 
 /** The two ends at which an engine meets the world. A simulation replaces them. */
 export interface Wiring {
@@ -32,7 +32,7 @@ export interface Wiring {
   openTransport: OpenTransport;
   /** Answers the look-ups of numbers and templates. */
   askProvider?: AskProvider;
-  knock?: (number: string) => Promise<boolean>;
+  healthCheck?: (number: string) => Promise<boolean>;
 }
 
 const REAL_WIRING: Wiring = { connectStore: connectToThread, openTransport: openPool };
@@ -67,7 +67,11 @@ export class Engine implements Context {
       this.clock.nowMs(),
     );
     this.store = this.client.store;
-    this.dispatcher = new Dispatcher(this, wiring.openTransport, wiring.knock ?? ((number) => this.knock(number)));
+    this.dispatcher = new Dispatcher(
+      this,
+      wiring.openTransport,
+      wiring.healthCheck ?? ((number) => this.healthCheck(number)),
+    );
     this.dispatcher.configure(changeBetween(undefined, settings));
     this.uploads = new Uploads(this, this.graph, this.dispatcher.reactions);
     this.directory = new Directory(this);
@@ -180,12 +184,12 @@ export class Engine implements Context {
     this.watch(this.watching);
   }
 
-  private async knock(name: string): Promise<boolean> {
+  private async healthCheck(name: string): Promise<boolean> {
     const number = this.settings.numbers.get(name);
     if (!number) return true;
     const call = { relative: number.phoneNumberId, query: { fields: 'status' } };
     const reply = await this.graph
-      .call(endpointFor(this.settings, number), call, KNOCK_TIMEOUT_MS)
+      .call(endpointFor(this.settings, number), call, HEALTH_CHECK_TIMEOUT_MS)
       .catch(() => undefined);
     return reply !== undefined && reply.status < 500;
   }

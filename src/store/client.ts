@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
+import { ChurnMap } from '../core/churn-map.js';
 import { FairlaneError } from '../core/refusal.js';
-import { Roster } from '../core/roster.js';
 import type { Notice, QueueHead } from './notices.js';
 import type { ConnectStore, FromStore, StoreIdentity, StorePort, ToStore } from './protocol.js';
 
@@ -18,7 +18,7 @@ export class StoreClient<Store> extends EventEmitter<{ queueHeads: [QueueHead[]]
   shared = false;
   healthy = false;
   private port: StorePort | undefined;
-  private readonly pending = new Roster<number, Pending>();
+  private readonly pending = new ChurnMap<number, Pending>();
   private outgoing: ToStore = [];
   private lastId = 0;
   private breaks = 0;

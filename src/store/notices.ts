@@ -2,6 +2,7 @@ import type { Block } from '../core/campaign.js';
 import type { Ending } from '../core/ending.js';
 import type { Outcome } from '../core/outcome.js';
 import type { Head, StreamKey } from '../core/scheduler/parts.js';
+import type { Lane } from '../core/words.js';
 
 /** What the scheduler may know of a stream. It claims nothing: `dispatch.begin` checks everything again. */
 export interface QueueHead {
@@ -33,7 +34,13 @@ export type Notice =
   | { kind: 'changed'; key: StreamKey }
   | { kind: 'inbound'; number: string }
   /** A webhook throttled or held the number. `ageMs` is how long ago the send that it answers began. */
-  | { kind: 'trouble'; number: string; outcome: Extract<Outcome, { kind: 'throttled' | 'held' }>; ageMs: number }
+  | {
+      kind: 'trouble';
+      number: string;
+      outcome: Extract<Outcome, { kind: 'throttled' | 'held' }>;
+      ageMs: number;
+      lane?: Lane;
+    }
   /** A webhook said that the number's account may send again. */
   | { kind: 'restored'; number: string }
   /** A message that a Graph caller waits for is no longer open. A caller on this node gets the ending with it. */

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
+import { ChurnMap } from '../core/churn-map.js';
 import type { Message } from '../core/message.js';
 import { PairLimits } from '../core/pair-limits.js';
-import { Roster } from '../core/roster.js';
 import type { Settings } from '../core/settings.js';
 import { applyChange, type SettingsChange } from '../core/settings-change.js';
 import type { Database } from './database.js';
@@ -21,7 +21,7 @@ export class Session {
   readonly owned = new Map<string, number>();
   readonly streams = new Streams();
   /** The messages that are `sending`, so that their outcomes need no read. Empty where other nodes can change them. */
-  readonly inFlight = new Roster<number, Message>();
+  readonly inFlight = new ChurnMap<number, Message>();
   readonly unwrittenLines = new UnwrittenLines();
   readonly pairs = new PairLimits();
   /** For the metrics. */

@@ -38,9 +38,9 @@ export const ERROR_TABLE: [codes: number[], verdict: Verdict][] = [
 
   [[0, 190], TOKEN_EXPIRED],
   [[3, 10, 131005], PERMISSION_MISSING],
-  [[368], held('account', 'account_restricted')],
-  [[131031], held('account', 'account_locked')],
-  [[131042], held('account', 'payment_problem')],
+  [[368], held('waba', 'account_restricted')],
+  [[131031], held('waba', 'account_locked')],
+  [[131042], held('waba', 'payment_problem')],
   [[33], held('number', 'number_deleted')],
   [[131045, 133010], held('number', 'number_not_registered')],
   [[131037], held('number', 'display_name_needed')],

@@ -49,7 +49,7 @@ export async function startWorld(
       world.service = await Service.start(
         world.config,
         { logger },
-        { connectStore, openTransport, knock: async () => world.reachable },
+        { connectStore, openTransport, healthCheck: async () => world.reachable },
       );
       world.sender = await open(world.service);
       await settle();

@@ -5,6 +5,7 @@ import * as transitions from '../../core/transitions.js';
 import { campaignsOf } from '../../features/campaigns/queries/records.js';
 import { People } from '../../features/conversations/queries/people.js';
 import { attachments } from '../../features/media/queries/attachments.js';
+import { pauses } from '../../features/pauses/queries/gate.js';
 import { MessageSet } from '../../store/messages/message-set.js';
 import { merged } from '../../store/procedure.js';
 import type { Transaction } from '../../store/transaction.js';
@@ -21,6 +22,7 @@ import { stillOwned } from './owned.js';
 const GATES: OpenGate[] = [
   deadlines,
   callers,
+  pauses,
   optOuts,
   conversationOrder,
   afterDelivered,

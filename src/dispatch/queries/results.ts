@@ -4,6 +4,7 @@ import { heldTemplate, probeDelayMs } from '../../core/hold.js';
 import { type History, isOpen, type Message } from '../../core/message.js';
 import type { Channel, Outcome, Receipt } from '../../core/outcome.js';
 import { remember, settle } from '../../core/transitions.js';
+import type { Lane } from '../../core/words.js';
 import { keepingTheRow, pauseFor } from '../../features/campaigns/queries/failures.js';
 import { campaignsOf, pauseCampaign } from '../../features/campaigns/queries/records.js';
 import { setPreference } from '../../features/consent/queries/opt-outs.js';
@@ -57,7 +58,7 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
     }
     const followUp = isErased ? undefined : consequenceOf(tx, settled, number, campaign, result);
     if (followUp) followUps.push(followUp);
-    if (channel === 'webhook') tellTheOwner(tx, message, number, result);
+    if (channel === 'webhook') tellTheOwner(tx, message, { number, lane }, result);
   }
 
   await messages.save();
@@ -92,8 +93,13 @@ function consequenceOf(
 }
 
 /** The scheduler reads HTTP replies itself, but only the store sees a webhook. */
-function tellTheOwner(tx: Transaction, message: Message, number: string, outcome: Outcome | Receipt): void {
+function tellTheOwner(
+  tx: Transaction,
+  message: Message,
+  stream: { number: string; lane: Lane },
+  outcome: Outcome | Receipt,
+): void {
   if (outcome.kind !== 'throttled' && outcome.kind !== 'held') return;
   const ageMs = tx.nowMs - (message.history.attempts.at(-1)?.startedAtMs ?? tx.nowMs);
-  tx.announce({ kind: 'trouble', number, outcome, ageMs });
+  tx.announce({ kind: 'trouble', ...stream, outcome, ageMs });
 }

@@ -1,6 +1,6 @@
 import { type Campaign, deadlineOf, skipReasonOf, zoneOf } from '../../core/campaign.js';
 import { type Backlog, type Capacity, project } from '../../core/forecast.js';
-import { type Hold, heldTemplate, templateSubject } from '../../core/hold.js';
+import { covers, templateSubject } from '../../core/hold.js';
 import { SECOND_MS } from '../../core/scheduler/sliding-second.js';
 import type { Tokens } from '../../core/scheduler/tokens.js';
 import type { AccountSettings, NumberSettings } from '../../core/settings.js';
@@ -42,7 +42,7 @@ export function forecastOf(engine: Engine, snapshot: Snapshot, waiting: Waiting)
 
   if (campaign.state === 'paused') return { finishesAt: null, willExpire, limitedBy: 'paused' };
   const number = engine.settings.numbers.get(campaign.number) as NumberSettings;
-  const isHeld = snapshot.holds.some((hold) => hold.account === account.name && stops(hold, campaign, number));
+  const isHeld = snapshot.holds.some((hold) => covers(hold, number, 'bulk', campaign.templates?.map(templateSubject)));
   if (isHeld) return { finishesAt: null, willExpire, limitedBy: 'held' };
   return { finishesAt: isoTime(finishesAtMs), willExpire, limitedBy };
 }
@@ -80,25 +80,11 @@ function capacityOf(engine: Engine, snapshot: Snapshot, account: AccountSettings
     const limit = tokens.limit(elapsedMs) < tokens.rate ? 'provider_throttle' : 'number_rate';
     numbers.set(number, { rate: bulkRateOf(tokens), limit });
   }
-  const accountTokens = scheduler.accounts.get(account.name)?.dealer?.tokens;
+  const accountTokens = scheduler.accounts.get(account.name)?.tokens;
   return {
     numbers,
     accountRate: accountTokens ? bulkRateOf(accountTokens) : Infinity,
     dailyAllowance: dailyAllowance(account, true),
     dailyUsage: snapshot.dailyUsage.filter(([name]) => name === account.name).map(([, atMs, people]) => [atMs, people]),
   };
-}
-
-function stops({ scope, subject }: Hold, { templates = [] }: Campaign, number: NumberSettings): boolean {
-  switch (scope) {
-    case 'account':
-      return true;
-    case 'number':
-    case 'outreach':
-      return subject === number.name;
-    case 'templates':
-      return templates.length > 0;
-    case 'template':
-      return templates.some((template) => heldTemplate(templateSubject(template), number) === subject);
-  }
 }

@@ -1,4 +1,5 @@
 import { type Static, type TSchema, Type } from '@sinclair/typebox';
+import { HOLD_SCOPES } from '../../core/hold.js';
 import { LANES, WAIT_REASONS } from '../../core/words.js';
 import { Fields, Nullable, Time } from '../../schema/common.js';
 import { oneOf } from '../../schema/scalars.js';
@@ -43,7 +44,7 @@ export const HistoryPoint = Type.Object({
 export type HistoryPoint = Static<typeof HistoryPoint>;
 
 export const HoldStatus = Type.Object({
-  scope: oneOf(['account', 'number', 'outreach', 'template', 'templates']),
+  scope: oneOf(HOLD_SCOPES),
   account: Type.String(),
   subject: Type.String({ description: 'The number, or the template as name:language; otherwise empty' }),
   cause: Type.String(),

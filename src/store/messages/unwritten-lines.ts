@@ -1,5 +1,5 @@
+import { ChurnMap } from '../../core/churn-map.js';
 import type { Message } from '../../core/message.js';
-import { Roster } from '../../core/roster.js';
 
 export const lineOf = (stream: number, contact: string): string => `${stream} ${contact}`;
 
@@ -9,8 +9,8 @@ export const lineOf = (stream: number, contact: string): string => `${stream} ${
  * nothing, since it ends the attempt too. An entry may be stale: the message's row decides.
  */
 export class UnwrittenLines {
-  private readonly holders = new Roster<string, number>();
-  private readonly lines = new Roster<number, string>();
+  private readonly holders = new ChurnMap<string, number>();
+  private readonly lines = new ChurnMap<number, string>();
 
   hold({ id, stream, contact }: Message): void {
     const line = lineOf(stream, contact);
