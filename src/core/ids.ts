@@ -1,4 +1,4 @@
-type Prefix = 'msg' | 'cmp' | 'evt';
+type Prefix = 'msg' | 'cmp' | 'evt' | 'inb';
 
 /** Fixed width, so that ids sort as text in the order of their making. */
 export function formatId(prefix: Prefix, id: number): string {

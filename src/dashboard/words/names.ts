@@ -22,7 +22,7 @@ export const STATE_TONES: Record<MessageState, Tone> = {
 };
 
 /** Each completes "Waiting for …". */
-export const WAITS_FOR: Record<Bottleneck, string> = {
+export const WAITS_FOR: Record<Bottleneck | 'category', string> = {
   turn: 'a turn',
   slots: 'a free slot',
   number_rate: 'the number’s rate',
@@ -33,6 +33,7 @@ export const WAITS_FOR: Record<Bottleneck, string> = {
   backoff: 'a retry',
   held: 'a hold to lift',
   paused: 'the campaign to resume',
+  category: 'its template’s category',
   quota: 'the tenant’s limit',
   scheduled: 'the send time',
   send_window: 'the send window',
