@@ -1,0 +1,4 @@
+import { room, take } from './intake.js';
+import { listRejected, setAside } from './rejected.js';
+
+export const brokerProcedures = { brokers: { room, take, setAside, listRejected } };
