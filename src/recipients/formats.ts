@@ -36,6 +36,9 @@ export async function* tablesOf(job: RecipientJob, scratch: Scratch): AsyncGener
     const opening = (await text.next()).value ?? '';
     if (/^\s*<(?:\?xml|!doctype|html|table)/i.test(opening)) throw otherFormat('a web page or XML');
     if (/^\s*(?:\[\s*\{|\{\s*\n)/.test(opening)) throw otherFormat('JSON, but not one object a line');
+    if (/^\s*BEGIN:VCARD/i.test(opening)) {
+      throw badFile('The file is a vCard (.vcf), which is not read. Export the contacts as CSV, and upload that.');
+    }
     yield JSON_LINES.test(opening) ? jsonLinesTable(opening, text) : csvTable(opening, text, job);
   } finally {
     await text.return();

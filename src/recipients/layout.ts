@@ -3,7 +3,9 @@ import { columnsOf } from '../core/fill.js';
 import type { Header } from './header.js';
 import type { RecipientJob } from './job.js';
 import { badFile, listed, quoted } from './limits.js';
-import { keyOf, phoneRankOf } from './names.js';
+import { keyOf } from './names.js';
+import type { Row } from './table.js';
+import { usualCountryColumns, usualPhoneColumns } from './usual-columns.js';
 
 export interface Column {
   index: number;
@@ -15,21 +17,28 @@ export interface Column {
 export interface Layout {
   header: Header;
   phone: Column;
+  /** @deprecated */
   country: Column | undefined;
+  /** A row's country or dialling code is in the first of these that it fills. */
+  countries: Column[];
   timeZone: Column | undefined;
   /** In the order of `columnsOf(content)`. */
   values: Column[];
 }
 
-export function layoutOf(header: Header, job: RecipientJob): Layout {
+/** `sample` is the first rows below the header. */
+export function layoutOf(header: Header, sample: Row[], job: RecipientJob): Layout {
   const chosen = (option: 'phoneColumn' | 'countryColumn' | 'timeZoneColumn'): Column | undefined => {
     const name = job[option];
     return name === undefined ? undefined : columnNamed(name, header, `${option} is ${quoted(name)}`);
   };
+  const phone = chosen('phoneColumn') ?? usualPhoneColumn(header, sample, job);
+  const country = chosen('countryColumn');
   return {
     header,
-    phone: chosen('phoneColumn') ?? usualPhoneColumn(header, job),
-    country: chosen('countryColumn'),
+    phone,
+    country,
+    countries: country ? [country] : usualCountryColumns(columnsIn(header), phone, sample),
     timeZone: chosen('timeZoneColumn'),
     values: columnsOf(job.content).map((name) => columnNamed(name, header, `The content uses {{${name}}}`)),
   };
@@ -45,16 +54,15 @@ export function noPhoneColumn(header: Header, { phoneColumn }: RecipientJob): Er
 }
 
 export function columnNamed(name: string, header: Header, need: string): Column {
-  const exact = columnsWhere(header, (each) => each === name);
-  const found = exact.length > 0 ? exact : columnsWhere(header, (each) => keyOf(each) === keyOf(name));
+  const exact = columnsIn(header).filter((each) => each.name === name);
+  const found = exact.length > 0 ? exact : columnsIn(header).filter((each) => keyOf(each.name) === keyOf(name));
   if (found.length > 1) throw badFile(`${need}, and ${found.length} columns have that name. Rename all but one.`);
   if (!found[0]) throw noSuchColumn(name, header, need);
   return found[0];
 }
 
-function usualPhoneColumn(header: Header, job: RecipientJob): Column {
-  const topRank = Math.max(1, ...header.names.map(phoneRankOf));
-  const found = columnsWhere(header, (name) => phoneRankOf(name) === topRank);
+function usualPhoneColumn(header: Header, sample: Row[], job: RecipientJob): Column {
+  const found = usualPhoneColumns(columnsIn(header), sample);
   if (found.length > 1) {
     const names = listed(found.map(({ name }) => name));
     throw badFile(`Several columns may hold the phone numbers: ${names}. Name one in phoneColumn.`);
@@ -63,8 +71,8 @@ function usualPhoneColumn(header: Header, job: RecipientJob): Column {
   return found[0];
 }
 
-function columnsWhere(header: Header, fits: (name: string) => boolean): Column[] {
-  return header.names.map((name, index) => ({ name, index })).filter(({ name }) => name !== '' && fits(name));
+export function columnsIn(header: Header): Column[] {
+  return header.names.map((name, index) => ({ name, index })).filter(({ name }) => name !== '');
 }
 
 function noSuchColumn(name: string, header: Header, need: string): Error {

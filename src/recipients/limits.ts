@@ -11,6 +11,8 @@ export const LIMITS = {
   timeZones: 1_000,
   problems: 1_000,
   unpackedBytes: 2 * 1024 ** 3,
+  /** A real workbook unpacks to some 5 to 50 times its size. */
+  unpackedRatio: 200,
   workbookParts: 10_000,
   /** Of a workbook's styles or its list of sheets, which are held in memory. */
   indexPartBytes: 32 * 1024 ** 2,

@@ -25,19 +25,61 @@ const NEUTRAL_WORDS = keysOf(
     'customer client cliente contact contato contacto recipient user primary main principal value 1',
 );
 
-const KNOWN_WORD = new RegExp(
-  [...PHONE_WORDS.flat(), ...NEUTRAL_WORDS].sort((a, b) => b.length - a.length).join('|'),
-  'g',
+/** Words for one of a person's own numbers or addresses. A delivery may be for someone else, so `shipping` comes last. */
+const QUALIFIERS = keysOf('billing home work business personal default address shipping');
+
+const COUNTRY_WORDS = keysOf(
+  'country país paese pays land länder kraj kraju ülke negara страна страны країна الدولة البلد देश 国家 國家 国 국가 ประเทศ',
 );
+const DIALLING_WORDS = keysOf('dial dialing dialling calling isd idd ddi international intl');
+/** Each may also be an area code or a title. */
+const PREFIX_WORDS = keysOf('prefix prefijo prefixo prefisso préfixe indicatif indicativo vorwahl cc');
+const CODE_WORDS = keysOf('code código codice kod kode kodu код رمز 代码 iso iso2 iso3 name region du del');
+
+const phoneWordsIn = wordReader([...PHONE_WORDS.flat(), ...NEUTRAL_WORDS, ...QUALIFIERS]);
+const countryWordsIn = wordReader([
+  ...[...PHONE_WORDS.flat(), ...NEUTRAL_WORDS, ...QUALIFIERS],
+  ...[...COUNTRY_WORDS, ...DIALLING_WORDS, ...PREFIX_WORDS, ...CODE_WORDS],
+]);
 
 /** How surely a column's name says "phone number": 0 for not at all, higher for surer. */
 export function phoneRankOf(name: string): number {
-  const key = keyOf(name);
-  if (VAGUE_NAMES.includes(key)) return 1;
-  const words: string[] = key.match(KNOWN_WORD) ?? [];
-  if (words.join('') !== key) return 0;
-  const place = PHONE_WORDS.findIndex((kind) => words.some((word) => kind.includes(word)));
-  return place < 0 ? 0 : PHONE_WORDS.length + 1 - place;
+  if (VAGUE_NAMES.includes(keyOf(name))) return 1;
+  const words = phoneWordsIn(name);
+  const place = PHONE_WORDS.findIndex((kind) => hasAny(words, kind));
+  if (place < 0) return 0;
+  if (words.includes('shipping')) return 2;
+  return (hasAny(words, QUALIFIERS) ? 5 : 8) - place;
+}
+
+/** How surely a column's name says "country" or "dialling code". */
+export function countryNameOf(name: string): 'certain' | 'likely' | 'possible' | undefined {
+  const words = countryWordsIn(name);
+  // "Land" is also English, and "Country ID" may be a database's own number.
+  if (hasAny(words, COUNTRY_WORDS))
+    return words.includes('id') ? undefined : words[0] === 'land' ? 'likely' : 'certain';
+  const isCode = hasAny(words, CODE_WORDS);
+  if (hasAny(words, [...DIALLING_WORDS, ...PREFIX_WORDS]) || (isCode && hasAny(words, PHONE_WORDS.flat())))
+    return 'likely';
+  return isCode ? 'possible' : undefined;
+}
+
+export function qualifierOf(name: string): string | undefined {
+  return countryWordsIn(name).find((word) => QUALIFIERS.includes(word));
+}
+
+/** Splits a name into these words. It gives none if the name has any other. */
+function wordReader(known: string[]): (name: string) => string[] {
+  const word = new RegExp(known.sort((a, b) => b.length - a.length).join('|'), 'g');
+  return (name) => {
+    const key = keyOf(name);
+    const words: string[] = key.match(word) ?? [];
+    return words.join('') === key ? words : [];
+  };
+}
+
+function hasAny(words: string[], kind: string[]): boolean {
+  return words.some((word) => kind.includes(word));
 }
 
 function keysOf(words: string): string[] {

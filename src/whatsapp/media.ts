@@ -24,7 +24,7 @@ const TABLE: [contentType: string, kind: string, limitBytes: number, ...extensio
   ['audio/amr', 'audio', 16 * MIB, '.amr'],
   ['audio/mpeg', 'audio', 16 * MIB, '.mp3'],
   ['audio/mp4', 'audio', 16 * MIB, '.m4a'],
-  ['audio/ogg', 'audio', 16 * MIB, '.ogg'],
+  ['audio/ogg', 'audio', 16 * MIB, '.ogg', '.opus', '.oga'],
   ['text/plain', 'document', 100 * MIB, '.txt'],
   ['application/pdf', 'document', 100 * MIB, '.pdf'],
   ['application/msword', 'document', 100 * MIB, '.doc'],
@@ -42,8 +42,21 @@ export const MEDIA_TYPES: readonly MediaType[] = TABLE.map(([contentType, kind, 
   extensions,
 }));
 
+/** What browsers and tools call these types. */
+const OTHER_NAMES = new Map([
+  ['image/jpg', 'image/jpeg'],
+  ['image/pjpeg', 'image/jpeg'],
+  ['audio/opus', 'audio/ogg'],
+  ['audio/mp3', 'audio/mpeg'],
+  ['audio/m4a', 'audio/mp4'],
+  ['audio/x-m4a', 'audio/mp4'],
+  ['audio/x-aac', 'audio/aac'],
+  ['video/3gp', 'video/3gpp'],
+]);
+
 /** Reads a `Content-Type` header. Undefined for a type that WhatsApp does not take. */
 export function mediaTypeOf(header: string): MediaType | undefined {
-  const named = header.split(';', 1)[0]?.trim().toLowerCase();
+  const given = header.split(';', 1)[0]?.trim().toLowerCase() ?? '';
+  const named = OTHER_NAMES.get(given) ?? given;
   return MEDIA_TYPES.find(({ contentType }) => contentType === named);
 }

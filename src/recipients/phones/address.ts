@@ -12,10 +12,10 @@ export interface Address {
   assumed?: 'national' | 'international';
 }
 
-/** The country that is stated for a number: by its own row, or for the whole file. */
+/** The country that is stated for a number: by its own row, as a name or a dialling code, or for the whole file. */
 export interface Home {
   plan: Plan;
-  statedBy: 'row' | 'file';
+  statedBy: 'row' | 'code' | 'file';
 }
 
 /** What 4.47701E+11 becomes when its column is made text again. Spreadsheets round from 12 digits on. */
@@ -57,7 +57,8 @@ function unmarkedAddressOf(digits: string, home: Home | undefined): Address | Fa
   const abroad = asInternational(digits);
   const hasHomeCode = home !== undefined && abroad?.plan.callingCode === home.plan.callingCode;
   const isEvident = hasHomeCode || digits.length >= SURELY_INTERNATIONAL_DIGITS;
-  const international = atLeast(isEvident ? FIT.shape : FIT.mobile, abroad);
+  const mayBeAbroad = hasHomeCode || home?.statedBy !== 'code';
+  const international = mayBeAbroad ? atLeast(isEvident ? FIT.shape : FIT.mobile, abroad) : undefined;
 
   if (home && national && international && national.digits !== international.digits) {
     const chosen = hasHomeCode ? betterOf(national, international) : acrossCountries(national, international, home);
@@ -73,9 +74,9 @@ function unmarkedAddressOf(digits: string, home: Home | undefined): Address | Fa
   };
 }
 
-/** A row's own country settles it. The file's country is only a default, which a foreign number may not follow. */
+/** A row's own country settles it, unless that makes a fixed line of a mobile. The file's country is only a default, which a foreign number may not follow. */
 function acrossCountries(national: Reading, international: Reading, home: Home): Reading | undefined {
-  if (home.statedBy === 'row') return national.fit >= FIT.listed ? national : undefined;
+  if (home.statedBy === 'row') return national.fit >= Math.max(FIT.listed, international.fit) ? national : undefined;
   return national.fit < FIT.listed && international.fit === FIT.mobile ? international : undefined;
 }
 

@@ -22,10 +22,16 @@ let planOfName: Map<string, Plan | undefined> | undefined;
 export function planOfCountry(text: string): Plan | undefined {
   const byCode = PLAN_OF_COUNTRY.get(text.toUpperCase());
   if (byCode) return byCode;
-  const callingCode = /^'?(?:\+|00)? ?(\d{1,3})(?:\.0)?$/.exec(text)?.[1];
+  const callingCode = callingCodeIn(text);
   if (callingCode) return PLANS_OF_CALLING_CODE.get(callingCode)?.[0];
   planOfName ??= indexNames();
   return planOfName.get(nameKeyOf(text));
+}
+
+/** From `+44`, `0044`, `44`, or the `United Kingdom (+44)` of a form's list. */
+export function callingCodeIn(text: string): string | undefined {
+  const match = /^'?(?:\+|00)? ?(\d{1,3})(?:\.0)?$|^[^\d+]{0,60}\+(\d{1,3})\D{0,60}$/.exec(text);
+  return match?.[1] ?? match?.[2];
 }
 
 function indexNames(): Map<string, Plan | undefined> {

@@ -17,11 +17,26 @@ export function damaged(): FairlaneError {
   return badFile('The xlsx file is cut short or damaged. Save it again, and upload the whole file.');
 }
 
+/** Small workbooks are spared the limits that follow a file's size. */
+const SPARE_BYTES = 16 * 1024 ** 2;
+const SPARE_TAGS = 1_000_000;
+/** More than a value needs around it, even as rich text. */
+const TAGS_PER_VALUE = 12;
+
+function mostlyEmpty(): FairlaneError {
+  return tooLarge('The workbook is nearly all empty or repeated cells. Copy the list to a new one, or save it as CSV.');
+}
+
 /** The zip file of XML parts that a workbook is. */
 export class Archive {
   private readonly parts = new Map<string, yauzl.Entry>();
 
-  private constructor(private readonly zip: yauzl.ZipFile) {}
+  /** Tags that hold nothing pack to almost nothing, yet take as long to read. An empty cell with a style takes 2 bytes. */
+  private emptyTagsLeft: number;
+
+  private constructor(private readonly zip: yauzl.ZipFile) {
+    this.emptyTagsLeft = SPARE_TAGS + zip.fileSize;
+  }
 
   static async open(path: string): Promise<Archive> {
     let archive: Archive | undefined;
@@ -57,12 +72,16 @@ export class Archive {
     let charsSinceTag = 0;
     const parser = new Parser(
       {
-        onopentag(tag, attributes) {
+        onopentag: (tag, attributes) => {
           if (++depth > LIMITS.xmlDepth) throw damaged();
+          if (--this.emptyTagsLeft < 0) throw mostlyEmpty();
           charsSinceTag = 0;
           visitor.open?.(withoutPrefix(tag), attributes);
         },
-        ontext: (text) => visitor.text?.(text),
+        ontext: (text) => {
+          if (text.charCodeAt(0) > 32) this.emptyTagsLeft += TAGS_PER_VALUE;
+          visitor.text?.(text);
+        },
         onclosetag(tag) {
           depth -= 1;
           visitor.close?.(withoutPrefix(tag));
@@ -98,6 +117,7 @@ export class Archive {
         `The workbook unpacks to more than ${LIMITS.unpackedBytes / 1024 ** 3} GiB. Save the list as CSV.`,
       );
     }
+    if (unpackedBytes > SPARE_BYTES + LIMITS.unpackedRatio * this.zip.fileSize) throw mostlyEmpty();
   }
 
   private part(name: string): yauzl.Entry {

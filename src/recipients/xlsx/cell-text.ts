@@ -5,11 +5,14 @@ import type { XmlVisitor } from './archive.js';
 export class CellText implements XmlVisitor {
   private gathered = '';
   private inValue = false;
+  private isInline = false;
   private inPhoneticGuide = false;
 
   open(tag: string): void {
     if (tag === 'rPh') this.inPhoneticGuide = true;
-    this.inValue = (tag === 'v' || tag === 't') && !this.inPhoneticGuide;
+    // Some programs write an inline string's text as a value too.
+    if (tag === 'is') [this.gathered, this.isInline] = ['', true];
+    this.inValue = (tag === 't' || (tag === 'v' && !this.isInline)) && !this.inPhoneticGuide;
   }
 
   text(text: string): void {
@@ -28,6 +31,7 @@ export class CellText implements XmlVisitor {
   take(): string {
     const text = this.gathered;
     this.gathered = '';
+    this.isInline = false;
     if (!/_x|\r/.test(text)) return text;
     // Excel writes a character that XML cannot hold as `_x000D_`.
     return text

@@ -1,3 +1,4 @@
+import { spreadsheetError } from '../cells.js';
 import { figure, LIMITS, quoted, tooManyColumns } from '../limits.js';
 import type { Scratch } from '../scratch.js';
 import type { Cell, Row, Table } from '../table.js';
@@ -87,6 +88,8 @@ function cellOf(stored: string, { t: type = 'n', s: style = '0' }: Attributes, w
       return () => workbook.formats.showNumber(stored, Number(style));
     case 'd':
       return () => workbook.formats.showIsoDate(stored, Number(style));
+    case 'e':
+      return spreadsheetError(stored);
     case 'b':
       return stored === '1' ? 'TRUE' : 'FALSE';
     default:
