@@ -74,9 +74,12 @@ function unmarkedAddressOf(digits: string, home: Home | undefined): Address | Fa
   };
 }
 
-/** A row's own country settles it, unless that makes a fixed line of a mobile. The file's country is only a default, which a foreign number may not follow. */
+/** A row's own country settles it, unless it makes a long fixed line of a foreign mobile. The file's is only a default. */
 function acrossCountries(national: Reading, international: Reading, home: Home): Reading | undefined {
-  if (home.statedBy === 'row') return national.fit >= Math.max(FIT.listed, international.fit) ? national : undefined;
+  if (home.statedBy === 'row') {
+    const isDoubtful = international.digits.length >= SURELY_INTERNATIONAL_DIGITS && international.fit > national.fit;
+    return national.fit >= FIT.listed && !isDoubtful ? national : undefined;
+  }
   return national.fit < FIT.listed && international.fit === FIT.mobile ? international : undefined;
 }
 
