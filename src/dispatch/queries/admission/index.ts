@@ -1,4 +1,5 @@
 import { attachments } from '../../../features/media/queries/attachments.js';
+import { pauses } from '../../../features/pauses/queries/gate.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { afterDelivered } from './after-delivered.js';
 import { dailyLimit } from './daily-limit.js';
@@ -11,6 +12,7 @@ import { templateHolds } from './template-holds.js';
 export const GATES: OpenGate[] = [
   deadlines,
   callers,
+  pauses,
   optOuts,
   conversationOrder,
   afterDelivered,
