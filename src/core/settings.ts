@@ -83,6 +83,14 @@ export interface TenantSettings {
   events: EventEndpoint | undefined;
 }
 
+/** Marks the name under which a deleted tenant's records wait for retention. No real name holds it. */
+export const RETIRED = '~';
+
+/** The name that a tenant had before it was deleted. */
+export function liveName(tenant: string): string {
+  return tenant.split(RETIRED)[0] as string;
+}
+
 export interface EventEndpoint {
   url: string;
   secret: string;

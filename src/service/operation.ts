@@ -57,6 +57,10 @@ export function operation<Args extends unknown[], Output>(declared: Operation<Ar
   return declared;
 }
 
+export function roleFor({ method, role }: Pick<Operation, 'method' | 'role'>): Role | 'any' {
+  return role ?? (method === 'GET' ? 'read' : 'full');
+}
+
 /** A nested table gives a nested object on the `Sender`, as in `sender.tenants.put()`. */
 export interface OperationTable {
   [name: string]: Operation | OperationTable;

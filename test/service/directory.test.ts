@@ -182,12 +182,12 @@ if (onPostgres)
     const other = await start(rig.config, recordingLogger());
     onTestFinished(() => other.stop());
     for (const round of range(5)) {
-      const key = `contested-${round}`;
+      const key = `contested-key-for-tests-${round}`;
       const puts = [rig.sender, other].map((node, index) => node.tenants.put(`t${round}-${index}`, { key }));
       expect((await Promise.allSettled(puts)).map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
     }
-    await rig.sender.tenants.put('cafe', { key: 'rotated' });
+    await rig.sender.tenants.put('cafe', { key: 'rotated-key-for-tests' });
     const statusWith = async (key) => (await callApi(other.url, 'POST', '/v1/messages', MESSAGE, key)).status;
-    await expect.poll(() => statusWith('rotated')).toBe(202);
+    await expect.poll(() => statusWith('rotated-key-for-tests')).toBe(202);
     expect(await statusWith(KEY)).toBe(401);
   });

@@ -1,22 +1,21 @@
 import { FairlaneError } from '../../core/refusal.js';
-import type { Settings } from '../../core/settings.js';
-import { ADMIN, type Caller } from '../../features/tenants/caller.js';
-import { callerWithKey } from '../../features/tenants/keys.js';
+import type { Caller } from '../../features/tenants/caller.js';
+import { roleFor } from '../../service/operation.js';
+import type { Service } from '../../service/service.js';
+import type { Route } from './route.js';
 
-function bearerOf(authorization: string | undefined): string | undefined {
-  return /^Bearer +(\S.*)$/i.exec(authorization ?? '')?.[1];
-}
+/** A name that no tenant can have. */
+const NOBODY: Caller = { tenant: '' };
 
-export function authenticate(
-  settings: Settings,
-  authorization: string | undefined,
-  access: 'tenant' | 'admin',
-): Caller {
-  const key = bearerOf(authorization);
+/** Who is calling, provided that they may call this route. */
+export function authorize(service: Service, authorization: string | undefined, route: Route): Caller {
+  if (route.access === 'public') return NOBODY;
+  const key = /^Bearer +(\S.*)$/i.exec(authorization ?? '')?.[1];
   if (key === undefined)
     throw new FairlaneError('unauthorized', 'There is no key. Send the header "Authorization: Bearer KEY".');
-  const caller = callerWithKey(settings, key);
+  const isAdmins = route.access === 'admin';
+  const caller = service.engine.directory.keys.callerWith(key, isAdmins ? 'any' : roleFor(route));
   if (!caller) throw new FairlaneError('unauthorized', 'The key is neither a tenant’s key nor the adminKey.');
-  if (access === 'admin' && caller !== ADMIN) throw new FairlaneError('forbidden', 'This call needs the adminKey.');
+  if (isAdmins && caller.tenant !== undefined) throw new FairlaneError('forbidden', 'This call needs the adminKey.');
   return caller;
 }

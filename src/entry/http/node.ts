@@ -27,15 +27,6 @@ export const nodeRoutes: Route[] = [
     },
   },
   {
-    method: 'POST',
-    url: '/v1/reload',
-    operationId: 'reload',
-    summary: 'Read the configuration file again',
-    access: 'admin',
-    response: Type.Object({ needsRestart: Type.Array(Type.String()) }),
-    handle: ({ service }) => service.reload(),
-  },
-  {
     method: 'GET',
     url: '/openapi.json',
     operationId: 'describeApi',

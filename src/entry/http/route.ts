@@ -22,6 +22,7 @@ export interface Route extends Description {
   operationId: string;
   /** A `public` route checks what it needs itself. */
   access: Operation['access'] | 'public';
+  role?: Operation['role'];
   handle(call: Call): unknown;
 }
 

@@ -5,7 +5,7 @@ import type { Caller } from '../../features/tenants/caller.js';
 import { jsonIn } from '../../schema/json.js';
 import type { Service } from '../../service/service.js';
 import { sendError } from './errors.js';
-import { authenticate } from './keys.js';
+import { authorize } from './keys.js';
 import { describeApi, schemaOf } from './openapi.js';
 import type { Route } from './route.js';
 import { ROUTES } from './routes.js';
@@ -13,8 +13,6 @@ import { ROUTES } from './routes.js';
 const BODY_LIMIT_BYTES = 1024 * 1024;
 /** After this long, a stop cuts off the calls that are still open. */
 const DRAIN_MS = 25_000;
-/** A name that no tenant can have. */
-const NOBODY: Caller = { tenant: '' };
 
 export interface HttpServer {
   url: string;
@@ -55,7 +53,7 @@ export async function listen(
 }
 
 function mount(app: FastifyInstance, route: Route, service: Service): void {
-  const { method, url, access, body, query, status = 200 } = route;
+  const { method, url, body, query, status = 200 } = route;
   if (body === 'stream') app.addContentTypeParser('*', (_request, stream, done) => done(null, stream));
   else if (body === 'bytes')
     app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, bytes, done) => done(null, bytes));
@@ -74,10 +72,7 @@ function mount(app: FastifyInstance, route: Route, service: Service): void {
     onRequest(request, _reply, done) {
       if (service.stopping && url !== '/healthz')
         throw new FairlaneError('unavailable', 'fairlane is stopping. Try again.');
-      request.setDecorator(
-        'caller',
-        access === 'public' ? NOBODY : authenticate(service.settings, request.headers.authorization, access),
-      );
+      request.setDecorator('caller', authorize(service, request.headers.authorization, route));
       done();
     },
     async handler(request, reply) {

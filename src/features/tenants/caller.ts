@@ -1,10 +1,13 @@
 import { FairlaneError, invalid } from '../../core/refusal.js';
-import type { NumberSettings, Settings } from '../../core/settings.js';
-import { readRecipient } from '../../whatsapp/recipient.js';
+import type { NumberSettings, Role, Settings } from '../../core/settings.js';
+
+export { contactOf } from '../../recipients/phones/contact.js';
 
 /** Who is asking. The admin, and a program that embeds fairlane, have no tenant and see everything. */
 export interface Caller {
   tenant: string | undefined;
+  /** `adminKey`, `key` for the one in a tenant's settings, or the id of one that fairlane made. None when embedded. */
+  key?: { id: string; label: string | null; role: Role };
 }
 
 export const ADMIN: Caller = { tenant: undefined };
@@ -39,12 +42,6 @@ export function numberFor(settings: Settings, tenant: string | undefined, name: 
 
 export function mayUse(tenant: string | undefined, number: NumberSettings): boolean {
   return tenant === undefined || usersOf(number).has(tenant);
-}
-
-export function contactOf(text: string, path: string): string {
-  const recipient = readRecipient(text);
-  if (typeof recipient === 'string') throw invalid([{ path, message: recipient }]);
-  return recipient.contact;
 }
 
 export function notFound(what: string): FairlaneError {

@@ -1,10 +1,13 @@
-import { FairlaneError } from '../../core/refusal.js';
+import { MIN_KEY_LENGTH } from '../../config/keys.js';
+import { FairlaneError, invalid } from '../../core/refusal.js';
 import type { Settings } from '../../core/settings.js';
 import type { EntryKind, EntryOf } from '../../core/settings-change.js';
 import { asObject, isObject, type JsonObject } from '../../schema/json.js';
 import { type Known, rulesOf } from './kinds.js';
 import { claimConflict, type EntryName, type StoredEntry } from './queries/directory.js';
 import { Vault } from './vault.js';
+
+const SECRET_FIELD = /^(key|token|secret|previousSecret)$/;
 
 export type Contents = Pick<StoredEntry, 'body' | 'sealed' | 'claim'>;
 
@@ -36,6 +39,8 @@ export class Codec {
     });
     const value = withSecrets(entry, written, secrets);
     const resolved = this.resolve(entry, value, known, before?.claim ?? null);
+    const claim = rules.claimOf(resolved) ?? null;
+    if (claim !== before?.claim) refuseShortKey(entry, written);
     const sealed = rules.secretPaths.map((path) => {
       const secret = valueAt(value, path) as string | undefined;
       return secret === undefined ? '' : this.vault.seal(`${entry.kind}.${entry.name}.${path}`, secret);
@@ -43,7 +48,7 @@ export class Codec {
     return {
       body: JSON.stringify(rules.bodyOf(withSecrets(entry, value, []), resolved)),
       sealed: sealed.some(Boolean) ? sealed.join(',') : null,
-      claim: rules.claimOf(resolved) ?? null,
+      claim,
     };
   }
 
@@ -72,6 +77,21 @@ export class Codec {
 export function sealedIn({ kind, sealed }: StoredEntry): [path: string, sealed: string | undefined][] {
   const parts = sealed?.split(',') ?? [];
   return rulesOf(kind).secretPaths.map((path, index) => [path, parts[index]]);
+}
+
+/** A JSON merge patch, two levels deep as the settings are. A secret's null is left for `encode` to act on. */
+export function patched(body: JsonObject, change: JsonObject, isNested = false): JsonObject {
+  const changed = Object.entries(change)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => [key, isObject(value) && !isNested ? patched(asObject(body[key]), value, true) : value]);
+  const fields = Object.entries({ ...body, ...Object.fromEntries(changed) });
+  return Object.fromEntries(fields.filter(([key, value]) => value !== null || SECRET_FIELD.test(key)));
+}
+
+function refuseShortKey({ kind, name }: EntryName, { key }: JsonObject): void {
+  if (typeof key !== 'string' || key.length >= MIN_KEY_LENGTH) return;
+  const fix = `Write ${MIN_KEY_LENGTH} characters or more, or have one made by POST /v1/tenants/${name}/keys.`;
+  throw invalid([{ path: `${kind}.${name}.key`, message: `is short enough to guess. ${fix}` }], 'invalid_config');
 }
 
 function withSecrets({ kind }: EntryName, value: JsonObject, secrets: unknown[]): JsonObject {

@@ -4,13 +4,16 @@ import type { Settings } from '../../core/settings.js';
 import { applyChange, type EntryChanges } from '../../core/settings-change.js';
 import type { Context } from '../../runtime/context.js';
 import type { JsonObject } from '../../schema/json.js';
-import { Codec, type Contents } from './codec.js';
+import { ApiKeys } from './api-keys.js';
+import { Codec, type Contents, patched } from './codec.js';
 import { rulesOf } from './kinds.js';
-import type { EntryName, StoredEntry } from './queries/directory.js';
+import type { DirectoryWrite, EntryName, StoredEntry, StoredKey } from './queries/directory.js';
 import { keyOf, type Problems, type Reading, readDirectory } from './reading.js';
 import { SecretsKeyError } from './vault.js';
 
 const DELETED: Contents = { body: null, sealed: null, claim: null };
+
+type Row = Omit<StoredEntry, 'version'> | Omit<StoredKey, 'version'>;
 
 interface Node extends Context {
   reconfigure(next: () => Settings): Promise<void>;
@@ -21,6 +24,7 @@ interface Node extends Context {
 export class Directory {
   /** Whether the store may hold a write of this node's own that its settings lack. */
   mayBeBehind = false;
+  readonly keys: ApiKeys;
   private readonly turns = new PQueue({ concurrency: 1 });
   private codec: Codec;
   private version = 0;
@@ -28,6 +32,7 @@ export class Directory {
 
   constructor(private readonly node: Node) {
     this.codec = new Codec(node.settings);
+    this.keys = new ApiKeys(node);
   }
 
   /** An entry that the file has made unusable is reported and set aside. A wrong `secretsKey` stops the start. */
@@ -55,6 +60,11 @@ export class Directory {
     return this.turns.add(() => this.readChanges());
   }
 
+  /** The settings of the configuration file alone. */
+  get file(): Settings {
+    return this.codec.file;
+  }
+
   problemOf(entry: EntryName): string | undefined {
     return this.problems.get(keyOf(entry))?.error.message;
   }
@@ -67,13 +77,20 @@ export class Directory {
   }
 
   put(entry: EntryName, value: JsonObject): Promise<StoredEntry> {
-    return this.write(entry, async () =>
+    return this.writeEntry(entry, async () =>
       this.codec.encode(entry, value, await this.node.store.directory.get(entry), this.node.settings),
     );
   }
 
+  patch(entry: EntryName, change: JsonObject): Promise<StoredEntry> {
+    return this.writeEntry(entry, async () => {
+      const before = await this.get(entry);
+      return this.codec.encode(entry, patched(JSON.parse(before.body as string), change), before, this.node.settings);
+    });
+  }
+
   async delete(entry: EntryName): Promise<void> {
-    await this.write(entry, async () => {
+    await this.writeEntry(entry, async () => {
       await this.get(entry);
       const [number] = this.codec.isInFile(entry)
         ? []
@@ -86,16 +103,34 @@ export class Directory {
     });
   }
 
+  /** `check` returns the key's contents, or nothing to revoke it. */
+  async writeKey(id: string, check: () => Contents | undefined): Promise<void> {
+    await this.write(async () => [{ kind: 'keys', name: id, ...(check() ?? DELETED) }]);
+  }
+
+  private async writeEntry(name: EntryName, check: () => Promise<Contents>): Promise<StoredEntry> {
+    const [entry] = await this.write(async () => {
+      const contents = await check();
+      // A new tenant may take the name of one that was removed from the file.
+      const isNew = !this.node.settings.tenants.has(name.name) && !this.problems.has(keyOf(name));
+      const endsKeys = name.kind === 'tenants' && !this.codec.isInFile(name) && (contents.body === null || isNew);
+      const revoked = endsKeys ? this.keys.ofTenant(name.name) : [];
+      return [{ ...name, ...contents }, ...revoked.map(({ id }): Row => ({ kind: 'keys', name: id, ...DELETED }))];
+    });
+    return entry as StoredEntry;
+  }
+
   /** If another node writes between the check and the write, the check is made again. */
-  private write(name: EntryName, check: () => Promise<Contents>): Promise<StoredEntry> {
+  private write(check: () => Promise<Row[]>): Promise<DirectoryWrite['rows']> {
     return this.turns.add(async () => {
       for (;;) {
         await this.readChanges();
-        const entry = { ...name, ...(await check()), version: this.version + 1 };
+        const rows = (await check()).map((row, index) => ({ ...row, version: this.version + 1 + index }));
+        const isHidden = rows.some((row) => row.kind !== 'keys' && this.codec.isInFile(row));
         this.mayBeBehind = true;
-        if (!(await this.node.store.directory.write({ entry, isHidden: this.codec.isInFile(name) }))) continue;
+        if (!(await this.node.store.directory.write({ rows, isHidden }))) continue;
         await this.readChanges();
-        return entry;
+        return rows;
       }
     });
   }
@@ -119,7 +154,8 @@ export class Directory {
     this.adopt(reading);
   }
 
-  private adopt({ version, problems }: Reading): void {
+  private adopt({ version, keys, problems }: Reading): void {
+    for (const key of keys) this.keys.take(key);
     for (const [entry, { error }] of problems) {
       if (this.problems.has(entry)) continue;
       this.node.log.error({ entry, cause: error.message }, 'an entry that was added through the API is set aside');

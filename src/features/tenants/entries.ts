@@ -23,12 +23,19 @@ export interface EntryInputs {
   numbers: Omit<NumberConfig, 'token' | 'tokenFile'> & { token?: string | null };
 }
 
+type Patch<Value> = { [Field in keyof Value]?: Value[Field] | null };
+export type EntryPatch<Kind extends EntryKind> = Patch<Omit<EntryInputs[Kind], 'events'>> & {
+  events?: Kind extends 'tenants' ? Patch<EventsConfig> | null : never;
+};
+
 export type EntryView<Kind extends EntryKind> = EntryFacts & Omit<EntryInputs[Kind], 'key' | 'token'>;
 
 /** The tenants, the accounts or the numbers that are kept in the store. Those of the file are not among them. */
 export interface Entries<Kind extends EntryKind> {
   /** Adds or replaces one. It is live on this node when the call returns. */
   put(name: string, value: EntryInputs[Kind]): Promise<EntryView<Kind>>;
+  /** Changes only the fields given. Null removes one. */
+  patch(name: string, change: EntryPatch<Kind>): Promise<EntryView<Kind>>;
   get(name: string): Promise<EntryView<Kind>>;
   /** In order of name. */
   list(query?: EntryQuery): Promise<Page<EntryView<Kind>>>;
@@ -52,11 +59,8 @@ export function entriesOf<Kind extends EntryKind>({ engine, store }: Service, ki
     };
   };
   return {
-    async put(name, value) {
-      // So that what was read can be edited and put back.
-      const { name: _name, secrets: _secrets, problem: _problem, ...settings }: JsonObject = checkObject(value, 'body');
-      return viewOf(await directory.put(named(name), settings));
-    },
+    put: async (name, value) => viewOf(await directory.put(named(name), settingsIn(value))),
+    patch: async (name, change) => viewOf(await directory.patch(named(name), settingsIn(change))),
     get: async (name) => viewOf(await directory.get(named(name))),
     async list(query = {}) {
       const { cursor, limit = 50 } = checkQuery(query);
@@ -70,6 +74,12 @@ export function entriesOf<Kind extends EntryKind>({ engine, store }: Service, ki
       return { deleted: name };
     },
   };
+}
+
+/** So that what was read can be edited and put back. */
+function settingsIn(value: unknown): JsonObject {
+  const { name: _name, secrets: _secrets, problem: _problem, ...settings }: JsonObject = checkObject(value, 'body');
+  return settings;
 }
 
 function secretsOf(entry: StoredEntry): string[] {

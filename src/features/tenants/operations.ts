@@ -3,7 +3,10 @@ import { AccountConfig, EventsConfig, NumberConfig, TenantConfig } from '../../c
 import type { EntryKind } from '../../core/settings-change.js';
 import { Fields, Nullable, PageOf } from '../../schema/common.js';
 import { operation } from '../../service/operation.js';
-import { type EntryInputs, entriesOf } from './entries.js';
+import { auditOperations } from '../audit/operations.js';
+import { type EntryInputs, type EntryPatch, entriesOf } from './entries.js';
+import { keyOperations } from './key-operations.js';
+import { reload } from './reload.js';
 import { EntryFacts, EntryQuery } from './schemas.js';
 
 const Kept = Type.Optional(
@@ -32,6 +35,14 @@ function operationsOn<Kind extends EntryKind>(kind: Kind, noun: string, body: TO
       summary: `Add or replace one of the ${kind}`,
       body,
       run: (service, _caller, name: string, value: EntryInputs[Kind]) => entriesOf(service, kind).put(name, value),
+    }),
+    patch: operation({
+      ...one,
+      method: 'PATCH',
+      operationId: `patch${noun}`,
+      summary: `Change only the given fields of one of the ${kind}. Null removes a field`,
+      body: Type.Partial(body),
+      run: (service, _caller, name: string, change: EntryPatch<Kind>) => entriesOf(service, kind).patch(name, change),
     }),
     get: operation({
       ...one,
@@ -63,4 +74,7 @@ export const tenantOperations = {
     'Number',
     Fields({ ...Type.Omit(NumberConfig, ['tokenFile']).properties, token: Kept }),
   ),
+  ...keyOperations,
+  reload,
+  ...auditOperations,
 };

@@ -7,7 +7,7 @@ import type { Context } from '../../runtime/context.js';
 import { asList, type JsonObject } from '../../schema/json.js';
 import type { Codec } from './codec.js';
 import { ENTRY_KINDS, type Known } from './kinds.js';
-import type { EntryName, StoredEntry } from './queries/directory.js';
+import type { EntryName, StoredEntry, StoredKey } from './queries/directory.js';
 
 /** About 2 ms of the scheduler's thread. */
 const ENTRIES_PER_TURN = 50;
@@ -18,6 +18,7 @@ export type Problems = Map<string, { entry: StoredEntry; error: FairlaneError }>
 export interface Reading {
   version: number;
   changes: EntryChanges;
+  keys: StoredKey[];
   problems: Problems;
 }
 
@@ -28,19 +29,23 @@ export async function readDirectory(
   context: Context,
   codec: Codec,
   base: Settings,
-  { version, problems }: Omit<Reading, 'changes'>,
+  { version, problems }: Pick<Reading, 'version' | 'problems'>,
 ): Promise<Reading> {
   const reading: Reading = {
     version,
     changes: { tenants: new Map(), accounts: new Map(), numbers: new Map() },
+    keys: [],
     problems: new Map(),
   };
   const entries = new Map([...problems].map(([key, { entry }]) => [key, entry]));
   for (;;) {
     const page = await context.store.directory.since(reading.version);
     if (page.length === 0) break;
-    for (const entry of page) entries.set(keyOf(entry), entry);
-    reading.version = (page.at(-1) as StoredEntry).version;
+    for (const row of page) {
+      if (row.kind === 'keys') reading.keys.push(row);
+      else entries.set(keyOf(row), row);
+    }
+    reading.version = page.at(-1)?.version ?? version;
   }
   if (reading.version === version) return { ...reading, problems };
 

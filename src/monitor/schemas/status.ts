@@ -108,10 +108,13 @@ export const NodeStatus = Type.Object({
 });
 export type NodeStatus = Static<typeof NodeStatus>;
 
-/** One queue of the RabbitMQ intake. */
+/** One queue or topic of a broker. */
 export const QueueStatus = Type.Object({
   name: Type.String(),
   tenant: Type.String(),
+  broker: Type.Optional(oneOf(['rabbitmq', 'kafka', 'sqs'])),
+  paused: Type.Optional(Type.Boolean({ description: 'Its tenant is at maxQueued, so nothing is taken' })),
+  rejected: Type.Optional(Count('Set aside since the running nodes started')),
   connected: Type.Boolean(),
   ready: Nullable(Count('Waiting in the broker. Null while that is not known.')),
   unacknowledged: Count('Taken from the broker, and not yet stored'),

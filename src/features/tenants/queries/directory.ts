@@ -1,16 +1,27 @@
 import { FairlaneError } from '../../../core/refusal.js';
+import { RETIRED } from '../../../core/settings.js';
 import type { EntryKind } from '../../../core/settings-change.js';
-import { procedure } from '../../../store/procedure.js';
+import type { RowWrite } from '../../../store/database.js';
+import { merged, procedure } from '../../../store/procedure.js';
+import { FOR_UPDATE, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
-import { selectCampaigns } from '../../campaigns/queries/records.js';
-import type { Destination } from '../../events/queries/outbox.js';
+import { renameInAudit } from '../../audit/queries/log.js';
+import { removeTenantEvents } from '../../events/queries/cleanup.js';
+import { removePausesOn } from '../../pauses/queries/pauses.js';
+import { renameInUsage } from '../../usage/queries/read.js';
 
 const PAGE = 500;
-const POSTS_AT_ONCE = 500;
-const SELECT = 'SELECT kind, name, version, body, sealed, claim FROM directory';
+const SELECT = sql`SELECT kind, name, version, body, sealed, claim FROM directory`;
 
-/** Marks the name under which a deleted tenant's records wait for retention. No real name holds it. */
-export const RETIRED = '~';
+const UPSERT: RowWrite = {
+  kind: 'insert',
+  table: 'directory',
+  columns: { kind: 'text', name: 'text', version: 'int', body: 'text', sealed: 'text', claim: 'text' },
+  onConflict: `(kind, name) DO UPDATE
+    SET version = excluded.version, body = excluded.body, sealed = excluded.sealed, claim = excluded.claim`,
+};
+
+export { RETIRED };
 
 export interface EntryName {
   kind: EntryKind;
@@ -29,50 +40,86 @@ export interface StoredEntry extends EntryName {
   claim: string | null;
 }
 
+/** An API key. Its name is its id, and its claim is its hash. */
+export interface StoredKey extends Omit<StoredEntry, 'kind'> {
+  kind: 'keys';
+}
+
+export interface DirectoryWrite {
+  /** Their versions follow one another. */
+  rows: (StoredEntry | StoredKey)[];
+  /** The entry's name is one that the file uses, so the work under that name is the file's. */
+  isHidden: boolean;
+}
+
 export const since = procedure((tx, version: number) =>
-  tx.db.all<StoredEntry>(`${SELECT} WHERE version > ? ORDER BY version LIMIT ${PAGE}`, version),
+  tx.db.all<StoredEntry | StoredKey>(sql`${SELECT} WHERE version > ${version} ORDER BY version LIMIT ${PAGE}`),
 );
 
 export const get = procedure(async (tx, { kind, name }: EntryName): Promise<StoredEntry | undefined> => {
-  const sql = `${SELECT} WHERE kind = ? AND name = ? AND body IS NOT NULL`;
-  return (await tx.db.all<StoredEntry>(sql, kind, name))[0];
+  const found = await tx.db.all<StoredEntry>(
+    sql`${SELECT} WHERE kind = ${kind} AND name = ${name} AND body IS NOT NULL`,
+  );
+  return found[0];
 });
 
 export const list = procedure(
-  (tx, { kind, after, limit }: { kind: EntryKind; after: string; limit: number }) => {
-    const sql = `${SELECT} WHERE kind = ? AND name > ? AND body IS NOT NULL ORDER BY name LIMIT ?`;
-    return tx.db.all<StoredEntry>(sql, kind, after, limit);
-  },
+  (tx, { kind, after, limit }: { kind: EntryKind; after: string; limit: number }) =>
+    tx.db.all<StoredEntry>(sql`${SELECT}
+      WHERE kind = ${kind} AND name > ${after} AND body IS NOT NULL ORDER BY name LIMIT ${limit}`),
   { background: true },
 );
 
 /**
- * Writes the entry if its version is the next, which proves that the caller checked it against the whole directory.
- * False means "catch up and call again". `isHidden` is for an entry whose name the file uses, and whose work is the file's.
+ * Writes the rows if theirs are the next versions, which proves that the caller checked them against the whole
+ * directory. False means "catch up and call again".
  */
 export const write = procedure(
-  async (tx, { entry, isHidden }: { entry: StoredEntry; isHidden: boolean }): Promise<boolean> => {
-    const { kind, name, version, body, sealed, claim } = entry;
+  async (tx, { rows, isHidden }: DirectoryWrite): Promise<boolean> => {
+    const first = rows[0] as StoredEntry | StoredKey;
     // One writer at a time, over all nodes.
-    await tx.db.all(`SELECT value FROM meta WHERE name = 'salt' FOR UPDATE`);
-    if ((await tx.db.tuples('SELECT 1 FROM directory WHERE version >= ? LIMIT 1', version)).length > 0) return false;
-    if (claim !== null) await refuseIfClaimed(tx, entry);
-    if (body === null && !isHidden) {
-      await refuseIfBusy(tx, entry);
-      await dropHolds(tx, entry);
-    }
-    // Again when the name is reused: a node may have taken a last message before it heard of the deletion.
-    const changesHands = kind === 'tenants' && !isHidden && (body === null || (await wasDeleted(tx, entry)));
-    if (changesHands && !(await retireTenant(tx, entry))) return false;
-
-    const upsert = `INSERT INTO directory VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (kind, name) DO UPDATE
-      SET version = excluded.version, body = excluded.body, sealed = excluded.sealed, claim = excluded.claim`;
-    await tx.db.run(upsert, kind, name, version, body, sealed, claim);
+    await tx.db.all(sql`SELECT value FROM meta WHERE name = 'salt' ${FOR_UPDATE}`);
+    const newer = await tx.db.tuples(sql`SELECT 1 FROM directory WHERE version >= ${first.version} LIMIT 1`);
+    if (newer.length > 0) return false;
+    if (first.kind !== 'keys' && !(await prepareFor(tx, first, isHidden))) return false;
+    await tx.db.write(
+      UPSERT,
+      rows.map(({ kind, name, version, body, sealed, claim }) => [kind, name, version, body, sealed, claim]),
+    );
     tx.announce({ kind: 'directory' });
     return true;
   },
   { background: true },
 );
+
+export const keysUsed = merged(
+  async (tx, ids: string[]) => {
+    await tx.db.run(sql`UPDATE directory SET used_at = ${tx.nowMs} WHERE kind = 'keys' AND name ${inTexts(ids)}`);
+    return ids.map(() => undefined);
+  },
+  { background: true },
+);
+
+export const lastUses = procedure(
+  (tx, ids: string[]) =>
+    tx.db.tuples<[id: string, atMs: number]>(sql`SELECT name, used_at FROM directory
+      WHERE kind = 'keys' AND name ${inTexts(ids)} AND used_at IS NOT NULL`),
+  { background: true },
+);
+
+/** Refuses the write, or clears the way for it. Returns false if there is more to clear. */
+async function prepareFor(tx: Transaction, entry: StoredEntry, isHidden: boolean): Promise<boolean> {
+  if (entry.claim !== null) await refuseIfClaimed(tx, entry);
+  if (isHidden) return true;
+  if (entry.body === null) {
+    await refuseIfBusy(tx, entry);
+    await dropHolds(tx, entry);
+    if (entry.kind !== 'accounts') await removePausesOn(tx, entry.kind === 'tenants' ? 'tenant' : 'number', entry.name);
+  }
+  // Again when the name is reused: a node may have taken a last message before it heard of the deletion.
+  const retires = entry.kind === 'tenants' && (entry.body === null || (await wasDeleted(tx, entry)));
+  return !retires || retireTenant(tx, entry);
+}
 
 export function claimConflict({ kind, name }: EntryName, holder: string): FairlaneError {
   const [field, fix] =
@@ -84,45 +131,49 @@ export function claimConflict({ kind, name }: EntryName, holder: string): Fairla
 }
 
 async function refuseIfClaimed(tx: Transaction, entry: StoredEntry): Promise<void> {
-  const sql = 'SELECT name FROM directory WHERE claim = ? AND kind = ? AND name <> ?';
-  const [holder] = await tx.db.tuples<[string]>(sql, entry.claim, entry.kind, entry.name);
+  const [holder] = await tx.db.tuples<[string]>(sql`SELECT name FROM directory
+    WHERE claim = ${entry.claim} AND kind = ${entry.kind} AND name <> ${entry.name}`);
   if (holder) throw claimConflict(entry, `${entry.kind}.${holder[0]}`);
 }
 
 /** An account's work is that of its numbers, which have to go first. */
 async function refuseIfBusy(tx: Transaction, { kind, name }: EntryName): Promise<void> {
   if (kind === 'accounts') return;
-  const sql = `SELECT CAST(SUM(n) AS BIGINT) FROM counts CROSS JOIN streams
-    WHERE state IN ('queued', 'sending') AND streams.id = stream AND ${kind === 'tenants' ? 'tenant' : 'number'} = ?`;
-  const open = (await tx.db.tuples<[number | null]>(sql, name))[0]?.[0];
+  const [[open] = []] = await tx.db.tuples<[number | null]>(sql`SELECT CAST(SUM(n) AS BIGINT)
+    FROM counts JOIN streams ON streams.id = stream
+    WHERE state IN ('queued', 'sending') AND ${kind === 'tenants' ? sql`tenant` : sql`number`} = ${name}`);
   if (!open) return;
   const fix = 'Let them go, or cancel them and their campaigns, drafts too.';
   throw new FairlaneError('conflict', `${kind}.${name} still has messages queued or being sent (${open}). ${fix}`);
 }
 
 async function dropHolds(tx: Transaction, { kind, name }: EntryName): Promise<void> {
-  if (kind === 'accounts') await tx.db.run('DELETE FROM holds WHERE account = ?', name);
+  if (kind === 'accounts') await tx.db.run(sql`DELETE FROM holds WHERE account = ${name}`);
   if (kind === 'numbers')
-    await tx.db.run(`DELETE FROM holds WHERE scope IN ('number', 'outreach') AND subject = ?`, name);
+    await tx.db.run(sql`DELETE FROM holds WHERE scope IN ('number', 'outreach') AND subject = ${name}`);
 }
 
 async function wasDeleted(tx: Transaction, { kind, name }: EntryName): Promise<boolean> {
-  const sql = 'SELECT 1 FROM directory WHERE kind = ? AND name = ? AND body IS NULL';
-  return (await tx.db.tuples(sql, kind, name)).length > 0;
+  const found = await tx.db.tuples(
+    sql`SELECT 1 FROM directory WHERE kind = ${kind} AND name = ${name} AND body IS NULL`,
+  );
+  return found.length > 0;
 }
 
 /** Takes all that the tenant had out of reach of the next one of its name. Returns false if there is more to do. */
 async function retireTenant(tx: Transaction, { name, version }: StoredEntry): Promise<boolean> {
-  const destination = JSON.stringify(['tenant', name] satisfies Destination);
-  const posts = `SELECT id FROM outbox WHERE destination = ? LIMIT ${POSTS_AT_ONCE}`;
-  if ((await tx.db.run(`DELETE FROM outbox WHERE id IN (${posts})`, destination)) === POSTS_AT_ONCE) return false;
-
   const tenant = `${name}${RETIRED}${version}`;
-  await tx.db.run('UPDATE streams SET tenant = ? WHERE tenant = ?', tenant, name);
-  await tx.db.run('UPDATE media SET tenant = ? WHERE tenant = ?', tenant, name);
-  for (const campaign of await selectCampaigns(tx, 'WHERE tenant = ? FOR UPDATE', name)) {
-    const body = JSON.stringify({ ...campaign, tenant });
-    await tx.db.run('UPDATE campaigns SET tenant = ?, body = ? WHERE id = ?', tenant, body, campaign.id);
+  if (!(await removeTenantEvents(tx, name))) return false;
+  if (!(await renameInAudit(tx, name, tenant)) || !(await renameInUsage(tx, name, tenant))) return false;
+
+  await tx.db.run(sql`UPDATE streams SET tenant = ${tenant} WHERE tenant = ${name}`);
+  await tx.db.run(sql`UPDATE media SET tenant = ${tenant} WHERE tenant = ${name}`);
+  const campaigns = await tx.db.tuples<[number, string]>(
+    sql`SELECT id, body FROM campaigns WHERE tenant = ${name} ${FOR_UPDATE}`,
+  );
+  for (const [id, before] of campaigns) {
+    const body = JSON.stringify({ ...JSON.parse(before), tenant });
+    await tx.db.run(sql`UPDATE campaigns SET tenant = ${tenant}, body = ${body} WHERE id = ${id}`);
   }
   return true;
 }
