@@ -14,6 +14,8 @@ export function erase(message: Message, nowMs: number): Message {
     ...rest,
     contact: '',
     content: message.laneReason === 'campaign' ? '[]' : '{}',
+    idempotencyKey: undefined,
+    template: undefined,
     line: null,
     place: 0,
     details: { row, caller: caller && { node: caller.node } },

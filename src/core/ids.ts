@@ -1,6 +1,6 @@
 type Prefix = 'msg' | 'cmp' | 'evt' | 'inb';
 
-/** Fixed width, so that ids sort as text in the order of their making. */
+/** Padded, so that ids sort as text in the order of their making. */
 export function formatId(prefix: Prefix, id: number): string {
   return `${prefix}_${id.toString(36).padStart(8, '0')}`;
 }
@@ -10,12 +10,31 @@ export function parseId(prefix: Prefix, text: string): number | undefined {
   return Number.isSafeInteger(id) && id > 0 && formatId(prefix, id) === text ? id : undefined;
 }
 
-/** Travels with a request and comes back on its statuses. Other senders on the same number see it too. */
-export function formatCallbackData(installation: string, id: number, attempt: number): string {
-  return `fl:${installation}:${id}:${attempt}`;
+export interface CallbackData {
+  id: number;
+  attempt: number;
+  /** Missing on what the first release sent. */
+  startedAtMs?: number | undefined;
 }
 
-export function parseCallbackData(installation: string, text: string): { id: number; attempt: number } | undefined {
-  const [, from, id, attempt] = /^fl:(\w+):(\d{1,15}):(\d{1,9})$/.exec(text) ?? [];
-  return from === installation ? { id: Number(id), attempt: Number(attempt) } : undefined;
+/**
+ * Travels with a request and comes back on its statuses. Other senders on the same number see it too.
+ * The time tells this attempt from one with the same number that a restore from backup has undone.
+ */
+export function formatCallbackData(
+  installation: string,
+  id: number,
+  attempt: { number: number; startedAtMs: number },
+): string {
+  return `fl:${installation}:${id}:${attempt.number}:${attempt.startedAtMs}`;
+}
+
+export function parseCallbackData(installation: string, text: string): CallbackData | undefined {
+  const [, from, id, attempt, startedAtMs] = /^fl:(\w+):(\d{1,16}):(\d{1,9})(?::(\d{1,16}))?$/.exec(text) ?? [];
+  if (from !== installation) return undefined;
+  return {
+    id: Number(id),
+    attempt: Number(attempt),
+    startedAtMs: startedAtMs === undefined ? undefined : Number(startedAtMs),
+  };
 }

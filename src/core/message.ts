@@ -33,6 +33,8 @@ export interface History {
   changes?: [state: MessageState, atMs: number][];
   /** Attempts that count against the lane's allowance. */
   spent?: number;
+  /** The provider took it, and holds it back to assess its quality. */
+  heldByProvider?: true;
   /** What the provider charges for it, once a status has said. */
   pricing?: Pricing;
   /** The message that waits, with `after: "delivered"`, for this one. */
@@ -63,7 +65,7 @@ export interface Message {
   reason: string | null;
   /** While it is queued; otherwise 0. */
   dueAtMs: number;
-  /** Its conversation, while it is the one in progress there or is waiting behind that one. See also `UnwrittenLines`. */
+  /** Its conversation, while it is the one in progress there or is waiting behind that one. See `conversation-order.ts`. */
   line: string | null;
   /** 0 for the one in progress; the others follow in this order. */
   place: number;
@@ -72,6 +74,8 @@ export interface Message {
   /** JSON: the provider's message object or, in a campaign, the values that fill it. */
   content: string;
   laneReason: LaneReason;
+  /** Its template as `name:language`. A campaign's rows have none of their own. */
+  template?: string | undefined;
   /** That of its template, if it was known when the message was queued or sent. */
   category?: Category | undefined;
   /** It came in a batch. */
@@ -81,9 +85,16 @@ export interface Message {
   sendAtMs: number;
   /** Null in a campaign, whose own deadline counts. */
   expiresAtMs: number | null;
+  /** With its tenant's name before it. */
+  idempotencyKey?: string | undefined;
   details: Details;
   history: History;
+  /** Part of its stored row could not be read. */
+  isDamaged?: true;
 }
+
+/** Why a message fails that cannot be read or sent as it is stored. */
+export const INVALID_MESSAGE = 'invalid_message';
 
 export const NO_DETAILS: Details = {};
 export const NO_HISTORY: History = { attempts: [] };

@@ -1,30 +1,71 @@
 import type { NumberSettings } from './settings.js';
 
+type Limited = Pick<NumberSettings, 'name' | 'account' | 'pair'>;
+/** By number and contact: when the bucket will be full again. */
+type Buckets = Map<string, Map<string, number>>;
+
+const GENERATION_MS = 6000;
+
 /**
  * The provider's limit per recipient, as a token bucket for each conversation.
- * Only conversations whose bucket is not yet full again take any memory.
+ *
+ * Only buckets that are not full take any memory. Most lack a single token, and are not worth a write: a new owner
+ * assumes that of everyone for a while instead. The others are stored.
  */
 export class PairLimits {
-  /** When each bucket will be full. Two generations, so that old entries go without a scan for each send. */
-  private young = new Map<string, number>();
-  private old = new Map<string, number>();
+  /** Two generations, so that old entries go without a scan for each send. */
+  private young: Buckets = new Map();
+  private old: Buckets = new Map();
   private turnOverAtMs = 0;
+  private readonly takenOverAtMs = new Map<string, number>();
 
-  /** Takes a token and returns `nowMs`, or returns the time at which there will be one. */
-  take({ name, pair }: Pick<NumberSettings, 'name' | 'pair'>, contact: string, nowMs: number): number {
+  /** When there will be a token: `nowMs` or earlier if there is one. */
+  readyAtMs(number: Limited, contact: string, nowMs: number): number {
     if (nowMs >= this.turnOverAtMs) this.turnOver(nowMs);
-    const key = `${contact} ${name}`;
-    const fullAtMs = Math.max(nowMs, this.young.get(key) ?? this.old.get(key) ?? 0);
-    const readyAtMs = fullAtMs - (pair.burst - 1) * pair.everyMs;
-    if (readyAtMs > nowMs) return readyAtMs;
-    this.young.set(key, fullAtMs + pair.everyMs);
-    return nowMs;
+    return this.fullAtMs(number, contact) - (number.pair.burst - 1) * number.pair.everyMs;
+  }
+
+  /** Returns when the bucket will be full, if that has to be stored. */
+  take(number: Limited, contact: string, nowMs: number): number | undefined {
+    const beforeMs = this.fullAtMs(number, contact);
+    const fullAtMs = Math.max(nowMs, beforeMs) + number.pair.everyMs;
+    const isKnown = beforeMs > nowMs && this.stored(number.name, contact) !== undefined;
+    this.restore(number.name, contact, fullAtMs);
+    return isKnown || number.pair.burst === 1 ? fullAtMs : undefined;
+  }
+
+  /** For a token whose attempt was not committed. */
+  giveBack(number: Limited, contact: string): void {
+    this.restore(number.name, contact, this.fullAtMs(number, contact) - number.pair.everyMs);
+  }
+
+  restore(number: string, contact: string, fullAtMs: number): void {
+    if (!this.young.has(number)) this.young.set(number, new Map());
+    this.young.get(number)?.set(contact, fullAtMs);
+  }
+
+  /** Another process may have sent to anyone on the account until now. */
+  takeOver(account: string, nowMs: number): void {
+    this.takenOverAtMs.set(account, nowMs);
+  }
+
+  private stored(number: string, contact: string): number | undefined {
+    return this.young.get(number)?.get(contact) ?? this.old.get(number)?.get(contact);
+  }
+
+  private fullAtMs({ name, account, pair }: Limited, contact: string): number {
+    const assumedMs = pair.burst === 1 ? 0 : (this.takenOverAtMs.get(account) ?? -Infinity) + pair.everyMs;
+    return Math.max(assumedMs, this.stored(name, contact) ?? 0);
   }
 
   private turnOver(nowMs: number): void {
-    for (const [key, fullAtMs] of this.old) if (fullAtMs > nowMs && !this.young.has(key)) this.young.set(key, fullAtMs);
+    for (const [number, buckets] of this.old) {
+      for (const [contact, fullAtMs] of buckets) {
+        if (fullAtMs > nowMs && !this.young.get(number)?.has(contact)) this.restore(number, contact, fullAtMs);
+      }
+    }
     this.old = this.young;
     this.young = new Map();
-    this.turnOverAtMs = nowMs + 6000;
+    this.turnOverAtMs = nowMs + GENERATION_MS;
   }
 }

@@ -51,7 +51,7 @@ export function settle(
   at: Circumstances,
 ): Message {
   const attempt = message.history.attempts.find(({ number }) => number === attemptNumber);
-  // Another id means another request: the store was restored from a backup, and has given this message's id out again.
+  // Another id means another request, of an attempt that a restore from backup has undone.
   if (!attempt || (providerId && attempt.providerId && providerId !== attempt.providerId)) return message;
   const named = providerId && !attempt.providerId ? { ...attempt, providerId } : attempt;
   switch (result.kind) {
@@ -85,9 +85,15 @@ function setBack(
     attempt.outcome === 'unknown' ? outcome.kind !== 'unknown' : attempt.outcome === 'accepted' && !isDoubt;
   if (attempt.outcome !== undefined && !overrides) return message;
   const amended = amend(message, ended(attempt, outcome.kind, outcome.error, at.nowMs));
-  const isCurrent = attempt.number === message.history.attempts.at(-1)?.number;
+  const { attempts } = amended.history;
+  // An earlier attempt counts too once it is all that the message's progress rests on.
+  const decides =
+    attempt.number === attempts.at(-1)?.number ||
+    (attempt.outcome === 'accepted' && attempts.at(-1)?.outcome !== undefined);
   const awaitsResult = ['sending', 'unknown', 'accepted', 'sent'].includes(message.state);
-  return isCurrent && awaitsResult ? follow(amended, outcome, message.state === 'sending', at) : amended;
+  // If the provider has taken another attempt, this one's end no longer decides the message's.
+  const wasTaken = attempts.some(({ outcome }) => outcome === 'accepted');
+  return decides && awaitsResult && !wasTaken ? follow(amended, outcome, message.state === 'sending', at) : amended;
 }
 
 /** What comes after each kind of bad outcome. */
@@ -118,7 +124,9 @@ function follow(
     case 'held':
       return callerDecides ? failAs(outcome.cause) : keep(message, outcome, nowMs);
     case 'unsent':
-      return callerDecides && !wasSending ? failAs('provider_error') : requeue(message, nowMs);
+      return callerDecides && !wasSending
+        ? failAs('provider_error')
+        : requeue(message, Math.min(nowMs, message.sendAtMs));
     case 'throttled': {
       if (callerDecides && !wasSending) return failAs('throttled');
       // The number or account is what slows down. The message keeps its place.

@@ -1,57 +1,105 @@
 import type { Procedure } from './procedure.js';
-import type { Call } from './protocol.js';
 
 /** Background work gets a turn at least this often, however busy dispatch is. */
 const BACKGROUND_EVERY_MS = 10;
-const MAX_MERGED_ROWS = 256;
+/** Of the callers' rows, in one commit. */
+const MAX_ROWS = 256;
+export const MAX_WAITING_PER_OWNER = 100_000;
 
 export interface Job {
-  call: Call;
+  /** 0 for a follow-up, for which nobody waits. */
+  id: number;
+  name: string;
   procedure: Procedure<unknown, unknown>;
+  input: unknown;
+  /** See `Call`. */
+  breaks: number;
 }
 
-/** Decides which calls share the next commit: all of dispatch that is waiting, or else one slice of background work. */
+/** A queue for each owner, served in rotation. */
+class Rotation {
+  /** In order of their turns. */
+  private readonly queues = new Map<unknown, { jobs: Job[]; next: number }>();
+
+  get isEmpty(): boolean {
+    return this.queues.size === 0;
+  }
+
+  add(owner: unknown, job: Job): boolean {
+    const queue = this.queues.get(owner) ?? { jobs: [], next: 0 };
+    if (queue.jobs.length - queue.next >= MAX_WAITING_PER_OWNER) return false;
+    queue.jobs.push(job);
+    this.queues.set(owner, queue);
+    return true;
+  }
+
+  /** Takes a call from each owner in turn, until `MAX_ROWS` are reached. An owner whose next call does not fit keeps its place. */
+  take(fits: (job: Job, taken: Job[]) => boolean): Job[] {
+    const taken: Job[] = [];
+    let rows = 0;
+    // An owner that is put back comes round again in this same loop.
+    for (const [owner, queue] of this.queues) {
+      const job = queue.jobs[queue.next] as Job;
+      if (!fits(job, taken)) continue;
+      taken.push(job);
+      queue.next += 1;
+      if (queue.next * 2 > queue.jobs.length + 64)
+        Object.assign(queue, { jobs: queue.jobs.slice(queue.next), next: 0 });
+      this.queues.delete(owner);
+      if (queue.next < queue.jobs.length) this.queues.set(owner, queue);
+      rows += job.procedure.size?.(job.input) ?? 1;
+      if (rows >= MAX_ROWS) break;
+    }
+    return taken;
+  }
+}
+
+/**
+ * Decides which calls share the next commit: dispatch with some of the callers' quick calls, or else one slice of
+ * background work. Owners take turns at both.
+ */
 export class CallQueue {
   private readonly ahead: Job[] = [];
-  private foreground: Job[] = [];
-  private background: Job[] = [];
+  private dispatch: Job[] = [];
+  private readonly foreground = new Rotation();
+  private readonly background = new Rotation();
   private backgroundDueMs = 0;
   private lastWasBackground = false;
 
   get isEmpty(): boolean {
-    return this.ahead.length === 0 && this.foreground.length === 0 && this.background.length === 0;
+    return this.ahead.length === 0 && !this.hasForeground && this.background.isEmpty;
   }
 
-  add(job: Job): void {
-    const { ahead, background } = job.procedure;
-    const isBackground = typeof background === 'function' ? background(job.call.input) : background;
-    (ahead ? this.ahead : isBackground ? this.background : this.foreground).push(job);
+  private get hasForeground(): boolean {
+    return this.dispatch.length > 0 || !this.foreground.isEmpty;
+  }
+
+  /** False if its owner has too many waiting. */
+  add(job: Job): boolean {
+    const { procedure, input } = job;
+    const owner = procedure.owner ? procedure.owner(input) : (input as { tenant?: string } | null)?.tenant;
+    const isBackground =
+      typeof procedure.background === 'function' ? procedure.background(input) : procedure.background;
+    if (isBackground) return this.background.add(owner ?? procedure, job);
+    if (owner !== undefined && !procedure.ahead) return this.foreground.add(owner, job);
+    (procedure.ahead ? this.ahead : this.dispatch).push(job);
+    return true;
   }
 
   next(elapsedMs: number): Job[] {
     if (this.ahead.length > 0) return this.ahead.splice(0, 1);
-    if (this.lastWasBackground || this.background.length === 0) this.backgroundDueMs = elapsedMs + BACKGROUND_EVERY_MS;
-    this.lastWasBackground = this.foreground.length === 0 || elapsedMs >= this.backgroundDueMs;
-    return this.lastWasBackground ? this.takeBackground() : this.takeForeground();
+    if (this.lastWasBackground || this.background.isEmpty) this.backgroundDueMs = elapsedMs + BACKGROUND_EVERY_MS;
+    this.lastWasBackground = !this.hasForeground || elapsedMs >= this.backgroundDueMs;
+    if (!this.lastWasBackground) return this.takeForeground();
+    return this.background.take(
+      ({ procedure }, [first]) => !first || (procedure.merges && procedure === first.procedure),
+    );
   }
 
   takeForeground(): Job[] {
-    const jobs = this.foreground;
-    this.foreground = [];
+    const jobs = [...this.dispatch, ...this.foreground.take(() => true)];
+    this.dispatch = [];
     return jobs;
-  }
-
-  private takeBackground(): Job[] {
-    const { procedure } = this.background[0] as Job;
-    const taken: Job[] = [];
-    let room = procedure.merges ? MAX_MERGED_ROWS : 1;
-    this.background = this.background.filter((job) => {
-      if (job.procedure !== procedure || room <= 0) return true;
-      room -= procedure.size?.(job.call.input) ?? 1;
-      taken.push(job);
-      return false;
-    });
-    return taken;
   }
 }
 

@@ -17,6 +17,8 @@ export class StoreClient<Store> extends EventEmitter<{ queueHeads: [QueueHead[]]
   /** Whether other nodes may be using the same store. */
   shared = false;
   healthy = false;
+  /** The database has reported damage since it was opened. */
+  damaged = false;
   private port: StorePort | undefined;
   private readonly pending = new ChurnMap<number, Pending>();
   private outgoing: ToStore = [];
@@ -91,6 +93,7 @@ export class StoreClient<Store> extends EventEmitter<{ queueHeads: [QueueHead[]]
     } else {
       this.breaks = message.breaks;
       this.healthy = message.healthy;
+      this.damaged ||= message.damaged;
       for (const [id, output, refusal] of message.answers) {
         if (refusal) this.pending.get(id)?.reject(FairlaneError.from(refusal));
         else this.pending.get(id)?.resolve(output);

@@ -4,6 +4,12 @@ export type { ColumnType, Value } from './sql.js';
 /** @deprecated Write the statement with `sql`. */
 export type Param = Value | readonly string[] | readonly number[];
 
+/**
+ * No id is given out below this after a store has been opened. A backup does not know what was given out after it was
+ * made, but the clock has passed all of that, since no store takes this many ids a millisecond.
+ */
+export const lowestNewId = (nowMs: number): number => Math.floor(nowMs) * 100;
+
 /** Nobody can tell yet whether a commit took effect. After any other error, it did not. */
 export class CommitInDoubt extends Error {}
 
@@ -20,6 +26,8 @@ export type RowWrite = { table: string; columns: Columns } & (
       kind: 'update';
       /** How many of the last columns name the row. By default, one. */
       keyLength?: number;
+      /** What to set a column to, from the SQL for the given value. By default, that value. */
+      newValue?: (given: string) => string;
     }
   /** Deletes the rows that have these values. */
   | { kind: 'delete' }
@@ -42,7 +50,7 @@ export interface Database {
   run(query: Sql | string, ...params: Param[]): Promise<number>;
   /** As if row by row. It may resolve before the database has answered: a later call, or the commit, then fails. */
   write(statement: RowWrite, rows: readonly (readonly Value[])[]): Promise<void>;
-  /** Rising ids that are never given out again, even after a rollback. The name is that of a `sequence` in a migration. */
+  /** Rising ids that are never given out again, even after a rollback or a restore. The name is that of a `sequence` in a migration. */
   nextIds(sequence: string, count: number): Promise<number[]>;
   /** How many statements have changed something so far. */
   readonly writes: number;
@@ -50,6 +58,8 @@ export interface Database {
   clockMs(ownMs: number): Promise<number>;
   /** Whether an error is the database's state (down, full) and not the fault of one statement. */
   isOutage(error: unknown): boolean;
+  /** Whether an error says that the database's own files are damaged. */
+  isDamage(error: unknown): boolean;
   /** Whether the same transaction may well succeed at once: it lost a race with another node, or its connection. */
   isTransient(error: unknown): boolean;
   /** Hears the other nodes' broadcasts. `missed` is called after a time in which it could not. */

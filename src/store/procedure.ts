@@ -8,7 +8,7 @@ export interface Traits<Input> {
   ahead?: boolean;
   /** Refused if it was made before the caller heard that an earlier one failed. */
   inSequence?: boolean;
-  /** Whose call it is. Background calls take turns by this, and each owner may have only so many waiting. */
+  /** Whose call it is: by default, the input's `tenant`. Owners take turns, and each may have only so many calls waiting. */
   owner?: (input: Input) => string | undefined;
   /** Roughly how many rows it touches, which bounds how many background calls are merged. */
   size?: (input: Input) => number;
@@ -17,6 +17,8 @@ export interface Traits<Input> {
 export interface Procedure<Input, Output> extends Traits<Input> {
   /** Whether calls that wait together are run as one. */
   merges: boolean;
+  /** See `itemwise`. */
+  lastResorts?: LastResort<never, unknown>[];
   run(tx: Transaction, inputs: Input[]): Promise<(Output | FairlaneError)[]>;
 }
 
@@ -34,4 +36,21 @@ export function merged<Input, Output>(
   traits: Traits<Input> = {},
 ): Procedure<Input, Output> {
   return { ...traits, merges: true, run };
+}
+
+/** Deals with an item whose call has failed with this error, in a transaction of its own. Returns the item's output. */
+export type LastResort<Item, Output> = (tx: Transaction, item: Item, error: Error) => Promise<Output>;
+
+/**
+ * Takes the items of all waiting calls as one list, and returns an output for each, or none at all.
+ * An item that makes it fail is found, and given to the `lastResorts` in turn until one succeeds. The rest go on.
+ */
+export function itemwise<Item, Output>(
+  run: (tx: Transaction, items: Item[]) => Promise<Output[]>,
+  traits: Traits<Item[]> & { lastResorts: LastResort<Item, Output>[] },
+): Procedure<Item[], Output[]> {
+  return merged(async (tx, lists: Item[][]) => {
+    const outputs = await run(tx, lists.flat());
+    return lists.map(({ length }) => outputs.splice(0, length));
+  }, traits);
 }

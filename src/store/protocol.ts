@@ -23,7 +23,7 @@ export type FromStore =
   | { kind: 'opened'; refusal: RefusalData }
   /** With `awaitsDecision`, the transaction stays open for a moment, until the scheduler says `decided`. */
   | { kind: 'queueHeads'; queueHeads: QueueHead[]; awaitsDecision: boolean }
-  | { kind: 'done'; answers: Answer[]; notices: Notice[]; breaks: number; healthy: boolean }
+  | { kind: 'done'; answers: Answer[]; notices: Notice[]; breaks: number; healthy: boolean; damaged: boolean }
   | { kind: 'closed' };
 
 export interface StorePort {

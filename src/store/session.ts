@@ -1,13 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { ChurnMap } from '../core/churn-map.js';
 import type { Message } from '../core/message.js';
-import { PairLimits } from '../core/pair-limits.js';
 import type { Settings } from '../core/settings.js';
 import { applyChange, type SettingsChange } from '../core/settings-change.js';
 import type { Database } from './database.js';
 import type { Setback } from './messages/counts.js';
+import { OpenAttempts } from './messages/open-attempts.js';
 import { Streams } from './messages/streams.js';
-import { UnwrittenLines } from './messages/unwritten-lines.js';
+import { sql } from './sql.js';
 import type { Transaction } from './transaction.js';
 
 /** Hears of each change to a message, inside its transaction. `before` is missing for a new one. */
@@ -20,10 +19,7 @@ export class Session {
   /** The accounts that this node sends for, each with its lease's epoch. */
   readonly owned = new Map<string, number>();
   readonly streams = new Streams();
-  /** The messages that are `sending`, so that their outcomes need no read. Empty where other nodes can change them. */
-  readonly inFlight = new ChurnMap<number, Message>();
-  readonly unwrittenLines = new UnwrittenLines();
-  readonly pairs = new PairLimits();
+  readonly openAttempts = new OpenAttempts();
   /** For the metrics. */
   readonly setbacks = new Map<string, Setback>();
 
@@ -40,9 +36,11 @@ export class Session {
 
   static async open(db: Database, node: string, observers: readonly MessageObserver[]): Promise<Session> {
     await db.begin();
-    const insert = `INSERT INTO meta VALUES ('installation', ?), ('salt', ?) ON CONFLICT DO NOTHING`;
-    await db.run(insert, randomBytes(5).toString('hex'), randomBytes(16).toString('hex'));
-    const meta = new Map(await db.tuples<[string, string]>('SELECT name, value FROM meta'));
+    const [installation, salt] = [randomBytes(5).toString('hex'), randomBytes(16).toString('hex')];
+    await db.run(
+      sql`INSERT INTO meta VALUES ('installation', ${installation}), ('salt', ${salt}) ON CONFLICT DO NOTHING`,
+    );
+    const meta = new Map(await db.tuples<[string, string]>(sql`SELECT name, value FROM meta`));
     await db.commit([]);
     return new Session(observers, node, meta.get('installation') as string, meta.get('salt') as string);
   }

@@ -23,6 +23,8 @@ export class Transaction {
   readonly urgent = new Set<number>();
   /** Changes to the session that must not outlive a rollback. */
   readonly afterCommit: (() => void)[] = [];
+  /** These undo changes to the session that later steps of the same transaction had to see. */
+  readonly afterRollback: (() => void)[] = [];
 
   /** Background calls to make once this has been committed. */
   readonly followUps: [procedure: Procedure<never, unknown>, input: unknown][] = [];

@@ -23,6 +23,6 @@ test('a Graph caller gets the provider’s reply on whichever node it calls, and
   const client = new pg.Client(rig.config.store);
   await client.connect();
   onTestFinished(() => client.end());
-  const { rows } = await client.query('SELECT history FROM messages');
+  const { rows } = await client.query('SELECT history FROM results');
   expect(rows.map(({ history }) => 'reply' in JSON.parse(history))).toEqual(range(20).map(() => false));
 });

@@ -4,6 +4,7 @@ import { startDaemon } from '../support/daemon.js';
 import { query } from '../support/postgres.js';
 import { baseConfig, merge, person, range, template } from '../support/rig.js';
 import { emptyStore } from '../support/store.js';
+import { MESSAGES } from '../support/tables.js';
 
 export const messageTo = (index, fields = {}) => ({
   tenant: 'bank',
@@ -60,7 +61,7 @@ export async function startCluster(changes = {}, mockOptions = {}) {
       return (await nodeIds()).map((id) => owners.filter((owner) => owner === id).length);
     },
     async states() {
-      const rows = await sql('SELECT state, CAST(COUNT(*) AS INTEGER) AS n FROM messages GROUP BY state');
+      const rows = await sql(`SELECT state, CAST(COUNT(*) AS INTEGER) AS n FROM ${MESSAGES} GROUP BY state`);
       return Object.fromEntries(rows.map(({ state, n }) => [state, n]));
     },
     untilRequests: (count) => expect.poll(() => mock.requests.length).toBeGreaterThanOrEqual(count),
@@ -70,11 +71,11 @@ export async function startCluster(changes = {}, mockOptions = {}) {
       await expect.poll(open, { interval: 100, timeout: 40_000 }).toEqual([]);
       const arrived = new Set(mock.requests.map(({ to }) => to));
       expect(arrived.size).toBe(mock.requests.length);
-      const rows = await sql('SELECT contact, state FROM messages');
+      const rows = await sql(`SELECT contact, state FROM ${MESSAGES}`);
       expect(rows).toHaveLength(total);
       expect(rows.filter(({ contact, state }) => state !== 'unknown' && !arrived.has(`+${contact}`))).toEqual([]);
       const wrong =
-        await sql(`SELECT state FROM (SELECT state, n FROM counts UNION ALL SELECT state, -1 FROM messages) AS both_ways
+        await sql(`SELECT state FROM (SELECT state, n FROM counts UNION ALL SELECT state, -1 FROM ${MESSAGES}) AS both_ways
         GROUP BY state HAVING SUM(n) <> 0`);
       expect(wrong).toEqual([]);
     },

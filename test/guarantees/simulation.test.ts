@@ -2,6 +2,7 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { SlidingSecond } from '../../src/core/scheduler/sliding-second.js';
 import { Tokens } from '../../src/core/scheduler/tokens.js';
 import { range } from '../support/rig.js';
+import { MESSAGES } from '../support/tables.js';
 import { busiestSecond } from '../support/world.js';
 import { markOf, playStory } from './story.js';
 
@@ -54,7 +55,7 @@ async function conversationsKeepTheirOrder({ world, messages, revoked }) {
 async function countsAddUp({ world, campaigns }) {
   const counted = await world.sql('SELECT stream, state, reason, n FROM counts WHERE n <> 0 ORDER BY 1, 2, 3');
   const real = await world.sql(
-    `SELECT stream, state, COALESCE(reason, ''), COUNT(*) FROM messages GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`,
+    `SELECT stream, state, COALESCE(reason, ''), COUNT(*) FROM ${MESSAGES} GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`,
   );
   expect(counted, 'the counts are wrong').toEqual(real);
   for (const { id, total } of campaigns.slice(-1)) {
@@ -67,7 +68,9 @@ async function countsAddUp({ world, campaigns }) {
 }
 
 async function everyLineMoves({ world }) {
-  const headless = await world.sql('SELECT line FROM messages WHERE line IS NOT NULL GROUP BY 1 HAVING MIN(place) > 0');
+  const headless = await world.sql(
+    'SELECT conversation FROM results WHERE conversation IS NOT NULL GROUP BY 1 HAVING MIN(place) > 0',
+  );
   expect(headless, 'a conversation waits for nobody').toEqual([]);
 }
 

@@ -167,7 +167,7 @@ export async function playStory(seed, { afterStep, config = {}, wrapDatabase = (
   mood = 'calm';
   for (const { id } of story.campaigns) await world.sender.resumeCampaign(id).catch(ignoreRefusal);
   const isBusy = async () =>
-    (await world.sql(`SELECT 1 FROM messages WHERE state IN ('queued', 'sending') LIMIT 1`)).length > 0;
+    (await world.sql(`SELECT 1 FROM counts WHERE state IN ('queued', 'sending') AND n > 0`)).length > 0;
   for (let waitedMs = 0; waitedMs < 900_000 && (await isBusy()); waitedMs += 2000) await world.advance(2000);
   // A status can settle a message whose request is still in flight.
   await world.advance(2000);

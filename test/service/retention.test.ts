@@ -30,7 +30,11 @@ test('age is counted from the last change', async () => {
   for (const { id } of [recent, old]) await rig.sender.cancelMessage(id);
   await rig.sender.stop();
   await sql(rig.config.store, 'UPDATE messages SET created_at = 1');
-  await sql(rig.config.store, 'UPDATE messages SET history = NULL WHERE id = (SELECT MAX(id) FROM messages)');
+  await sql(
+    rig.config.store,
+    `UPDATE results SET history = '{"attempts":[]}' WHERE id = (SELECT MAX(id) FROM results)`,
+  );
+  await sql(rig.config.store, 'UPDATE blocks SET created_at = 1');
   await rig.start();
   await expect.poll(() => rig.all()).toMatchObject([{ id: recent.id }]);
 });

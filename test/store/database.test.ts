@@ -44,7 +44,7 @@ test('the additions to SQL mean the same', async () => {
     expect(await values('SELECT account FROM leases WHERE epoch IN :ints', [])).toEqual([]);
     expect(await values('SELECT GREATEST(list.value, ?) FROM :ints', 2, [1, 3])).toEqual([2, 3]);
     expect(await values('SELECT SUM(epoch), COUNT(*), MAX(epoch) > 1 FROM leases')).toEqual([3, 2, 1]);
-    expect(await values(`SELECT id FROM messages INDEXED BY messages_by_state WHERE state = 'sent'`)).toEqual([]);
+    expect(await values(`SELECT id FROM messages INDEXED BY messages_by_stream WHERE stream = 1`)).toEqual([]);
   });
 });
 
@@ -105,7 +105,8 @@ test('ids rise, through a rollback and a restart', async () => {
   await first.close();
   const { db, commit } = await connect(location);
   ids.push(...(await commit(() => db.nextIds('messages', 1))));
-  expect(ids).toEqual([1, 2, 3, 4, 5, 6]);
+  expect(ids).toHaveLength(6);
+  expect(ids).toEqual([...new Set(ids)].sort((a, b) => a - b));
 });
 
 test('a store of a newer format is refused', async () => {

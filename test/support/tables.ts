@@ -32,3 +32,12 @@ export async function tablesHolding(store, texts) {
     .flatMap(([name, rows]) => (holds(rows) ? [name] : []))
     .sort();
 }
+
+const IS_IN_QUEUE = `EXISTS (SELECT 1 FROM queue WHERE queue.stream = messages.stream
+  AND first_id = messages.id - messages.id % 48 AND (bits >> CAST(messages.id % 48 AS INTEGER)) & 1 = 1)`;
+
+/** For a FROM clause: each message with its state, worked out from the tables without fairlane's code. */
+export const MESSAGES = `(SELECT messages.id, stream, contact, ${IS_IN_QUEUE} AS is_in_queue,
+    COALESCE(state, CASE WHEN ${IS_IN_QUEUE} THEN 'queued' ELSE 'sending' END) AS state,
+    CASE WHEN state IS NULL AND send_at > created_at AND ${IS_IN_QUEUE} THEN 'scheduled' ELSE reason END AS reason
+  FROM messages LEFT JOIN results ON results.id = messages.id) AS messages`;

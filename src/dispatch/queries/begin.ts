@@ -1,36 +1,20 @@
-import { type Block, startOf } from '../../core/campaign.js';
+import { type Block, type Campaign, startOf } from '../../core/campaign.js';
 import { formatCallbackData } from '../../core/ids.js';
-import { type Attempt, addressOf, type Message } from '../../core/message.js';
+import { type Attempt, addressOf, INVALID_MESSAGE, type Message } from '../../core/message.js';
 import * as transitions from '../../core/transitions.js';
 import { campaignsOf } from '../../features/campaigns/queries/records.js';
 import { People } from '../../features/conversations/queries/people.js';
-import { attachments } from '../../features/media/queries/attachments.js';
-import { pauses } from '../../features/pauses/queries/gate.js';
+import { takeovers } from '../../features/conversations/queries/takeovers.js';
 import { MessageSet } from '../../store/messages/message-set.js';
-import { merged } from '../../store/procedure.js';
+import { itemwise } from '../../store/procedure.js';
 import type { Transaction } from '../../store/transaction.js';
 import { requestBody } from '../../whatsapp/request.js';
-import { afterDelivered } from './admission/after-delivered.js';
-import { dailyLimit } from './admission/daily-limit.js';
-import { callers, deadlines, optOuts, pairLimit } from './admission/fate.js';
-import { type Candidate, contentOf, type Gate, type OpenGate, type Verdict } from './admission/gate.js';
-import { conversationOrder } from './admission/order.js';
-import { templateHolds } from './admission/template-holds.js';
+import { type Candidate, contentOf, type Gate, type Verdict } from './admission/gate.js';
+import { openGates } from './admission/index.js';
+import { ConversationLocks } from './admission/order.js';
+import { pairLimit } from './admission/pair-limit.js';
+import { logFault, SET_ASIDE } from './faulty-messages.js';
 import { stillOwned } from './owned.js';
-
-/** All that can keep a chosen message from leaving, in the order in which it is checked. */
-const GATES: OpenGate[] = [
-  deadlines,
-  callers,
-  pauses,
-  optOuts,
-  conversationOrder,
-  afterDelivered,
-  templateHolds,
-  attachments,
-  dailyLimit,
-  pairLimit,
-];
 
 export interface Choice extends Pick<Attempt, 'why' | 'waitedFor'> {
   id: number;
@@ -39,6 +23,7 @@ export interface Choice extends Pick<Attempt, 'why' | 'waitedFor'> {
 
 export interface Begun {
   attempt: number;
+  startedAtMs: number;
   /** Since it fell due. */
   waitMs: number;
   to: string;
@@ -52,45 +37,42 @@ export interface Begun {
 export type Admission = Begun | { block: Block } | undefined;
 
 /** Records an attempt for each of the scheduler's choices that may still go. A request leaves only after this commit. */
-export const begin = merged(
-  async (tx, batches: Choice[][]): Promise<Admission[][]> => {
-    const choices = batches.flat();
+export const begin = itemwise(
+  async (tx, choices: Choice[]): Promise<Admission[]> => {
     const messages = await MessageSet.byIds(
       tx,
       choices.map(({ id }) => id),
     );
     const candidates = await candidatesAmong(tx, messages, choices);
-    const all = [...candidates.values()];
-    const gates = (await Promise.all(GATES.map((open) => open(tx, all)))).filter((gate) => gate !== undefined);
-
-    const admissions = choices.map((choice): Admission => {
-      const candidate = candidates.get(choice);
-      if (!candidate) return undefined;
-      const verdict = judge(gates, candidate);
-      if (verdict?.kind === 'block') return { block: verdict.block };
-      if (verdict) return void messages.put(turnAway(candidate.message, verdict, tx.nowMs));
-      for (const gate of gates) gate.admit?.(candidate);
-      const message = transitions.begin(
-        candidate.message,
-        candidate.probes ? { ...choice, why: 'probe' } : choice,
-        tx.nowMs,
-      );
-      messages.put(message);
-      return requestFor(tx, message, candidate);
-    });
-    await messages.save();
-    for (const gate of gates) await gate.save?.();
-    return batches.map(({ length }) => admissions.splice(0, length));
+    const all = candidates.filter((each) => each !== undefined);
+    const [locks, takenOver, gates, pairs] = await Promise.all([
+      ConversationLocks.load(tx, all),
+      takeovers(tx, all),
+      openGates(tx, all),
+      pairLimit(tx, all),
+    ]);
+    const batch = new Batch(
+      tx,
+      messages,
+      locks,
+      [takenOver, ...gates, pairs].filter((gate) => gate !== undefined),
+    );
+    const admissions = candidates.map(
+      (candidate, index) => candidate && batch.admit(candidate, choices[index] as Choice),
+    );
+    await batch.save();
+    return admissions;
   },
   // If an earlier batch failed, a later one would overtake it within its conversations.
-  { inSequence: true },
+  { inSequence: true, lastResorts: SET_ASIDE },
 );
 
+/** For each choice, its message if that is still queued where the scheduler saw it, and is this node's to send. */
 async function candidatesAmong(
   tx: Transaction,
   messages: MessageSet,
   choices: Choice[],
-): Promise<Map<Choice, Candidate>> {
+): Promise<(Candidate | undefined)[]> {
   const all = messages.all();
   const streams = [...new Set(all.map((message) => messages.streamOf(message)))];
   // Asked together, they take one round trip to a server.
@@ -106,55 +88,115 @@ async function candidatesAmong(
     ),
   ]);
 
-  const candidates = new Map<Choice, Candidate>();
-  for (const choice of choices) {
+  const served = new Set(
+    streams.filter(
+      ({ tenant, number }) =>
+        owned.has(tx.session.accountOf(number)) && tx.settings.numbers.get(number)?.tenants.includes(tenant),
+    ),
+  );
+  const seen = new Set<number>();
+  return choices.map((choice) => {
     const message = messages.get(choice.id);
-    if (message?.state !== 'queued' || message.stream !== choice.stream || message.dueAtMs > tx.nowMs) continue;
+    if (message?.state !== 'queued' || message.stream !== choice.stream || message.dueAtMs > tx.nowMs) return undefined;
     const stream = messages.streamOf(message);
     const number = tx.settings.numbers.get(stream.number);
-    if (!number || !owned.has(number.account)) continue;
+    if (!number || !served.has(stream) || seen.has(choice.id)) return undefined;
+    seen.add(choice.id);
     const campaign = campaigns.get(stream.campaign);
-    const aliases = people.aliasesOf(number.account, message.contact);
-    candidates.set(choice, {
-      message,
-      stream,
-      number,
-      campaign,
-      aliases,
-      content: contentOf(message, campaign),
-      probes: false,
-    });
-  }
-  return candidates;
+    const content = readContent(tx, message, campaign);
+    if (content === undefined) return void messages.put(transitions.fail(message, INVALID_MESSAGE, tx.nowMs));
+    const aliases = people.namesOf(number.account, message.contact);
+    return { message, stream, number, campaign, aliases, content, probes: false };
+  });
 }
 
-function judge(gates: Gate[], candidate: Candidate): Verdict | undefined {
-  for (const gate of gates) {
-    const verdict = gate.check(candidate);
-    if (verdict) return verdict;
+function readContent(tx: Transaction, message: Message, campaign: Campaign | undefined): string | undefined {
+  try {
+    if (!message.isDamaged) return contentOf(message, campaign);
+  } catch {
+    // A parser's error may quote the text, so it is not logged.
   }
+  logFault(tx, message.id, 'its stored row is not valid');
   return undefined;
 }
 
-function turnAway(message: Message, verdict: Exclude<Verdict, { kind: 'block' }>, nowMs: number): Message {
-  switch (verdict.kind) {
-    case 'skip':
-      return transitions.skip(message, verdict.reason, nowMs);
-    case 'fail':
-      return transitions.fail(message, verdict.reason, nowMs);
-    case 'postpone':
-      return transitions.postpone(message, verdict.reason, verdict.untilMs, nowMs);
+class Batch {
+  private readonly blocks = new Map<number, Block>();
+
+  constructor(
+    private readonly tx: Transaction,
+    private readonly messages: MessageSet,
+    private readonly locks: ConversationLocks,
+    private readonly gates: Gate[],
+  ) {}
+
+  admit(candidate: Candidate, choice: Choice): Admission {
+    const { tx, messages, locks } = this;
+    // Nothing may overtake the message at which its stream was blocked.
+    const block = this.blocks.get(choice.stream);
+    if (block) return { block };
+    const parked = locks.park(candidate);
+    if (parked) return void messages.put(parked);
+    const verdict = this.judge(candidate);
+    if (verdict) return this.turnAway(candidate, verdict);
+
+    for (const gate of this.gates) gate.admit?.(candidate);
+    const message = transitions.begin(
+      candidate.message,
+      candidate.probes ? { ...choice, why: 'probe' } : choice,
+      tx.nowMs,
+    );
+    messages.put(locks.take(message, candidate.aliases));
+    return requestFor(tx, message, candidate);
+  }
+
+  async save(): Promise<void> {
+    await this.messages.save();
+    await this.locks.save();
+    for (const gate of this.gates) await gate.save?.();
+  }
+
+  private judge(candidate: Candidate): Verdict | undefined {
+    for (const gate of this.gates) {
+      const verdict = gate.check(candidate);
+      if (verdict) return verdict;
+    }
+    return undefined;
+  }
+
+  private turnAway({ message, aliases }: Candidate, verdict: Verdict): Admission {
+    const { messages, tx } = this;
+    switch (verdict.kind) {
+      case 'block':
+        this.blocks.set(message.stream, verdict.block);
+        return { block: verdict.block };
+      case 'skip':
+        return void messages.put(transitions.skip(message, verdict.reason, tx.nowMs));
+      case 'fail':
+        return void messages.put(transitions.fail(message, verdict.reason, tx.nowMs));
+      case 'postpone':
+        return void messages.put(
+          this.locks.take(transitions.postpone(message, verdict.reason, verdict.untilMs, tx.nowMs), aliases),
+        );
+    }
   }
 }
 
 function requestFor(tx: Transaction, message: Message, candidate: Candidate): Begun {
   const { number, campaign, content } = candidate;
   const waitMs = Math.max(0, tx.nowMs - Math.max(candidate.message.dueAtMs, startOf(campaign)));
-  const attempt = (message.history.attempts.at(-1) as Attempt).number;
+  const attempt = message.history.attempts.at(-1) as Attempt;
   const to = addressOf(message.contact);
   const callbackData = formatCallbackData(tx.session.installation, message.id, attempt);
   const { caller } = message.details;
   const marketing = campaign ? tx.settings.accounts.get(number.account)?.marketingEndpoint : caller?.marketing;
-  const body = requestBody(to, content, callbackData, number.messagingAccountId);
-  return { attempt, waitMs, to, body, marketing: marketing === true, keepReply: caller !== undefined };
+  return {
+    attempt: attempt.number,
+    startedAtMs: attempt.startedAtMs,
+    waitMs,
+    to,
+    body: requestBody(to, content, callbackData, number.messagingAccountId),
+    marketing: marketing === true,
+    keepReply: caller !== undefined,
+  };
 }

@@ -1,7 +1,7 @@
 import { campaignBlock, startOf } from '../../core/campaign.js';
-import { NEVER_MS } from '../../core/message.js';
 import type { StreamKey } from '../../core/scheduler/parts.js';
 import { campaignsOf } from '../../features/campaigns/queries/records.js';
+import { readQueue } from '../../store/messages/queue.js';
 import type { StreamRecord } from '../../store/messages/streams.js';
 import type { QueueHead } from '../../store/notices.js';
 import { procedure } from '../../store/procedure.js';
@@ -11,10 +11,6 @@ export interface HeadRequest {
   stream: number;
   limit: number;
 }
-
-// By due time and never by an id cursor: retries come back with old ids, and PostgreSQL commits ids out of order.
-const HEADS = `SELECT id, cost, due_at FROM messages INDEXED BY messages_by_state
-  WHERE state = 'queued' AND stream = ? AND due_at < ${NEVER_MS} ORDER BY due_at, id LIMIT ?`;
 
 export async function readHeads(tx: Transaction, requests: HeadRequest[]): Promise<QueueHead[]> {
   const { streams } = tx.session;
@@ -32,18 +28,18 @@ export async function readHeads(tx: Transaction, requests: HeadRequest[]): Promi
     const key = streams.get(stream);
     const campaign = campaigns.get(key.campaign);
     const block = campaign && campaignBlock(campaign, key.timeZone, tx.nowMs);
-    const rows = await tx.db.tuples<[number, number, number]>(HEADS, stream, block ? 1 : limit + 1);
+    const rows = await readQueue(tx.db, stream, block ? 1 : limit + 1);
     if (block && rows.length > 0) {
       queueHeads.push({ key, heads: [], hasMore: false, block });
       continue;
     }
-    const due = rows.filter(([, , dueAtMs]) => dueAtMs <= tx.nowMs);
+    const due = rows.filter(({ dueAtMs }) => dueAtMs <= tx.nowMs);
     queueHeads.push({
       key,
-      heads: due.slice(0, limit).map(([id, cost, dueAtMs]) => ({ id, cost, dueAtMs })),
+      heads: due.slice(0, limit).map(({ id, cost, dueAtMs }) => ({ id, cost, dueAtMs })),
       hasMore: due.length > limit,
-      oldestDueMs: due[0] && Math.max(due[0][2], startOf(campaign)),
-      nextDueMs: rows[due.length]?.[2],
+      oldestDueMs: due[0] && Math.max(due[0].dueAtMs, startOf(campaign)),
+      nextDueMs: rows[due.length]?.dueAtMs,
     });
   }
   return queueHeads;

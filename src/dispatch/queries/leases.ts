@@ -1,12 +1,14 @@
 import { spreadAccounts } from '../../core/leases.js';
+import type { Message } from '../../core/message.js';
 import { SECOND_MS } from '../../core/scheduler/sliding-second.js';
 import type { RowWrite } from '../../store/database.js';
 import { procedure } from '../../store/procedure.js';
 import type { Transaction } from '../../store/transaction.js';
+import { restorePairLimits } from './admission/pair-limit.js';
 import { recordDowntimes } from './downtimes.js';
 import { allHolds, type StoredHold } from './holds.js';
 import { members, offerAccounts, renewNode } from './nodes.js';
-import { endOpenAttempts } from './record.js';
+import { endOpenAttempts, selectSending } from './record.js';
 
 const CLAIM: RowWrite = {
   kind: 'insert',
@@ -101,15 +103,19 @@ async function takeOver(tx: Transaction, leases: HeldLease[]): Promise<StoredHol
   });
   if (gained.size === 0) return [];
   await recover(tx, gained);
+  await restorePairLimits(
+    tx,
+    gained,
+    new Set(leases.flatMap(({ account, epoch }) => (gained.has(account) && epoch > 1 ? account : []))),
+  );
   return (await allHolds(tx)).filter(({ account }) => gained.has(account));
 }
 
 /** Whatever the owner before had in flight may or may not have reached the provider. If it lives, it will still say. */
 async function recover(tx: Transaction, accounts: Set<string>): Promise<void> {
-  const sql = `SELECT messages.id, number FROM messages INDEXED BY messages_by_state CROSS JOIN streams
-    WHERE state = 'sending' AND streams.id = stream`;
-  const open = await tx.db.tuples<[number, string]>(sql);
-  const ids = open.filter(([, number]) => accounts.has(tx.session.accountOf(number))).map(([id]) => id);
+  const isGained = ({ stream }: Message): boolean =>
+    accounts.has(tx.session.accountOf(tx.session.streams.get(stream).number));
+  const ids = (await selectSending(tx)).filter(isGained).map(({ id }) => id);
   const error = { code: null, message: 'fairlane stopped before the provider answered.' };
   await endOpenAttempts(tx, ids, { kind: 'unknown', error });
 }

@@ -1,8 +1,13 @@
 import type { History } from '../../core/message.js';
 import type { Outcome } from '../../core/outcome.js';
+import { settle } from '../../core/transitions.js';
+import { causeOf } from '../../store/commit.js';
+import { deleteFlights, selectFlights } from '../../store/messages/flights.js';
 import { MessageSet } from '../../store/messages/message-set.js';
-import { merged, procedure } from '../../store/procedure.js';
+import { selectMessages } from '../../store/messages/select.js';
+import { itemwise, type LastResort } from '../../store/procedure.js';
 import type { Transaction } from '../../store/transaction.js';
+import { logFault } from './faulty-messages.js';
 import { stillOwned } from './owned.js';
 import { applyResults } from './results.js';
 import { applyEarlyStatuses, hasEarlyStatuses } from './statuses.js';
@@ -14,43 +19,83 @@ export interface Report {
   reply?: History['reply'];
 }
 
-/** Stores how requests ended. Safe to repeat. */
-export const record = merged(async (tx, batches: Report[][]): Promise<undefined[]> => {
-  const providerIds: string[] = [];
-  const results = batches.flat().map(({ id, attempt, outcome, reply }) => {
-    const accepted = outcome.kind === 'accepted' ? outcome : undefined;
-    if (accepted) providerIds.push(accepted.providerId);
-    return { id, attempt, result: outcome, providerId: accepted?.providerId, aliases: accepted?.aliases, reply };
+/** Stores the outcome on its message, without what it would mean for holds, campaigns and contacts. */
+const settleAlone: LastResort<Report, undefined> = async (tx, { id, attempt, outcome }, error) => {
+  const messages = await MessageSet.byIds(tx, [id]);
+  const providerId = outcome.kind === 'accepted' ? outcome.providerId : undefined;
+  await messages.apply((message) => {
+    const lane = tx.settings.lanes[messages.streamOf(message).lane];
+    return settle(message, attempt, outcome, providerId, { lane, nowMs: tx.nowMs, jitter: Math.random() });
   });
-  const ids = results.map(({ id }) => id);
-  const [messages, anyEarly] = await Promise.all([landed(tx, ids), hasEarlyStatuses(tx)]);
-  await applyResults(tx, messages, results, 'reply');
-  if (anyEarly) await applyEarlyStatuses(tx, providerIds);
-  return batches.map(() => undefined);
-});
+  return giveUp(tx, { id, attempt, outcome }, error);
+};
 
-/** The messages whose requests have ended. */
-function landed(tx: Transaction, ids: number[]): Promise<MessageSet> {
-  tx.afterCommit.push(() => tx.session.unwrittenLines.release(ids));
-  return MessageSet.byIds(tx, ids);
-}
+const giveUp: LastResort<Report, undefined> = async (tx, { id, attempt }, error) => {
+  tx.afterCommit.push(() => tx.session.openAttempts.end(id, attempt));
+  logFault(tx, id, causeOf(error));
+  return undefined;
+};
+
+/** Stores how requests ended. Safe to repeat. */
+export const record = itemwise(
+  async (tx, reports: Report[]): Promise<undefined[]> => {
+    const providerIds: string[] = [];
+    const results = reports.map(({ id, attempt, outcome, reply }) => {
+      const accepted = outcome.kind === 'accepted' ? outcome : undefined;
+      if (accepted) providerIds.push(accepted.providerId);
+      return { id, attempt, result: outcome, providerId: accepted?.providerId, aliases: accepted?.aliases, reply };
+    });
+    const ids = results.map(({ id }) => id);
+    const [messages, anyEarly] = await Promise.all([MessageSet.inFlight(tx, ids), hasEarlyStatuses(tx)]);
+    await applyResults(tx, messages, results, 'reply');
+    if (anyEarly) await applyEarlyStatuses(tx, providerIds, ids);
+    tx.afterCommit.push(() => {
+      for (const { id, attempt } of reports) tx.session.openAttempts.end(id, attempt);
+    });
+    return [];
+  },
+  { lastResorts: [settleAlone, giveUp] },
+);
 
 /** Ends the open attempts of those of the messages that are `sending`. */
 export async function endOpenAttempts(tx: Transaction, ids: number[], result: Outcome): Promise<void> {
-  const messages = await landed(tx, ids);
+  const messages = await MessageSet.byIds(tx, ids);
   const open = messages.all().filter(({ state }) => state === 'sending');
   const results = open.map(({ id, history }) => ({ id, attempt: history.attempts.at(-1)?.number ?? 0, result }));
   await applyResults(tx, messages, results, 'reply');
+  tx.afterCommit.push(() => {
+    for (const id of ids) tx.session.openAttempts.end(id);
+  });
+}
+
+/** The messages that are `sending`, on any node. */
+export async function selectSending(tx: Transaction) {
+  const ids = (await selectFlights(tx.db)).flatMap((flight) => flight.ids);
+  return (await selectMessages(tx, ids)).filter(({ state }) => state === 'sending');
+}
+
+/** Deletes the flights that have ended, also those that a crash or a rollback left behind. */
+export async function sweepFlights(tx: Transaction): Promise<boolean> {
+  await tx.session.openAttempts.deleteEndedFlights(tx);
+  const old = (await selectFlights(tx.db, tx.nowMs - 2 * tx.settings.sendTimeoutMs)).slice(0, 20);
+  for (const { key, ids } of old) {
+    if ((await selectMessages(tx, ids)).every(({ state }) => state !== 'sending')) await deleteFlights(tx.db, [key]);
+  }
+  return false;
 }
 
 /** After a `begin` that failed: if it was committed all the same, its requests never left. */
-export const withdraw = procedure(async (tx, choices: { id: number; number: string }[]): Promise<void> => {
-  // On an account that has changed hands, an open attempt may be the new owner's.
-  const owned = await stillOwned(
-    tx,
-    choices.map(({ number }) => tx.session.accountOf(number)),
-  );
-  const ids = choices.filter(({ number }) => owned.has(tx.session.accountOf(number))).map(({ id }) => id);
-  const error = { code: null, message: 'The store failed before the request left.' };
-  await endOpenAttempts(tx, ids, { kind: 'unsent', error });
-});
+export const withdraw = itemwise(
+  async (tx, choices: { id: number; number: string }[]): Promise<undefined[]> => {
+    // On an account that has changed hands, an open attempt may be the new owner's.
+    const owned = await stillOwned(
+      tx,
+      choices.map(({ number }) => tx.session.accountOf(number)),
+    );
+    const ids = choices.filter(({ number }) => owned.has(tx.session.accountOf(number))).map(({ id }) => id);
+    const error = { code: null, message: 'The store failed before the request left.' };
+    await endOpenAttempts(tx, ids, { kind: 'unsent', error });
+    return [];
+  },
+  { lastResorts: [async (tx, { id }, error) => void logFault(tx, id, causeOf(error))] },
+);

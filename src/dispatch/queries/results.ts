@@ -23,6 +23,7 @@ export interface Result {
   /** Other names that the provider gave for the recipient. */
   aliases?: string[] | undefined;
   reply?: History['reply'];
+  pricing?: History['pricing'];
 }
 
 /** Applies what became of attempts, and all that follows from it. The messages must be in the set. */
@@ -34,13 +35,15 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
   const sightings: Sighting[] = [];
   const followUps: (() => Promise<void>)[] = [];
 
-  for (const { id, attempt, result, providerId, aliases, reply } of results) {
+  for (const { id, attempt, result, providerId, aliases, reply, pricing } of results) {
     const message = messages.get(id);
     if (!message) continue;
     const { lane, number, campaign: campaignId } = messages.streamOf(message);
     const campaign = campaigns.get(campaignId);
     const at = { lane: tx.settings.lanes[lane], nowMs: tx.nowMs, jitter: Math.random() };
-    const settled = settle(message, attempt, campaign ? keepingTheRow(result, campaign) : result, providerId, at);
+    let settled = settle(message, attempt, campaign ? keepingTheRow(result, campaign) : result, providerId, at);
+    if (pricing && !settled.history.pricing) settled = remember(settled, { pricing });
+    if (result.kind === 'accepted' && result.heldByProvider) settled = remember(settled, { heldByProvider: true });
     const isErased = message.contact === '';
     if (aliases && !isErased)
       sightings.push({ account: tx.session.accountOf(number), aliases: [message.contact, ...aliases] });
@@ -48,7 +51,7 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
     // A request that was in flight must neither bring back what was erased nor be tried again.
     if (isErased) messages.put(erase(settled, tx.nowMs));
     else messages.put(isLastWord ? remember(settled, { reply }) : settled);
-    // A repeated or outdated word has no consequences.
+    // Ignore a duplicate or stale status.
     if (settled.state === message.state) continue;
 
     const pause = campaign && pauseFor(tx, message, campaign, result, channel);

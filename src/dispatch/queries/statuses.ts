@@ -1,12 +1,18 @@
-import { parseCallbackData } from '../../core/ids.js';
+import { type CallbackData, parseCallbackData } from '../../core/ids.js';
 import type { Message } from '../../core/message.js';
-import type { News } from '../../core/news.js';
+import type { StatusUpdate } from '../../core/provider-update.js';
 import type { RowWrite } from '../../store/database.js';
 import { MessageSet } from '../../store/messages/message-set.js';
-import { providerKey } from '../../store/messages/rows.js';
-import { messagesWithProviderIds } from '../../store/messages/search.js';
+import { providerKey } from '../../store/messages/results.js';
+import { ANY_ID, idsWithProviderIds } from '../../store/messages/search.js';
+import { inInts, type Sql, sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
 import { applyResults, type Result } from './results.js';
+
+/** A search by provider id probes an index once for each id and block. This many probes take a few milliseconds. */
+const MAX_PROBES = 8000;
+/** A status that has waited this long for its last look gets none: there are more than the store can search for. */
+const GIVE_UP_MS = 3_600_000;
 
 const SET_ASIDE: RowWrite = {
   kind: 'insert',
@@ -16,72 +22,94 @@ const SET_ASIDE: RowWrite = {
 
 export interface Status {
   number: string;
-  news: Extract<News, { kind: 'status' }>;
+  news: StatusUpdate;
 }
 
 /** Applies statuses to the attempts that they belong to. Returns the message of each that has one. */
 export async function applyStatuses(tx: Transaction, statuses: Status[]): Promise<Map<Status, Message>> {
-  const found = await applyToKnown(tx, statuses);
-  // One without our callback data may have overtaken the HTTP reply that will tell us its id.
-  const early = statuses.filter((status) => !found.has(status) && status.news.callbackData === undefined);
+  const unmarked = statuses.filter(({ news }) => news.callbackData === undefined);
+  const found = await applyToKnown(tx, statuses, await search(tx, unmarked, MAX_PROBES));
+  // One without our callback data may have overtaken the HTTP reply that will tell us its id, or be for an old message.
   await tx.db.write(
     SET_ASIDE,
-    early.map((status) => [providerKey(status.news.providerId), tx.nowMs, JSON.stringify(status)]),
+    unmarked
+      .filter((status) => !found.has(status))
+      .map((status) => [providerKey(status.news.providerId), tx.nowMs, JSON.stringify(status)]),
   );
   return found;
 }
 
-async function applyToKnown(tx: Transaction, statuses: Status[]): Promise<Map<Status, Message>> {
+/** The newest messages that the statuses' provider ids may belong to. */
+async function search({ db }: Transaction, statuses: Status[], probes: number): Promise<number[]> {
+  if (statuses.length === 0) return [];
+  const providerIds = statuses.map(({ news }) => news.providerId);
+  const blocks = Math.ceil(Math.min(ANY_ID, probes / providerIds.length));
+  return (await idsWithProviderIds(db, providerIds, { after: 0, before: ANY_ID }, blocks)).ids;
+}
+
+/** Those without callback data are matched against `searched`. */
+async function applyToKnown(tx: Transaction, statuses: Status[], searched: number[]): Promise<Map<Status, Message>> {
   const found = new Map<Status, Message>();
   if (statuses.length === 0) return found;
-  const unmarked = statuses.filter(({ news }) => news.callbackData === undefined).map(({ news }) => news.providerId);
-  const byProviderId = new Map<string | undefined, { id: number; attempt: number }>();
-  for (const { id, history } of await messagesWithProviderIds(tx, unmarked)) {
-    for (const { providerId, number } of history.attempts) byProviderId.set(providerId, { id, attempt: number });
+  const marks = statuses.map(
+    ({ news }) => news.callbackData && parseCallbackData(tx.session.installation, news.callbackData),
+  );
+  const messages = await MessageSet.byIds(tx, [...searched, ...marks.flatMap((mark) => (mark ? mark.id : []))]);
+  const byProviderId = new Map<string | undefined, CallbackData>();
+  for (const id of searched) {
+    for (const { providerId, number } of messages.get(id)?.history.attempts ?? [])
+      byProviderId.set(providerId, { id, attempt: number });
   }
-  const targets = statuses.map(({ news: { callbackData, providerId } }) =>
-    callbackData === undefined
-      ? byProviderId.get(providerId)
-      : parseCallbackData(tx.session.installation, callbackData),
-  );
 
-  const messages = await MessageSet.byIds(
-    tx,
-    targets.flatMap((target) => target?.id ?? []),
-  );
   const results: Result[] = [];
   for (const [index, status] of statuses.entries()) {
-    const target = targets[index];
+    const { result, providerId, aliases, pricing, callbackData } = status.news;
+    const target = callbackData === undefined ? byProviderId.get(providerId) : marks[index];
     const message = target && messages.get(target.id);
     // The signature vouches for the status's number, and so for that number's messages only.
-    if (!target || !message || messages.streamOf(message).number !== status.number) continue;
-    const { result, providerId, aliases } = status.news;
-    results.push({ id: target.id, attempt: target.attempt, result, providerId, aliases });
+    if (!target || !message || messages.streamOf(message).number !== status.number || isForLostAttempt(target, message))
+      continue;
+    results.push({ id: target.id, attempt: target.attempt, result, providerId, aliases, pricing });
     found.set(status, message);
   }
   await applyResults(tx, messages, results, 'webhook');
   return found;
 }
 
-export async function hasEarlyStatuses(tx: Transaction): Promise<boolean> {
-  return (await tx.db.tuples('SELECT 1 FROM early_statuses LIMIT 1')).length > 0;
-}
-
-export async function applyEarlyStatuses(tx: Transaction, providerIds: string[]): Promise<void> {
-  await takeSetAside(tx, 'provider_key IN :ints', providerIds.map(providerKey));
-}
-
-/** By now these belong to another sender on the same number. They get one last look, which settles a race between nodes. */
-export async function dropStaleStatuses(tx: Transaction): Promise<number> {
-  const stale = 'provider_key IN (SELECT provider_key FROM early_statuses WHERE at < ? LIMIT 5)';
-  return takeSetAside(tx, stale, tx.nowMs - 2 * tx.settings.sendTimeoutMs);
-}
-
-async function takeSetAside(tx: Transaction, condition: string, param: number | number[]): Promise<number> {
-  const rows = await tx.db.tuples<[string]>(`DELETE FROM early_statuses WHERE ${condition} RETURNING body`, param);
-  await applyToKnown(
-    tx,
-    rows.map(([body]) => JSON.parse(body)),
+/** A store that was restored from a backup may have begun another attempt under the same number. */
+function isForLostAttempt({ attempt, startedAtMs }: CallbackData, { history }: Message): boolean {
+  return history.attempts.some(
+    (each) => each.number === attempt && each.startedAtMs !== (startedAtMs ?? each.startedAtMs),
   );
-  return rows.length;
+}
+
+export async function hasEarlyStatuses(tx: Transaction): Promise<boolean> {
+  return (await tx.db.tuples(sql`SELECT 1 FROM early_statuses LIMIT 1`)).length > 0;
+}
+
+/** For messages that have just been given these provider ids. */
+export async function applyEarlyStatuses(tx: Transaction, providerIds: string[], ids: number[]): Promise<void> {
+  await applyToKnown(tx, await takeSetAside(tx, inInts(providerIds.map(providerKey))), ids);
+}
+
+/**
+ * By now a status most likely belongs to another sender on the same number. It gets one last look, at the whole store,
+ * which also settles a race between nodes. Says whether there may be more.
+ */
+export async function dropStaleStatuses(tx: Transaction): Promise<boolean> {
+  const older = (ageMs: number, limit: number): Sql =>
+    sql`IN (SELECT provider_key FROM early_statuses WHERE at < ${tx.nowMs - ageMs} ORDER BY at LIMIT ${limit})`;
+  const stale = await takeSetAside(tx, older(2 * tx.settings.sendTimeoutMs, 2));
+  if (stale.length === 0) return false;
+  await applyToKnown(tx, stale, await search(tx, stale, Infinity));
+  const [[waiting] = [0]] = await tx.db.tuples<[number]>(
+    sql`SELECT COUNT(*) FROM (SELECT 1 FROM early_statuses LIMIT 10000) AS some_of`,
+  );
+  if (waiting === 10_000) await takeSetAside(tx, older(GIVE_UP_MS, 500));
+  return true;
+}
+
+async function takeSetAside(tx: Transaction, keys: Sql): Promise<Status[]> {
+  const rows = await tx.db.tuples<[string]>(sql`DELETE FROM early_statuses WHERE provider_key ${keys} RETURNING body`);
+  return rows.map(([body]) => JSON.parse(body));
 }

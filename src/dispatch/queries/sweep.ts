@@ -1,58 +1,41 @@
-import { campaignStateAt, skipReasonOf } from '../../core/campaign.js';
 import { skip } from '../../core/transitions.js';
 import { sweepUploads } from '../../features/campaigns/queries/discard.js';
-import {
-  lockCampaign,
-  reviewCampaigns,
-  saveCampaign,
-  selectCampaigns,
-} from '../../features/campaigns/queries/records.js';
+import { sweepCampaigns } from '../../features/campaigns/queries/sweep.js';
 import { MessageSet } from '../../store/messages/message-set.js';
+import { mayHaveExpired, resetDeadlines } from '../../store/messages/queue.js';
 import { procedure } from '../../store/procedure.js';
-import { EXPIRING } from '../../store/schema.js';
 import type { Transaction } from '../../store/transaction.js';
+import { dropLapsedPairLimits } from './admission/pair-limit.js';
+import { sweepFlights } from './record.js';
 import { dropStaleStatuses } from './statuses.js';
 
 /** About 5 ms of work. */
 const CHUNK = 200;
 
+/** Each does one chunk of its work, and says whether it has more. */
+const STEPS = [expire, sweepUploads, sweepCampaigns, sweepFlights, dropLapsedPairLimits, dropStaleStatuses];
+
+class NextStep {
+  index = 0;
+}
+
 /** Does one chunk of what time has made due, and says whether to call again at once. */
 export const sweep = procedure(
-  async (tx): Promise<boolean> =>
-    (await expire(tx)) || (await sweepUploads(tx)) || (await sweepCampaigns(tx)) || (await dropStaleStatuses(tx)) > 0,
+  async (tx): Promise<boolean> => {
+    // Each run goes on from the step after the last, so that one which is busy or failing holds up no other.
+    const next = tx.session.memory(NextStep);
+    for (const _ of STEPS) if (await STEPS[next.index++ % STEPS.length]?.(tx)) return true;
+    return false;
+  },
   { background: true },
 );
 
 async function expire(tx: Transaction): Promise<boolean> {
-  const clause = `INDEXED BY messages_expiring WHERE ${EXPIRING} AND expires_at <= ? ORDER BY expires_at LIMIT ${CHUNK}`;
-  const expired = await MessageSet.where(tx, clause, tx.nowMs);
-  await expired.apply((message) => skip(message, 'expired', tx.nowMs));
-  return expired.size > 0;
-}
-
-async function sweepCampaigns(tx: Transaction): Promise<boolean> {
-  const hasQueued = `EXISTS (SELECT 1 FROM streams CROSS JOIN counts
-    WHERE campaign = campaigns.id AND counts.state = 'queued' AND stream = streams.id AND n > 0)`;
-  const live = await selectCampaigns(
-    tx,
-    `WHERE state IN ('running', 'paused', 'cancelled') AND (state <> 'cancelled' OR ${hasQueued})`,
+  const messages = await MessageSet.byIds(tx, await mayHaveExpired(tx.db, tx.nowMs, CHUNK));
+  await messages.apply((each) => ((each.expiresAtMs ?? Infinity) <= tx.nowMs ? skip(each, 'expired', tx.nowMs) : each));
+  await resetDeadlines(
+    tx.db,
+    messages.all().filter(({ state }) => state === 'queued'),
   );
-  await reviewCampaigns(
-    tx,
-    live.map(({ id }) => id),
-  );
-  for (const seen of live) {
-    if (!skipReasonOf(seen, tx.nowMs) && campaignStateAt(seen, tx.nowMs) === seen.announced) continue;
-    const campaign = await lockCampaign(tx, seen.id);
-    if (!campaign) continue;
-    if (campaignStateAt(campaign, tx.nowMs) !== campaign.announced) await saveCampaign(tx, campaign);
-    const skipReason = skipReasonOf(campaign, tx.nowMs);
-    if (!skipReason) continue;
-    const clause = `INDEXED BY messages_by_state
-      WHERE state = 'queued' AND stream IN (SELECT id FROM streams WHERE campaign = ?) LIMIT ${CHUNK}`;
-    const rows = await MessageSet.where(tx, clause, campaign.id);
-    await rows.apply((message) => skip(message, skipReason, tx.nowMs));
-    if (rows.size > 0) return true;
-  }
-  return false;
+  return messages.size > 0;
 }

@@ -1,6 +1,7 @@
 import { wake } from '../../core/transitions.js';
 import type { WaitReason } from '../../core/words.js';
 import { MessageSet } from '../../store/messages/message-set.js';
+import { idsPutOff } from '../../store/messages/search.js';
 import type { Transaction } from '../../store/transaction.js';
 import { queuedStreams } from './heads.js';
 
@@ -12,10 +13,9 @@ export async function wakeWaiting(tx: Transaction, reason: WaitReason, concerns:
   for (const key of await queuedStreams(tx)) {
     if (key.campaign !== 0 && concerns(key.number)) tx.announce({ kind: 'changed', key });
   }
-  const clause = `INDEXED BY messages_by_state WHERE state = 'queued' AND stream = ? AND due_at > ? AND reason = ?
-    ORDER BY due_at, id LIMIT ${MAX_WOKEN}`;
   for (const { id, number } of await queuedStreams(tx, reason)) {
     if (!concerns(number)) continue;
-    await (await MessageSet.where(tx, clause, id, tx.nowMs, reason)).apply((message) => wake(message, tx.nowMs));
+    const waiting = await MessageSet.byIds(tx, await idsPutOff(tx.db, id, reason, tx.nowMs, MAX_WOKEN));
+    await waiting.apply((message) => wake(message, tx.nowMs));
   }
 }

@@ -40,7 +40,13 @@ export const conversationOperations = {
       const { from, to, tenant: named } = checkTakeover(conversation);
       const tenant = actingTenant(settings, caller, named);
       const number = numberFor(settings, tenant, from).name;
-      return store.conversations.takeover({ tenant, number, contact: contactOf(to, 'to') });
+      let { skipped, rest } = await store.conversations.takeover({ tenant, number, contact: contactOf(to, 'to') });
+      while (rest) {
+        const step = await store.conversations.skipTakenOver(rest);
+        skipped += step.skipped;
+        rest = step.rest;
+      }
+      return { skipped };
     },
   }),
 };

@@ -1,14 +1,23 @@
 import { Type } from '@sinclair/typebox';
-import { checker } from '../../schema/checker.js';
-import { IdempotencyHeader, type Page, PageOf } from '../../schema/common.js';
-import { parseTimestamp } from '../../schema/scalars.js';
+import { IdempotencyHeader, PageOf } from '../../schema/common.js';
 import { operation } from '../../service/operation.js';
-import { contactOf, scopeOf } from '../tenants/caller.js';
-import { idIn, messageRef } from './refs.js';
-import { MessageQuery, MessageView, SendBatch, SendRequest } from './schemas.js';
+import type { Action } from './queries/change.js';
+import { messageRef } from './refs.js';
+import { MessageFilter, MessageQuery, MessageView, SendBatch, SendRequest } from './schemas.js';
+import { changeMatching, listMessages } from './search.js';
 import { batchWithKeys, sendMany, sendOne, withKey } from './send.js';
 
-const checkQuery = checker(MessageQuery);
+const byFilter = (action: Action, summary: string) =>
+  operation({
+    method: 'POST',
+    url: `/v1/messages/${action}`,
+    summary,
+    access: 'tenant',
+    body: MessageFilter,
+    response: Type.Object({ count: Type.Integer() }),
+    run: (service, caller, filter: MessageFilter): Promise<{ count: number }> =>
+      changeMatching(service, caller, action, filter),
+  });
 
 export const messageOperations = {
   /** Resolves once the message is durably queued. */
@@ -17,6 +26,7 @@ export const messageOperations = {
     url: '/v1/messages',
     summary: 'Queue one message',
     access: 'tenant',
+    role: 'send',
     body: SendRequest,
     headers: IdempotencyHeader,
     status: 202,
@@ -32,6 +42,7 @@ export const messageOperations = {
     url: '/v1/messages/batch',
     summary: 'Queue up to 1,000 messages, all or none',
     access: 'tenant',
+    role: 'send',
     body: SendBatch,
     bodyLimitBytes: 16 * 1024 * 1024,
     headers: IdempotencyHeader,
@@ -53,28 +64,20 @@ export const messageOperations = {
     access: 'tenant',
     query: MessageQuery,
     response: PageOf(MessageView),
-    async run({ store, monitor }, caller, query: MessageQuery = {}): Promise<Page<MessageView>> {
-      const { tenant, from, to, campaign, since, cursor, limit = 50, ...same } = checkQuery(query);
-      const page = await store.messages.list({
-        ...same,
-        tenant: scopeOf(caller, tenant),
-        number: from,
-        contact: to === undefined ? undefined : contactOf(to, 'to'),
-        campaign: idIn('campaign', 'cmp', campaign),
-        sinceMs: since === undefined ? undefined : parseTimestamp(since, 'since'),
-        beforeId: idIn('cursor', 'msg', cursor),
-        limit,
-      });
-      monitor.showWaits(page.data);
-      return page;
-    },
+    run: listMessages,
   }),
+
+  /** Every queued message that the filter matches. */
+  cancelMessages: byFilter('cancel', 'Skip the queued messages that match'),
+  /** An `unknown` message is retried only if the filter names that state. */
+  retryMessages: byFilter('retry', 'Queue the failed and skipped messages that match again'),
 
   getMessage: operation({
     method: 'GET',
     url: '/v1/messages/:id',
     summary: 'Read one message',
     access: 'tenant',
+    role: 'any',
     response: MessageView,
     run: async ({ store, monitor }, caller, id: string) =>
       monitor.showWait(await store.messages.get(messageRef(caller, id))),
@@ -86,7 +89,8 @@ export const messageOperations = {
     summary: 'Skip a queued message',
     access: 'tenant',
     response: MessageView,
-    run: async ({ store }, caller, id: string) => store.messages.cancel(messageRef(caller, id)),
+    run: async ({ store }, caller, id: string) =>
+      store.messages.changeOne({ ...messageRef(caller, id), action: 'cancel' }),
   }),
 
   retryMessage: operation({
@@ -96,6 +100,6 @@ export const messageOperations = {
     access: 'tenant',
     response: MessageView,
     run: async ({ store, monitor }, caller, id: string) =>
-      monitor.showWait(await store.messages.retry(messageRef(caller, id))),
+      monitor.showWait(await store.messages.changeOne({ ...messageRef(caller, id), action: 'retry' })),
   }),
 };

@@ -106,3 +106,11 @@ export const MessageQuery = Fields({
   ...PAGE_FIELDS,
 });
 export type MessageQuery = Static<typeof MessageQuery>;
+
+const { limit: _limit, cursor: _cursor, include: _include, ...FILTERS } = MessageQuery.properties;
+
+export const MessageFilter = Fields({
+  ...FILTERS,
+  dryRun: Type.Optional(Type.Boolean({ description: 'Only count the messages' })),
+});
+export type MessageFilter = Static<typeof MessageFilter>;

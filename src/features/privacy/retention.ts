@@ -13,7 +13,10 @@ const MINUTE_MS = 60_000;
 const ROUNDS: { passes: Pass[]; longestRestMs: number }[] = [
   { passes: ['messages'], longestRestMs: 5 * MINUTE_MS },
   { passes: ['campaigns'], longestRestMs: 5 * MINUTE_MS },
-  { passes: ['windows', 'replies', 'inboundSeen', 'dailyRecipients', 'dailyUsage'], longestRestMs: 60 * MINUTE_MS },
+  {
+    passes: ['windows', 'replies', 'takeovers', 'inboundSeen', 'dailyRecipients', 'dailyUsage'],
+    longestRestMs: 60 * MINUTE_MS,
+  },
   { passes: ['optOuts', 'aliases'], longestRestMs: 60 * MINUTE_MS },
   { passes: ['outbox', 'uploads', 'media', 'counts', 'streams'], longestRestMs: 60 * MINUTE_MS },
 ];

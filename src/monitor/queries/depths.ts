@@ -14,8 +14,8 @@ export type DepthCursor = [stream: number, reason: string];
 type Row = [stream: number, reason: string, n: number, isPutOff: number];
 
 /** A message keeps the reason that it was put off for after its time has come, so one look at the index checks that. */
-const IS_PUT_OFF = `CASE WHEN counts.reason = '' THEN 0 WHEN EXISTS (SELECT 1 FROM messages INDEXED BY messages_by_state
-  WHERE messages.state = 'queued' AND messages.stream = counts.stream AND due_at > ?) THEN 1 ELSE 0 END`;
+const IS_PUT_OFF = `CASE WHEN counts.reason = '' THEN 0 WHEN EXISTS (SELECT 1 FROM queue
+  WHERE queue.stream = counts.stream AND due_at > ?) THEN 1 ELSE 0 END`;
 
 /** A page of the open messages, by stream. It reads the counts, so its cost does not follow the backlog. */
 export const depths = procedure(

@@ -5,7 +5,7 @@ import { downtimesIn } from '../../dispatch/queries/downtimes.js';
 import { campaignsOf } from '../../features/campaigns/queries/records.js';
 import { type MessageRef, visible } from '../../features/messages/queries/single.js';
 import { messageView } from '../../features/messages/queries/view.js';
-import { selectMessages } from '../../store/messages/rows.js';
+import { selectMessage } from '../../store/messages/select.js';
 import { procedure } from '../../store/procedure.js';
 import type { Transaction } from '../../store/transaction.js';
 import type { Evidence } from '../explanation.js';
@@ -16,7 +16,7 @@ const MOST_CHANGES = 2000;
 export const evidence = procedure(
   async (tx, ref: MessageRef): Promise<Evidence> => {
     const { nowMs, session } = tx;
-    const message = visible(tx, (await selectMessages(tx, 'WHERE id = ?', ref.id))[0], ref);
+    const message = visible(tx, await selectMessage(tx, ref.id), ref);
     const stream = session.streams.get(message.stream);
     const campaign = (await campaignsOf(tx, [stream])).get(stream.campaign);
     const life: Span = [message.createdAtMs, message.state === 'queued' ? nowMs : lastChangeMs(message)];

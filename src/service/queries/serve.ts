@@ -1,4 +1,5 @@
 import { FairlaneError } from '../../core/refusal.js';
+import { reportDamage } from '../../dispatch/queries/damage.js';
 import { readHeads } from '../../dispatch/queries/heads.js';
 import type { Database } from '../../store/database.js';
 import type { FromStore, ToStore } from '../../store/protocol.js';
@@ -19,7 +20,7 @@ export function serveStore(
         await db.close();
         throw error;
       });
-      writer = new Writer(db, session, { procedures, readHeads }, post);
+      writer = new Writer(db, session, { procedures, readHeads, reportDamage }, post);
       post({ kind: 'opened', shared: db.shared });
     })
     .catch((error: Error) => {

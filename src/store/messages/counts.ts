@@ -1,14 +1,15 @@
 import type { Message } from '../../core/message.js';
 import type { Lane, MessageState } from '../../core/words.js';
 import type { Database, RowWrite } from '../database.js';
+import { GREATEST, inTexts, sql } from '../sql.js';
 import type { StreamRecord } from './streams.js';
 
 const ADD: RowWrite = {
   kind: 'insert',
   table: 'counts',
   columns: { state: 'text', stream: 'int', reason: 'text', n: 'int', top_id: 'int' },
-  onConflict: `(state, stream, reason) DO UPDATE
-    SET n = counts.n + excluded.n, top_id = GREATEST(counts.top_id, excluded.top_id)`,
+  onConflict: sql`(state, stream, reason) DO UPDATE
+    SET n = counts.n + excluded.n, top_id = ${GREATEST}(counts.top_id, excluded.top_id)`,
 };
 
 type Change = [state: MessageState, stream: number, reason: string, n: number, topId: number];
@@ -59,7 +60,7 @@ export class CountChanges {
 }
 
 export async function queuedByTenant(db: Database, tenants: string[]): Promise<Map<string, number>> {
-  const sql = `SELECT tenant, CAST(SUM(n) AS BIGINT) FROM streams CROSS JOIN counts
-    WHERE tenant IN :texts AND state = 'queued' AND stream = streams.id GROUP BY tenant`;
-  return new Map(await db.tuples<[string, number]>(sql, tenants));
+  const queued = sql`SELECT tenant, CAST(SUM(n) AS BIGINT) FROM streams CROSS JOIN counts
+    WHERE tenant ${inTexts(tenants)} AND state = 'queued' AND stream = streams.id GROUP BY tenant`;
+  return new Map(await db.tuples<[string, number]>(queued));
 }

@@ -1,38 +1,61 @@
+import { hasArrivedOrNever, holdsLock, receiveLock, withLock } from '../../core/conversation-order.js';
 import { endingOf } from '../../core/ending.js';
-import { isOpen, type Message } from '../../core/message.js';
+import { isOpen, type Message, NO_HISTORY } from '../../core/message.js';
 import { forgetReply, wake } from '../../core/transitions.js';
-import type { Param } from '../database.js';
+import { FOR_UPDATE, inInts, sql } from '../sql.js';
 import type { Transaction } from '../transaction.js';
-import { firstInLines, insertRows, selectMessages, updateRows } from './rows.js';
+import { addFreeForm, removeFreeForm } from './free-form.js';
+import { addToQueue, movesInQueue, removeFromQueue } from './queue.js';
+import { type ResultForm, ResultWrites } from './results.js';
+import { insertMessages, rowDiffers, updateMessages } from './rows.js';
+import { firstInConversations, noteBlocks } from './search.js';
+import { selectMessages } from './select.js';
 import type { StreamRecord } from './streams.js';
-import { lineOf } from './unwritten-lines.js';
 
 /**
- * The messages that one operation works on, locked. Every change to a message passes through here, which keeps the
- * counts, the events and the order of conversations in step with it.
+ * The messages that one procedure works on, locked. Every change to a message passes through here, which keeps its
+ * tables, the counts and the order of conversations in step, and tells the observers.
  */
 export class MessageSet {
   private readonly current = new Map<number, Message>();
   private readonly originals = new Map<number, Message>();
-  private readonly freedLines: string[] = [];
+  private readonly freedLocks: string[] = [];
 
   private constructor(
     private readonly tx: Transaction,
     messages: Message[],
+    private readonly forms = new Map<number, ResultForm>(),
   ) {
     for (const message of messages) this.current.set(message.id, message);
   }
 
+  /** In order of id. */
   static async byIds(tx: Transaction, ids: number[]): Promise<MessageSet> {
-    const { inFlight, streams } = tx.session;
-    const known = ids.map((id) => inFlight.get(id));
-    if (known.every((message) => message && streams.has(message.stream))) return new MessageSet(tx, known as Message[]);
-    return MessageSet.where(tx, 'WHERE id IN :ints ORDER BY id', ids);
+    const forms = new Map<number, ResultForm>();
+    const lock = sql`SELECT COUNT(*) FROM (SELECT 1 FROM messages WHERE id ${inInts(ids)} ORDER BY id ${FOR_UPDATE}) AS locked`;
+    const [, messages] = await Promise.all([
+      tx.db.shared && ids.length > 0 && tx.db.tuples(lock),
+      selectMessages(tx, ids, forms),
+    ]);
+    return new MessageSet(tx, messages, forms);
   }
 
-  /** `clause` follows `FROM messages`. */
-  static async where(tx: Transaction, clause: string, ...params: Param[]): Promise<MessageSet> {
-    return new MessageSet(tx, await selectMessages(tx, `${clause} FOR UPDATE`, ...params));
+  /**
+   * For messages whose outcomes are about to be stored. Most are still in memory, and are neither read nor locked:
+   * if another node has changed one, the two results collide, and the transaction is run again with a read.
+   */
+  static async inFlight(tx: Transaction, ids: number[]): Promise<MessageSet> {
+    const { openAttempts, streams } = tx.session;
+    const cached: Message[] = [];
+    const missing: number[] = [];
+    for (const id of ids) {
+      const message = openAttempts.cached(id);
+      if (message && streams.has(message.stream)) cached.push(message);
+      else missing.push(id);
+    }
+    const set = await MessageSet.byIds(tx, missing);
+    for (const message of cached) set.current.set(message.id, message);
+    return set;
   }
 
   get size(): number {
@@ -55,10 +78,8 @@ export class MessageSet {
     const before = this.current.get(message.id) as Message;
     if (message === before) return;
     if (!this.originals.has(message.id)) this.originals.set(message.id, before);
-    const after = withLine(before, message);
-    // It may have taken its line only just now, in the change that also ends it.
-    const { line, place } = message.line === null ? before : message;
-    if (line !== null && place === 0 && after.line === null) this.freedLines.push(line);
+    const after = withLock(before, message);
+    if (holdsLock(before) && after.line === null) this.freedLocks.push(before.line as string);
     this.current.set(message.id, after);
     for (const observe of this.tx.session.observers) observe(this.tx, before, message);
   }
@@ -70,68 +91,66 @@ export class MessageSet {
   }
 
   async save(): Promise<void> {
-    const { tx } = this;
-    const changes: [Message, Message][] = [];
-    const awaiting: number[] = [];
-    for (const [id, before] of this.originals) {
-      const changed = this.current.get(id) as Message;
-      const isAwaited = before.details.caller && isOpen(before.state) && !isOpen(changed.state);
-      const after = isAwaited ? answerCaller(tx, changed) : changed;
-      if (after !== changed) this.current.set(id, after);
-      changes.push([before, after]);
-      if (after.state === 'sending' && !tx.db.shared) tx.session.inFlight.set(id, after);
-      else tx.session.inFlight.delete(id);
+    const changes = [...this.originals.values()].map((before): Change => [before, this.answerCaller(before)]);
+    this.originals.clear();
+    if (changes.length === 0) return;
+    await saveQueue(this.tx, changes);
+    await this.saveProgress(changes);
+    await updateMessages(
+      this.tx.db,
+      changes.filter(([before, after]) => rowDiffers(before, after)).map(([, after]) => after),
+    );
+    await passLocksOn(this.tx, this.freedLocks.splice(0));
+    await wakeThoseAwaiting(this.tx, changes);
+  }
+
+  private async saveProgress(changes: Change[]): Promise<void> {
+    const { tx, forms } = this;
+    const results = new ResultWrites();
+    const begun: Message[] = [];
+    for (const [before, after] of changes) {
       tx.counts.add(this.streamOf(before), before, -1);
       enter(tx, after);
-      if (after.history.awaitedBy && hasArrivedOrNever(after) && !hasArrivedOrNever(before))
-        awaiting.push(after.history.awaitedBy);
+      const begins = before.state === 'queued' && after.state === 'sending';
+      if (begins) begun.push(after);
+      else tx.session.openAttempts.uncache(after.id);
+      if (!(begins && isWhollyInFlight(before, after)) || forms.has(after.id))
+        forms.set(after.id, results.add(after, forms.get(after.id)));
     }
-    this.originals.clear();
-    await updateRows(tx, changes);
-    if (this.freedLines.length > 0) await advanceLines(tx, this.freedLines.splice(0));
-    if (awaiting.length > 0)
-      await (await MessageSet.byIds(tx, awaiting)).apply((each) =>
-        each.place === 0 && each.reason === 'conversation' ? wake(each, tx.nowMs) : each,
-      );
+    await results.write(tx.db);
+    if (begun.length > 0) await tx.session.openAttempts.begin(tx, begun, (id) => forms.has(id));
+  }
+
+  /** Returns the message to store. The provider's reply is written down only for a Graph caller on another node. */
+  private answerCaller(before: Message): Message {
+    const after = this.current.get(before.id) as Message;
+    if (!before.details.caller || !isOpen(before.state) || isOpen(after.state)) return after;
+    const isHere = after.details.caller?.node === this.tx.session.node;
+    this.tx.announce({ kind: 'answered', id: after.id, ending: isHere ? endingOf(after) : undefined });
+    if (isHere) this.current.set(after.id, forgetReply(after));
+    return this.current.get(after.id) as Message;
   }
 }
 
-/** `keys` holds the idempotency keys, by message id. */
-export async function addMessages(tx: Transaction, messages: Message[], keys: ReadonlyMap<number, string> = new Map()) {
-  await insertRows(tx, messages, keys);
-  for (const message of messages) {
-    enter(tx, message);
-    for (const observe of tx.session.observers) observe(tx, undefined, message);
+type Change = [before: Message, after: Message];
+
+/** Whether the row in `flights` says all that there is to say of a message that has just begun. */
+function isWhollyInFlight(before: Message, after: Message): boolean {
+  return before.history === NO_HISTORY && after.line === null && Object.keys(after.history).length === 1;
+}
+
+async function saveQueue({ db }: Transaction, changes: Change[]): Promise<void> {
+  const left: Message[] = [];
+  const joined: Message[] = [];
+  for (const [before, after] of changes) {
+    if (before.state === after.state && !movesInQueue(before, after)) continue;
+    if (before.state === 'queued') left.push(before);
+    if (after.state === 'queued') joined.push(after);
   }
-}
-
-/** For those that no request or conversation is waiting on. */
-export async function removeMessages(tx: Transaction, messages: Message[]): Promise<void> {
-  for (const message of messages) tx.counts.add(tx.session.streams.get(message.stream), message, -1);
-  await tx.db.run(
-    'DELETE FROM messages WHERE id IN :ints',
-    messages.map(({ id }) => id),
-  );
-}
-
-/** A message leaves its line when it ends or changes lane. One that comes back from its flight keeps it, in writing. */
-function withLine(before: Message, after: Message): Message {
-  if (after.line !== null)
-    return isOpen(after.state) && after.stream === before.stream ? after : { ...after, line: null, place: 0 };
-  const comesBack = before.state === 'sending' && after.state === 'queued' && after.laneReason !== 'campaign';
-  return comesBack ? { ...after, line: lineOf(after.stream, after.contact) } : after;
-}
-
-/** What `after: "delivered"` waits for. */
-export function hasArrivedOrNever({ state }: Message): boolean {
-  return state === 'delivered' || state === 'read' || state === 'failed' || state === 'skipped';
-}
-
-/** Returns the message to store. The provider's reply is written down only for a caller on another node. */
-function answerCaller(tx: Transaction, message: Message): Message {
-  const isHere = message.details.caller?.node === tx.session.node;
-  tx.announce({ kind: 'answered', id: message.id, ending: isHere ? endingOf(message) : undefined });
-  return isHere ? forgetReply(message) : message;
+  await removeFromQueue(db, left);
+  await removeFreeForm(db, left);
+  await addToQueue(db, joined);
+  await addFreeForm(db, joined);
 }
 
 function enter(tx: Transaction, message: Message): void {
@@ -140,8 +159,50 @@ function enter(tx: Transaction, message: Message): void {
   if (message.state === 'queued') tx.ready.set(stream.id, stream);
 }
 
-/** Hands each conversation to the first message that waits in it. */
-async function advanceLines(tx: Transaction, lines: string[]): Promise<void> {
-  const waiting = await MessageSet.byIds(tx, [...(await firstInLines(tx, lines)).values()]);
-  await waiting.apply((message) => (message.place === 0 ? message : { ...wake(message, tx.nowMs), place: 0 }));
+async function passLocksOn(tx: Transaction, locks: string[]): Promise<void> {
+  // On PostgreSQL, another node may have ended the first in the meantime. Then the next is looked for.
+  for (let free = locks; free.length > 0; ) {
+    const firsts = await firstInConversations(tx.db, free);
+    const waiting = await MessageSet.byIds(tx, [...firsts.values()]);
+    free = [...firsts].filter(([lock, id]) => (waiting.get(id) ?? { line: lock }).line !== lock).map(([lock]) => lock);
+    await waiting.apply((message) =>
+      firsts.get(message.line ?? '') === message.id ? receiveLock(message, tx.nowMs) : message,
+    );
+  }
+}
+
+async function wakeThoseAwaiting(tx: Transaction, changes: Change[]): Promise<void> {
+  const arrived = changes.filter(
+    ([before, after]) => after.history.awaitedBy && hasArrivedOrNever(after) && !hasArrivedOrNever(before),
+  );
+  if (arrived.length === 0) return;
+  const awaiting = await MessageSet.byIds(
+    tx,
+    arrived.map(([, after]) => after.history.awaitedBy as number),
+  );
+  await awaiting.apply((each) => (each.place === 0 && each.reason === 'conversation' ? wake(each, tx.nowMs) : each));
+}
+
+/** For new messages, which are queued and have no history. */
+export async function addMessages(tx: Transaction, messages: Message[]): Promise<void> {
+  await insertMessages(tx.db, messages);
+  await noteBlocks(tx, messages);
+  await addToQueue(tx.db, messages);
+  await addFreeForm(tx.db, messages);
+  for (const message of messages) {
+    enter(tx, message);
+    for (const observe of tx.session.observers) observe(tx, undefined, message);
+  }
+}
+
+/** For those that no request or conversation is waiting on. Get them through a `MessageSet`, which locks them. */
+export async function removeMessages(tx: Transaction, messages: Message[]): Promise<void> {
+  if (messages.length === 0) return;
+  for (const message of messages) tx.counts.add(tx.session.streams.get(message.stream), message, -1);
+  const queued = messages.filter(({ state }) => state === 'queued');
+  await removeFromQueue(tx.db, queued);
+  await removeFreeForm(tx.db, queued);
+  const ids = inInts(messages.map(({ id }) => id));
+  await tx.db.run(sql`DELETE FROM results WHERE id ${ids}`);
+  await tx.db.run(sql`DELETE FROM messages WHERE id ${ids}`);
 }

@@ -1,161 +1,85 @@
-import { type Message, NO_DETAILS, NO_HISTORY, providerIdOf } from '../../core/message.js';
-import type { Param, RowWrite, Value } from '../database.js';
-import type { Transaction } from '../transaction.js';
+import { type Details, type Message, NO_DETAILS, NO_HISTORY } from '../../core/message.js';
+import type { Database } from '../database.js';
+import { inInts, sql, type Value } from '../sql.js';
+import { tableOf } from '../table.js';
 
-// How a message is laid out in its row.
+// The `messages` table: what is known of a message when it is queued. Few are ever written again.
 
-const PROGRESS = {
-  state: 'text',
-  reason: 'text',
-  due_at: 'int',
-  line: 'text',
-  place: 'int',
-  provider_key: 'int',
-  history: 'text',
-} as const;
-const REST = {
-  stream: 'int',
-  cost: 'int',
-  lane_reason: 'text',
-  created_at: 'int',
-  send_at: 'int',
-  expires_at: 'int',
-  contact: 'text',
-  details: 'text',
-  content: 'text',
-} as const;
+const MESSAGES = tableOf<Message>('messages')({
+  stream: ['int', ({ stream }) => stream],
+  cost: ['int', ({ cost }) => cost],
+  in_batch: ['int', ({ inBatch }) => (inBatch ? 1 : 0)],
+  created_at: ['int', ({ createdAtMs }) => createdAtMs],
+  send_at: ['int', ({ sendAtMs }) => sendAtMs],
+  expires_at: ['int', ({ expiresAtMs }) => expiresAtMs],
+  lane_reason: ['text', ({ laneReason }) => laneReason],
+  category: ['text', ({ category }) => category ?? null],
+  template: ['text', ({ template }) => template ?? null],
+  contact: ['text', ({ contact }) => contact],
+  details: ['text', ({ details }) => (details === NO_DETAILS ? null : JSON.stringify(details))],
+  content: ['text', ({ content }) => content],
+  idempotency_key: ['text', ({ idempotencyKey }) => idempotencyKey ?? null],
+  id: ['int', ({ id }) => id],
+});
 
-const INSERT: RowWrite = {
-  kind: 'insert',
-  table: 'messages',
-  columns: { state: 'text', reason: 'text', due_at: 'int', place: 'int', ...REST, idempotency_key: 'text', id: 'int' },
-};
-// Naming a column makes the database rewrite its indexes, so the common update names few.
-const UPDATE_PROGRESS: RowWrite = { kind: 'update', table: 'messages', columns: { ...PROGRESS, id: 'int' } };
-const UPDATE_REST: RowWrite = { kind: 'update', table: 'messages', columns: { ...REST, id: 'int' } };
+export const insertMessages = MESSAGES.writer('insert');
+export const updateMessages = MESSAGES.writer('update');
 
-const SELECT = `SELECT id, stream, state, reason, due_at, line, place, contact, content, lane_reason, cost,
-  created_at, send_at, expires_at, details, history FROM messages`;
-
-type Row = [
-  id: number,
-  stream: number,
-  state: Message['state'],
-  reason: string | null,
-  dueAtMs: number,
-  line: string | null,
-  place: number,
-  contact: string,
-  content: string,
-  laneReason: Message['laneReason'],
-  cost: number,
-  createdAtMs: number,
-  sendAtMs: number,
-  expiresAtMs: number | null,
-  details: string | null,
-  history: string | null,
-];
-
-function fromRow(row: Row): Message {
-  return {
-    id: row[0],
-    stream: row[1],
-    state: row[2],
-    reason: row[3],
-    dueAtMs: row[4],
-    line: row[5],
-    place: row[6],
-    contact: row[7],
-    content: row[8],
-    laneReason: row[9],
-    cost: row[10],
-    createdAtMs: row[11],
-    sendAtMs: row[12],
-    expiresAtMs: row[13],
-    details: row[14] === null ? NO_DETAILS : JSON.parse(row[14]),
-    history: row[15] === null ? NO_HISTORY : JSON.parse(row[15]),
-  };
-}
-
-function restOf(message: Message): Value[] {
-  const { stream, cost, laneReason, createdAtMs, sendAtMs, expiresAtMs, contact, details, content } = message;
-  const detailsJson = details === NO_DETAILS ? null : JSON.stringify(details);
-  return [stream, cost, laneReason, createdAtMs, sendAtMs, expiresAtMs, contact, detailsJson, content];
-}
-
-function progressOf(message: Message): Value[] {
-  const { state, reason, dueAtMs, line, place, history, id } = message;
-  const providerId = providerIdOf(message);
-  return [
-    state,
-    reason,
-    dueAtMs,
-    line,
-    place,
-    providerId ? providerKey(providerId) : null,
-    JSON.stringify(history),
-    id,
-  ];
-}
-
-function restDiffers(a: Message, b: Message): boolean {
+/** Whether a change reaches this table. */
+export function rowDiffers(a: Message, b: Message): boolean {
   return (
     a.stream !== b.stream ||
     a.cost !== b.cost ||
     a.expiresAtMs !== b.expiresAtMs ||
+    a.category !== b.category ||
     a.details !== b.details ||
-    a.contact !== b.contact
+    a.contact !== b.contact ||
+    a.idempotencyKey !== b.idempotencyKey
   );
 }
 
-/** The provider's ids are long, so the index holds a short hash (FNV-1a), and a search checks what it finds. */
-export function providerKey(providerId: string): number {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < providerId.length; index++)
-    hash = Math.imul(hash ^ providerId.charCodeAt(index), 0x01000193);
-  return hash;
+/** The messages as they were when they were queued, in order of id. */
+export async function selectRows(db: Database, ids: number[]): Promise<Message[]> {
+  return (await db.tuples<Value[]>(sql`${MESSAGES.select} WHERE id ${inInts(ids)} ORDER BY id`)).map(fromRow);
 }
 
-/** `clause` follows `FROM messages`. The messages' streams are loaded too. */
-export async function selectMessages(tx: Transaction, clause: string, ...params: Param[]): Promise<Message[]> {
-  const messages = (await tx.db.tuples<Row>(`${SELECT} ${clause}`, ...params)).map(fromRow);
-  await tx.session.streams.load(
-    tx.db,
-    messages.map(({ stream }) => stream),
-  );
-  return messages;
+function fromRow(row: Value[]): Message {
+  const { at } = MESSAGES;
+  const createdAtMs = row[at.created_at] as number;
+  const sendAtMs = row[at.send_at] as number;
+  const message: Message = {
+    id: row[at.id] as number,
+    stream: row[at.stream] as number,
+    state: 'queued',
+    reason: sendAtMs > createdAtMs ? 'scheduled' : null,
+    dueAtMs: sendAtMs,
+    line: null,
+    place: 0,
+    contact: row[at.contact] as string,
+    content: row[at.content] as string,
+    laneReason: row[at.lane_reason] as Message['laneReason'],
+    template: (row[at.template] ?? undefined) as Message['template'],
+    category: (row[at.category] ?? undefined) as Message['category'],
+    inBatch: row[at.in_batch] === 1,
+    cost: row[at.cost] as number,
+    createdAtMs,
+    sendAtMs,
+    expiresAtMs: row[at.expires_at] as number | null,
+    idempotencyKey: (row[at.idempotency_key] ?? undefined) as Message['idempotencyKey'],
+    details: NO_DETAILS,
+    history: NO_HISTORY,
+  };
+  const details = row[at.details];
+  if (details !== null) message.details = readJson<Details>(message, details as string) ?? NO_DETAILS;
+  return message;
 }
 
-/** Locks the first message of each line that has one. If another node is taking that one out, the next is found. */
-export async function firstInLines(tx: Transaction, lines: string[]): Promise<Map<string, number>> {
-  const first = `SELECT id FROM messages INDEXED BY messages_in_line
-    WHERE line = list.value ORDER BY place, id LIMIT 1 FOR UPDATE`;
-  const sql = `WITH firsts AS MATERIALIZED (SELECT value, (${first}) AS id FROM :texts)
-    SELECT value, id FROM firsts WHERE id IS NOT NULL`;
-  return new Map(await tx.db.tuples<[string, number]>(sql, lines));
-}
-
-export async function insertRows(tx: Transaction, messages: Message[], keys: ReadonlyMap<number, string>) {
-  const rows = messages.map((each) => [
-    each.state,
-    each.reason,
-    each.dueAtMs,
-    0,
-    ...restOf(each),
-    keys.get(each.id) ?? null,
-    each.id,
-  ]);
-  await tx.db.write(INSERT, rows);
-}
-
-export async function updateRows(tx: Transaction, changes: [before: Message, after: Message][]): Promise<void> {
-  const reshaped = changes.filter(([before, after]) => restDiffers(before, after));
-  await tx.db.write(
-    UPDATE_PROGRESS,
-    changes.map(([, after]) => progressOf(after)),
-  );
-  await tx.db.write(
-    UPDATE_REST,
-    reshaped.map(([, after]) => [...restOf(after), after.id]),
-  );
+/** A column that is no longer JSON marks its message, which can then still be listed, cancelled and failed. */
+export function readJson<Parsed>(message: Message, json: string): Parsed | undefined {
+  try {
+    return JSON.parse(json);
+  } catch {
+    message.isDamaged = true;
+    return undefined;
+  }
 }

@@ -1,44 +1,166 @@
 import type { Message } from '../../core/message.js';
-import { BLOCK_BITS, LANDMARK, PROVIDER_BLOCK } from '../schema.js';
+import type { MessageState } from '../../core/words.js';
+import type { Database, RowWrite } from '../database.js';
+import { indexedBy, inInts, inTexts, listOfTexts, type Sql, sql } from '../sql.js';
 import type { Transaction } from '../transaction.js';
-import { providerKey, selectMessages } from './rows.js';
+import { lookupKey, providerKey } from './results.js';
 
-// Searches over the indexes that lead with a block of ids.
+// Ways to find the ids of messages. Each does a bounded amount of work.
+//
+// An index on a random key, such as a phone number, would dirty one page for every message. Ours lead with the
+// message's block of ids instead, so that writes stay on a few pages, and a search probes each block.
 
-export async function idRange(tx: Transaction): Promise<{ lowest: number; highest: number }> {
-  const sql = 'SELECT (SELECT MIN(id) FROM messages), (SELECT MAX(id) FROM messages)';
-  const [lowest, highest] = (await tx.db.tuples<[number | null, number | null]>(sql))[0] ?? [];
-  return { lowest: lowest ?? 1, highest: highest ?? 0 };
+export const IDS_PER_BLOCK = 4096;
+const BLOCK = sql`(id >> 12)`;
+const blockOf = (id: number): number => Math.floor(id / IDS_PER_BLOCK);
+
+export const ANY_ID = Number.MAX_SAFE_INTEGER;
+
+/** Ids above `after` and below `before`. */
+export interface IdRange {
+  after: number;
+  before: number;
 }
 
-/** The blocks that hold these ids, newest first. */
-export function blocksBetween(lowest: number, highest: number): number[] {
-  const blockOf = (id: number): number => Math.floor(id / 2 ** BLOCK_BITS);
-  return Array.from(
-    { length: Math.max(0, blockOf(highest) - blockOf(lowest) + 1) },
-    (_, back) => blockOf(highest) - back,
+/** Newest first. With a `horizon`, the search stopped at that id, and older ones are still to be seen. */
+export interface Found {
+  ids: number[];
+  horizon?: number | undefined;
+}
+
+const ADD_BLOCK: RowWrite = {
+  kind: 'insert',
+  table: 'blocks',
+  columns: { block: 'int', created_at: 'int' },
+  onConflict: 'DO NOTHING',
+};
+
+const idsOf = async (db: Database, query: Sql): Promise<number[]> => (await db.tuples<[number]>(query)).flat();
+
+/** Ids have gaps, so the `blocks` table lists the blocks that are in use, each with when it was begun. */
+export function noteBlocks({ db, nowMs }: Transaction, messages: Message[]): Promise<void> {
+  const blocks = new Set(messages.map(({ id }) => blockOf(id)));
+  return db.write(
+    ADD_BLOCK,
+    [...blocks].map((block) => [block, nowMs]),
   );
 }
 
-/** Ids of the messages to any of these aliases, newest first. */
-export async function idsTo(tx: Transaction, aliases: string[], blocks: number[]): Promise<number[]> {
-  const sql = `SELECT id FROM messages INDEXED BY messages_by_contact
-    WHERE (id >> ${BLOCK_BITS}) IN :ints AND contact IN :texts ORDER BY id DESC`;
-  return (await tx.db.tuples<[number]>(sql, blocks, aliases)).flat();
+/** Those that hold ids of the range, newest first. */
+export function blocksIn(db: Database, { after, before }: IdRange, limit: number): Promise<number[]> {
+  return idsOf(
+    db,
+    sql`SELECT block FROM blocks WHERE block >= ${blockOf(after)} AND block <= ${blockOf(before - 1)}
+      ORDER BY block DESC LIMIT ${limit}`,
+  );
 }
 
-/** May hold a few others too, whose ids hash alike. */
-export async function messagesWithProviderIds(tx: Transaction, providerIds: string[]): Promise<Message[]> {
-  if (providerIds.length === 0) return [];
-  const { lowest, highest } = await idRange(tx);
-  const clause = `INDEXED BY messages_by_provider
-    WHERE ${PROVIDER_BLOCK} IN :ints AND provider_key IS NOT NULL AND provider_key IN :ints`;
-  return selectMessages(tx, clause, blocksBetween(lowest, highest), providerIds.map(providerKey));
+/** Forgets the blocks up to this id that retention has emptied, except the one that may still be filling. */
+export async function dropEmptyBlocks(db: Database, { after, before }: IdRange): Promise<void> {
+  await db.run(sql`DELETE FROM blocks WHERE block >= ${blockOf(after)} AND block <= ${blockOf(before)}
+    AND block < (SELECT MAX(block) FROM blocks)
+    AND NOT EXISTS (SELECT 1 FROM messages WHERE id >= block << 12 AND id < (block + 1) << 12)`);
 }
 
-/** An id at or before which every message was created before `atMs`, give or take the nodes' clocks. */
-export async function idBefore(tx: Transaction, atMs: number): Promise<number> {
-  const sql = `SELECT id FROM messages INDEXED BY messages_by_time
-    WHERE ${LANDMARK} AND created_at < ? ORDER BY created_at DESC LIMIT 1`;
-  return (await tx.db.tuples<[number]>(sql, atMs))[0]?.[0] ?? 0;
+/** A range that holds every message that was created in the period, give or take the nodes' clocks. */
+export async function idsCreated(db: Database, sinceMs = 0, untilMs = ANY_ID): Promise<IdRange> {
+  const [[first, last] = []] = await db.tuples<[number | null, number | null]>(sql`SELECT
+    (SELECT MAX(block) FROM blocks WHERE created_at < ${sinceMs}), (SELECT MAX(block) FROM blocks WHERE created_at <= ${untilMs})`);
+  return { after: Math.max(0, (first ?? 0) * IDS_PER_BLOCK - 1), before: ((last ?? 0) + 1) * IDS_PER_BLOCK };
+}
+
+/** The recent blocks are searched first, and in small steps, since that is where most searches end. */
+const BLOCKS_PER_STEP = [2, 16, 128, 512];
+
+/** The messages to any of these aliases. Call again with `before` at the horizon until there is none. */
+export async function idsTo(db: Database, aliases: string[], range: IdRange, limit: number): Promise<Found> {
+  const ids: number[] = [];
+  let { before } = range;
+  for (const step of BLOCKS_PER_STEP) {
+    const blocks = await blocksIn(db, { after: range.after, before }, step);
+    const inBlocks = sql`SELECT id FROM messages ${indexedBy('messages_by_contact')}
+      WHERE ${BLOCK} ${inInts(blocks)} AND contact ${inTexts(aliases)}`;
+    const found = (await idsOf(db, inBlocks)).filter((id) => id > range.after && id < before);
+    for (const id of found.sort((a, b) => b - a).slice(0, limit - ids.length)) ids.push(id);
+    if (ids.length === limit) return { ids, horizon: ids.at(-1) };
+    if (blocks.length < step) return { ids };
+    before = (blocks.at(-1) as number) * IDS_PER_BLOCK;
+  }
+  return { ids, horizon: before };
+}
+
+/** Searches the newest blocks of the range. It may find a few others too, whose provider ids hash alike. */
+export async function idsWithProviderIds(
+  db: Database,
+  providerIds: string[],
+  range: IdRange,
+  maxBlocks: number,
+): Promise<Found> {
+  const blocks = await blocksIn(db, range, maxBlocks);
+  const ids = await idsOf(
+    db,
+    sql`SELECT id FROM results ${indexedBy('results_by_provider')}
+      WHERE ${BLOCK} ${inInts(blocks)} AND provider_key IS NOT NULL AND provider_key ${inInts(providerIds.map(providerKey))}`,
+  );
+  return {
+    ids: ids.filter((id) => id > range.after && id < range.before).sort((a, b) => b - a),
+    horizon: blocks.length < maxBlocks ? undefined : (blocks.at(-1) as number) * IDS_PER_BLOCK,
+  };
+}
+
+/** In order of id. For a campaign, that is the order of its files. */
+export async function idsOfStreams(db: Database, streams: number[], afterId: number, limit: number): Promise<number[]> {
+  const next = (stream: number): Sql => sql`SELECT id FROM messages ${indexedBy('messages_by_stream')}
+    WHERE stream = ${stream} AND id > ${afterId} ORDER BY stream, id LIMIT ${limit}`;
+  return firstOf(await Promise.all(streams.map((stream) => idsOf(db, next(stream)))), limit);
+}
+
+/** Those that are `failed`, `skipped` or `unknown`, in order of id. */
+export async function idsEndedAs(
+  db: Database,
+  groups: { state: MessageState; stream: number }[],
+  afterId: number,
+  limit: number,
+) {
+  const next = (key: string): Sql => sql`SELECT id FROM results ${indexedBy('results_by_key')}
+    WHERE lookup_key = ${key} AND id > ${afterId} ORDER BY lookup_key, id LIMIT ${limit}`;
+  const keys = new Set(groups.map(({ state, stream }) => lookupKey(state, stream)));
+  return firstOf(await Promise.all([...keys].map((key) => idsOf(db, next(key)))), limit);
+}
+
+function firstOf(lists: number[][], limit: number): number[] {
+  return lists
+    .flat()
+    .sort((a, b) => a - b)
+    .slice(0, limit);
+}
+
+/** Those of a stream that were put off for this reason, until after `nowMs`. */
+export function idsPutOff(
+  db: Database,
+  stream: number,
+  reason: string,
+  nowMs: number,
+  limit: number,
+): Promise<number[]> {
+  return idsOf(
+    db,
+    sql`SELECT id FROM results ${indexedBy('results_by_key')}
+      WHERE lookup_key = ${lookupKey(reason, stream)} AND due_at > ${nowMs} ORDER BY lookup_key, id LIMIT ${limit}`,
+  );
+}
+
+/** For each of these conversation locks that is written down: its holder, or else the first message that waits for it. */
+export async function firstInConversations(db: Database, locks: string[]): Promise<Map<string, number>> {
+  const first = sql`SELECT id FROM results ${indexedBy('results_in_conversation')}
+    WHERE conversation = list.value ORDER BY place, id LIMIT 1`;
+  const firsts = sql`WITH firsts AS MATERIALIZED (SELECT value, (${first}) AS id FROM ${listOfTexts(locks)})
+    SELECT value, id FROM firsts WHERE id IS NOT NULL`;
+  return new Map(await db.tuples<[string, number]>(firsts));
+}
+
+/** Whether any conversation lock is written down. Most of the time, none is. */
+export async function hasWrittenLocks(db: Database): Promise<boolean> {
+  const any = sql`SELECT id FROM results ${indexedBy('results_in_conversation')} WHERE conversation IS NOT NULL LIMIT 1`;
+  return (await db.tuples(any)).length > 0;
 }

@@ -1,14 +1,17 @@
 import type { StreamKey } from '../../core/scheduler/parts.js';
 import type { Database } from '../database.js';
+import { inInts, type Sql, sql } from '../sql.js';
 
 export interface StreamRecord extends StreamKey {
-  /** 0 for a tenant's loose messages. */
+  /** 0 for messages outside campaigns. */
   campaign: number;
   /** A campaign has a stream for each time zone, so that a closed send window stops a whole stream and no row is touched. */
   timeZone: string;
+  /** A tenant's single utility templates have a stream of their own, so that they do not wait behind its marketing. */
+  kind?: '' | 'utility';
 }
 
-const STREAM_COLUMNS = 'streams.id, tenant, number, lane, campaign, time_zone AS "timeZone"';
+const STREAM_COLUMNS = sql`streams.id, tenant, number, lane, campaign, time_zone AS "timeZone", kind`;
 const MAX_CACHED = 100_000;
 
 /** Streams change only when their tenant is deleted, so they are cached. */
@@ -27,12 +30,17 @@ export class Streams {
 
   async load(db: Database, ids: number[]): Promise<void> {
     const missing = ids.filter((id) => !this.byId.has(id));
-    if (missing.length > 0) await this.select(db, 'WHERE id IN :ints', [...new Set(missing)]);
+    if (missing.length > 0) await this.select(db, sql`WHERE id ${inInts([...new Set(missing)])}`);
   }
 
   /** `clause` follows `FROM streams`. */
-  async select(db: Database, clause: string, ...params: (string | number | string[] | number[])[]) {
-    const streams = await db.all<StreamRecord>(`SELECT ${STREAM_COLUMNS} FROM streams ${clause}`, ...params);
+  async select(db: Database, clause: Sql | string, ...params: (string | number | string[] | number[])[]) {
+    const streams = await db.all<StreamRecord>(
+      typeof clause === 'string'
+        ? `SELECT ${STREAM_COLUMNS.render('sqlite', String)} FROM streams ${clause}`
+        : sql`SELECT ${STREAM_COLUMNS} FROM streams ${clause}`,
+      ...params,
+    );
     for (const stream of streams) this.byId.set(stream.id, stream);
     return streams;
   }
@@ -42,15 +50,15 @@ export class Streams {
   }
 
   async ensure(db: Database, name: Omit<StreamRecord, 'id'>): Promise<StreamRecord> {
-    const values = [name.tenant, name.number, name.lane, name.campaign, name.timeZone];
-    const find = async (): Promise<StreamRecord | undefined> => {
-      const clause = 'WHERE tenant = ? AND number = ? AND lane = ? AND campaign = ? AND time_zone = ?';
-      return (await this.select(db, clause, ...values))[0];
-    };
+    const { tenant, number, lane, campaign, timeZone, kind = '' } = name;
+    const named = sql`WHERE tenant = ${tenant} AND number = ${number} AND lane = ${lane} AND campaign = ${campaign}
+      AND time_zone = ${timeZone} AND kind = ${kind}`;
+    const find = async (): Promise<StreamRecord | undefined> => (await this.select(db, named))[0];
     let stream = this.cached(name) ?? (await find());
     if (!stream) {
-      const ids = await db.nextIds('streams', 1);
-      await db.run('INSERT INTO streams VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING', ...ids, ...values);
+      const [id = 0] = await db.nextIds('streams', 1);
+      await db.run(sql`INSERT INTO streams VALUES (${id}, ${tenant}, ${number}, ${lane}, ${campaign}, ${timeZone}, ${kind})
+        ON CONFLICT DO NOTHING`);
       stream = (await find()) as StreamRecord;
     }
     this.byName.set(keyOf(name), stream);
@@ -69,6 +77,6 @@ export class Streams {
   }
 }
 
-function keyOf({ tenant, number, lane, campaign, timeZone }: Omit<StreamRecord, 'id'>): string {
-  return `${tenant}\n${number}\n${lane}\n${campaign}\n${timeZone}`;
+function keyOf({ tenant, number, lane, campaign, timeZone, kind = '' }: Omit<StreamRecord, 'id'>): string {
+  return `${tenant}\n${number}\n${lane}\n${campaign}\n${timeZone}\n${kind}`;
 }

@@ -1,14 +1,16 @@
 import type pg from 'pg';
-import { CommitInDoubt, type Database, type Param, type RowWrite, type Value } from '../database.js';
-import type { Sql } from '../sql.js';
+import { CommitInDoubt, type Database, lowestNewId, type Param, type RowWrite, type Value } from '../database.js';
+import { raw, type Sql, sql } from '../sql.js';
 import type { Broadcasts } from './broadcasts.js';
 import { Connection } from './connection.js';
-import { ConnectionLost, isOutage, isTransient } from './errors.js';
+import { ConnectionLost, isDamage, isOutage, isTransient } from './errors.js';
 import { wasCommitted } from './lost-commit.js';
 import { type BulkWrite, bindQuery, type Query, type Statement, translate, translateWrite } from './statements.js';
 
 /** A plan that suited a small table is not kept for long once it has grown. */
 const REPLAN_EVERY_MS = 2000;
+
+const SHORTEST_JUMP = 10_000;
 
 const fixed = (text: string): Statement => ({ text, needsId: false });
 const BEGIN = fixed('BEGIN READ WRITE');
@@ -25,6 +27,7 @@ export class PostgresDatabase implements Database {
   private readonly queries = new Map<string, Query>();
   private readonly bulkWrites = new WeakMap<RowWrite, BulkWrite>();
   private readonly names = new Map<string, string>();
+  private readonly advanced = new Set<string>();
   private plannedAtMs = performance.now();
   /** The first error of the open transaction. Those after it only say that it has failed. */
   private failure: Error | undefined;
@@ -88,17 +91,34 @@ export class PostgresDatabase implements Database {
 
   async nextIds(sequence: string, count: number): Promise<number[]> {
     if (count === 0) return [];
-    const sql = `SELECT json_agg(nextval('${sequence}_ids')) FROM generate_series(1, ?)`;
-    return (await this.tuples<[number[]]>(sql, count))[0]?.[0] as number[];
+    const name = raw(`'${sequence}_ids'`);
+    if (!this.advanced.has(sequence)) await this.advance(sequence, name);
+    const ids = sql`SELECT json_agg(nextval(${name})) FROM generate_series(1, ${count})`;
+    return (await this.tuples<[number[]]>(ids))[0]?.[0] as number[];
+  }
+
+  /**
+   * Once for each connection, since the server may have been restored or replaced in between. Other nodes may be
+   * drawing ids meanwhile, so the jump is made only if it is far longer than what they can draw.
+   */
+  private async advance(sequence: string, name: Sql): Promise<void> {
+    const lowestId = lowestNewId(await this.clockMs());
+    await this.tuples(sql`SELECT pg_advisory_xact_lock(${name}::regclass::oid::bigint)`);
+    await this.tuples(sql`SELECT setval(${name}, ${lowestId}) WHERE nextval(${name}) < ${lowestId - SHORTEST_JUMP}`);
+    this.advanced.add(sequence);
   }
 
   async clockMs(): Promise<number> {
-    const sql = 'SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)';
-    return (await this.tuples<[number]>(sql))[0]?.[0] as number;
+    const now = sql`SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)`;
+    return (await this.tuples<[number]>(now))[0]?.[0] as number;
   }
 
   isOutage(error: unknown): boolean {
     return error instanceof CommitInDoubt || isOutage(error);
+  }
+
+  isDamage(error: unknown): boolean {
+    return isDamage(error);
   }
 
   isTransient(error: unknown): boolean {
@@ -115,7 +135,9 @@ export class PostgresDatabase implements Database {
   }
 
   private async connect(): Promise<Connection> {
-    if (!this.connection.isOpen) this.connection = await Connection.open(this.url);
+    if (this.connection.isOpen) return this.connection;
+    this.connection = await Connection.open(this.url);
+    this.advanced.clear();
     return this.connection;
   }
 

@@ -37,6 +37,10 @@ export function isTransient(error: unknown): boolean {
   return error instanceof ConnectionLost || hasCode(error, LOST_A_RACE);
 }
 
+export function isDamage(error: unknown): boolean {
+  return hasCode(error, /^XX00[12]/);
+}
+
 export function isOutage(error: unknown): boolean {
   return error instanceof Unreachable || error instanceof ConnectionLost || hasCode(error, SERVER_TROUBLE);
 }

@@ -87,7 +87,7 @@ function sqlOf(write: RowWrite, given: string): string {
   // With a plain `=`, a plan made while the table was small would walk the whole table for ever after.
   const matches = key.map((name) => `${table}.${name} = ANY(ARRAY[given.${name}])`).join(' AND ');
   if (write.kind === 'delete') return `DELETE FROM ${table} USING (${given}) AS given WHERE ${matches}`;
-  return `UPDATE ${table} SET ${values.map((name) => `${name} = given.${name}`)} FROM (${given}) AS given WHERE ${matches}`;
+  return `UPDATE ${table} SET ${values.map((name) => `${name} = ${write.newValue?.(`given.${name}`) ?? `given.${name}`}`)} FROM (${given}) AS given WHERE ${matches}`;
 }
 
 /** The columns that name the row to be changed. None, where rows are only added. */

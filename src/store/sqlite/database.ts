@@ -1,5 +1,13 @@
 import type Sqlite from 'better-sqlite3';
-import { conflictClause, type Database, type Param, type RowWrite, splitColumns, type Value } from '../database.js';
+import {
+  conflictClause,
+  type Database,
+  lowestNewId,
+  type Param,
+  type RowWrite,
+  splitColumns,
+  type Value,
+} from '../database.js';
 import { List, type Sql, sql } from '../sql.js';
 
 type Statement = Sqlite.Statement<unknown[]>;
@@ -17,9 +25,10 @@ const ROWS_PER_INSERT = 16;
 
 function sqlOf(write: RowWrite, rows: number): string {
   const [values, key] = splitColumns(write);
-  const assign = (names: string[], separator: string): string => names.map((name) => `${name} = ?`).join(separator);
-  if (write.kind === 'update') return `UPDATE ${write.table} SET ${assign(values, ', ')} WHERE ${assign(key, ' AND ')}`;
-  if (write.kind === 'delete') return `DELETE FROM ${write.table} WHERE ${assign(key, ' AND ')}`;
+  const matches = key.map((name) => `${name} = ?`).join(' AND ');
+  if (write.kind === 'update')
+    return `UPDATE ${write.table} SET ${values.map((name) => `${name} = ${write.newValue?.('?') ?? '?'}`)} WHERE ${matches}`;
+  if (write.kind === 'delete') return `DELETE FROM ${write.table} WHERE ${matches}`;
   const marks = Array(rows).fill(`(${values.map(() => '?')})`);
   // Any failure rolls the transaction back, so SQLite need keep no journal to undo the one statement.
   return `INSERT OR FAIL INTO ${write.table} (${values}) VALUES ${marks} ${conflictClause(write, 'sqlite')}`;
@@ -32,6 +41,7 @@ export class SqliteDatabase implements Database {
   writes = 0;
   private readonly statements = new Map<string, Statement>();
   private readonly rowWrites = new WeakMap<RowWrite, [one: Statement, many: Statement]>();
+  private readonly lowestId = lowestNewId(Date.now());
   private readonly lastIds: Map<string, number>;
 
   constructor(
@@ -84,7 +94,7 @@ export class SqliteDatabase implements Database {
 
   async nextIds(sequence: string, count: number): Promise<number[]> {
     if (count === 0) return [];
-    const last = this.lastIds.get(sequence) ?? 0;
+    const last = Math.max(this.lastIds.get(sequence) ?? 0, this.lowestId);
     this.lastIds.set(sequence, last + count);
     await this.run(sql`REPLACE INTO sequences VALUES (${sequence}, ${last + count})`);
     return Array.from({ length: count }, (_, index) => last + 1 + index);
@@ -96,6 +106,10 @@ export class SqliteDatabase implements Database {
 
   isOutage(error: unknown): boolean {
     return /^SQLITE_(FULL|IOERR|BUSY|READONLY|CANTOPEN|NOMEM)/.test((error as { code?: string }).code ?? '');
+  }
+
+  isDamage(error: unknown): boolean {
+    return /^SQLITE_(CORRUPT|NOTADB)/.test((error as { code?: string }).code ?? '');
   }
 
   isTransient(): boolean {

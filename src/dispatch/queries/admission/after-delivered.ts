@@ -1,13 +1,14 @@
+import { hasArrivedOrNever } from '../../../core/conversation-order.js';
 import { isOpen, type Message } from '../../../core/message.js';
 import { remember, wake } from '../../../core/transitions.js';
-import { hasArrivedOrNever, MessageSet } from '../../../store/messages/message-set.js';
-import { selectMessages } from '../../../store/messages/rows.js';
-import { blocksBetween, idsTo } from '../../../store/messages/search.js';
+import { MessageSet } from '../../../store/messages/message-set.js';
+import { idsTo } from '../../../store/messages/search.js';
+import { selectMessages } from '../../../store/messages/select.js';
 import type { Transaction } from '../../../store/transaction.js';
 import type { Candidate, OpenGate } from './gate.js';
 
-/** How far back, in ids, to look for the message before. */
-const LOOK_BACK = 500_000;
+/** How many of the contact's messages are searched for the one before. */
+const LOOK_BACK = 50;
 
 /** A message with `after: "delivered"` waits for the one before it to arrive, for `deliveredWait` at most. */
 export const afterDelivered: OpenGate = async (tx, candidates) => {
@@ -47,9 +48,8 @@ export const afterDelivered: OpenGate = async (tx, candidates) => {
 
 /** The tenant's latest earlier message in the conversation that has gone or is about to. */
 async function messageBefore(tx: Transaction, { message, stream, aliases }: Candidate): Promise<Message | undefined> {
-  const ids = await idsTo(tx, aliases, blocksBetween(Math.max(0, message.id - LOOK_BACK), message.id));
-  const earlier = ids.filter((id) => id < message.id).slice(0, 50);
-  return (await selectMessages(tx, 'WHERE id IN :ints ORDER BY id DESC', earlier)).find((other) => {
+  const { ids } = await idsTo(tx.db, aliases, { after: 0, before: message.id }, LOOK_BACK);
+  return (await selectMessages(tx, ids)).findLast((other) => {
     const { tenant, number, campaign } = tx.session.streams.get(other.stream);
     const isUnderWay =
       other.state === 'queued' ? campaign === 0 && other.sendAtMs <= tx.nowMs : other.state !== 'skipped';

@@ -44,11 +44,3 @@ export const optOuts: OpenGate = async (tx, candidates) => {
         : undefined,
   };
 };
-
-/** Last, since its check takes the token. */
-export const pairLimit: OpenGate = async ({ session, nowMs }) => ({
-  check({ number, aliases }) {
-    const untilMs = session.pairs.take(number, aliases[0] as string, nowMs);
-    return untilMs > nowMs ? { kind: 'postpone', reason: 'pair_rate', untilMs } : undefined;
-  },
-});

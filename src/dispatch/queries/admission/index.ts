@@ -3,9 +3,8 @@ import { pauses } from '../../../features/pauses/queries/gate.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { afterDelivered } from './after-delivered.js';
 import { dailyLimit } from './daily-limit.js';
-import { callers, deadlines, optOuts, pairLimit } from './fate.js';
+import { callers, deadlines, optOuts } from './fate.js';
 import type { Candidate, Gate, OpenGate } from './gate.js';
-import { conversationOrder } from './order.js';
 import { templateHolds } from './template-holds.js';
 
 /** All that can keep a chosen message from leaving, in the order in which it is checked. */
@@ -14,12 +13,10 @@ export const GATES: OpenGate[] = [
   callers,
   pauses,
   optOuts,
-  conversationOrder,
   afterDelivered,
   templateHolds,
   attachments,
   dailyLimit,
-  pairLimit,
 ];
 
 /** The gates that have a bearing on the batch. */

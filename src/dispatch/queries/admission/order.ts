@@ -1,53 +1,120 @@
-import { NEVER_MS } from '../../../core/message.js';
+import { lockOf, takeLock, waitForLock } from '../../../core/conversation-order.js';
+import type { Message } from '../../../core/message.js';
+import { People } from '../../../features/conversations/queries/people.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
-import { firstInLines } from '../../../store/messages/rows.js';
-import { lineOf } from '../../../store/messages/unwritten-lines.js';
-import type { Candidate, OpenGate } from './gate.js';
+import { readQueue } from '../../../store/messages/queue.js';
+import { firstInConversations, hasWrittenLocks } from '../../../store/messages/search.js';
+import { type Procedure, procedure } from '../../../store/procedure.js';
+import type { Transaction } from '../../../store/transaction.js';
+
+/** About 5 ms of work. */
+const PARKED_AT_ONCE = 300;
+
+/** A message, and the names of its recipient. A lock may have been taken under any of them. */
+interface Addressed {
+  message: Message;
+  aliases: string[];
+}
+
+/** The conversation locks that bear on one batch of messages. The rules are in `core/conversation-order.ts`. */
+export class ConversationLocks {
+  /** By stream and contact. A number is the id of a holder that has not written its lock down. */
+  private readonly held = new Map<number, Map<string, number | 'written'>>();
+  private readonly toWrite = new Map<number, string>();
+  readonly parkedIn = new Set<number>();
+
+  private constructor(private readonly tx: Transaction) {}
+
+  static async load(tx: Transaction, batch: Addressed[]): Promise<ConversationLocks> {
+    const locks = new ConversationLocks(tx);
+    const wanting = batch.filter(({ message }) => needsLock(message));
+    if (wanting.length === 0) return locks;
+
+    const sending: number[] = [];
+    for (const { message, aliases } of wanting) {
+      for (const alias of aliases) {
+        const id = tx.session.openAttempts.sendingTo(message.stream, alias);
+        if (id !== undefined) sending.push(id);
+      }
+    }
+    // Locked first, so that a holder which another node puts back meanwhile is found under its written lock.
+    const [holders, anyWritten] = await Promise.all([MessageSet.byIds(tx, sending), hasWrittenLocks(tx.db)]);
+    for (const { id, state, stream, contact, line } of holders.all()) {
+      if (state === 'sending' && line === null && contact !== '') locks.hold(stream, contact, id);
+    }
+    if (!anyWritten) return locks;
+    const names = wanting.flatMap(({ message, aliases }) => aliases.map((alias) => [message.stream, alias] as const));
+    const written = await firstInConversations(
+      tx.db,
+      names.map((name) => lockOf(...name)),
+    );
+    for (const [stream, alias] of names) if (written.has(lockOf(stream, alias))) locks.hold(stream, alias, 'written');
+    return locks;
+  }
+
+  /** Returns the message as it must wait, if another holds its conversation. */
+  park({ message, aliases }: Addressed): Message | undefined {
+    const held = needsLock(message) ? this.held.get(message.stream) : undefined;
+    const alias = held && aliases.find((each) => held.has(each));
+    if (!held || alias === undefined) return undefined;
+    const lock = lockOf(message.stream, alias);
+    const holder = held.get(alias);
+    if (typeof holder === 'number') this.toWrite.set(holder, lock);
+    this.parkedIn.add(message.stream);
+    return waitForLock(message, lock, this.tx.nowMs);
+  }
+
+  /** For a message that was not parked, and has been begun or put off. Returns it as it is to be stored. */
+  take(message: Message, aliases: string[]): Message {
+    if (!needsLock(message)) return message;
+    const contact = aliases[0] as string;
+    this.hold(message.stream, contact, message.state === 'sending' ? message.id : 'written');
+    return message.state === 'sending' ? message : takeLock(message, lockOf(message.stream, contact));
+  }
+
+  /** After the batch has been saved. */
+  async save(): Promise<void> {
+    if (this.parkedIn.size === 0) return;
+    const holders = await MessageSet.byIds(this.tx, [...this.toWrite.keys()]);
+    await holders.apply((holder) => takeLock(holder, this.toWrite.get(holder.id) as string));
+    for (const stream of this.parkedIn) this.tx.later(parkAhead, stream);
+  }
+
+  private hold(stream: number, contact: string, holder: number | 'written'): void {
+    if (!this.held.has(stream)) this.held.set(stream, new Map());
+    this.held.get(stream)?.set(contact, holder);
+  }
+}
+
+const needsLock = ({ laneReason, line }: Message): boolean => laneReason !== 'campaign' && line === null;
 
 /**
- * Loose messages of one stream and contact go one at a time. The first to be chosen holds their line, through any
- * retries, until it is no longer open. The others queue up in the store, where they cost no memory and no turns.
+ * Parks what waits for a lock before the scheduler gets to it. Otherwise a long run of messages to one person would be
+ * found one turn at a time, and would hold up the rest of their stream.
  */
-export const conversationOrder: OpenGate = async (tx, candidates) => {
-  // A line may have begun under any of the person's names, before we knew the others.
-  const linesOf = new Map<Candidate, string[]>();
-  const [wanted, contested] = [new Set<string>(), new Set<string>()];
-  for (const candidate of candidates) {
-    if (candidate.campaign || candidate.message.line !== null) continue;
-    const lines = candidate.aliases.map((alias) => lineOf(candidate.stream.id, alias));
-    linesOf.set(candidate, lines);
-    for (const line of lines) (wanted.has(line) ? contested : wanted).add(line);
-  }
-  if (wanted.size === 0) return undefined;
-
-  const { unwrittenLines } = tx.session;
-  // Locked first, so that a holder which is put back meanwhile is found under its written line.
-  const holders = await MessageSet.byIds(tx, unwrittenLines.holdersOf([...wanted]));
-  const taken = new Set((await firstInLines(tx, [...wanted])).keys());
-  for (const holder of holders.all()) {
-    if (holder.state !== 'sending' || holder.line !== null || holder.contact === '') continue;
-    const line = lineOf(holder.stream, holder.contact);
-    holders.put({ ...holder, line });
-    taken.add(line);
-  }
-
-  return {
-    check(candidate) {
-      const lines = linesOf.get(candidate);
-      if (!lines) return undefined;
-      const line = lines.find((each) => taken.has(each)) ?? (lines[0] as string);
-      const isBehind = taken.has(line);
-      if (contested.has(line)) taken.add(line);
-      candidate.message = { ...candidate.message, line, place: isBehind ? Math.max(1, candidate.message.sendAtMs) : 0 };
-      return isBehind ? { kind: 'postpone', reason: 'conversation', untilMs: NEVER_MS } : undefined;
-    },
-    admit(candidate) {
-      const { message } = candidate;
-      if (!linesOf.has(candidate) || contested.has(message.line as string) || message.history.attempts.length > 0)
-        return;
-      unwrittenLines.hold(message);
-      candidate.message = { ...message, line: null };
-    },
-    save: () => holders.save(),
-  };
-};
+const parkAhead: Procedure<number, void> = procedure(
+  async (tx, streamId: number) => {
+    await tx.session.streams.load(tx.db, [streamId]);
+    if (!tx.session.streams.has(streamId)) return;
+    const stream = tx.session.streams.get(streamId);
+    if (!tx.session.owns(stream.number)) return;
+    const due = (await readQueue(tx.db, streamId, PARKED_AT_ONCE)).filter(({ dueAtMs }) => dueAtMs <= tx.nowMs);
+    const messages = await MessageSet.byIds(
+      tx,
+      due.map(({ id }) => id),
+    );
+    const queued = messages.all().filter(({ state, stream }) => state === 'queued' && stream === streamId);
+    const people = await People.load(
+      tx,
+      queued.map(({ contact }) => contact),
+    );
+    const account = tx.session.accountOf(stream.number);
+    const batch = queued.map((message) => ({ message, aliases: people.namesOf(account, message.contact) }));
+    const locks = await ConversationLocks.load(tx, batch);
+    for (const each of batch) messages.put(locks.park(each) ?? each.message);
+    await messages.save();
+    await locks.save();
+    if (locks.parkedIn.size > 0) tx.announce({ kind: 'changed', key: stream });
+  },
+  { background: true },
+);

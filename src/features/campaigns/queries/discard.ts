@@ -1,8 +1,7 @@
 import { type Campaign, NOBODY } from '../../../core/campaign.js';
 import { MESSAGE_STATES } from '../../../core/words.js';
 import { nodesAlive } from '../../../dispatch/queries/nodes.js';
-import { removeMessages } from '../../../store/messages/message-set.js';
-import { selectMessages } from '../../../store/messages/rows.js';
+import { MessageSet, removeMessages } from '../../../store/messages/message-set.js';
 import { procedure } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { lockCampaign, saveCampaign, selectCampaigns } from './records.js';
@@ -26,7 +25,7 @@ async function discardChunk(tx: Transaction, id: number): Promise<boolean> {
   if (!campaign?.importing || (await nodesAlive(tx)).has(campaign.importing.node)) return false;
   const { importing } = campaign;
   const { ids, next } = await stretchOf(tx, await countsOf(tx, [id], MESSAGE_STATES), importing.afterId, CHUNK);
-  await removeMessages(tx, await selectMessages(tx, 'WHERE id IN :ints ORDER BY id FOR UPDATE', ids));
+  await removeMessages(tx, (await MessageSet.byIds(tx, ids)).all());
 
   // The end has a commit of its own, since counts are written after everything else.
   const afterId = next ?? ids.at(-1);

@@ -3,7 +3,7 @@ import { columnsOf } from '../../../core/fill.js';
 import { lastChangeMs, type Message } from '../../../core/message.js';
 import { isoTime } from '../../../core/time.js';
 import { asList, parseJson } from '../../../schema/json.js';
-import { selectMessages } from '../../../store/messages/rows.js';
+import { selectMessages } from '../../../store/messages/select.js';
 import { procedure } from '../../../store/procedure.js';
 import { messageView } from '../../messages/queries/view.js';
 import type { MessageView } from '../../messages/schemas.js';
@@ -43,7 +43,7 @@ export const report = procedure(
       return { csv: BYTE_ORDER_MARK + csvOf([[...Object.keys(COLUMNS), ...own]]), next: campaign.rowsAfterId };
     }
     const { ids, next } = await addedStretchOf(tx, campaign, step.afterId, CHUNK);
-    const lines = (await selectMessages(tx, 'WHERE id IN :ints ORDER BY id', ids)).map((message) => {
+    const lines = (await selectMessages(tx, ids)).map((message) => {
       const view = messageView(message, tx.session.streams.get(message.stream), tx.nowMs, campaign);
       const values = asList(parseJson(message.content));
       return [...Object.values(COLUMNS).map((cell) => cell(view, message)), ...names.map((_, index) => values[index])];

@@ -1,5 +1,7 @@
 import type { Campaign } from '../../../core/campaign.js';
-import { MESSAGE_STATES } from '../../../core/words.js';
+import { MessageSet, removeMessages } from '../../../store/messages/message-set.js';
+import { idsOfStreams } from '../../../store/messages/search.js';
+import { sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { ROWS_DELETED, step } from '../../privacy/queries/retention/step.js';
 import { forgetCampaign } from './discard.js';
@@ -17,9 +19,16 @@ export const campaigns = step<[fromId: number]>([0], async (tx, [fromId], cutoff
   const campaign = await lockCampaign(tx, seen.id);
   if (!campaign || idleSinceMs(campaign) >= cutoffMs || (await isInUse(tx, campaign, cutoffMs))) return [seen.id + 1];
   if (!campaign.deleted) await close(tx, campaign);
-  const rows = `SELECT id FROM messages INDEXED BY messages_by_state
-    WHERE state IN :texts AND stream IN (${STREAMS}) LIMIT ${ROWS_DELETED}`;
-  if (await tx.db.run(`DELETE FROM messages WHERE id IN (${rows})`, MESSAGE_STATES, campaign.id)) return [campaign.id];
+  const streams = await tx.session.streams.select(tx.db, sql`WHERE campaign = ${campaign.id}`);
+  const ids = await idsOfStreams(
+    tx.db,
+    streams.map(({ id }) => id),
+    0,
+    ROWS_DELETED,
+  );
+  await removeMessages(tx, (await MessageSet.byIds(tx, ids)).all());
+  // The end has a commit of its own, since counts are written after everything else.
+  if (ids.length > 0) return [campaign.id];
   await forgetCampaign(tx, campaign);
   return [campaign.id + 1];
 });

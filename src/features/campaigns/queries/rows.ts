@@ -2,11 +2,10 @@ import type { Campaign } from '../../../core/campaign.js';
 import { formatId } from '../../../core/ids.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import { MESSAGE_STATES, type MessageState } from '../../../core/words.js';
+import { isLookedUp } from '../../../store/messages/results.js';
+import { idsEndedAs, idsOfStreams } from '../../../store/messages/search.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { lockCampaign, selectCampaigns } from './records.js';
-
-/** One stretch looks at no more messages than this, whoever they belong to. */
-const STRETCH_IDS = 10_000;
 
 export interface CampaignRef {
   id: number;
@@ -46,17 +45,14 @@ export interface Stretch {
   next: number | undefined;
 }
 
-/** The next rows of those counted, in the order of their files, which is that of their ids. */
+/** The next rows of the counted streams, or of their bad endings if only those are counted, in the order of their files, which is that of their ids. */
 export async function stretchOf(tx: Transaction, counts: Count[], afterId: number, limit: number): Promise<Stretch> {
   const topId = counts.reduce((top, count) => Math.max(top, count.topId), 0);
-  const untilId = Math.min(topId, afterId + STRETCH_IDS);
-  // The no-op sums keep the planner on the table's own order.
-  const sql = `SELECT id FROM messages WHERE id > ? AND id <= ? AND stream + 0 IN :ints AND state || '' IN :texts
-    ORDER BY id LIMIT ?`;
-  const streams = [...new Set(counts.map(({ stream }) => stream))];
-  const states = [...new Set(counts.map(({ state }) => state))];
-  const ids = (await tx.db.tuples<[number]>(sql, afterId, untilId, streams, states, limit)).flat();
-  const reachedId = ids[limit - 1] ?? untilId;
+  const found = counts.every(({ state }) => isLookedUp(state))
+    ? await idsEndedAs(tx.db, counts, afterId, limit)
+    : await idsOfStreams(tx.db, [...new Set(counts.map(({ stream }) => stream))], afterId, limit);
+  const ids = found.filter((id) => id <= topId);
+  const reachedId = ids[limit - 1] ?? topId;
   return { ids, next: reachedId < topId ? reachedId : undefined };
 }
 

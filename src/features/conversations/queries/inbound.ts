@@ -1,15 +1,16 @@
 import type { Message } from '../../../core/message.js';
-import { skip, wake } from '../../../core/transitions.js';
+import { wake } from '../../../core/transitions.js';
+import { freeFormIds, freeFormStreams } from '../../../store/messages/free-form.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
-import { merged, procedure } from '../../../store/procedure.js';
-import { QUEUED_FREE_FORM } from '../../../store/schema.js';
+import { merged } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { digest } from '../../consent/queries/opt-outs.js';
 import type { InboundResult } from '../schemas.js';
-import { learnAliases, People } from './people.js';
+import { learnAliases } from './people.js';
 import { type Conversation, Windows } from './windows.js';
 
-const FREE_FORM = `INDEXED BY messages_free_form WHERE ${QUEUED_FREE_FORM} AND contact IN :texts ORDER BY id`;
+/** The oldest this many of each tenant are looked at, which is more than a reply budget covers. */
+const RECLASSIFIED_AT_MOST = 200;
 
 export interface Inbound {
   number: string;
@@ -38,12 +39,21 @@ export async function takeInbound(
 
 async function reclassify(tx: Transaction, conversation: Conversation): Promise<number> {
   const windows = await Windows.load(tx, [conversation]);
-  const messages = await MessageSet.where(tx, FREE_FORM, windows.aliasesIn(conversation));
+  const ids: number[] = [];
+  for (const alias of windows.aliasesIn(conversation)) {
+    const streams = await freeFormStreams(tx.db, alias);
+    await tx.session.streams.load(tx.db, streams);
+    for (const { id, number, lane } of streams.map((each) => tx.session.streams.get(each))) {
+      if (number === conversation.number && lane === 'bulk')
+        ids.push(...(await freeFormIds(tx.db, alias, id, RECLASSIFIED_AT_MOST)));
+    }
+  }
+  const messages = await MessageSet.byIds(tx, ids);
   let count = 0;
   for (const message of messages.all()) {
     const from = messages.streamOf(message);
     const dueAtMs = Math.max(tx.nowMs, message.sendAtMs);
-    if (message.laneReason === 'reply' || from.number !== conversation.number) continue;
+    if (message.state !== 'queued' || message.laneReason === 'reply') continue;
     if (!windows.isOpen(conversation, dueAtMs) || !windows.hasReplyBudget(conversation, from.tenant)) continue;
     const stream = await tx.session.streams.ensure(tx.db, { ...from, lane: 'interactive' });
     const expiresAtMs = message.details.ownDeadline
@@ -64,16 +74,4 @@ export const inbound = merged(async (tx, arrivals: Inbound[]): Promise<InboundRe
   const results: InboundResult[] = [];
   for (const arrival of arrivals) results.push(await takeInbound(tx, arrival));
   return results;
-});
-
-/** A person takes the conversation over, so what the tenant's bot has queued there must not follow. */
-export const takeover = procedure(async (tx, { tenant, number, contact }: Conversation & { tenant: string }) => {
-  const aliases = (await People.load(tx, [contact])).aliasesOf(tx.session.accountOf(number), contact);
-  const messages = await MessageSet.where(tx, FREE_FORM, aliases);
-  const own = messages
-    .all()
-    .filter((each) => messages.streamOf(each).tenant === tenant && messages.streamOf(each).number === number);
-  for (const message of own) messages.put(skip(message, 'taken_over', tx.nowMs));
-  await messages.save();
-  return { skipped: own.length };
 });

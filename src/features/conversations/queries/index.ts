@@ -1,3 +1,4 @@
-import { inbound, takeover } from './inbound.js';
+import { inbound } from './inbound.js';
+import { skipTakenOver, takeover } from './takeovers.js';
 
-export const conversationProcedures = { conversations: { inbound, takeover } };
+export const conversationProcedures = { conversations: { inbound, takeover, skipTakenOver } };

@@ -4,7 +4,7 @@ import type { Message } from '../../../core/message.js';
 import { FairlaneError, invalid } from '../../../core/refusal.js';
 import { queuedByTenant } from '../../../store/messages/counts.js';
 import { addMessages } from '../../../store/messages/message-set.js';
-import { selectMessages } from '../../../store/messages/rows.js';
+import { selectMessages } from '../../../store/messages/select.js';
 import { merged } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { Windows } from '../../conversations/queries/windows.js';
@@ -34,7 +34,11 @@ export const enqueue = merged(
     await intake.save();
     return results;
   },
-  { background: ({ drafts }) => drafts.length > SMALL_BATCH, size: ({ drafts }) => drafts.length },
+  {
+    background: ({ drafts }) => drafts.length > SMALL_BATCH,
+    size: ({ drafts }) => drafts.length,
+    owner: ({ drafts }) => drafts[0]?.tenant,
+  },
 );
 
 const keyOf = ({ tenant, options }: Draft): string | undefined =>
@@ -56,7 +60,6 @@ function evidenceOf(tx: Transaction, draft: Draft, inBatch: boolean, windows?: W
 
 class Intake {
   private readonly added: Message[] = [];
-  private readonly keys = new Map<number, string>();
   /** For each attachment, the latest deadline of a message that needs it. */
   private readonly neededUntilMs = new Map<string, number>();
 
@@ -151,7 +154,7 @@ class Intake {
   }
 
   async save(): Promise<void> {
-    await addMessages(this.tx, this.added, this.keys);
+    await addMessages(this.tx, this.added);
     await this.windows.saveReplies();
     await keepMedia(this.tx, this.neededUntilMs);
   }
@@ -165,7 +168,7 @@ class Intake {
     }
     if (key === undefined) return;
     this.byKey.set(key, message);
-    this.keys.set(message.id, key);
+    message.idempotencyKey = key;
   }
 }
 
@@ -184,7 +187,7 @@ async function messagesByKey(tx: Transaction, keys: string[]): Promise<Map<strin
   if (keys.length === 0) return new Map();
   const sql = 'SELECT id, idempotency_key FROM messages WHERE idempotency_key IN :texts';
   const keyOfId = new Map(await tx.db.tuples<[number, string]>(sql, keys));
-  const messages = keyOfId.size > 0 ? await selectMessages(tx, 'WHERE id IN :ints', [...keyOfId.keys()]) : [];
+  const messages = await selectMessages(tx, [...keyOfId.keys()]);
   const byKey = new Map<string, Message>();
   for (const message of messages) {
     const key = keyOfId.get(message.id) as string;

@@ -1,5 +1,6 @@
+import { changeMatching, changeOne } from './change.js';
 import { enqueue } from './enqueue.js';
 import { list } from './list.js';
-import { cancel, get, retry } from './single.js';
+import { get } from './single.js';
 
-export const messageProcedures = { messages: { enqueue, get, list, cancel, retry } };
+export const messageProcedures = { messages: { enqueue, get, list, changeOne, changeMatching } };

@@ -4,15 +4,13 @@ import type { NumberSettings } from '../../../core/settings.js';
 import type { Status } from '../../../dispatch/queries/statuses.js';
 import type { RowWrite } from '../../../store/database.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
-import { blocksBetween, idRange, idsTo } from '../../../store/messages/search.js';
+import { ANY_ID, idsTo } from '../../../store/messages/search.js';
 import { procedure } from '../../../store/procedure.js';
-import { BLOCK_BITS } from '../../../store/schema.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { digest } from '../../consent/queries/opt-outs.js';
 import type { Destination } from '../../events/queries/outbox.js';
 
 // Each about 5 ms of work.
-const IDS_SEARCHED = 256 * 2 ** BLOCK_BITS;
 const MESSAGES_SCRUBBED = 100;
 const POSTS_SEARCHED = 2000;
 
@@ -50,17 +48,17 @@ export const messages = procedure(
     tx,
     { aliases, tenant, upToId }: Person & { upToId: number },
   ): Promise<{ scrubbed: number; upToId?: number }> => {
-    const { lowest, highest } = await idRange(tx);
-    const top = Math.min(upToId, highest);
-    const bottom = Math.max(lowest, top - IDS_SEARCHED);
-    const found = (await idsTo(tx, aliases, blocksBetween(bottom, top))).filter((id) => id >= bottom && id <= top);
-    const set = await MessageSet.byIds(tx, found.slice(0, MESSAGES_SCRUBBED));
+    const { ids, horizon } = await idsTo(
+      tx.db,
+      aliases,
+      { after: 0, before: Math.min(upToId + 1, ANY_ID) },
+      MESSAGES_SCRUBBED,
+    );
+    const set = await MessageSet.byIds(tx, ids);
     const own = set.all().filter((message) => tenant === undefined || set.streamOf(message).tenant === tenant);
     for (const message of own) set.put(erase(message, tx.nowMs));
     await set.save();
-    const ids = own.map(({ id }) => id);
-    await tx.db.run('UPDATE messages SET idempotency_key = NULL WHERE id IN :ints', ids);
-    return { scrubbed: own.length, upToId: found[MESSAGES_SCRUBBED] ?? (bottom > lowest ? bottom - 1 : undefined) };
+    return { scrubbed: own.length, upToId: horizon && horizon - 1 };
   },
   background,
 );
@@ -100,6 +98,8 @@ export const traces = procedure(async (tx, { aliases, tenant }: Person): Promise
   if (tenant !== undefined)
     await tx.db.run('DELETE FROM replies WHERE contact IN :texts AND tenant = ?', aliases, tenant);
   await remove('replies', 'contact', 'number');
+  await remove('takeovers', 'contact', 'number');
+  await remove('pair_limits', 'contact', 'number');
   await remove('windows', 'contact', 'number');
   await remove('daily_recipients', 'contact', 'account');
   await remove('aliases', 'alias', 'account');

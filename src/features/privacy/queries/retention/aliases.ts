@@ -1,5 +1,4 @@
-import { blocksBetween, idRange } from '../../../../store/messages/search.js';
-import { BLOCK_BITS } from '../../../../store/schema.js';
+import { ANY_ID, blocksIn } from '../../../../store/messages/search.js';
 import type { Transaction } from '../../../../store/transaction.js';
 import { digest } from '../../../consent/queries/opt-outs.js';
 import { step } from './step.js';
@@ -18,8 +17,7 @@ export const aliases = step<Person>(['', ''], async (tx, at, cutoffMs) => {
   const sql = `SELECT person, account, MIN(checked_at) FROM aliases INDEXED BY aliases_of_person
     WHERE (person, account) > (?, ?) GROUP BY person, account ORDER BY person, account LIMIT ${PEOPLE_SEARCHED}`;
   const page = await tx.db.tuples<[...Person, number]>(sql, ...at);
-  const { lowest, highest } = await idRange(tx);
-  const blocks = blocksBetween(lowest, highest);
+  const blocks = await blocksIn(tx.db, { after: 0, before: ANY_ID }, ANY_ID);
   let probes = 0;
   for (const [index, [name, account, checkedAtMs]] of page.entries()) {
     const person: Person = [name, account];
@@ -43,6 +41,6 @@ async function isNeeded(tx: Transaction, person: Person, blocks: number[]): Prom
     OR EXISTS (SELECT 1 FROM windows WHERE contact IN :texts)
     OR EXISTS (SELECT 1 FROM daily_recipients WHERE contact IN :texts)
     OR EXISTS (SELECT 1 FROM messages INDEXED BY messages_by_contact
-      WHERE (id >> ${BLOCK_BITS}) IN :ints AND contact IN :texts)`;
+      WHERE (id >> 12) IN :ints AND contact IN :texts)`;
   return (await tx.db.tuples(sql, hashes, names, names, blocks, names)).length > 0;
 }

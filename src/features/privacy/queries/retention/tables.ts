@@ -53,6 +53,7 @@ const IS_ABANDONED = `tenant LIKE '%${RETIRED}%' AND campaign = 0 AND id NOT IN 
 export const tables = {
   windows: pass({ contact: '' }, 'windows', older('inbound_at', WINDOW_MS)),
   replies: pass({ contact: '' }, 'replies', where(HAS_NO_WINDOW)),
+  takeovers: pass({ contact: '' }, 'takeovers', older('at', REDELIVERY_MS)),
   inboundSeen: pass({ hash: '' }, 'inbound_seen', older('at', REDELIVERY_MS)),
   // Until then, a withdrawn opt-out outranks the older "stop" that may still be redelivered.
   optOuts: pass({ number: '', hash: '' }, 'opt_outs', older('at', REDELIVERY_MS, 'AND active = 0')),

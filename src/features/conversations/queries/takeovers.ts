@@ -1,0 +1,82 @@
+import type { Message } from '../../../core/message.js';
+import { skip } from '../../../core/transitions.js';
+import type { OpenGate } from '../../../dispatch/queries/admission/gate.js';
+import { freeFormIds, freeFormStreams, isFreeForm } from '../../../store/messages/free-form.js';
+import { MessageSet } from '../../../store/messages/message-set.js';
+import { type Procedure, procedure } from '../../../store/procedure.js';
+import { inTexts, sql } from '../../../store/sql.js';
+import type { Transaction } from '../../../store/transaction.js';
+import { People } from './people.js';
+
+/** About 5 ms of work. */
+const SKIPPED_AT_ONCE = 200;
+
+export interface Takeover {
+  tenant: string;
+  number: string;
+  contact: string;
+}
+
+/** `beforeId` is above every message that was queued before the takeover. */
+export interface Recorded extends Takeover {
+  beforeId: number;
+  atMs: number;
+}
+
+/** A message that someone has retried since is meant to go. */
+function covers({ beforeId, atMs }: Recorded, { id, history }: Message): boolean {
+  return id < beforeId && !history.changes?.some(([state, changedAtMs]) => state === 'queued' && changedAtMs >= atMs);
+}
+
+/**
+ * A person takes the conversation over, so what the tenant's bot has queued there must not follow. The record stops
+ * a reply that is in flight and comes back, and those of a long backlog that are still to be rewritten.
+ */
+export async function takeOver(tx: Transaction, takeover: Takeover): Promise<{ skipped: number; rest?: Recorded }> {
+  const { contact, number, tenant } = takeover;
+  const [beforeId = 0] = await tx.db.nextIds('messages', 1);
+  await tx.db.run(sql`INSERT INTO takeovers VALUES (${contact}, ${number}, ${tenant}, ${beforeId}, ${tx.nowMs})
+    ON CONFLICT (contact, number, tenant) DO UPDATE SET before_id = excluded.before_id, at = excluded.at`);
+  return skipSome(tx, { contact, number, tenant, beforeId, atMs: tx.nowMs });
+}
+
+/** With `rest`, there may be more: pass it to `skipTakenOver`. */
+async function skipSome(tx: Transaction, takeover: Recorded): Promise<{ skipped: number; rest?: Recorded }> {
+  const { db, session } = tx;
+  const { contact, number, tenant, beforeId } = takeover;
+  const ids: number[] = [];
+  for (const alias of (await People.load(tx, [contact])).namesOf(session.accountOf(number), contact)) {
+    const streams = await freeFormStreams(db, alias);
+    await session.streams.load(db, streams);
+    for (const stream of streams.map((id) => session.streams.get(id))) {
+      if (stream.tenant === tenant && stream.number === number)
+        ids.push(...(await freeFormIds(db, alias, stream.id, SKIPPED_AT_ONCE)).filter((id) => id < beforeId));
+    }
+  }
+  const messages = await MessageSet.byIds(tx, ids);
+  const skipped = messages.all().filter(({ state }) => state === 'queued').length;
+  await messages.apply((message) => skip(message, 'taken_over', tx.nowMs));
+  return ids.length < SKIPPED_AT_ONCE || skipped === 0 ? { skipped } : { skipped, rest: takeover };
+}
+
+export const takeover = procedure(takeOver);
+export const skipTakenOver: Procedure<Recorded, { skipped: number; rest?: Recorded }> = procedure(skipSome, {
+  background: true,
+});
+
+export const takeovers: OpenGate = async (tx, candidates) => {
+  const contacts = candidates.flatMap(({ message, aliases }) => (isFreeForm(message) ? aliases : []));
+  if (contacts.length === 0) return undefined;
+  const recorded = await tx.db.all<Recorded>(sql`SELECT contact, number, tenant, before_id AS "beforeId", at AS "atMs"
+    FROM takeovers WHERE contact ${inTexts(contacts)}`);
+  return {
+    check({ message, stream, aliases }) {
+      const applies = (each: Recorded): boolean =>
+        each.tenant === stream.tenant &&
+        each.number === stream.number &&
+        aliases.includes(each.contact) &&
+        covers(each, message);
+      return isFreeForm(message) && recorded.some(applies) ? { kind: 'skip', reason: 'taken_over' } : undefined;
+    },
+  };
+};

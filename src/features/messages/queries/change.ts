@@ -1,0 +1,87 @@
+import { type Campaign, skipReasonOf } from '../../../core/campaign.js';
+import type { Message } from '../../../core/message.js';
+import { FairlaneError } from '../../../core/refusal.js';
+import * as transitions from '../../../core/transitions.js';
+import type { MessageState } from '../../../core/words.js';
+import { MessageSet } from '../../../store/messages/message-set.js';
+import { selectMessages } from '../../../store/messages/select.js';
+import { procedure } from '../../../store/procedure.js';
+import type { Transaction } from '../../../store/transaction.js';
+import { campaignsOf } from '../../campaigns/queries/records.js';
+import type { MessageView } from '../schemas.js';
+import { type Filter, Search } from './find.js';
+import { type MessageRef, viewsOf, visible } from './single.js';
+
+/** About 5 ms of work. */
+const CHANGED_AT_ONCE = 200;
+const COUNTED_AT_ONCE = 600;
+
+export type Action = 'cancel' | 'retry';
+
+/** What a filter that names no state applies to. An `unknown` message may have arrived, so it has to be asked for. */
+const STATES: Record<Action, MessageState[]> = { cancel: ['queued'], retry: ['failed', 'skipped'] };
+
+/** Returns the changed message, or why it cannot be changed. */
+function act(tx: Transaction, action: Action, message: Message, campaign: Campaign | undefined): Message | string {
+  if (action === 'cancel') {
+    if (message.state === 'queued') return transitions.skip(message, 'cancelled', tx.nowMs);
+    return `The message is ${message.state}. Only a queued one can be cancelled.`;
+  }
+  if (!transitions.canRetry(message))
+    return `The message is ${message.contact === '' ? 'erased' : message.state}. Only a failed, skipped or unknown one can be retried.`;
+  const campaignEnd = campaign && skipReasonOf(campaign, tx.nowMs);
+  if (campaignEnd) return `The message cannot be retried, because its campaign is ${campaignEnd}.`;
+  const { ttlMs } = tx.settings.lanes[tx.session.streams.get(message.stream).lane];
+  return transitions.retry(message, campaign ? null : Math.max(tx.nowMs, message.sendAtMs) + ttlMs, tx.nowMs);
+}
+
+export const changeOne = procedure(async (tx, ref: MessageRef & { action: Action }): Promise<MessageView> => {
+  const messages = await MessageSet.byIds(tx, [ref.id]);
+  const message = visible(tx, messages.get(ref.id), ref);
+  const stream = messages.streamOf(message);
+  const isRepeat = ref.action === 'cancel' && message.reason === 'cancelled';
+  const changed = isRepeat
+    ? message
+    : act(tx, ref.action, message, (await campaignsOf(tx, [stream])).get(stream.campaign));
+  if (typeof changed === 'string') throw new FairlaneError('conflict', changed);
+  await messages.apply(() => changed);
+  return (await viewsOf(tx, messages.all()))[0] as MessageView;
+});
+
+export interface ChangeStep extends Filter {
+  action: Action;
+  dryRun: boolean;
+  /** The `nextId` of the step before. One pass, newest first, meets no message twice and none that comes meanwhile. */
+  beforeId: number | undefined;
+}
+
+export const changeMatching = procedure(
+  async (tx, step: ChangeStep): Promise<{ count: number; nextId: number | undefined }> => {
+    const { action, dryRun, beforeId, state } = step;
+    const search = await Search.of(tx, step);
+    const { ids, horizon } = await search.candidates(
+      beforeId,
+      dryRun ? COUNTED_AT_ONCE : CHANGED_AT_ONCE,
+      STATES[action],
+    );
+    const set = dryRun ? undefined : await MessageSet.byIds(tx, ids);
+    const matching = (set?.all() ?? (await selectMessages(tx, ids))).filter(
+      (message) => search.matches(message) && (state !== undefined || STATES[action].includes(message.state)),
+    );
+    const streamOf = (message: Message) => tx.session.streams.get(message.stream);
+    const campaigns = await campaignsOf(tx, matching.map(streamOf));
+    let count = 0;
+    for (const message of matching) {
+      const campaign = campaigns.get(streamOf(message).campaign);
+      // A draft is not being sent, and the rows of a campaign that has ended already count as skipped.
+      if (campaign && (campaign.state === 'draft' || skipReasonOf(campaign, tx.nowMs))) continue;
+      const changed = act(tx, action, message, campaign);
+      if (typeof changed === 'string') continue;
+      set?.put(changed);
+      count += 1;
+    }
+    await set?.save();
+    return { count, nextId: horizon };
+  },
+  { background: true },
+);

@@ -1,0 +1,80 @@
+import { formatId } from '../../core/ids.js';
+import { invalid } from '../../core/refusal.js';
+import type { Settings } from '../../core/settings.js';
+import { storedContactOf } from '../../recipients/phones/contact.js';
+import { checker } from '../../schema/checker.js';
+import type { Page } from '../../schema/common.js';
+import { parseTimestamp } from '../../schema/scalars.js';
+import type { Service } from '../../service/service.js';
+import { type Caller, scopeOf } from '../tenants/caller.js';
+import type { Action } from './queries/change.js';
+import type { Filter } from './queries/find.js';
+import { idIn } from './refs.js';
+import { MessageFilter, MessageQuery, type MessageView } from './schemas.js';
+
+/** A page that takes more steps than this comes back short, and its cursor goes on from there. */
+const STEPS_PER_PAGE = 20;
+
+const checkQuery = checker(MessageQuery);
+const checkFilter = checker(MessageFilter);
+
+function filterOf(settings: Settings, caller: Caller, query: MessageQuery): Filter {
+  const { tenant, from, to, campaign, since, until, state, reason, lane, providerId } = query;
+  const scope = scopeOf(caller, tenant);
+  return {
+    state,
+    reason,
+    lane,
+    providerId,
+    tenant: scope,
+    number: from,
+    contact:
+      to === undefined ? undefined : storedContactOf(to, 'to', settings.tenants.get(scope ?? '')?.defaultCountry),
+    campaign: idIn('campaign', 'cmp', campaign),
+    sinceMs: since === undefined ? undefined : parseTimestamp(since, 'since'),
+    untilMs: until === undefined ? undefined : parseTimestamp(until, 'until'),
+  };
+}
+
+export async function listMessages(
+  { settings, store, monitor }: Service,
+  caller: Caller,
+  query: MessageQuery = {},
+): Promise<Page<MessageView>> {
+  const { cursor, include, limit = 50 } = checkQuery(query);
+  const filter = { ...filterOf(settings, caller, query), withContent: include === 'content' };
+  const data: MessageView[] = [];
+  let beforeId = idIn('cursor', 'msg', cursor);
+  for (let step = 0; step === 0 || (beforeId !== undefined && data.length < limit && step < STEPS_PER_PAGE); step++) {
+    const { views, nextId } = await store.messages.list({ ...filter, beforeId, limit: limit - data.length });
+    data.push(...views);
+    beforeId = nextId;
+  }
+  return { data: monitor.showWaits(data), next: beforeId === undefined ? null : formatId('msg', beforeId) };
+}
+
+const APPLIES_TO: Record<Action, string[]> = { cancel: ['queued'], retry: ['failed', 'skipped', 'unknown'] };
+
+/** Works in small steps, between which replies go. One that breaks off can be repeated. */
+export async function changeMatching(
+  { settings, store }: Service,
+  caller: Caller,
+  action: Action,
+  request: MessageFilter,
+) {
+  const { dryRun = false, ...query } = checkFilter(request);
+  if (query.state !== undefined && !APPLIES_TO[action].includes(query.state)) {
+    throw invalid([
+      { path: 'state', message: `is not one that ${action} applies to. Write ${APPLIES_TO[action].join(' or ')}.` },
+    ]);
+  }
+  const filter = filterOf(settings, caller, query);
+  let count = 0;
+  let beforeId: number | undefined;
+  do {
+    const step = await store.messages.changeMatching({ ...filter, action, dryRun, beforeId });
+    count += step.count;
+    beforeId = step.nextId;
+  } while (beforeId !== undefined);
+  return { count };
+}

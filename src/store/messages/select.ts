@@ -1,0 +1,43 @@
+import type { Message } from '../../core/message.js';
+import type { Transaction } from '../transaction.js';
+import { selectFirstAttempts } from './flights.js';
+import { applyResult, type ResultForm, selectResults } from './results.js';
+import { selectRows } from './rows.js';
+
+/**
+ * Puts messages together from their tables, in order of id, and loads their streams.
+ * `forms` is told how the result of each that has one is stored.
+ */
+export async function selectMessages(
+  tx: Transaction,
+  ids: number[],
+  forms?: Map<number, ResultForm>,
+): Promise<Message[]> {
+  if (ids.length === 0) return [];
+  const { db } = tx;
+  // Flights first: another node writes a message's result before it deletes the flight.
+  const [attempts, results, messages] = await Promise.all([
+    selectFirstAttempts(db, ids),
+    selectResults(db, ids),
+    selectRows(db, ids),
+  ]);
+  for (const message of messages) {
+    const result = results.get(message.id);
+    const attempt = attempts.get(message.id);
+    if (result) {
+      const form = applyResult(message, result);
+      forms?.set(message.id, form);
+    } else if (attempt) {
+      Object.assign(message, { state: 'sending', reason: null, dueAtMs: 0, history: { attempts: [attempt] } });
+    }
+  }
+  await tx.session.streams.load(
+    db,
+    messages.map(({ stream }) => stream),
+  );
+  return messages;
+}
+
+export async function selectMessage(tx: Transaction, id: number): Promise<Message | undefined> {
+  return (await selectMessages(tx, [id]))[0];
+}
