@@ -1,12 +1,17 @@
 import type { Readable } from 'node:stream';
-import { Agent, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
 import { type Endpoint, graphPath } from '../whatsapp/request.js';
+import { proxyAgent } from './proxy.js';
+
+const TIMEOUTS = { headersTimeout: 60_000, bodyTimeout: 30_000 };
 
 export interface GraphCall {
   /** Such as `200000000000001/media`. */
   relative: string;
   query?: Record<string, string>;
-  /** Makes it a POST. */
+  method?: 'DELETE';
+  /** Either of these makes it a POST. */
+  json?: object;
   body?: { stream: Readable; headers: Record<string, string> };
 }
 
@@ -18,16 +23,21 @@ export interface GraphReply {
 
 /** For the provider's calls other than sends: uploads and look-ups. They are few, so they stay on this thread. */
 export class GraphClient {
-  private readonly agent = new Agent({ headersTimeout: 60_000, bodyTimeout: 30_000, maxResponseSize: 8 * 1024 * 1024 });
+  private readonly agent = proxyAgent({ ...TIMEOUTS, maxResponseSize: 8 * 1024 * 1024 });
+  private readonly downloads = proxyAgent(TIMEOUTS);
 
   /** Rejects only when no answer came. */
-  async call(endpoint: Endpoint, { relative, query, body }: GraphCall, timeoutMs?: number): Promise<GraphReply> {
+  async call(endpoint: Endpoint, call: GraphCall, timeoutMs?: number): Promise<GraphReply> {
+    const { relative, query, method, json, body } = call;
     const reply = await this.agent.request({
       origin: endpoint.origin,
       path: graphPath(endpoint, relative, query),
-      method: body ? 'POST' : 'GET',
-      headers: { ...body?.headers, authorization: `Bearer ${endpoint.token}` },
-      body: body?.stream,
+      method: method ?? (body || json ? 'POST' : 'GET'),
+      headers: {
+        ...(json ? { 'content-type': 'application/json' } : body?.headers),
+        authorization: `Bearer ${endpoint.token}`,
+      },
+      body: json ? JSON.stringify(json) : body?.stream,
       signal: timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs),
     });
     return {
@@ -48,7 +58,13 @@ export class GraphClient {
     return { status: reply.statusCode, headers: reply.headers, body: Buffer.from(await reply.body.arrayBuffer()) };
   }
 
-  close(): Promise<void> {
-    return this.agent.destroy();
+  /** The caller has checked that the token may go to `url`, and must read or destroy the body. */
+  download({ origin, pathname, search }: URL, token: string): Promise<Dispatcher.ResponseData> {
+    const headers = { authorization: `Bearer ${token}`, 'user-agent': 'fairlane' };
+    return this.downloads.request({ origin, path: pathname + search, method: 'GET', headers });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.agent.destroy(), this.downloads.destroy()]);
   }
 }

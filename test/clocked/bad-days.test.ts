@@ -256,7 +256,7 @@ describe('limits', () => {
   });
 
   test('the daily limit counts distinct people outside their window, over a rolling day and a restart', async () => {
-    const world = await startWorld({ accounts: { main: { dailyRecipients: 5 } } });
+    const world = await startWorld({ accounts: { main: { dailyRecipients: 5, dailyReserve: 0 } } });
     await world.sendMany(3);
     await world.advance('1s');
     await world.stop();
