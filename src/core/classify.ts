@@ -1,12 +1,15 @@
-import type { Lane, LaneReason } from './words.js';
+import type { TenantSettings } from './settings.js';
+import type { Category, Lane, LaneReason } from './words.js';
 
 export const WINDOW_MS = 24 * 3_600_000;
 
+/** What is known of a message outside campaigns. A campaign's rows are always bulk. */
 export interface Evidence {
-  inCampaign: boolean;
   requestedLane: Lane | undefined;
   isTemplate: boolean;
-  isCriticalTemplate: boolean;
+  /** It is one of the tenant's `criticalTemplates`. */
+  isListed: boolean;
+  category: Category | undefined;
   inBatch: boolean;
   /** The contact wrote to this number within 24 hours of when the message is due. */
   windowIsOpen: boolean;
@@ -14,12 +17,20 @@ export interface Evidence {
   hasReplyBudget: boolean;
 }
 
+export interface Classification {
+  lane: Lane;
+  reason: LaneReason;
+  /** Single utility templates have a stream of their own, so that they never queue behind marketing. */
+  kind: '' | 'utility';
+}
+
+const isCritical = (e: Evidence): boolean => e.isListed || (e.category === 'authentication' && !e.inBatch);
+
 /** First match wins. A caller can ask for a lower lane than the evidence gives, never for a higher one. */
 const RULES: [LaneReason, Lane, (evidence: Evidence) => boolean][] = [
-  ['campaign', 'bulk', (e) => e.inCampaign],
   ['requested', 'bulk', (e) => e.requestedLane === 'bulk'],
-  ['requested', 'interactive', (e) => e.isCriticalTemplate && e.requestedLane === 'interactive'],
-  ['critical_template', 'critical', (e) => e.isCriticalTemplate],
+  ['requested', 'interactive', (e) => isCritical(e) && e.requestedLane === 'interactive'],
+  ['critical_template', 'critical', isCritical],
   ['template', 'bulk', (e) => e.isTemplate],
   ['batch', 'bulk', (e) => e.inBatch],
   ['reply', 'interactive', (e) => e.windowIsOpen && e.hasReplyBudget],
@@ -27,12 +38,23 @@ const RULES: [LaneReason, Lane, (evidence: Evidence) => boolean][] = [
   ['no_recent_inbound', 'bulk', () => true],
 ];
 
-export function classify(evidence: Evidence): { lane: Lane; reason: LaneReason } {
+export function classify(evidence: Evidence): Classification {
   const [reason, lane] = RULES.find(([, , matches]) => matches(evidence)) as (typeof RULES)[number];
-  return { lane, reason };
+  const isSingleUtility = lane === 'bulk' && evidence.category === 'utility' && !evidence.inBatch;
+  return { lane, reason, kind: isSingleUtility ? 'utility' : '' };
 }
 
 /** Only then is it worth looking up the conversation. */
 export function mayBeReply(evidence: Evidence): boolean {
   return classify({ ...evidence, windowIsOpen: true, hasReplyBudget: true }).reason === 'reply';
+}
+
+/** The name in `name:language`. */
+export function templateName(template: string): string {
+  return template.slice(0, template.lastIndexOf(':'));
+}
+
+export function isListedCritical(tenant: TenantSettings | undefined, template: string | undefined): boolean {
+  const listed = tenant?.criticalTemplates ?? [];
+  return template !== undefined && listed.length > 0 && listed.includes(templateName(template));
 }

@@ -1,12 +1,10 @@
 import { type Details, type Message, NO_DETAILS, NO_HISTORY } from './message.js';
-import type { Lane, LaneReason } from './words.js';
+import type { Category, Lane, LaneReason } from './words.js';
 
 declare module './message.js' {
   interface Details {
-    /** Goes in the message's place if the provider says that the 24-hour window is closed. */
-    fallback?: { content: string; cost: number; template: string } | undefined;
-    /** It has done so, and is now the message's content. */
-    usedFallback?: true;
+    /** With an idempotency key: the times and the lane that the request named, if any. */
+    terms?: string | undefined;
   }
 }
 
@@ -18,7 +16,7 @@ export interface Draft {
   /** JSON. */
   content: string;
   cost: number;
-  /** Its name, if it is one. */
+  /** As `name:language`, if it is one. */
   template: string | undefined;
   /** What most messages lack. */
   options?: {
@@ -35,14 +33,22 @@ export interface Draft {
 }
 
 /** All that the store decides about a new message. It crosses threads for each one, so it is kept this small. */
-export type Placement = [id: number, lane: Lane, laneReason: LaneReason, createdAtMs: number, laneTtlMs: number];
+export type Placement = [
+  id: number,
+  lane: Lane,
+  laneReason: LaneReason,
+  createdAtMs: number,
+  laneTtlMs: number,
+  category?: Category | undefined,
+];
 
 export function messageOf(
   draft: Draft,
-  [id, , laneReason, createdAtMs, laneTtlMs]: Placement,
+  [id, , laneReason, createdAtMs, laneTtlMs, category]: Placement,
   stream: number,
+  inBatch = false,
 ): Message {
-  const { contact, content, cost, options } = draft;
+  const { contact, content, cost, template, options } = draft;
   const sendAtMs = Math.max(createdAtMs, options?.sendAtMs ?? 0);
   return {
     id,
@@ -55,10 +61,14 @@ export function messageOf(
     contact,
     content,
     laneReason,
+    template,
+    category,
+    inBatch,
     cost,
     createdAtMs,
     sendAtMs,
     expiresAtMs: options?.expiresAtMs ?? sendAtMs + (options?.ttlMs ?? laneTtlMs),
+    idempotencyKey: undefined,
     details: options?.details ?? NO_DETAILS,
     history: NO_HISTORY,
   };

@@ -49,6 +49,7 @@ export const WAIT_REASONS = [
   'held',
   'paused',
   'quota',
+  'category',
   'scheduled',
   'send_window',
   'upload',

@@ -7,6 +7,7 @@ import type { Verdict } from './verdict.js';
 export const OPT_OUT_SOURCES = ['api', 'keyword', 'provider'] as const;
 export type OptOutSource = (typeof OPT_OUT_SOURCES)[number];
 
+const OPTED_OUT: Verdict = { kind: 'skip', reason: 'opted_out' };
 const CATEGORY_WAIT_MS = 60_000;
 const CATEGORY_RECHECK_MS = 1000;
 
@@ -26,16 +27,19 @@ export function stopsCampaign(sources: readonly OptOutSource[], category: Catego
   return sources.some((source) => source !== 'provider' || (category ?? 'marketing') === 'marketing');
 }
 
-/** For a template outside campaigns, to someone who has opted out. */
-export function optOutVerdict(message: Message, category: Category | undefined, nowMs: number): Verdict | undefined {
-  invariant(message.expiresAtMs !== null, 'a message outside campaigns has a deadline');
-  if (category) return category === 'marketing' ? { kind: 'skip', reason: 'opted_out' } : undefined;
-  // A fallback is a template only since its first attempt ended.
-  const sinceMs = message.history.attempts[0]?.endedAtMs ?? message.sendAtMs;
+/** For a campaign's row, or a template that is or may be marketing, to someone who has opted out. */
+export function optOutVerdict(message: Message, sources: readonly OptOutSource[], nowMs: number): Verdict | undefined {
+  const { category } = message;
+  if (message.laneReason === 'campaign') return stopsCampaign(sources, category) ? OPTED_OUT : undefined;
+  if (category === 'marketing' || message.details.caller?.marketing) return OPTED_OUT;
+  invariant(category === undefined, 'an opt-out stops only marketing outside campaigns');
+  // A fallback is a template only since its last attempt ended.
+  const sinceMs = message.history.attempts.at(-1)?.endedAtMs ?? message.sendAtMs;
   // The wait must not be what makes a message expire.
-  const endMs = sinceMs + Math.min(CATEGORY_WAIT_MS, (message.expiresAtMs - sinceMs) / 2);
-  if (nowMs < endMs) return { kind: 'postpone', reason: 'held', untilMs: Math.min(endMs, nowMs + CATEGORY_RECHECK_MS) };
-  return message.inBatch ? { kind: 'skip', reason: 'opted_out' } : undefined;
+  const endMs = sinceMs + Math.min(CATEGORY_WAIT_MS, ((message.expiresAtMs ?? Infinity) - sinceMs) / 2);
+  if (nowMs < endMs)
+    return { kind: 'postpone', reason: 'category', untilMs: Math.min(endMs, nowMs + CATEGORY_RECHECK_MS) };
+  return message.inBatch ? OPTED_OUT : undefined;
 }
 
 /** The last marketing message that a tenant sent to a person. */

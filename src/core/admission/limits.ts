@@ -1,19 +1,56 @@
 import { invariant } from '../invariant.js';
 import type { Message } from '../message.js';
 import { type AccountSettings, portionOf } from '../settings.js';
-import type { Category, Lane } from '../words.js';
+import type { Lane } from '../words.js';
 
-/** What is used of a limit over a rolling day. */
-export interface DayUsage {
-  used: number;
-  /** When the oldest use leaves the day. */
-  freesAtMs: number;
+/** How much of a limit some accounts or tenants have used in the last 24 hours, and what a batch changes of that. */
+export class RollingDay {
+  private readonly usage = new Map<string, { used: number; firstFreesAtMs: number }>();
+  private readonly changed = new Map<string, [owner: string, freesAtMs: number, n: number]>();
+
+  constructor(
+    stored: [owner: string, used: number, firstFreesAtMs: number][],
+    /** When what is used now leaves the day. */
+    readonly freesAtMs: number,
+  ) {
+    for (const [owner, used, firstFreesAtMs] of stored) this.usage.set(owner, { used, firstFreesAtMs });
+  }
+
+  /** Undefined while there is room. */
+  fullUntilMs(owner: string, limit: number): number | undefined {
+    const { used = 0, firstFreesAtMs = this.freesAtMs } = this.usage.get(owner) ?? {};
+    return used < limit ? undefined : firstFreesAtMs;
+  }
+
+  add(owner: string): void {
+    this.change(owner, this.freesAtMs, 1);
+  }
+
+  remove(owner: string, freesAtMs: number): void {
+    this.change(owner, freesAtMs, -1);
+  }
+
+  changes(): [owner: string, freesAtMs: number, n: number][] {
+    return [...this.changed.values()].filter(([, , n]) => n !== 0);
+  }
+
+  private change(owner: string, freesAtMs: number, n: number): void {
+    const usage = this.usage.get(owner) ?? { used: 0, firstFreesAtMs: freesAtMs };
+    usage.used += n;
+    this.usage.set(owner, usage);
+    const key = `${owner} ${freesAtMs}`;
+    this.changed.set(key, [owner, freesAtMs, (this.changed.get(key)?.[2] ?? 0) + n]);
+  }
+}
+
+export function hasDailyLimit(account: AccountSettings): boolean {
+  return (account.dailyRecipients ?? account.learntDailyRecipients) !== undefined;
 }
 
 /** Marketing, batches and campaigns, but never a code outside a campaign. The daily reserve holds against these. */
-export function isMassSend(message: Message, lane: Lane, category: Category | undefined): boolean {
-  if (message.laneReason === 'campaign') return true;
-  return lane === 'bulk' && category !== 'authentication' && (category === 'marketing' || message.inBatch === true);
+export function isMassSend({ laneReason, category, inBatch }: Message, lane: Lane): boolean {
+  if (laneReason === 'campaign') return true;
+  return lane === 'bulk' && category !== 'authentication' && (category === 'marketing' || inBatch === true);
 }
 
 /**

@@ -71,7 +71,7 @@ export const MessageView = Type.Object({
   ),
   usedFallback: Type.Boolean({ description: 'The window was closed, so its `fallback` took its place' }),
   state: oneOf(MESSAGE_STATES),
-  reason: Nullable(Type.String({ description: 'Why it failed or was skipped' })),
+  reason: Nullable(Type.String({ description: 'Why it failed or was skipped, or why the provider holds it back' })),
   waiting: Nullable(Type.Object({ reason: oneOf(WAIT_REASONS), until: Nullable(Time) })),
   createdAt: Time,
   expiresAt: Nullable(Time),

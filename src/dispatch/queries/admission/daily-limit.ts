@@ -1,95 +1,104 @@
-import { leavesTheDayAtMs } from '../../../core/forecast.js';
-import { type AccountSettings, portionOf } from '../../../core/settings.js';
+import { dailyAllowance, endedUndelivered, hasDailyLimit, isMassSend } from '../../../core/admission/limits.js';
+import type { Message } from '../../../core/message.js';
+import type { AccountSettings } from '../../../core/settings.js';
 import { Windows } from '../../../features/conversations/queries/windows.js';
-import type { RowWrite } from '../../../store/database.js';
-import { type Candidate, type OpenGate, templateIn, waitFor } from './gate.js';
+import type { RowWrite, Value } from '../../../store/database.js';
+import type { MessageObserver } from '../../../store/session.js';
+import { inInts, inTexts, type Sql, sql } from '../../../store/sql.js';
+import type { Transaction } from '../../../store/transaction.js';
+import { recheckDailyLimits } from '../node.js';
+import { type Candidate, type OpenGate, templateFor, waitFor } from './gate.js';
+import { ACCOUNT_USAGE, loadUsage, saveUsage } from './rolling-day.js';
 
 const RECHECK_MS = 3_600_000;
+/** Stands for the message of a place that several share. No single failure frees it. */
+const SEVERAL = 0;
 
-const COUNT: RowWrite = {
+/** A person's place in an account's day. */
+type Place = [contact: string, account: string, freesAtMs: number, message: number];
+
+const TAKE_PLACE: RowWrite = {
   kind: 'insert',
   table: 'daily_recipients',
-  columns: { contact: 'text', account: 'text', frees_at: 'int' },
-  onConflict: '(contact, account) DO UPDATE SET frees_at = excluded.frees_at',
+  columns: { contact: 'text', account: 'text', frees_at: 'int', message: 'int' },
+  onConflict: '(contact, account) DO UPDATE SET frees_at = excluded.frees_at, message = excluded.message',
 };
-const ADD_USAGE: RowWrite = {
-  kind: 'insert',
-  table: 'daily_usage',
-  columns: { account: 'text', frees_at: 'int', n: 'int' },
-  onConflict: '(account, frees_at) DO UPDATE SET n = daily_usage.n + excluded.n',
-};
-
-/** How many people a day an account may reach. Campaigns leave the reserve to login codes and the like. */
-export function dailyAllowance(
-  { dailyRecipients = Infinity, dailyReserve }: AccountSettings,
-  forCampaign: boolean,
-): number {
-  if (!forCampaign || dailyRecipients === Infinity) return dailyRecipients;
-  return Math.max(0, dailyRecipients - Math.round(portionOf(dailyReserve, dailyRecipients)));
-}
+const placesOf = (contacts: string[], nowMs: number): Sql => sql`SELECT contact, account, frees_at, message
+  FROM daily_recipients WHERE contact ${inTexts(contacts)} AND frees_at > ${nowMs}`;
+const freePlaces = (contacts: string[], messages: number[], nowMs: number): Sql => sql`DELETE FROM daily_recipients
+  WHERE contact ${inTexts(contacts)} AND message ${inInts(messages)} AND frees_at > ${nowMs} RETURNING account, frees_at`;
 
 /** The provider's messaging limit: distinct people sent a template outside their window, over a rolling day. */
 export const dailyLimit: OpenGate = async (tx, candidates) => {
-  const accountOf = ({ number }: Candidate): AccountSettings =>
-    tx.settings.accounts.get(number.account) as AccountSettings;
+  const accountOf = ({ number }: Candidate) => tx.settings.accounts.get(number.account) as AccountSettings;
   const conversationOf = ({ number, message }: Candidate) => ({ number: number.name, contact: message.contact });
-  const templates = candidates.filter(
-    (each) => accountOf(each).dailyRecipients !== undefined && templateIn(each.content),
-  );
+  const templates = candidates.filter((each) => hasDailyLimit(accountOf(each)) && templateFor(each));
   if (templates.length === 0) return undefined;
-  const windows = await Windows.load(tx, templates.map(conversationOf));
+  const [accounts, aliases] = [
+    templates.map(({ number }) => number.account),
+    templates.flatMap((each) => each.aliases),
+  ];
+  const [windows, day, stored] = await Promise.all([
+    Windows.load(tx, templates.map(conversationOf)),
+    loadUsage(tx, ACCOUNT_USAGE, accounts),
+    tx.db.tuples<Place>(placesOf(aliases, tx.nowMs)),
+  ]);
   const outreach = new Set(templates.filter((each) => !windows.isOpen(conversationOf(each), tx.nowMs)));
-
-  const usageSql = `SELECT account, CAST(SUM(n) AS BIGINT) AS used, MIN(frees_at) AS "freesAtMs" FROM daily_usage
-    WHERE account IN :texts AND frees_at > ? AND n > 0 GROUP BY account`;
-  const accounts = [...new Set(templates.map(({ number }) => number.account))];
-  const rows = await tx.db.all<{ account: string; used: number; freesAtMs: number }>(usageSql, accounts, tx.nowMs);
-  const freesAtMs = leavesTheDayAtMs(tx.nowMs);
-  const usage = new Map(
-    accounts.map((account) => [account, rows.find((row) => row.account === account) ?? { used: 0, freesAtMs }]),
-  );
-
-  const countedSql = `SELECT contact || ' ' || account, frees_at FROM daily_recipients WHERE contact IN :texts AND frees_at > ?`;
-  const counted = new Map(
-    await tx.db.tuples<[string, number]>(
-      countedSql,
-      templates.flatMap(({ aliases }) => aliases),
-      tx.nowMs,
-    ),
-  );
-  const countedAs = ({ aliases, number }: Candidate) =>
-    aliases.find((alias) => counted.has(`${alias} ${number.account}`));
-
-  const recipients: [string, string, number][] = [];
-  const changes = new Map<string, [string, number, number]>();
-  const change = (account: string, atMs: number, n: number): void => {
-    changes.set(`${account} ${atMs}`, [account, atMs, (changes.get(`${account} ${atMs}`)?.[2] ?? 0) + n]);
-  };
+  const places = new Map(stored.map((place) => [`${place[0]} ${place[1]}`, place]));
+  const placeOf = ({ aliases, number }: Candidate): Place | undefined =>
+    aliases.map((alias) => places.get(`${alias} ${number.account}`)).find(Boolean);
+  const taken: Value[][] = [];
 
   return {
     check(candidate) {
-      const day = usage.get(candidate.number.account);
-      if (!day || !outreach.has(candidate) || countedAs(candidate)) return undefined;
-      const isFull = day.used >= dailyAllowance(accountOf(candidate), candidate.campaign !== undefined);
+      if (!outreach.has(candidate) || placeOf(candidate)) return undefined;
+      const allowance = dailyAllowance(accountOf(candidate), isMassSend(candidate.message, candidate.stream.lane));
+      const untilMs = day.fullUntilMs(candidate.number.account, allowance);
       // Not to the very end, so that a limit that has been raised meanwhile is noticed.
-      return isFull ? waitFor(candidate, 'daily_limit', Math.min(day.freesAtMs, tx.nowMs + RECHECK_MS)) : undefined;
+      return untilMs ? waitFor(candidate, 'daily_limit', Math.min(untilMs, tx.nowMs + RECHECK_MS)) : undefined;
     },
     admit(candidate) {
-      const { account } = candidate.number;
-      const day = usage.get(account);
-      if (!day || !outreach.has(candidate)) return;
-      const contact = countedAs(candidate) ?? (candidate.aliases[0] as string);
-      const beforeMs = counted.get(`${contact} ${account}`);
-      if (beforeMs === freesAtMs) return;
-      if (beforeMs === undefined) day.used += 1;
-      else change(account, beforeMs, -1);
-      change(account, freesAtMs, 1);
-      counted.set(`${contact} ${account}`, freesAtMs);
-      recipients.push([contact, account, freesAtMs]);
+      if (!outreach.has(candidate)) return;
+      const { message, number } = candidate;
+      const [contact = message.contact, , heldUntilMs, holder = message.id] = placeOf(candidate) ?? [];
+      const place: Place = [contact, number.account, day.freesAtMs, holder === message.id ? holder : SEVERAL];
+      if (heldUntilMs) day.remove(number.account, heldUntilMs);
+      day.add(number.account);
+      places.set(`${contact} ${number.account}`, place);
+      taken.push(place);
     },
     async save() {
-      await tx.db.write(COUNT, recipients);
-      await tx.db.write(ADD_USAGE, [...changes.values()]);
+      await tx.db.write(TAKE_PLACE, taken);
+      await saveUsage(tx, ACCOUNT_USAGE, day);
     },
   };
 };
+
+/** The provider counts only people whom a message reached, so one that failed frees its place. */
+export const freeDailyPlace: MessageObserver = (tx, before, after) => {
+  if (!before || !endedUndelivered(before, after)) return;
+  const account = tx.settings.accounts.get(tx.session.accountOf(tx.session.streams.get(after.stream).number));
+  if (account && hasDailyLimit(account)) tx.collector(FreedPlaces).messages.push(after);
+};
+
+class FreedPlaces {
+  readonly messages: Message[] = [];
+
+  async write(tx: Transaction): Promise<void> {
+    const [contacts, ids] = [this.messages.map(({ contact }) => contact), this.messages.map(({ id }) => id)];
+    const freed = await tx.db.tuples<[string, number]>(freePlaces(contacts, ids, tx.nowMs));
+    if (freed.length === 0) return;
+    const accounts = [...new Set(freed.map(([account]) => account))];
+    const day = await loadUsage(tx, ACCOUNT_USAGE, accounts);
+    const full = accounts.filter((name) => {
+      const account = tx.settings.accounts.get(name);
+      return account && day.fullUntilMs(name, dailyAllowance(account, true));
+    });
+    for (const [account, freesAtMs] of freed) day.remove(account, freesAtMs);
+    await saveUsage(tx, ACCOUNT_USAGE, day);
+    if (full.length > 0) tx.later(recheckDailyLimits, full);
+  }
+}
+
+/** @deprecated Import it from core. */
+export { dailyAllowance };

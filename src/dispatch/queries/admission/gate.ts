@@ -51,6 +51,16 @@ export function contentOf(message: Message, campaign: Campaign | undefined): str
   return fill(JSON.parse(message.content));
 }
 
+const campaignTemplates = new WeakMap<Campaign, string | undefined>();
+
+/** As `name:language`. Content is parsed only where a campaign's column gives the name or the language. */
+export function templateFor({ message, campaign, content }: Candidate): string | undefined {
+  if (!campaign) return message.template;
+  if (!campaignTemplates.has(campaign)) campaignTemplates.set(campaign, templateIn(JSON.stringify(campaign.content)));
+  const template = campaignTemplates.get(campaign);
+  return template?.includes('{{') ? templateIn(content) : template;
+}
+
 /** How a hold names the content's template, if it is one. */
 export function templateIn(contentJson: string): string | undefined {
   const template = templateOf(JSON.parse(contentJson));

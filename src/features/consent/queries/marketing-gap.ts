@@ -4,6 +4,7 @@ import type { RowWrite, Value } from '../../../store/database.js';
 import type { MessageObserver } from '../../../store/session.js';
 import { inTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
+import { Deletions } from './deletions.js';
 import { namesOf } from './opt-outs.js';
 
 const RECORD: RowWrite = {
@@ -51,18 +52,10 @@ export class MarketingSent {
   }
 }
 
-class Undelivered {
-  readonly rows: Value[][] = [];
-
-  write(tx: Transaction): Promise<void> {
-    return tx.db.write(FORGET, this.rows);
-  }
-}
-
 /** Marketing that never reached the person does not count. */
 export const forgetUndeliveredMarketing: MessageObserver = (tx, before, after) => {
   if (!before || !endedUndelivered(before, after)) return;
   const { tenant } = tx.session.streams.get(after.stream);
   if (tx.settings.tenants.get(tenant)?.marketingGapMs)
-    tx.collector(Undelivered).rows.push([after.contact, tenant, after.id]);
+    tx.collector(Deletions).add(FORGET, [after.contact, tenant, after.id]);
 };

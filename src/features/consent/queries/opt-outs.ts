@@ -70,11 +70,6 @@ export function sourcesOf(stored: StoredOptOut[] = []): OptOutSource[] {
   return stored.filter(({ active }) => active).map(({ source }) => source);
 }
 
-/** @deprecated */
-export async function optedOutOf(tx: Transaction, number: string, contacts: string[]): Promise<Set<string>> {
-  return new Set((await optOutsOf(tx, number, contacts)).keys());
-}
-
 /** Those of the contacts who have opted out of the number, and how. */
 export async function optOutsOf(tx: Transaction, number: string, contacts: string[]) {
   const stored = await storedOptOuts(tx, number, await peopleOf(tx, number, contacts));

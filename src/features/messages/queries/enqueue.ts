@@ -1,15 +1,19 @@
-import { classify, type Evidence, mayBeReply } from '../../../core/classify.js';
+import { classify, type Evidence, isListedCritical, mayBeReply } from '../../../core/classify.js';
 import { type Draft, messageOf, type Placement } from '../../../core/draft.js';
 import type { Message } from '../../../core/message.js';
 import { FairlaneError, invalid } from '../../../core/refusal.js';
+import type { Category } from '../../../core/words.js';
 import { queuedByTenant } from '../../../store/messages/counts.js';
-import { addMessages } from '../../../store/messages/message-set.js';
+import { addMessages, MessageSet } from '../../../store/messages/message-set.js';
 import { selectMessages } from '../../../store/messages/select.js';
 import { merged } from '../../../store/procedure.js';
+import { inTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
+import { Categories } from '../../consent/queries/categories.js';
 import { Windows } from '../../conversations/queries/windows.js';
 import { keepMedia, type MediaFile, selectMedia } from '../../media/queries/files.js';
 import type { MessageView } from '../schemas.js';
+import { type FirstRequest, isRepeatOf } from './repeats.js';
 import { messageView } from './view.js';
 
 /** A larger batch waits behind dispatch. */
@@ -44,14 +48,13 @@ export const enqueue = merged(
 const keyOf = ({ tenant, options }: Draft): string | undefined =>
   options?.idempotencyKey === undefined ? undefined : `${tenant} ${options.idempotencyKey}`;
 
-function evidenceOf(tx: Transaction, draft: Draft, inBatch: boolean, windows?: Windows): Evidence {
+function evidenceOf(tx: Transaction, draft: Draft, inBatch: boolean, category?: Category, windows?: Windows): Evidence {
   const { template, tenant, options } = draft;
   return {
-    inCampaign: false,
     requestedLane: options?.lane,
     isTemplate: template !== undefined,
-    isCriticalTemplate:
-      template !== undefined && !!tx.settings.tenants.get(tenant)?.criticalTemplates.includes(template),
+    isListed: isListedCritical(tx.settings.tenants.get(tenant), template),
+    category,
     inBatch,
     windowIsOpen: !!windows?.isOpen(draft, Math.max(tx.nowMs, options?.sendAtMs ?? 0)),
     hasReplyBudget: !!windows?.hasReplyBudget(draft, tenant),
@@ -70,6 +73,7 @@ class Intake {
     private readonly media: Map<string, MediaFile>,
     private readonly possibleReplies: Set<Draft>,
     private readonly windows: Windows,
+    private readonly categories: Categories,
     /** Reserved for the drafts, last first. */
     private readonly ids: number[],
   ) {}
@@ -77,14 +81,17 @@ class Intake {
   /** Reads all that the submissions need, in a few statements however many they are. */
   static async prepare(tx: Transaction, submissions: Submission[]): Promise<Intake> {
     const drafts = submissions.flatMap((submission) => submission.drafts);
-    const loose = submissions.flatMap((submission) => (submission.inBatch ? [] : submission.drafts));
-    const possibleReplies = loose.filter((draft) => mayBeReply(evidenceOf(tx, draft, false)));
+    const singles = submissions.flatMap((submission) => (submission.inBatch ? [] : submission.drafts));
+    const possibleReplies = singles.filter((draft) => mayBeReply(evidenceOf(tx, draft, false)));
     const withOptions = drafts.filter(({ options }) => options);
     const byKey = await messagesByKey(
       tx,
       withOptions.flatMap((draft) => keyOf(draft) ?? []),
     );
     dropKeysOfTwins(withOptions, byKey);
+    const categories = new Categories();
+    for (const { number, template } of drafts) categories.want(number, template);
+    await categories.load(tx);
     return new Intake(
       tx,
       byKey,
@@ -95,23 +102,24 @@ class Intake {
       ),
       new Set(possibleReplies),
       await Windows.load(tx, possibleReplies),
+      categories,
       (await tx.db.nextIds('messages', drafts.length)).reverse(),
     );
   }
 
   refusalOf({ drafts, inBatch, pastMaxQueued }: Submission): FairlaneError | undefined {
-    const fingerprints = new Map<string, string | undefined>();
+    const firsts = new Map<string, Draft>();
     const wanted = new Map<string, number>();
     for (const [index, draft] of drafts.entries()) {
       const at = (field: string): string => (inBatch ? `messages[${index}].${field}` : field);
       const key = keyOf(draft);
-      const earlier = key && (this.byKey.get(key)?.details.fingerprint ?? fingerprints.get(key));
-      if (earlier && earlier !== draft.options?.details?.fingerprint) {
+      const earlier = key && this.firstRequest(key, firsts.get(key));
+      if (earlier && !isRepeatOf(earlier, draft)) {
         const message = 'was already used for a different message. Use a new key for each new message.';
         return invalid([{ path: at('idempotencyKey'), message }], 'idempotency_conflict');
       }
       if (earlier) continue;
-      if (key) fingerprints.set(key, draft.options?.details?.fingerprint);
+      if (key) firsts.set(key, draft);
       if ((draft.options?.expiresAtMs ?? Infinity) <= this.tx.nowMs) {
         return invalid([{ path: at('expiresAt'), message: 'is in the past. Write a later time, or use ttl.' }]);
       }
@@ -141,11 +149,19 @@ class Intake {
         continue;
       }
       const windows = this.possibleReplies.has(draft) ? this.windows : undefined;
-      const { lane, reason } = classify(evidenceOf(this.tx, draft, inBatch, windows));
-      const name = { tenant: draft.tenant, number: draft.number, lane, campaign: 0, timeZone: '' };
+      const category = this.categories.of(draft.number, draft.template);
+      const { lane, reason, kind } = classify(evidenceOf(this.tx, draft, inBatch, category, windows));
+      const name = { tenant: draft.tenant, number: draft.number, lane, kind, campaign: 0, timeZone: '' };
       const stream = session.streams.cached(name) ?? (await session.streams.ensure(db, name));
-      const placement: Placement = [this.ids.pop() as number, lane, reason, nowMs, settings.lanes[lane].ttlMs];
-      const message = messageOf(draft, placement, stream.id);
+      const placement: Placement = [
+        this.ids.pop() as number,
+        lane,
+        reason,
+        nowMs,
+        settings.lanes[lane].ttlMs,
+        category,
+      ];
+      const message = messageOf(draft, placement, stream.id, inBatch);
       this.add(draft, message, key);
       if (lane !== 'bulk' && message.dueAtMs <= nowMs && session.owns(draft.number)) this.tx.urgent.add(stream.id);
       results.push(placement);
@@ -157,6 +173,13 @@ class Intake {
     await addMessages(this.tx, this.added);
     await this.windows.saveReplies();
     await keepMedia(this.tx, this.neededUntilMs);
+  }
+
+  /** The stored message with this key, or else the draft that has it earlier in the same submission. */
+  private firstRequest(key: string, draft: Draft | undefined): FirstRequest | undefined {
+    const stored = this.byKey.get(key);
+    if (stored) return { ...stored, number: this.tx.session.streams.get(stored.stream).number };
+    return draft && { ...draft, details: draft.options?.details };
   }
 
   private add(draft: Draft, message: Message, key: string | undefined): void {
@@ -183,18 +206,20 @@ function dropKeysOfTwins(drafts: Draft[], stored: ReadonlyMap<string, Message>):
   }
 }
 
+const idsWithKeys = (keys: string[]): Sql => sql`SELECT id FROM messages WHERE idempotency_key ${inTexts(keys)}`;
+
 async function messagesByKey(tx: Transaction, keys: string[]): Promise<Map<string, Message>> {
-  if (keys.length === 0) return new Map();
-  const sql = 'SELECT id, idempotency_key FROM messages WHERE idempotency_key IN :texts';
-  const keyOfId = new Map(await tx.db.tuples<[number, string]>(sql, keys));
-  const messages = await selectMessages(tx, [...keyOfId.keys()]);
   const byKey = new Map<string, Message>();
-  for (const message of messages) {
-    const key = keyOfId.get(message.id) as string;
+  const ids = keys.length > 0 ? (await tx.db.tuples<[number]>(idsWithKeys(keys))).flat() : [];
+  if (ids.length === 0) return byKey;
+  // Those of a deleted tenant that had the same name.
+  const orphans: number[] = [];
+  for (const message of await selectMessages(tx, ids)) {
+    const key = message.idempotencyKey ?? '';
     if (key.startsWith(`${tx.session.streams.get(message.stream).tenant} `)) byKey.set(key, message);
-    // It belongs to a deleted tenant that had the same name.
-    else await tx.db.run('UPDATE messages SET idempotency_key = NULL WHERE id = ?', message.id);
+    else orphans.push(message.id);
   }
+  await (await MessageSet.byIds(tx, orphans)).apply((message) => ({ ...message, idempotencyKey: undefined }));
   return byKey;
 }
 

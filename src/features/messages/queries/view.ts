@@ -23,9 +23,9 @@ export function messageView(message: Message, stream: StreamRecord, nowMs: numbe
     workClass: workClassOf(message.cost),
     category: message.category ?? null,
     pricing: message.history.pricing ?? null,
-    usedFallback: message.details.usedFallback === true,
+    usedFallback: message.details.replacedContent !== undefined,
     state: skipReason ? 'skipped' : message.state,
-    reason: skipReason ?? (isQueued ? null : message.reason),
+    reason: skipReason ?? (isQueued ? null : reasonOf(message)),
     waiting: isQueued ? waitingOf(message, stream, nowMs, campaign) : null,
     createdAt: isoTime(message.createdAtMs),
     expiresAt: expiresAtMs === undefined ? null : isoTime(expiresAtMs),
@@ -38,6 +38,10 @@ export function messageView(message: Message, stream: StreamRecord, nowMs: numbe
 /** The provider's message object, as it is sent. Null once the person has been erased. */
 export function contentView(message: Message, campaign: Campaign | undefined): unknown {
   return message.contact === '' ? null : JSON.parse(contentOf(message, campaign));
+}
+
+function reasonOf({ state, reason, history }: Message): string | null {
+  return state === 'accepted' && history.heldByProvider ? 'held_for_quality_assessment' : reason;
 }
 
 function waitingOf(message: Message, stream: StreamRecord, nowMs: number, campaign?: Campaign): MessageView['waiting'] {

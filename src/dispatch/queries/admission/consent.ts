@@ -1,0 +1,55 @@
+import { isWithinGap, optOutVerdict } from '../../../core/admission/consent.js';
+import { isListedCritical } from '../../../core/classify.js';
+import { MarketingSent } from '../../../features/consent/queries/marketing-gap.js';
+import { sourcesOf, storedOptOuts } from '../../../features/consent/queries/opt-outs.js';
+import type { Transaction } from '../../../store/transaction.js';
+import type { Candidate, OpenGate, Verdict } from './gate.js';
+
+/** Outside campaigns, free-form messages, codes, order updates and `criticalTemplates` go to anyone. */
+function needsConsent({ settings }: Transaction, { campaign, message, stream }: Candidate): boolean {
+  if (campaign) return true;
+  const { template, category = 'marketing' } = message;
+  if (template === undefined || category !== 'marketing') return false;
+  return !isListedCritical(settings.tenants.get(stream.tenant), template);
+}
+
+export const optOuts: OpenGate = async (tx, candidates) => {
+  const byNumber = new Map<string, Candidate[]>();
+  for (const candidate of candidates) {
+    const { name } = candidate.number;
+    if (needsConsent(tx, candidate) && !byNumber.get(name)?.push(candidate)) byNumber.set(name, [candidate]);
+  }
+  const verdicts = new Map<Candidate, Verdict | undefined>();
+  for (const [number, own] of byNumber) {
+    const people = own.map(({ aliases }) => aliases);
+    for (const [index, stored] of (await storedOptOuts(tx, number, people)).entries()) {
+      const [candidate, sources] = [own[index] as Candidate, sourcesOf(stored)];
+      if (sources.length > 0) verdicts.set(candidate, optOutVerdict(candidate.message, sources, tx.nowMs));
+    }
+  }
+  return verdicts.size > 0 ? { check: (candidate) => verdicts.get(candidate) } : undefined;
+};
+
+export const marketingGap: OpenGate = async (tx, candidates) => {
+  const gapOf = (candidate: Candidate): number | undefined =>
+    candidate.message.category === 'marketing' && needsConsent(tx, candidate)
+      ? tx.settings.tenants.get(candidate.stream.tenant)?.marketingGapMs
+      : undefined;
+  const people = candidates.filter(gapOf).map(({ aliases }) => aliases);
+  if (people.length === 0) return undefined;
+  const sent = await MarketingSent.load(tx, people);
+  return {
+    check(candidate) {
+      const { aliases, stream, message } = candidate;
+      const gapMs = gapOf(candidate);
+      const isTooSoon =
+        gapMs && sent.to(aliases, stream.tenant).some((last) => isWithinGap(last, gapMs, tx.nowMs, message.id));
+      return isTooSoon ? { kind: 'skip', reason: 'frequency_cap' } : undefined;
+    },
+    admit(candidate) {
+      const gapMs = gapOf(candidate);
+      if (gapMs) sent.add(candidate.message.contact, candidate.stream.tenant, candidate.message.id, gapMs);
+    },
+    save: () => sent.save(),
+  };
+};
