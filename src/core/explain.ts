@@ -23,7 +23,7 @@ export interface WaitRecord {
 
 /** Waits that someone asked for. They make nothing late, and go on whether or not a node is running. */
 export function isIntended(cause: Cause | '' | undefined): boolean {
-  return cause === 'paused' || cause === 'scheduled' || cause === 'send_window';
+  return cause === 'paused' || cause === 'scheduled' || cause === 'send_window' || cause === 'quota';
 }
 
 /** Gives each millisecond that the message was queued to exactly one cause. Longest first. */
@@ -70,7 +70,7 @@ function queuedSpans({ message, present }: WaitRecord, nowMs: number): [Span, Wa
   return spans;
 }
 
-/** A doomed campaign's rows are rewritten at leisure, but they were skipped from the moment of its end. */
+/** An ended campaign's rows are rewritten at leisure, but they were skipped from the moment of its end. */
 export function withCampaignEnd(message: Message, campaign: Campaign | undefined, nowMs: number): Message {
   const skipReason = campaign && skipReasonOf(campaign, nowMs);
   if (!skipReason) return message;

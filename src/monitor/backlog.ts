@@ -1,6 +1,6 @@
 import { covers, coversNumber, type Hold, isOnOneNumber } from '../core/hold.js';
 import { type Lane, perLane } from '../core/words.js';
-import type { Context } from '../runtime/context.js';
+import type { Engine } from '../service/engine.js';
 import type { DepthCursor, Standing } from './queries/depths.js';
 import { top } from './ranking.js';
 import { MAX_LISTED } from './schemas/status.js';
@@ -16,6 +16,8 @@ export interface Backlog {
   queuedByNumber: Map<string, number>;
   /** The names with the most queued. */
   fullest: { tenants: string[]; numbers: string[] };
+  /** Messages of which nobody knows whether they were sent. */
+  unknown: number;
   holds: Hold[];
   /** The holds that bear on a number, those on its account's templates included. */
   holdsOn(number: string): Hold[];
@@ -27,12 +29,12 @@ export class BacklogReader {
   private isRefreshing = false;
 
   constructor(
-    private readonly context: Context,
+    private readonly engine: Engine,
     private readonly blockedCampaigns: () => Map<number, unknown>,
   ) {}
 
   async read(tenant: string | undefined): Promise<Backlog> {
-    const ageMs = this.context.clock.elapsedMs() - (this.large?.atMs ?? -Infinity);
+    const ageMs = this.engine.clock.elapsedMs() - (this.large?.atMs ?? -Infinity);
     if (tenant !== undefined || !this.large || ageMs > USABLE_MS) return this.readPages(tenant);
     if (ageMs > FRESH_MS && !this.isRefreshing) void this.refresh();
     return this.large.backlog;
@@ -45,17 +47,20 @@ export class BacklogReader {
   }
 
   private async readPages(whose: string | undefined): Promise<Backlog> {
-    const { store, clock } = this.context;
-    const backlog = this.emptyBacklog(await store.monitor.holds());
+    const { store, clock, dispatcher } = this.engine;
+    const [holds, unknown] = await Promise.all([store.monitor.holds(), store.monitor.unknown(whose)]);
+    const backlog = { ...this.emptyBacklog(holds), unknown };
     const blocked = this.blockedCampaigns();
     let after: DepthCursor | undefined;
     let pages = 0;
     do {
       const { rows, next } = await store.monitor.depths({ tenant: whose, after });
       for (const [tenant, number, lane, campaign, standing, n] of rows) {
-        const from = this.context.settings.numbers.get(number);
+        const from = this.engine.settings.numbers.get(number);
         const isHeld =
-          blocked.has(campaign) || (!!from && backlog.holdsOn(number).some((hold) => covers(hold, from, lane)));
+          blocked.has(campaign) ||
+          dispatcher.pauses.covers({ tenant, number, lane }) ||
+          (!!from && backlog.holdsOn(number).some((hold) => covers(hold, from, lane)));
         backlog.lanes[lane][standing === 'ready' && isHeld ? 'held' : standing] += n;
         if (standing === 'inFlight') continue;
         increase(backlog.queuedByTenant, tenant, n);
@@ -69,8 +74,8 @@ export class BacklogReader {
     return backlog;
   }
 
-  private emptyBacklog(holds: Hold[]): Backlog {
-    const { numbers } = this.context.settings;
+  private emptyBacklog(holds: Hold[]): Omit<Backlog, 'unknown'> {
+    const { numbers } = this.engine.settings;
     const byOwner = new Map<string, Hold[]>();
     for (const hold of holds) {
       const owner = isOnOneNumber(hold) ? `number ${hold.subject}` : hold.account;

@@ -3,8 +3,10 @@ import type { Turn } from '../core/scheduler/parts.js';
 import { perLane } from '../core/words.js';
 import type { FlightObserver } from '../dispatch/dispatcher.js';
 import type { Clock } from '../runtime/clock.js';
+import type { StreamFailures } from './queries/failures.js';
 import { addWait } from './sketch.js';
 import { SlotTime } from './slot-time.js';
+import type { StreamWatch } from './stream-watch.js';
 import { type Flow, increase, newFlow } from './traffic.js';
 
 /** The upper bounds of the wait histogram's buckets. */
@@ -20,12 +22,13 @@ export class Meter implements FlightObserver {
   readonly outcomes = perLane(() => new Map<Outcome['kind'], number>());
   /** By number. */
   readonly throttles = new Map<string, number>();
-  private readonly open = new Map<object, Flow>();
+  private readonly open = new Map<object | number, Flow>();
   private second = 0;
   private secondEndsAtMs = -Infinity;
 
   constructor(
     private readonly clock: Clock,
+    private readonly watch: StreamWatch,
     private readonly secondEnded: (second: number, flows: Flow[]) => void,
   ) {}
 
@@ -46,6 +49,7 @@ export class Meter implements FlightObserver {
   ended(turn: Turn, outcome: Outcome, nowMs: number): void {
     const { lane, number } = turn.stream.key;
     this.slotTime.ended(turn.written, nowMs);
+    this.watch.attemptEnded(turn, outcome, nowMs);
     increase(this.outcomes[lane], outcome.kind);
     if (outcome.kind === 'accepted') this.flowOf(turn, nowMs).sent += 1;
     if (outcome.kind !== 'throttled') return;
@@ -53,9 +57,18 @@ export class Meter implements FlightObserver {
     increase(this.throttles, number);
   }
 
+  failed({ key, failure }: StreamFailures): void {
+    this.roll(this.clock.elapsedMs());
+    const flow = this.open.get(key.id) ?? { ...newFlow(key), failures: [] };
+    const same = flow.failures?.find(([reason, , acceptedIn]) => reason === failure[0] && acceptedIn === failure[2]);
+    if (same) same[1] += failure[1];
+    else flow.failures?.push(failure);
+    this.open.set(key.id, flow);
+  }
+
   /** The notice of it does not say whose message it was. */
   throttledByWebhook(number: string): void {
-    this.now();
+    this.roll(this.clock.elapsedMs());
     const flow = { ...newFlow({ tenant: '', number, lane: 'bulk' }), throttles: 1 };
     this.open.set(flow, flow);
     increase(this.throttles, number);

@@ -3,13 +3,20 @@ import { LANES } from '../core/words.js';
 import type { Setback } from '../store/messages/counts.js';
 import { type Meter, WAIT_BOUNDS_MS } from './meter.js';
 import type { Monitor } from './monitor.js';
-import type { LaneStatus, NumberStatus, QueueStatus, Status } from './schemas/status.js';
-import { look, type Sight, statusOf } from './status.js';
+import {
+  type FailureStatus,
+  type LaneStatus,
+  MAX_LISTED,
+  type NumberStatus,
+  type QueueStatus,
+  type Status,
+} from './schemas/status.js';
+import { type Snapshot, statusOf, takeSnapshot } from './status.js';
 
 type Sample = [labels: Record<string, string>, value: number];
 
-interface Facts {
-  sight: Sight;
+interface Scraped {
+  snapshot: Snapshot;
   status: Status;
   meter: Meter;
   setbacks: Setback[];
@@ -17,17 +24,19 @@ interface Facts {
 
 const STANDINGS = { ready: 'ready', backing_off: 'backingOff', scheduled: 'scheduled', held: 'held' } as const;
 
-const byLane = (read: (lane: LaneStatus) => number) => (facts: Facts) =>
-  LANES.map((lane): Sample => [{ lane }, read(facts.status.lanes[lane])]);
-const byNumber = (read: (number: NumberStatus, facts: Facts) => number) => (facts: Facts) =>
-  facts.status.numbers.map((number): Sample => [{ number: number.name }, read(number, facts)]);
-const byQueue = (read: (queue: QueueStatus) => number) => (facts: Facts) =>
-  facts.status.queues.map((queue): Sample => [{ queue: queue.name }, read(queue)]);
-const ofNode = (read: (node: Status['nodes'][number]) => number) => (facts: Facts) =>
-  facts.status.nodes.filter(({ self }) => self).map((node): Sample => [{}, read(node)]);
+const byLane = (read: (lane: LaneStatus) => number) => (scraped: Scraped) =>
+  LANES.map((lane): Sample => [{ lane }, read(scraped.status.lanes[lane])]);
+const byNumber = (read: (number: NumberStatus, scraped: Scraped) => number) => (scraped: Scraped) =>
+  scraped.status.numbers.map((number): Sample => [{ number: number.name }, read(number, scraped)]);
+const byQueue = (read: (queue: QueueStatus) => number) => (scraped: Scraped) =>
+  scraped.status.queues.map((queue): Sample => [{ broker: queue.broker ?? '', queue: queue.name }, read(queue)]);
+const byReason = (labels: Sample[0], { reasons }: FailureStatus) =>
+  reasons.map(({ reason, share }): Sample => [{ ...labels, reason }, share]);
+const ofNode = (read: (node: Status['nodes'][number]) => number) => (scraped: Scraped) =>
+  scraped.status.nodes.filter(({ self }) => self).map((node): Sample => [{}, read(node)]);
 
 /** A name that ends in `_total` is a counter. Samples with the same labels are added up. */
-const METRICS: Record<string, [help: string, read: (facts: Facts) => Sample[]]> = {
+const METRICS: Record<string, [help: string, read: (scraped: Scraped) => Sample[]]> = {
   queued_messages: [
     'Queued messages, by what keeps them',
     ({ status }) =>
@@ -65,17 +74,31 @@ const METRICS: Record<string, [help: string, read: (facts: Facts) => Sample[]]> 
     'Queued messages of the tenant',
     ({ status }) => status.tenants.map(({ name, queued }) => [{ tenant: name }, queued]),
   ],
-  holds: ['Holds in force', ({ sight }) => sight.backlog.holds.map(({ scope, cause }) => [{ scope, cause }, 1])],
+  number_failure_ratio: [
+    'The share of the number’s messages that failed in the last five minutes, by reason',
+    ({ status }) => status.numbers.flatMap(({ name, failures }) => byReason({ number: name }, failures)),
+  ],
+  tenant_failure_ratio: [
+    'The share of the tenant’s messages that failed in the last five minutes, by reason',
+    ({ status }) => status.tenants.flatMap(({ name, failures }) => byReason({ tenant: name }, failures)),
+  ],
+  failing: [
+    'Tenants most of whose messages on a number fail',
+    ({ snapshot }) => snapshot.failing.slice(0, MAX_LISTED).map(({ tenant, number }) => [{ tenant, number }, 1]),
+  ],
+  unknown_messages: ['Stored messages that may or may not have been sent', ({ status }) => [[{}, status.unknown]]],
+  pauses: ['Pauses in force', ({ snapshot }) => [[{}, snapshot.monitor.engine.dispatcher.pauses.all.length]]],
+  holds: ['Holds in force', ({ snapshot }) => snapshot.backlog.holds.map(({ scope, cause }) => [{ scope, cause }, 1])],
   late_tenants: [
     'Tenants whose lane is missing its targetWait',
-    ({ sight }) =>
-      sight.reports.flatMap(({ episodes }) =>
+    ({ snapshot }) =>
+      snapshot.reports.flatMap(({ episodes }) =>
         episodes.map(({ lane, bottleneck }): Sample => [{ lane, bottleneck }, 1]),
       ),
   ],
   late_episodes_total: [
     'Times that this node found a tenant’s lane late',
-    ({ sight }) => LANES.map((lane) => [{ lane }, sight.monitor.lateness.begun[lane]]),
+    ({ snapshot }) => LANES.map((lane) => [{ lane }, snapshot.monitor.lateness.begun[lane]]),
   ],
   slots: ['This node’s slots', ofNode(({ slots }) => slots.size)],
   slots_max: ['What this node’s slots may grow to', ofNode(({ slots }) => slots.max)],
@@ -88,19 +111,24 @@ const METRICS: Record<string, [help: string, read: (facts: Facts) => Sample[]]> 
     'This node’s worst in the last few seconds',
     ofNode((node) => node.eventLoopDelayMs / 1000),
   ],
-  nodes: ['Living nodes', ({ sight }) => [[{}, sight.reports.length]]],
+  nodes: ['Living nodes', ({ snapshot }) => [[{}, snapshot.reports.length]]],
   broker_connected: ['Whether the queue is being consumed', byQueue(({ connected }) => Number(connected))],
+  broker_paused: ['Whether its tenant is at maxQueued', byQueue(({ paused }) => Number(paused))],
+  broker_rejected_total: ['Messages that were set aside', byQueue(({ rejected }) => rejected ?? 0)],
   broker_ready_messages: ['Messages waiting in the broker', byQueue(({ ready }) => ready ?? Number.NaN)],
   broker_unacknowledged_messages: ['Taken and not yet stored', byQueue(({ unacknowledged }) => unacknowledged)],
 };
 
 /** Prometheus text. The registry is filled for each scrape, so sending pays nothing for it, and a host's own is untouched. */
 export async function scrape(monitor: Monitor): Promise<string> {
-  const [sight, setbacks] = await Promise.all([look(monitor, undefined), monitor.engine.store.monitor.setbacks()]);
-  const facts = { sight, setbacks, status: statusOf(sight, false), meter: monitor.meter };
+  const [snapshot, setbacks] = await Promise.all([
+    takeSnapshot(monitor, undefined),
+    monitor.engine.store.monitor.setbacks(),
+  ]);
+  const scraped = { snapshot, setbacks, status: statusOf(snapshot, false), meter: monitor.meter };
   const registry = new Registry();
   for (const [name, [help, read]] of Object.entries(METRICS)) {
-    const samples = read(facts);
+    const samples = read(scraped);
     if (samples.length === 0) continue;
     const options = {
       name: `fairlane_${name}`,

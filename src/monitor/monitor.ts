@@ -7,16 +7,17 @@ import type { MessageView } from '../features/messages/schemas.js';
 import { Repeater } from '../runtime/repeater.js';
 import type { Engine } from '../service/engine.js';
 import { BacklogReader } from './backlog.js';
+import { RecentFailures } from './failures.js';
 import { Lateness } from './lateness.js';
-import { Ledger } from './ledger.js';
 import { LoopDelay } from './loop-delay.js';
 import { Meter } from './meter.js';
 import { obstacleAt } from './obstacles.js';
 import { Peers } from './peers.js';
+import { Recorder } from './recorder.js';
 import { ActiveNumbers, type NodeReport } from './report.js';
 import type { QueueStatus } from './schemas/status.js';
 import { SAMPLE_MS, StreamWatch } from './stream-watch.js';
-import { Traffic } from './traffic.js';
+import { type Flow, Traffic } from './traffic.js';
 
 const TICK_MS = 1000;
 /** A second ends, is published within the next, and is read within the one after. */
@@ -28,8 +29,9 @@ export class Monitor {
   readonly meter: Meter;
   readonly peers: Peers;
   readonly backlog: BacklogReader;
-  readonly ledger: Ledger;
+  readonly recorder: Recorder;
   readonly lateness = new Lateness();
+  readonly failures = new RecentFailures();
   private readonly watch: StreamWatch;
   private readonly active: ActiveNumbers;
   private readonly loopDelay = new LoopDelay();
@@ -47,20 +49,21 @@ export class Monitor {
     this.startedAt = isoTime(clock.nowMs());
     this.size = { slots: engine.settings.slots, changedAtMs: -Infinity, wantedAtMs: -Infinity };
     this.traffic = new Traffic(client.shared ? PEER_LAG_SECONDS : 0);
-    this.peers = new Peers(engine.store, this.traffic);
-    this.watch = new StreamWatch(dispatcher);
+    this.peers = new Peers(engine.store, this.addFlows);
+    this.watch = new StreamWatch(dispatcher, clock);
     this.active = new ActiveNumbers(engine);
     this.backlog = new BacklogReader(engine, () => this.blocks());
-    this.ledger = new Ledger(engine, this.watch.changes, this.lateness.alerts);
-    this.meter = new Meter(clock, (second, flows) => {
-      this.traffic.add(second, flows);
+    this.recorder = new Recorder(engine, this.watch.changes, this.lateness.alerts);
+    this.meter = new Meter(clock, this.watch, (second, flows) => {
+      this.addFlows(second, flows);
       this.active.note(flows);
       if (client.shared) this.peers.share(second, flows);
-      this.ledger.hasWorked = true;
+      this.recorder.hasWorked = true;
     });
     dispatcher.observer = this.meter;
     dispatcher.on('step', this.sampleSoon);
     client.on('notice', (notice) => {
+      if (notice.kind === 'failures') for (const count of notice.counts) this.meter.failed(count);
       if (notice.kind === 'inbound') this.active.note([notice]);
       if (notice.kind === 'trouble' && notice.outcome.kind === 'throttled' && this.sendsOn(notice.number))
         this.meter.throttledByWebhook(notice.number);
@@ -93,7 +96,12 @@ export class Monitor {
     let last: MessageView | undefined;
     for (const view of views) {
       if (view.waiting?.reason !== 'turn') continue;
-      if (last?.from === view.from && last.lane === view.lane && last.campaign === view.campaign) {
+      if (
+        last?.from === view.from &&
+        last.tenant === view.tenant &&
+        last.lane === view.lane &&
+        last.campaign === view.campaign
+      ) {
         view.waiting = last.waiting;
         continue;
       }
@@ -115,8 +123,13 @@ export class Monitor {
     clearInterval(this.ticker);
     clearTimeout(this.sampler);
     this.loopDelay.stop();
-    await Promise.all([this.exchange.stop(), this.ledger.stop()]);
+    await Promise.all([this.exchange.stop(), this.recorder.stop()]);
   }
+
+  private readonly addFlows = (second: number, flows: Flow[]): void => {
+    this.traffic.add(second, flows);
+    this.failures.add(second, flows);
+  };
 
   private readonly sampleSoon = (): void => {
     this.sampler ??= setTimeout(() => this.sample(), SAMPLE_MS);
@@ -126,11 +139,11 @@ export class Monitor {
     const nowMs = this.engine.clock.nowMs();
     this.sampler = undefined;
     if (this.watch.sample(nowMs)) {
-      this.ledger.hasWorked = true;
+      this.recorder.hasWorked = true;
       this.sampleSoon();
     }
     this.lateness.review(this.watch.waits(nowMs), this.engine.settings, nowMs);
-    if (this.lateness.alerts.length > 0) void this.ledger.flush();
+    if (this.lateness.alerts.length > 0) void this.recorder.flush();
   }
 
   private tick(): void {
@@ -141,6 +154,9 @@ export class Monitor {
     this.watch.commitsAreSlow = committing > connecting + provider;
     this.traffic.forgetOld(this.meter.now().second);
     this.lateness.endEpisodes(clock.nowMs());
+    // Every node knows of every failure, so the one that sends on the number raises the alert.
+    for (const alert of this.failures.review(clock.nowMs()))
+      if (this.sendsOn(alert.number)) this.recorder.alerts.push(alert);
     this.resize();
   }
 
@@ -159,7 +175,8 @@ export class Monitor {
     return new Map([...this.peers.blocks, ...this.watch.blocks()]);
   }
 
-  private obstacleTo({ from, lane }: MessageView): Block | undefined {
+  private obstacleTo({ tenant, from, lane }: MessageView): Block | undefined {
+    if (this.engine.dispatcher.pauses.covers({ tenant, number: from, lane })) return { reason: 'paused' };
     const scheduled = this.sendsOn(from) && this.engine.dispatcher.scheduler.numbers.get(from);
     return scheduled ? obstacleAt(this.engine, scheduled, lane) : this.peers.numbers.get(from)?.obstacles[lane];
   }

@@ -4,7 +4,7 @@ import { operation } from '../service/operation.js';
 import { explanationView } from './explanation.js';
 import { Explanation } from './schemas/explanation.js';
 import { Status, StatusQuery } from './schemas/status.js';
-import { look, statusOf } from './status.js';
+import { statusOf, takeSnapshot } from './status.js';
 
 const checkQuery = checker(StatusQuery);
 
@@ -18,7 +18,7 @@ export const monitorOperations = {
     response: Explanation,
     async run({ store, monitor }, caller, id: string): Promise<Explanation> {
       const ref = messageRef(caller, id);
-      await monitor.ledger.flush();
+      await monitor.recorder.flush();
       const evidence = await store.monitor.evidence(ref);
       monitor.showWait(evidence.view);
       return explanationView(evidence);
@@ -32,9 +32,9 @@ export const monitorOperations = {
     access: 'tenant',
     query: StatusQuery,
     response: Status,
-    async run({ monitor }, { tenant }, query: StatusQuery = {}): Promise<Status> {
+    async run({ monitor }, { tenant, key }, query: StatusQuery = {}): Promise<Status> {
       const { history = false } = checkQuery(query);
-      return statusOf(await look(monitor, tenant), history);
+      return statusOf(await takeSnapshot(monitor, tenant), history, key?.role);
     },
   }),
 

@@ -2,7 +2,7 @@ import type { Block } from '../core/campaign.js';
 import { LANES } from '../core/words.js';
 import type { Store } from '../service/queries/store.js';
 import type { NodeReport, NumberReport } from './report.js';
-import { busiest, type Flow, type Traffic } from './traffic.js';
+import { busiest, type Flow } from './traffic.js';
 
 /** Of each list in a report, so that its size does not follow the number of tenants. */
 const MOST_PUBLISHED = 500;
@@ -24,7 +24,7 @@ export class Peers {
 
   constructor(
     private readonly store: Store,
-    private readonly traffic: Traffic,
+    private readonly addFlows: (second: number, flows: Flow[]) => void,
   ) {}
 
   share(second: number, flows: Flow[]): void {
@@ -37,7 +37,7 @@ export class Peers {
     for (const { node, seconds } of reports) {
       for (const [second, flows] of seconds) {
         if (second <= (this.heardUntil.get(node.id) ?? 0)) continue;
-        this.traffic.add(second, flows);
+        this.addFlows(second, flows);
         this.heardUntil.set(node.id, second);
       }
     }

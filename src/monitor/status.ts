@@ -1,10 +1,12 @@
 import { describeHold, type Hold, isOnOneNumber } from '../core/hold.js';
 import { numbersOfAccount, numbersOfTenant } from '../core/lookups.js';
-import type { NumberSettings, Settings } from '../core/settings.js';
+import type { NumberSettings, Role, Settings } from '../core/settings.js';
 import { isoTime } from '../core/time.js';
 import { type Lane, perLane } from '../core/words.js';
+import { pauseViews } from '../features/pauses/view.js';
 import { VERSION } from '../version.js';
 import type { Backlog } from './backlog.js';
+import type { FailingEpisode } from './failures.js';
 import { describeEpisode, type Episode } from './lateness.js';
 import type { Monitor } from './monitor.js';
 import { firstOf, top } from './ranking.js';
@@ -28,7 +30,7 @@ const TROUBLE = 1e15;
 const TRAFFIC = 1e9;
 
 /** One moment, as one tenant may see it or, without `tenant`, the admin. */
-export interface Sight {
+export interface Snapshot {
   monitor: Monitor;
   settings: Settings;
   tenant: string | undefined;
@@ -39,9 +41,10 @@ export interface Sight {
   reports: NodeReport[];
   second: number;
   flows: Flow[];
+  failing: FailingEpisode[];
 }
 
-export async function look(monitor: Monitor, tenant: string | undefined): Promise<Sight> {
+export async function takeSnapshot(monitor: Monitor, tenant: string | undefined): Promise<Snapshot> {
   const backlog = await monitor.backlog.read(tenant);
   const reports = [monitor.report(tenant), ...monitor.peers.reports];
   const { settings } = monitor.engine;
@@ -56,11 +59,12 @@ export async function look(monitor: Monitor, tenant: string | undefined): Promis
     sharedAccounts: new Set(held.filter(isShared)),
     reports,
     ...monitor.meter.now(),
+    failing: [...monitor.failures.episodes.values()].filter((episode) => isOf(episode, tenant)),
   };
 }
 
-export function statusOf(sight: Sight, withHistory: boolean): Status {
-  const { monitor, settings, tenant, backlog, reports, second } = sight;
+export function statusOf(snapshot: Snapshot, withHistory: boolean, role: Role = 'full'): Status {
+  const { monitor, settings, tenant, backlog, reports, second, failing } = snapshot;
   const admin = tenant === undefined;
   const numbers = admin ? firstOf(settings.numbers.values(), MOST_SENDERS) : numbersOfTenant(settings.numbers, tenant);
   const holds = admin ? backlog.holds : [...new Set(numbers.flatMap(({ name }) => backlog.holdsOn(name)))];
@@ -73,23 +77,31 @@ export function statusOf(sight: Sight, withHistory: boolean): Status {
     version: VERSION,
     caller: {
       admin,
+      role,
       tenant: tenant ?? null,
       numbers: numbers
         .slice(0, MOST_SENDERS)
         .map(({ name, tenants }) => ({ name, tenants: admin ? tenants.slice(0, MAX_LISTED) : [tenant] })),
     },
-    lanes: perLane((lane) => laneStatus(sight, lane)),
+    lanes: perLane((lane) => laneStatus(snapshot, lane)),
     history: withHistory ? monitor.traffic.history(tenant, second) : [],
-    numbers: numberStatuses(sight, admin ? [...new Set([...numbers, ...notableNumbers(sight)])] : numbers),
-    tenants: tenantStatuses(sight),
-    holds: listedHolds.map((hold) => holdStatus(sight, hold)),
-    alerts: [...listedHolds.map((hold) => holdAlert(sight, hold)), ...worst.map(lateAlert)].slice(0, MAX_LISTED),
-    queues: queueStatuses(sight),
+    numbers: numberStatuses(snapshot, admin ? [...new Set([...numbers, ...notableNumbers(snapshot)])] : numbers),
+    tenants: tenantStatuses(snapshot),
+    holds: listedHolds.map((hold) => holdStatus(snapshot, hold)),
+    pauses: pauseViews(monitor.engine.dispatcher.pauses.all, settings, tenant).slice(0, MAX_LISTED),
+    failures: monitor.failures.of(tenant, undefined),
+    unknown: backlog.unknown,
+    alerts: [
+      ...listedHolds.map((hold) => holdAlert(snapshot, hold)),
+      ...failing.slice(0, MAX_LISTED).map((episode) => failingAlert(snapshot, episode)),
+      ...worst.map(lateAlert),
+    ].slice(0, MAX_LISTED),
+    queues: queueStatuses(snapshot),
     totals: {
       numbers: admin ? settings.numbers.size : numbers.length,
       tenants: admin ? settings.tenants.size : 1,
       holds: holds.length,
-      alerts: holds.length + episodes.length,
+      alerts: holds.length + failing.length + episodes.length,
     },
     slots: admin ? slotsOf(nodes.map(({ slots }) => slots)) : null,
     nodes: nodes.slice(0, MAX_LISTED),
@@ -97,7 +109,7 @@ export function statusOf(sight: Sight, withHistory: boolean): Status {
   };
 }
 
-function laneStatus({ monitor, settings, tenant, backlog, reports, second, flows }: Sight, lane: Lane): LaneStatus {
+function laneStatus({ monitor, settings, tenant, backlog, reports, second, flows }: Snapshot, lane: Lane): LaneStatus {
   const depth = backlog.lanes[lane];
   const waits = reports.flatMap((report) => report.waits.filter((wait) => wait.lane === lane && isOf(wait, tenant)));
   const [oldest] = top(waits, 1, ({ waitMs }) => waitMs);
@@ -112,24 +124,26 @@ function laneStatus({ monitor, settings, tenant, backlog, reports, second, flows
 }
 
 /** All that could rank above a quiet number. */
-function notableNumbers({ settings: { numbers }, backlog, reports }: Sight): NumberSettings[] {
+function notableNumbers({ settings: { numbers }, backlog, reports, failing }: Snapshot): NumberSettings[] {
   const accounts = new Set(backlog.holds.flatMap((hold) => (isOnOneNumber(hold) ? [] : hold.account)));
   const names = [
     ...reports.flatMap((report) => report.numbers.map(({ name }) => name)),
     ...backlog.holds.filter(isOnOneNumber).map(({ subject }) => subject),
     ...backlog.fullest.numbers,
+    ...failing.map(({ number }) => number),
   ];
   const held = [...accounts].flatMap((account) => numbersOfAccount(numbers, account).slice(0, MAX_LISTED));
   return [...held, ...names.flatMap((name) => numbers.get(name) ?? [])];
 }
 
-function numberStatuses(sight: Sight, numbers: NumberSettings[]): NumberStatus[] {
-  const { monitor, tenant, backlog, reports, second, flows } = sight;
+function numberStatuses(snapshot: Snapshot, numbers: NumberSettings[]): NumberStatus[] {
+  const { monitor, tenant, backlog, reports, second, flows } = snapshot;
   const live = new Map(reports.flatMap((report) => report.numbers).map((number) => [number.name, number]));
   const ownRates = tenant === undefined ? undefined : monitor.traffic.ratesBy('number', tenant, second);
   const usedOf = (name: string): number => (ownRates ? ownRates.get(name) : live.get(name)?.used) ?? 0;
+  const failing = new Set(snapshot.failing.map(({ number }) => number));
   const scoreOf = ({ name, rate }: NumberSettings): number => {
-    const isTroubled = backlog.holdsOn(name).length > 0 || (live.get(name)?.limit ?? rate) < rate;
+    const isTroubled = failing.has(name) || backlog.holdsOn(name).length > 0 || (live.get(name)?.limit ?? rate) < rate;
     return Number(isTroubled) * TROUBLE + usedOf(name) * TRAFFIC + (backlog.queuedByNumber.get(name) ?? 0);
   };
   return top(numbers, MAX_LISTED, scoreOf).map(({ name, account, rate }) => ({
@@ -144,24 +158,41 @@ function numberStatuses(sight: Sight, numbers: NumberSettings[]): NumberStatus[]
     holds: backlog
       .holdsOn(name)
       .slice(0, MAX_LISTED)
-      .map((hold) => holdStatus(sight, hold)),
+      .map((hold) => holdStatus(snapshot, hold)),
+    failures: monitor.failures.of(tenant, name),
   }));
 }
 
-function tenantStatuses({ monitor, settings, tenant, backlog, second }: Sight): TenantStatus[] {
+function tenantStatuses({ monitor, settings, tenant, backlog, second, ...snapshot }: Snapshot): TenantStatus[] {
+  const failing = new Set(snapshot.failing.map((episode) => episode.tenant));
   const rates = monitor.traffic.ratesBy('tenant', tenant, second);
   const whole = [...rates.values()].reduce((sum, rate) => sum + rate, 0);
-  const notable = [...firstOf(settings.tenants.keys(), MAX_LISTED), ...rates.keys(), ...backlog.fullest.tenants];
+  const notable = [
+    ...firstOf(settings.tenants.keys(), MAX_LISTED),
+    ...rates.keys(),
+    ...backlog.fullest.tenants,
+    ...failing,
+  ];
   const names = tenant === undefined ? new Set(notable.filter((name) => settings.tenants.has(name))) : [tenant];
   const queuedOf = (name: string): number => backlog.queuedByTenant.get(name) ?? 0;
-  return top(names, MAX_LISTED, (name) => (rates.get(name) ?? 0) * TRAFFIC + queuedOf(name)).map((name) => {
+  const scoreOf = (name: string): number =>
+    Number(failing.has(name)) * TROUBLE + (rates.get(name) ?? 0) * TRAFFIC + queuedOf(name);
+  return top(names, MAX_LISTED, scoreOf).map((name) => {
     const sentPerSecond = rates.get(name) ?? 0;
     const share = tenant === undefined ? sentPerSecond / (whole || 1) : null;
-    return { name, weight: settings.tenants.get(name)?.weight ?? 0, queued: queuedOf(name), sentPerSecond, share };
+    const weight = settings.tenants.get(name)?.weight ?? 0;
+    return {
+      name,
+      weight,
+      queued: queuedOf(name),
+      sentPerSecond,
+      share,
+      failures: monitor.failures.of(name, undefined),
+    };
   });
 }
 
-function holdStatus({ sharedAccounts }: Sight, { sinceMs, scope, account, cause, code, ...hold }: Hold): HoldStatus {
+function holdStatus({ sharedAccounts }: Snapshot, { sinceMs, scope, account, cause, code, ...hold }: Hold): HoldStatus {
   const isHidden = scope === 'template' && sharedAccounts.has(account);
   const subject = isHidden ? '' : hold.subject;
   const what = describeHold({ scope, account, subject });
@@ -169,10 +200,16 @@ function holdStatus({ sharedAccounts }: Sight, { sinceMs, scope, account, cause,
   return { scope, account, subject, cause, code, since: isoTime(sinceMs), message };
 }
 
-function holdAlert(sight: Sight, hold: Hold): AlertStatus {
-  const { message, since } = holdStatus(sight, hold);
+function holdAlert(snapshot: Snapshot, hold: Hold): AlertStatus {
+  const { message, since } = holdStatus(snapshot, hold);
   const number = isOnOneNumber(hold) ? hold.subject : null;
   return { kind: 'hold', message, since, tenant: null, lane: null, number, bottleneck: 'held' };
+}
+
+function failingAlert({ monitor }: Snapshot, episode: FailingEpisode): AlertStatus {
+  const { tenant, number, sinceMs } = episode;
+  const message = monitor.failures.describe(episode);
+  return { kind: 'failing', message, since: isoTime(sinceMs), tenant, lane: null, number, bottleneck: null };
 }
 
 function lateAlert(episode: Episode): AlertStatus {
@@ -181,13 +218,15 @@ function lateAlert(episode: Episode): AlertStatus {
 }
 
 /** Every node consumes every queue, and all see the same backlog in the broker. */
-function queueStatuses({ reports, tenant }: Sight): QueueStatus[] {
+function queueStatuses({ reports, tenant }: Snapshot): QueueStatus[] {
   const queues = new Map<string, QueueStatus>();
   for (const queue of reports.flatMap((report) => report.queues).filter((each) => isOf(each, tenant))) {
-    const known = queues.get(queue.name);
-    queues.set(queue.name, {
+    const known = queues.get(`${queue.broker} ${queue.name}`);
+    queues.set(`${queue.broker} ${queue.name}`, {
       ...queue,
       connected: queue.connected || (known?.connected ?? false),
+      paused: queue.paused || (known?.paused ?? false),
+      rejected: (queue.rejected ?? 0) + (known?.rejected ?? 0),
       ready: known?.ready ?? queue.ready,
       unacknowledged: queue.unacknowledged + (known?.unacknowledged ?? 0),
     });

@@ -1,8 +1,11 @@
 import type { Block } from '../core/campaign.js';
 import { isIntended } from '../core/explain.js';
+import type { Outcome } from '../core/outcome.js';
+import type { Stream, Turn } from '../core/scheduler/parts.js';
 import type { Lane, WaitReason } from '../core/words.js';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import type { Reading } from '../dispatch/read-ahead.js';
+import type { Clock } from '../runtime/clock.js';
 import type { StreamRecord } from '../store/messages/streams.js';
 import type { StreamCause } from './queries/causes.js';
 import type { Bottleneck } from './schemas/status.js';
@@ -12,6 +15,8 @@ export const SAMPLE_MS = 250;
 /** A busy stream flaps between these, so one gives way to another only when it has not been seen for a while. */
 const FLAPPING = new Set<WaitReason | ''>(['', 'turn', 'slots', 'number_rate', 'account_rate']);
 const DAMPING_MS = 2000;
+/** A probe that failed is back in its stream well within this time. */
+const REQUEUE_MS = 2000;
 
 /** A stream with messages that should be going now. */
 export interface StreamWait {
@@ -30,6 +35,14 @@ interface Watched {
   freedAtMs: number;
 }
 
+/** A stream whose latest attempts were all turned back. */
+interface Stuck {
+  stream: Stream;
+  /** When the first of those messages fell due. */
+  dueMs: number;
+  triedAtMs: number;
+}
+
 /** Samples what each stream is waiting for. Only changes are recorded, so the cost follows streams and not messages. */
 export class StreamWatch {
   /** To be stored. */
@@ -37,8 +50,20 @@ export class StreamWatch {
   /** While this holds, a want of slots is put down to the store. */
   commitsAreSlow = false;
   private readonly watched = new Map<number, Watched>();
+  private readonly stuck = new Map<number, Stuck>();
 
-  constructor(private readonly dispatcher: Dispatcher) {}
+  constructor(
+    private readonly dispatcher: Dispatcher,
+    private readonly clock: Clock,
+  ) {}
+
+  /** A probe that fails is queued again as due now. Without this, each would make the stream's wait start anew. */
+  attemptEnded({ stream, dueAtMs = Infinity }: Turn, { kind }: Outcome, triedAtMs: number): void {
+    const { id } = stream.key;
+    if (kind === 'held' || kind === 'unsent')
+      this.stuck.set(id, { stream, dueMs: Math.min(dueAtMs, this.stuck.get(id)?.dueMs ?? Infinity), triedAtMs });
+    else if (this.stuck.size > 0) this.stuck.delete(id);
+  }
 
   /** Returns whether anything could change without a step of the dispatcher. */
   sample(nowMs: number): boolean {
@@ -47,7 +72,11 @@ export class StreamWatch {
       if (this.watched.has(id) || !this.causeOf(reading)) continue;
       this.watched.set(id, { cause: '', causedAtMs: 0, confirmedAtMs: 0, freedAtMs: nowMs });
     }
-    let isLive = false;
+    for (const [id, { stream, triedAtMs }] of this.stuck) {
+      const mayBeProbing = stream.queue.number.slots.total > 0 || this.clock.elapsedMs() - triedAtMs < REQUEUE_MS;
+      if (!readings.has(id) && !mayBeProbing) this.stuck.delete(id);
+    }
+    let isLive = [...this.stuck.keys()].some((id) => !readings.has(id));
     for (const [id, watched] of this.watched) {
       const reading = readings.get(id);
       this.observe(id, watched, reading ? this.causeOf(reading) : '', nowMs);
@@ -65,7 +94,8 @@ export class StreamWatch {
       const watched = this.watched.get(id);
       const { tenant, number, lane, campaign } = reading.stream.key as StreamRecord;
       const freedAtMs = watched && !isIntended(watched.cause) ? watched.freedAtMs : nowMs;
-      const dueMs = Math.max(reading.oldestDueMs ?? freedAtMs, reading.stream.heads.at(-1)?.dueAtMs ?? 0);
+      const headDueMs = Math.max(reading.oldestDueMs ?? freedAtMs, reading.stream.heads.at(-1)?.dueAtMs ?? 0);
+      const dueMs = Math.min(headDueMs, this.stuck.get(id)?.dueMs ?? Infinity);
       const waitMs = Math.max(0, nowMs - (campaign === 0 ? dueMs : Math.max(dueMs, freedAtMs)));
       const cause = watched?.cause && FLAPPING.has(present) && FLAPPING.has(watched.cause) ? watched.cause : present;
       waits.push({ tenant, number, lane, waitMs, cause: cause === 'slots' && this.commitsAreSlow ? 'store' : cause });

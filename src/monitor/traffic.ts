@@ -1,6 +1,7 @@
 import type { StreamKey } from '../core/scheduler/parts.js';
 import { isoTime } from '../core/time.js';
 import { type Lane, perLane } from '../core/words.js';
+import type { FailureCount } from './queries/failures.js';
 import type { HistoryPoint } from './schemas/status.js';
 import { mergeInto, quantileMs, type Sketch } from './sketch.js';
 
@@ -20,6 +21,7 @@ interface Tally {
 /** What one stream did in one second. */
 export interface Flow extends Tally, Omit<StreamKey, 'id'> {
   throttles: number;
+  failures?: FailureCount[];
 }
 
 interface Second {
@@ -116,10 +118,10 @@ export function newFlow({ tenant, number, lane }: Omit<StreamKey, 'id'>): Flow {
   return { tenant, number, lane, sent: 0, throttles: 0, waits: [] };
 }
 
-/** The busiest flows. The others are merged into one a lane, of no tenant or number, so that the totals hold. */
+/** The failing and the busiest flows. The others are merged into one a lane, of no tenant or number, so that the totals hold. */
 export function busiest(flows: Flow[], most: number): Flow[] {
   if (flows.length <= most) return flows;
-  const sorted = flows.toSorted((a, b) => b.sent - a.sent);
+  const sorted = flows.toSorted((a, b) => Number(!a.failures) - Number(!b.failures) || b.sent - a.sent);
   const rest = perLane((lane) => newFlow({ tenant: ALL, number: '', lane }));
   const merged = Object.values(rest);
   for (const flow of sorted.splice(most - merged.length)) addUp(rest[flow.lane], flow);

@@ -3,6 +3,7 @@ import type { CauseChange } from '../../core/explain.js';
 import { showLife } from '../../dispatch/queries/downtimes.js';
 import type { RowWrite } from '../../store/database.js';
 import { procedure } from '../../store/procedure.js';
+import { raw, sql } from '../../store/sql.js';
 
 const PRUNED_AT_ONCE = 500;
 
@@ -30,11 +31,8 @@ export const pruneCauses = procedure(
     // A message that retention still keeps may have waited for a campaign's whole life before it settled.
     const beforeMs = nowMs - settings.retentionMs - DEFAULT_CAMPAIGN_LIFE_MS;
     const prune = (table: string, key: string): Promise<number> =>
-      db.run(
-        `DELETE FROM ${table} WHERE (${key}, at) IN
-          (SELECT ${key}, at FROM ${table} WHERE at < ? ORDER BY at LIMIT ${PRUNED_AT_ONCE})`,
-        beforeMs,
-      );
+      db.run(sql`DELETE FROM ${raw(table)} WHERE (${raw(key)}, at) IN
+        (SELECT ${raw(key)}, at FROM ${raw(table)} WHERE at < ${beforeMs} ORDER BY at LIMIT ${PRUNED_AT_ONCE})`);
     return (
       (await prune('causes', 'stream')) + (await prune('downtimes', 'account')) + (await prune('lives', 'node')) > 0
     );

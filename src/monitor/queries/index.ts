@@ -2,4 +2,4 @@ export { alert } from './alerts.js';
 export { pruneCauses, recordCauses } from './causes.js';
 export { depths, holds } from './depths.js';
 export { evidence } from './evidence.js';
-export { exchangeReports, setbacks } from './reports.js';
+export { exchangeReports, setbacks, unknown } from './reports.js';

@@ -1,12 +1,14 @@
 import type { Setback } from '../../store/messages/counts.js';
 import { procedure } from '../../store/procedure.js';
+import { NOTHING, sql } from '../../store/sql.js';
 
 /** Publishes this node's report, and returns those of the other living nodes. */
 export const exchangeReports = procedure(
   async ({ db, session, nowMs }, report: string): Promise<string[]> => {
-    await db.run('UPDATE nodes SET report = ? WHERE id = ?', report, session.node);
-    const sql = 'SELECT report FROM nodes WHERE id <> ? AND expires_at > ? AND report IS NOT NULL';
-    return (await db.tuples<[string]>(sql, session.node, await db.clockMs(nowMs))).flat();
+    await db.run(sql`UPDATE nodes SET report = ${report} WHERE id = ${session.node}`);
+    const others = await db.tuples<[string]>(sql`SELECT report FROM nodes
+      WHERE id <> ${session.node} AND expires_at > ${await db.clockMs(nowMs)} AND report IS NOT NULL`);
+    return others.flat();
   },
   { background: true },
 );
@@ -15,3 +17,15 @@ export const exchangeReports = procedure(
 export const setbacks = procedure(async ({ session }): Promise<Setback[]> => [...session.setbacks.values()], {
   background: true,
 });
+
+/** How many stored messages are `unknown`. */
+export const unknown = procedure(
+  async ({ db }, tenant: string | undefined): Promise<number> => {
+    const own = tenant === undefined ? NOTHING : sql`AND stream IN (SELECT id FROM streams WHERE tenant = ${tenant})`;
+    const [sum] = await db.tuples<[number | null]>(
+      sql`SELECT CAST(SUM(n) AS BIGINT) FROM counts WHERE state = 'unknown' ${own}`,
+    );
+    return sum?.[0] ?? 0;
+  },
+  { background: true, owner: (tenant) => tenant },
+);

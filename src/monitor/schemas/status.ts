@@ -1,6 +1,8 @@
 import { type Static, type TSchema, Type } from '@sinclair/typebox';
 import { HOLD_SCOPES } from '../../core/hold.js';
+import { ROLES } from '../../core/settings.js';
 import { LANES, WAIT_REASONS } from '../../core/words.js';
+import { PauseView } from '../../features/pauses/schemas.js';
 import { Fields, Nullable, Time } from '../../schema/common.js';
 import { oneOf } from '../../schema/scalars.js';
 
@@ -26,7 +28,7 @@ export const LaneStatus = Type.Object({
   ready: Count('Due, and waiting for a token or a slot'),
   backingOff: Count('Put off singly: a retry, the recipient’s limit, the conversation’s order or an upload'),
   scheduled: Count('Not due yet, in a draft, or outside the send window'),
-  held: Count('Under a hold or the daily limit, or in a paused campaign'),
+  held: Count('Under a hold or the daily limit, or paused'),
   inFlight: Type.Integer(),
   oldestWaitMs: Amount('Of the messages that should be going now; 0 if there are none'),
   waitingFor: Nullable(Bottleneck),
@@ -54,6 +56,19 @@ export const HoldStatus = Type.Object({
 });
 export type HoldStatus = Static<typeof HoldStatus>;
 
+export const FailureStatus = Type.Object(
+  {
+    total: Count('Messages that the provider accepted, or that failed before it did'),
+    failed: Type.Integer(),
+    share: Amount('From 0 to 1'),
+    reasons: Type.Array(Type.Object({ reason: Type.String(), count: Type.Integer(), share: Type.Number() }), {
+      description: 'The commonest first. Each share is of the total.',
+    }),
+  },
+  { description: 'In the last five minutes. A tenant sees its own.' },
+);
+export type FailureStatus = Static<typeof FailureStatus>;
+
 export const NumberStatus = Type.Object({
   name: Type.String(),
   account: Type.String(),
@@ -64,6 +79,7 @@ export const NumberStatus = Type.Object({
   throttles: Count('Since the running nodes started'),
   queued: Type.Integer(),
   holds: Type.Array(HoldStatus),
+  failures: FailureStatus,
 });
 export type NumberStatus = Static<typeof NumberStatus>;
 
@@ -73,6 +89,7 @@ export const TenantStatus = Type.Object({
   queued: Type.Integer(),
   sentPerSecond: Type.Number(),
   share: Nullable(Amount('Its part of all that is being sent, from 0 to 1. For the admin only.')),
+  failures: FailureStatus,
 });
 export type TenantStatus = Static<typeof TenantStatus>;
 
@@ -88,13 +105,13 @@ export const SlotStatus = Type.Object({
 export type SlotStatus = Static<typeof SlotStatus>;
 
 export const AlertStatus = Type.Object({
-  kind: oneOf(['late', 'hold']),
+  kind: oneOf(['late', 'hold', 'failing', 'quality', 'store_damaged']),
   message: Type.String(),
   since: Time,
   tenant: Nullable(Type.String()),
   lane: Nullable(oneOf(LANES)),
   number: Nullable(Type.String()),
-  bottleneck: Bottleneck,
+  bottleneck: Nullable(Bottleneck),
 });
 export type AlertStatus = Static<typeof AlertStatus>;
 
@@ -126,6 +143,7 @@ export const Status = Type.Object({
   version: Type.String(),
   caller: Type.Object({
     admin: Type.Boolean(),
+    role: oneOf(ROLES),
     tenant: Nullable(Type.String()),
     numbers: Type.Array(Type.Object({ name: Type.String(), tenants: Type.Array(Type.String()) }), {
       description: 'The first 200 numbers that it may send from, each with the first tenants that it may send as',
@@ -134,8 +152,11 @@ export const Status = Type.Object({
   lanes: PerLane(LaneStatus),
   history: Type.Array(HistoryPoint, { description: 'A point a second, oldest first. Empty unless asked for.' }),
   numbers: Type.Array(NumberStatus, { description: 'Troubled ones first, then the busiest' }),
-  tenants: Type.Array(TenantStatus, { description: 'The busiest first' }),
+  tenants: Type.Array(TenantStatus, { description: 'Failing ones first, then the busiest' }),
   holds: Type.Array(HoldStatus),
+  pauses: Type.Array(PauseView),
+  failures: FailureStatus,
+  unknown: Count('Stored messages of which nobody knows whether they were sent'),
   alerts: Type.Array(AlertStatus, { description: 'Those that have not ended' }),
   queues: Type.Array(QueueStatus),
   totals: Type.Object({

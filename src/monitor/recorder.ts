@@ -10,8 +10,8 @@ const ALERTS_AT_ONCE = 100;
 /** While the store is down, the oldest are dropped beyond this many. */
 const MOST_UNWRITTEN = 100_000;
 
-/** Takes causes and alerts to the store, behind dispatch. With no work and no news, it writes nothing. */
-export class Ledger {
+/** Takes causes and alerts to the store, behind dispatch. With no work and no change, it writes nothing. */
+export class Recorder {
   /** Set it to leave a sign of life with the next write. */
   hasWorked = true;
   private readonly writer = new Repeater(WRITE_EVERY_MS, () => this.write());
@@ -20,7 +20,7 @@ export class Ledger {
   constructor(
     private readonly context: Context,
     private readonly causes: StreamCause[],
-    private readonly alerts: TenantAlert[],
+    readonly alerts: TenantAlert[],
   ) {
     this.pruner = new Repeater(PRUNE_EVERY_MS, () => context.store.monitor.pruneCauses());
     void this.writer.run();
@@ -38,17 +38,17 @@ export class Ledger {
 
   private async write(): Promise<boolean> {
     const { monitor } = this.context.store;
-    if (this.alerts.length > 0) await handOver(this.alerts, ALERTS_AT_ONCE, monitor.alert);
+    if (this.alerts.length > 0) await storeSome(this.alerts, ALERTS_AT_ONCE, monitor.alert);
     if (this.causes.length > 0 || this.hasWorked) {
       this.hasWorked = false;
-      await handOver(this.causes, CAUSES_AT_ONCE, monitor.recordCauses);
+      await storeSome(this.causes, CAUSES_AT_ONCE, monitor.recordCauses);
     }
     return this.causes.length + this.alerts.length > 0;
   }
 }
 
 /** Items leave the list only once they are stored. */
-async function handOver<Item>(items: Item[], most: number, store: (chunk: Item[]) => Promise<void>): Promise<void> {
+async function storeSome<Item>(items: Item[], most: number, store: (chunk: Item[]) => Promise<void>): Promise<void> {
   items.splice(0, items.length - MOST_UNWRITTEN);
   const chunk = items.slice(0, most);
   await store(chunk);
