@@ -47,11 +47,24 @@ export interface NumberFacts {
   throughput: string | null;
   /** Messages a second. */
   rate: number | null;
-  /** People a day. Null too where there is no limit. */
+  /** People a day. Null too where there is no limit. Read the latest from `KnownNumber.limit`. */
   messagingLimit: number | null;
   quality: Quality | null;
-  /** The URL that takes the number's webhooks in place of the app's. */
-  callbackOverride: string | null;
+  /** Whether a callback override sends the number's webhooks past fairlane. */
+  callbackOverridden: boolean;
+}
+
+/** The stored copy for one phone number id. */
+export interface KnownNumber {
+  phoneNumberId: string;
+  /** From the last look-up that was answered. */
+  facts: NumberFacts | null;
+  checkedAtMs: number | null;
+  /** When the messaging limit was last stated, by a look-up or by a webhook. */
+  limit: { recipients: number | null; atMs: number } | null;
+  triedAtMs: number;
+  /** Why the last look-up failed. */
+  problem: string | null;
 }
 
 export function hasFallen(before: Quality | null, after: Quality | null): boolean {

@@ -61,7 +61,7 @@ export type AccountUpdate =
   /** Null where there is no limit, or its tier is one that we do not know. */
   | { kind: 'limit'; messagingLimit: number | null }
   /** The throughput or quality of a number has changed. The webhook does not say to what. */
-  | { kind: 'number'; phoneNumber: string | undefined }
+  | { kind: 'number'; phoneNumber: string | undefined; event: string }
   /** Trouble that names no message: a throttle of the number, a restricted account. */
   | { kind: 'trouble'; outcome: Extract<Outcome, { kind: 'throttled' | 'held' }> }
   | { kind: 'restored' }
@@ -69,7 +69,9 @@ export type AccountUpdate =
   | {
       kind: 'advice';
       message: string;
-      /** The same without a template's name. */
+      /** With this, the message completes "The template …". */
+      template?: TemplateName;
+      /** @deprecated */
       unnamed?: string;
     };
 

@@ -4,6 +4,7 @@ import type { MockOptions } from './options.js';
 import { digitsOf } from './people.js';
 
 const DEFAULT_WABA_ID = '100000000000001';
+const DEFAULT_PORTFOLIO_ID = '500000000000001';
 const DEFAULT_DISPLAY_NUMBER = '+1 555-010-0000';
 const DEFAULT_FIELDS = ['verified_name', 'display_phone_number', 'quality_rating', 'platform_type', 'throughput'];
 const APP = { id: '400000000000001', name: 'Mock app' };
@@ -73,6 +74,7 @@ function allDetails(options: MockOptions, id: string): Json {
     name_status: 'APPROVED',
     code_verification_status: 'VERIFIED',
     platform_type: 'CLOUD_API',
+    is_on_biz_app: number.coexistence ?? false,
     display_phone_number: number.displayPhoneNumber ?? DEFAULT_DISPLAY_NUMBER,
     quality_rating: number.quality ?? 'GREEN',
     throughput: { level: number.throughputLevel ?? 'STANDARD' },
@@ -83,6 +85,7 @@ function allDetails(options: MockOptions, id: string): Json {
       entities: [
         { entity_type: 'PHONE_NUMBER', id, can_send_message: health },
         { entity_type: 'WABA', id: wabaId, can_send_message: 'AVAILABLE' },
+        { entity_type: 'BUSINESS', id: number.portfolioId ?? DEFAULT_PORTFOLIO_ID, can_send_message: 'AVAILABLE' },
         { entity_type: 'APP', id: APP.id, can_send_message: 'AVAILABLE' },
       ],
     },

@@ -26,6 +26,8 @@ const status = oneOf('sent', 'delivered', 'read', 'played', 'failed');
 const numberSchema = settings({
   rate,
   wabaId: Type.String(),
+  portfolioId: Type.String(),
+  coexistence: Type.Boolean(),
   displayPhoneNumber: Type.String(),
   throughputLevel: Type.String(),
   messagingLimit: Type.String(),

@@ -7,6 +7,7 @@ import { EventDelivery } from '../features/events/delivery.js';
 import { Uploads } from '../features/media/uploads.js';
 import { retentionChores } from '../features/privacy/retention.js';
 import type { AskProvider } from '../features/provider/ask.js';
+import { ProviderCopy } from '../features/provider/copy.js';
 import { Directory } from '../features/tenants/directory.js';
 import { Clock } from '../runtime/clock.js';
 import { type Context, endpointFor, type Log } from '../runtime/context.js';
@@ -23,7 +24,6 @@ import type { Store } from './queries/store.js';
 const SWEEP_EVERY_MS = 1000;
 /** Notices between nodes can be lost. */
 const DIRECTORY_POLL_MS = 500;
-const OUTBOX_POLL_MS = 10_000;
 const HEALTH_CHECK_TIMEOUT_MS = 5000;
 
 /** The two ends at which an engine meets the world. A simulation replaces them. */
@@ -46,13 +46,14 @@ export class Engine implements Context {
   readonly store: Store;
   readonly dispatcher: Dispatcher;
   readonly directory: Directory;
+  readonly provider: ProviderCopy;
+  readonly delivery = new EventDelivery(this);
   private ownership: Ownership | undefined;
   private readonly uploads: Uploads;
-  private readonly delivery = new EventDelivery(this, () => this.installation);
   private readonly chores: Repeater[];
   private readonly retention = retentionChores(this);
   private readonly directoryPoll = new Repeater(DIRECTORY_POLL_MS, () => this.pollDirectory());
-  private installation = '';
+  installation = '';
   private watching = false;
   /** The settings that the store's thread is known to have. */
   private inStore: Settings | undefined;
@@ -75,12 +76,12 @@ export class Engine implements Context {
     this.dispatcher.configure(changeBetween(undefined, settings));
     this.uploads = new Uploads(this, this.graph, this.dispatcher.reactions);
     this.directory = new Directory(this);
+    this.provider = new ProviderCopy(this, wiring.askProvider ?? ((...call) => this.graph.call(...call)));
     this.chores = [
       this.directoryPoll,
       ...this.retention,
       new Repeater(SWEEP_EVERY_MS, () => this.store.upkeep.sweep()),
       new Repeater(SWEEP_EVERY_MS, () => this.dispatcher.holds.catchUp().then(() => false)),
-      new Repeater(OUTBOX_POLL_MS, () => this.delivery.look().then(() => false)),
     ];
     this.client.on('queueHeads', (queueHeads) => this.dispatcher.takeHeads(queueHeads));
     this.client.on('notice', (notice) => this.hear(notice));
@@ -93,12 +94,15 @@ export class Engine implements Context {
       for (const result of opened) if (result.status === 'rejected') throw result.reason;
       engine.clock.notBefore(await engine.store.node.latestTime());
       engine.ownership = new Ownership(engine, engine.dispatcher, engine.client.shared);
+      await engine.provider.load();
       await engine.directory.start();
     } catch (error) {
       await engine.stop();
       throw error;
     }
     for (const chore of engine.chores) void chore.run();
+    engine.delivery.start();
+    engine.provider.start();
     return engine;
   }
 
@@ -108,9 +112,11 @@ export class Engine implements Context {
   }
 
   /** Changes these entries in place, at a cost that does not depend on how many others there are. */
-  amend(entries: EntryChanges): Promise<void> {
+  amend(changes: EntryChanges | (() => EntryChanges)): Promise<void> {
     return this.inTurn(async () => {
       if (!this.inStore) await this.apply(this.settings);
+      const entries = this.provider.withLearnt(this.settings, typeof changes === 'function' ? changes() : changes);
+      if (entries.accounts.size + entries.numbers.size + entries.tenants.size === 0) return;
       const change = { ...this.settings, ...entries };
       await this.tellStore(change);
       const movesAccounts = [...entries.accounts].some(([name, entry]) => !entry || !this.settings.accounts.has(name));
@@ -129,7 +135,7 @@ export class Engine implements Context {
   /** Finishes the requests in flight, then leaves no thread, timer or socket. */
   async stop(): Promise<void> {
     this.ownership?.retire();
-    await Promise.all([this.dispatcher.stop(), ...this.chores.map((chore) => chore.stop())]);
+    await Promise.all([this.dispatcher.stop(), this.provider.stop(), ...this.chores.map((chore) => chore.stop())]);
     await Promise.all([this.graph.close(), this.uploads.stop(), this.delivery.stop(), this.ownership?.stop()]);
     await this.client.close();
   }
@@ -140,7 +146,9 @@ export class Engine implements Context {
     return done;
   }
 
-  private async apply(settings: Settings): Promise<void> {
+  private async apply(configured: Settings): Promise<void> {
+    const whole = changeBetween(undefined, configured);
+    const settings = applyChange(undefined, { ...configured, ...this.provider.withLearnt(configured, whole) });
     await this.tellStore(changeBetween(this.inStore, settings));
     const keepsLess = settings.retentionMs < this.settings.retentionMs;
     this.adopt(changeBetween(this.settings, settings), () => settings);
@@ -154,12 +162,15 @@ export class Engine implements Context {
   }
 
   private adopt(change: SettingsChange, make: () => Settings): void {
-    const limited = [...change.accounts.keys()].filter(
-      (name) => this.settings.accounts.get(name)?.dailyRecipients !== undefined,
-    );
+    const limited = [...change.accounts.keys()].filter((name) => {
+      const before = this.settings.accounts.get(name);
+      return (before?.dailyRecipients ?? before?.learntDailyRecipients) !== undefined;
+    });
     this.settings = make();
     this.inStore = this.settings;
     this.dispatcher.configure(change);
+    this.delivery.configure(change);
+    this.provider.configure(change);
     if (limited.length > 0) this.store.node.recheckDailyLimits(limited).catch(() => {});
   }
 
@@ -169,8 +180,9 @@ export class Engine implements Context {
   }
 
   private hear(notice: Notice): void {
+    this.delivery.hear(notice);
+    this.provider.hear(notice);
     if (notice.kind === 'log') this.log[notice.level](notice.fields, notice.message);
-    else if (notice.kind === 'outbox') this.delivery.notice(notice.destination);
     else if (notice.kind === 'upload') void this.uploads.request(notice.number, notice.media);
     else if (notice.kind === 'nodes' && this.client.shared) void this.ownership?.refresh();
     else if (notice.kind === 'directory') void this.directoryPoll.run();

@@ -3,7 +3,7 @@ import type { TemplateFacts } from '../core/provider-facts.js';
 import type { ProviderUpdate, TemplateUpdate } from '../core/provider-update.js';
 import { asList, asObject, asText, type JsonObject } from '../schema/json.js';
 import { normalLanguage } from './language.js';
-import { categoryOf, digitsOf, messagingLimitOf, qualityOf } from './terms.js';
+import { categoryOf, digitsOf, messagingLimitOf, qualityOf, statusOf, templateNameOf } from './terms.js';
 
 // The webhook fields that concern a whole account or one of its templates.
 
@@ -41,7 +41,7 @@ const READER_OF_FIELD = new Map<string, (value: JsonObject) => ProviderUpdate | 
   ['account_update', readAccountUpdate],
   ['account_alerts', readAccountAlert],
   ['business_capability_update', readCapability],
-  ['phone_number_quality_update', (value) => ({ kind: 'number', phoneNumber: digitsOf(value.display_phone_number) })],
+  ['phone_number_quality_update', (value) => ({ kind: 'number', phoneNumber: digitsOf(value.display_phone_number), event: word(value.event) })],
 ]);
 
 /** Undefined for a malformed value. */
@@ -51,11 +51,9 @@ export function readAccountField(field: string, value: JsonObject): ProviderUpda
 }
 
 function templateUpdate(value: JsonObject, change: Partial<TemplateFacts>): TemplateUpdate | undefined {
-  const name = asText(value.message_template_name);
-  const language = asText(value.message_template_language);
-  if (name === undefined || language === undefined) return undefined;
+  const named = templateNameOf(value.message_template_name, value.message_template_language);
   const said = { usable: undefined, cause: '', reason: undefined };
-  return { kind: 'template', name, language: normalLanguage(language), change, ...said };
+  return named && { kind: 'template', ...named, change, ...said };
 }
 
 function readTemplateStatus(value: JsonObject): ProviderUpdate | undefined {
@@ -64,10 +62,10 @@ function readTemplateStatus(value: JsonObject): ProviderUpdate | undefined {
   if (WARNINGS.has(event)) return templateAdvice(value, `is now ${event}`);
   const usable = USABLE_AFTER_EVENT.get(event);
   const category = categoryOf(value.message_template_category);
-  const status = usable ? 'approved' : word(event).toLowerCase();
+  const status = usable ? 'approved' : statusOf(event);
   const update = templateUpdate(value, { status, ...(category && { category }) });
   const reason = value.reason === 'NONE' ? undefined : asText(value.reason);
-  return update && { ...update, usable, cause: `template_${word(event).toLowerCase()}`, reason };
+  return update && { ...update, usable, cause: `template_${statusOf(event)}`, reason };
 }
 
 function readTemplateCategory(value: JsonObject): ProviderUpdate | undefined {
@@ -111,8 +109,8 @@ function advice(message: string): ProviderUpdate {
 }
 
 function templateAdvice(value: JsonObject, change: string): ProviderUpdate {
-  const name = `${word(value.message_template_name)} (${normalLanguage(word(value.message_template_language))})`;
-  return { kind: 'advice', message: `The template ${name} ${change}.`, unnamed: `A template ${change}.` };
+  const language = normalLanguage(word(value.message_template_language));
+  return { kind: 'advice', message: change, template: { name: word(value.message_template_name), language } };
 }
 
 function word(value: unknown): string {

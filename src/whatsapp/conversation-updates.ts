@@ -3,6 +3,7 @@ import type { InboundUpdate, ProviderUpdate } from '../core/provider-update.js';
 import { asList, asObject, asText, type JsonObject } from '../schema/json.js';
 import { describeError, outcomeOfError } from './errors.js';
 import { aliasOf } from './recipient.js';
+import { isTerm } from './terms.js';
 
 // The items of a webhook that concern one number: statuses, messages, calls, echoes, preferences and errors.
 
@@ -83,10 +84,6 @@ function pricingOf({ category, type, billable }: JsonObject): Pricing | undefine
     type: isTerm(type) ? type : null,
     billable: typeof billable === 'boolean' ? billable : type === 'regular',
   };
-}
-
-function isTerm(value: unknown): value is string {
-  return typeof value === 'string' && /^[\w-]{1,64}$/.test(value);
 }
 
 function readMessage(item: JsonObject, { aliases, profileName }: Person): ProviderUpdate | undefined {

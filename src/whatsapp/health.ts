@@ -1,4 +1,7 @@
+import type { NumberFacts } from '../core/provider-facts.js';
 import { asList, asObject, asText, type JsonObject } from '../schema/json.js';
+import type { Endpoint } from './request.js';
+import { digitsOf, idOf, messagingLimitOf, qualityOf } from './terms.js';
 
 /** A Graph call that only reads, and what its answer means. `read` never throws, whatever the body. */
 export interface LookUp<Answer> {
@@ -42,6 +45,43 @@ const QUALITY_OF_RATING = new Map<unknown, NumberDetails['quality']>([
   ['RED', 'low'],
   ['YELLOW', 'medium'],
 ]);
+
+/** The fixed rate of a number that is also used in the WhatsApp Business app. */
+const COEXISTENCE_RATE = 20;
+/** The version that replaced `messaging_limit_tier`. A field that a version lacks fails the whole call. */
+const PORTFOLIO_LIMIT_SINCE = 24;
+
+/** `webhookPath` is where fairlane takes this number's webhooks, if it does. */
+export function numberFacts(
+  { phoneNumberId, basePath }: Pick<Endpoint, 'phoneNumberId' | 'basePath'>,
+  webhookPath: string | undefined,
+): LookUp<NumberFacts> {
+  const isOld = Number(/\/v(\d+)\.\d+$/.exec(basePath)?.[1]) < PORTFOLIO_LIMIT_SINCE;
+  const limitField = isOld ? 'messaging_limit_tier' : 'whatsapp_business_manager_messaging_limit';
+  const fields = `health_status,display_phone_number,throughput,is_on_biz_app,quality_rating,webhook_configuration,${limitField}`;
+  return {
+    relative: phoneNumberId,
+    query: { fields },
+    read(body) {
+      const entities = asList(asObject(body.health_status).entities).map(asObject);
+      const idOfEntity = (type: string): string | null =>
+        /^\d{1,32}$/.exec(idOf(entities.find(({ entity_type }) => entity_type === type)?.id) ?? '')?.[0] ?? null;
+      const level = asText(asObject(body.throughput).level);
+      const { app, override } = callbacks(phoneNumberId).read(body);
+      const [overridePath] = override === app ? [] : (override?.split('?') ?? []);
+      return {
+        wabaId: idOfEntity('WABA'),
+        portfolioId: idOfEntity('BUSINESS'),
+        phoneNumber: digitsOf(body.display_phone_number) ?? null,
+        throughput: level?.toLowerCase() ?? null,
+        rate: body.is_on_biz_app === true ? COEXISTENCE_RATE : (RATE_OF_LEVEL.get(level) ?? null),
+        messagingLimit: messagingLimitOf(body[limitField]),
+        quality: qualityOf(body.quality_rating),
+        callbackOverridden: webhookPath !== undefined && overridePath?.endsWith(webhookPath) === false,
+      };
+    },
+  };
+}
 
 export function numberDetails(phoneNumberId: string): LookUp<NumberDetails> {
   return {

@@ -1,46 +1,67 @@
+import type { Template, TemplateName } from '../core/provider-facts.js';
 import type { Issue } from '../core/refusal.js';
 import { asList, asObject, asText, type JsonObject, parseJson } from '../schema/json.js';
 import { describeError } from './errors.js';
-import { normalLanguage } from './language.js';
+import { categoryOf, idOf, qualityOf, statusOf, templateNameOf } from './terms.js';
 
-export interface TemplateName {
-  name: string;
-  language: string;
-}
-
-/** One language of a template, as Meta lists it. */
-export interface Definition extends TemplateName {
-  status: string;
-  category: string;
-  components: JsonObject[];
-}
+/** @deprecated Use `Template`. */
+export type Definition = Template;
+export type { TemplateName };
 
 const PLACEHOLDER = /\{\{\s*(\w+)\s*\}\}/g;
 const PATH = 'content.template';
 
 /** Meta matches any part of a name, so a page holds other templates too. */
-export function templateListing(wabaId: string, name: string, after: string | undefined) {
-  const query = { name, fields: 'name,language,status,category,components', limit: '200', ...(after && { after }) };
+export function templateListing(wabaId: string, name: string | undefined, after: string | undefined) {
+  const fields = 'id,name,language,status,category,quality_score,components';
+  const query = { fields, limit: '100', ...(name && { name }), ...(after && { after }) };
   return { relative: `${wabaId}/message_templates`, query };
 }
 
-/** `after` is the cursor of the next page, if there is one. */
-export function readTemplatePage(replyBody: string): { definitions: Definition[]; after?: string } | { fault: string } {
-  const { data, paging, error } = asObject(parseJson(replyBody));
-  if (!Array.isArray(data)) return { fault: describeError(asObject(error)).message };
-  const definitions = data.map(asObject).map(({ name, language, status, category, components }) => ({
-    name: String(name),
-    language: normalLanguage(String(language)),
-    status: String(status),
-    category: String(category),
-    components: asList(components).map(asObject),
-  }));
+export function templateCreation(wabaId: string, definition: JsonObject) {
+  return { relative: `${wabaId}/message_templates`, json: definition };
+}
+
+/** `id` names one language. */
+export function templateDeletion(wabaId: string, name: string, id: string | undefined) {
+  return { relative: `${wabaId}/message_templates`, method: 'DELETE', query: { name, ...(id && { hsm_id: id }) } } as const;
+}
+
+/** Undefined for what is no list. `after` is the cursor of the next page, if there is one. */
+export function readTemplateList({ data, paging }: JsonObject) {
+  if (!Array.isArray(data)) return undefined;
+  const templates = data.map(asObject).flatMap((listed) => {
+    const named = templateNameOf(listed.name, listed.language);
+    return named ? { ...named, ...detailsOf(listed), id: idOf(listed.id) } : [];
+  });
   const { next, cursors } = asObject(paging);
-  return { definitions, after: next ? asText(asObject(cursors).after) : undefined };
+  return { templates, after: next ? asText(asObject(cursors).after) : undefined };
+}
+
+/** The provider may choose another category than the one that was asked for. */
+export function readCreatedTemplate(definition: TemplateName & JsonObject, reply: JsonObject): Template {
+  const { name, language } = definition;
+  return { name, language, ...detailsOf({ ...definition, status: 'PENDING', ...reply }) };
+}
+
+function detailsOf({ category, status, quality_score, components }: JsonObject): Omit<Template, keyof TemplateName> {
+  return {
+    category: categoryOf(category),
+    status: statusOf(status),
+    quality: qualityOf(asObject(quality_score).score),
+    components: asList(components).map(asObject),
+  };
+}
+
+/** @deprecated */
+export function readTemplatePage(replyBody: string): { definitions: Template[]; after?: string } | { fault: string } {
+  const body = asObject(parseJson(replyBody));
+  const page = readTemplateList(body);
+  return page ? { definitions: page.templates, after: page.after } : { fault: describeError(asObject(body.error)).message };
 }
 
 /** Why Meta would refuse every send of `content` as this template. `listed` holds all its languages. */
-export function templateIssues(content: unknown, wanted: TemplateName, listed: Definition[], forMarketing: boolean) {
+export function templateIssues(content: unknown, wanted: TemplateName, listed: Template[], forMarketing: boolean) {
   const definition = listed.find(({ language }) => language === wanted.language);
   const issue = (field: string, message: string): Issue[] => [{ path: `${PATH}.${field}`, message }];
   const title = `"${wanted.name}" in ${wanted.language}`;
@@ -52,11 +73,11 @@ export function templateIssues(content: unknown, wanted: TemplateName, listed: D
     const languages = listed.map(({ language }) => language).join(', ');
     return issue('language.code', `is ${wanted.language}, but "${wanted.name}" exists only in ${languages}.`);
   }
-  if (definition.status !== 'APPROVED') {
-    return issue('name', `is ${title}, whose status is ${definition.status}. Wait until it is approved.`);
+  if (definition.status !== 'approved') {
+    return issue('name', `is ${title}, whose status is ${definition.status.toUpperCase()}. Wait until it is approved.`);
   }
-  if (forMarketing && definition.category !== 'MARKETING') {
-    return issue('name', `is ${title}, a ${definition.category} template, which marketingEndpoint cannot send.`);
+  if (forMarketing && definition.category !== 'marketing') {
+    return issue('name', `is ${title}, a ${definition.category?.toUpperCase()} template, which marketingEndpoint cannot send.`);
   }
   const given = asList(asObject(asObject(content).template).components).map(asObject);
   return misfitsOf(given, definition.components).flatMap((misfit) =>

@@ -1,6 +1,7 @@
-import { QUALITIES, type Quality } from '../core/provider-facts.js';
+import { QUALITIES, type Quality, type TemplateName } from '../core/provider-facts.js';
 import { CATEGORIES, type Category } from '../core/words.js';
 import { asText } from '../schema/json.js';
+import { normalLanguage } from './language.js';
 
 // Meta's names for categories, qualities and limits. A name that we do not know reads as null.
 
@@ -10,6 +11,19 @@ export function categoryOf(value: unknown): Category | null {
 
 export function qualityOf(value: unknown): Quality | null {
   return QUALITIES.find((quality) => quality === asText(value)?.toLowerCase()) ?? null;
+}
+
+export function statusOf(value: unknown): string {
+  return isTerm(value) ? value.toLowerCase() : 'unknown';
+}
+
+export function templateNameOf(name: unknown, language: unknown): TemplateName | undefined {
+  const isName = typeof name === 'string' && /^[\w.-]{1,512}$/.test(name);
+  return isName && isTerm(language) ? { name, language: normalLanguage(language) } : undefined;
+}
+
+export function isTerm(value: unknown): value is string {
+  return typeof value === 'string' && /^[\w-]{1,64}$/.test(value);
 }
 
 /** People a day, from a tier such as `TIER_2K` or from a plain number. */

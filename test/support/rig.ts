@@ -125,6 +125,11 @@ export async function startRig(changes = {}, { statuses = [], webhook = {}, ...m
       await rig.sender.stop();
       await rig.start();
     },
+    /** Resolves once fairlane has the provider's facts and templates for every number. */
+    async learnt() {
+      for (const from of Object.keys(rig.config.numbers))
+        await expect.poll(() => rig.sender.listTemplates({ from }).catch(() => undefined)).toBeDefined();
+    },
     http: (...call) => callApi(rig.sender.url, ...call),
     /** Resolves with the message once it matches. A string stands for its state. */
     async until({ id }, expected) {

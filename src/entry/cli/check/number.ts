@@ -110,9 +110,9 @@ async function criticalTemplate(inquiry: Inquiry, wabaId: string, name: string):
   const versions = await lookUpTemplate(inquiry, inquiry.number, wabaId, name);
   const subject = `The critical template ${name}`;
   if (versions.length === 0) return problem(`${subject} does not exist.`, 'Create it, or correct criticalTemplates.');
-  const unusable = versions.filter(({ status }) => status !== 'APPROVED');
+  const unusable = versions.filter(({ status }) => status !== 'approved');
   if (unusable.length === 0)
     return ok(`${subject} is approved in ${versions.map(({ language }) => language).join(', ')}.`);
-  const says = `${subject} is ${unusable.map(({ status, language }) => `${status} in ${language}`).join(', ')}.`;
+  const says = `${subject} is ${unusable.map(({ status, language }) => `${status.toUpperCase()} in ${language}`).join(', ')}.`;
   return (unusable.length < versions.length ? warning : problem)(says, SEE_MANAGER);
 }

@@ -1,10 +1,12 @@
 import { templateSubject } from '../../../core/hold.js';
-import { numbersWithId } from '../../../core/lookups.js';
-import type { AccountUpdate } from '../../../core/provider-update.js';
+import type { AccountUpdate, TemplateUpdate } from '../../../core/provider-update.js';
 import type { NumberSettings } from '../../../core/settings.js';
 import { holdTemplate, reopenTemplate } from '../../../dispatch/queries/template-holds.js';
 import type { Transaction } from '../../../store/transaction.js';
-import { raiseAlert, raiseUnnamedAlert } from '../../events/queries/alerts.js';
+import { raiseAlert } from '../../events/queries/alerts.js';
+import { alertOfTemplate } from './alerts.js';
+import { saveLimit, selectKnown } from './numbers.js';
+import { applyTemplateUpdate } from './templates.js';
 
 /** `numbers` are all those that the webhook's item concerns. */
 export async function applyAccountUpdate(
@@ -12,16 +14,48 @@ export async function applyAccountUpdate(
   numbers: NumberSettings[],
   update: AccountUpdate,
 ): Promise<void> {
-  for (const { name: number, tenants, wabaId } of numbers) {
-    if (update.kind === 'template' && update.usable) await reopenTemplate(tx, number, templateSubject(update), false);
-    if (update.kind === 'template' && update.usable === false)
-      await holdTemplate(tx, number, templateSubject(update), update.cause);
-    if (update.kind === 'trouble') tx.announce({ kind: 'trouble', number, outcome: update.outcome, ageMs: 0 });
-    if (update.kind === 'restored') tx.announce({ kind: 'restored', number });
-    if (update.kind !== 'advice') continue;
-    const alert = { kind: 'provider_notice', message: update.message, number };
-    const users = new Set(numbersWithId(tx.settings.numbers, wabaId ?? '').flatMap((each) => each.tenants));
-    if (update.unnamed === undefined || users.size === 1) raiseAlert(tx, tenants, alert);
-    else raiseUnnamedAlert(tx, tenants, alert, { message: update.unnamed });
+  if (numbers.length === 0) return;
+  switch (update.kind) {
+    case 'template':
+      return changeTemplate(tx, numbers, update);
+    case 'limit':
+      advise(tx, numbers, `The messaging limit is now ${update.messagingLimit ?? 'unlimited'}.`);
+      return saveLimit(tx, numbers, update.messagingLimit);
+    case 'number': {
+      const named = await numbersNamed(tx, numbers, update.phoneNumber);
+      for (const { name } of named) tx.announce({ kind: 'lookUp', number: name });
+      return advise(tx, named, `Meta reported ${update.event} for a number.`);
+    }
+    case 'trouble':
+      for (const { name } of numbers) tx.announce({ kind: 'trouble', number: name, outcome: update.outcome, ageMs: 0 });
+      return;
+    case 'restored':
+      for (const { name } of numbers) tx.announce({ kind: 'restored', number: name });
+      return;
+    case 'advice':
+      if (!update.template) return advise(tx, numbers, update.message);
+      return alertOfTemplate(tx, numbers, update.template, update.message, { kind: 'provider_notice' });
   }
+}
+
+async function changeTemplate(tx: Transaction, numbers: NumberSettings[], update: TemplateUpdate): Promise<void> {
+  const { usable, cause } = update;
+  for (const { name } of usable === undefined ? [] : numbers) {
+    if (usable) await reopenTemplate(tx, name, templateSubject(update), false);
+    else await holdTemplate(tx, name, templateSubject(update), cause);
+  }
+  const [first, ...others] = numbers;
+  if (first?.wabaId !== undefined) await applyTemplateUpdate(tx, first.wabaId, [first, ...others], update);
+}
+
+/** All of them, unless one is known to be this phone number. */
+async function numbersNamed(tx: Transaction, numbers: NumberSettings[], phoneNumber: string | undefined) {
+  const ids = numbers.map(({ phoneNumberId }) => phoneNumberId);
+  const known = await selectKnown(tx, ids);
+  const named = numbers.filter(({ phoneNumberId }) => known.get(phoneNumberId)?.facts?.phoneNumber === phoneNumber);
+  return named.length > 0 ? named : numbers;
+}
+
+function advise(tx: Transaction, numbers: NumberSettings[], message: string): void {
+  for (const { name, tenants } of numbers) raiseAlert(tx, tenants, { kind: 'provider_notice', message, number: name });
 }

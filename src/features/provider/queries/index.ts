@@ -1,1 +1,7 @@
-export const providerProcedures = {};
+import { knownNumbers, saveNumber } from './numbers.js';
+import { prune } from './prune.js';
+import { endListing, removeTemplates, saveTemplates, templates } from './templates.js';
+
+export const providerProcedures = {
+  provider: { knownNumbers, saveNumber, templates, saveTemplates, endListing, removeTemplates, prune },
+};

@@ -4,8 +4,8 @@ import type { Transaction } from '../../../store/transaction.js';
 
 declare module '../../../store/notices.js' {
   interface FeatureNotices {
-    /** The copy lacks a template that a message names, or the provider has said that something changed. */
-    lookUp: { number: string; what: 'number' | 'templates' };
+    /** The copy lacks a template that a message names, or the provider has said that it or the number changed. */
+    lookUp: { number: string; template?: string };
   }
 }
 
@@ -36,12 +36,12 @@ export async function templateFacts(
   if (cache.facts.has(key)) return cache.facts.get(key);
 
   const facts = wabaId === undefined ? undefined : await selectFacts(tx, wabaId, { name, language });
-  if (!facts) tx.announce({ kind: 'lookUp', number, what: 'templates' });
+  if (!facts) tx.announce({ kind: 'lookUp', number, template: name });
   cache.facts.set(key, facts);
   return facts;
 }
 
-export async function selectFacts(
+async function selectFacts(
   tx: Transaction,
   wabaId: string,
   { name, language }: TemplateName,

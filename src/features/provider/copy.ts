@@ -1,0 +1,194 @@
+import { relearnt, withLearnt } from '../../core/learnt-settings.js';
+import { numbersOfAccount, numbersWithId } from '../../core/lookups.js';
+import type { KnownNumber, Template } from '../../core/provider-facts.js';
+import type { NumberSettings, Settings } from '../../core/settings.js';
+import type { EntryChanges } from '../../core/settings-change.js';
+import { isoTime } from '../../core/time.js';
+import type { Context } from '../../runtime/context.js';
+import { Repeater } from '../../runtime/repeater.js';
+import type { Notice } from '../../store/notices.js';
+import type { AskProvider } from './ask.js';
+import { LookUps, PRIORITY } from './look-ups.js';
+import type { ProviderStatus } from './schemas.js';
+
+/** Notices between nodes can be lost. */
+const SHARED_POLL_MS = 5000;
+const HOUR_MS = 3_600_000;
+const CALLER_WAIT_MS = 2000;
+
+interface Node extends Context {
+  readonly client: { shared: boolean };
+  amend(changes: () => EntryChanges): Promise<void>;
+}
+
+/** This node's view of the stored copy of what the provider says. It keeps the node's settings in step with it. */
+export class ProviderCopy {
+  readonly lookUps: LookUps;
+  private readonly known = new Map<string, KnownNumber>();
+  /** The phone number ids whose facts the settings do not have yet. */
+  private readonly unapplied = new Set<string>();
+  /** By the number's name. A look-up is made again when this changes. */
+  private readonly endpoints = new Map<string, string>();
+  private readonly sync: Repeater;
+  private readonly pruning: Repeater;
+  private version = 0;
+  private isRunning = false;
+
+  constructor(
+    private readonly node: Node,
+    ask: AskProvider,
+  ) {
+    const syncEveryMs = (): number => (node.client.shared || this.unapplied.size > 0 ? SHARED_POLL_MS : HOUR_MS);
+    this.sync = new Repeater(syncEveryMs, () => this.catchUp());
+    // Not in the first hour, when a node that was down for long has yet to save its numbers again.
+    const startedMs = node.clock.nowMs();
+    this.pruning = new Repeater(HOUR_MS, async () => node.clock.nowMs() > startedMs + HOUR_MS / 2 && node.store.provider.prune());
+    this.lookUps = new LookUps(node, ask, {
+      wasCheckedSince: ({ phoneNumberId }, sinceMs) => {
+        const known = this.known.get(phoneNumberId);
+        return known?.problem === null && known.triedAtMs > sinceMs;
+      },
+      catchUp: () => this.sync.run(),
+    });
+  }
+
+  /** Reads the store alone, so that sending starts from what was known when the node stopped. */
+  async load(): Promise<void> {
+    while (await this.readPage());
+    this.unapplied.clear();
+  }
+
+  start(): void {
+    this.isRunning = true;
+    const nowMs = this.node.clock.nowMs();
+    for (const number of this.node.settings.numbers.values()) {
+      this.noteEndpoint(number);
+      const priority = this.known.get(number.phoneNumberId)?.facts ? PRIORITY.routine : PRIORITY.unknown;
+      void this.lookUps.refresh(number.name, priority, nowMs);
+    }
+    void this.sync.run();
+    void this.pruning.run();
+  }
+
+  async stop(): Promise<void> {
+    this.isRunning = false;
+    this.lookUps.stop();
+    await Promise.all([this.sync.stop(), this.pruning.stop()]);
+  }
+
+  withLearnt(current: Settings, changes: EntryChanges): EntryChanges {
+    return withLearnt(current, changes, this.known);
+  }
+
+  /** Looks up the numbers that are new, or that have a new token. */
+  configure({ numbers, accounts }: EntryChanges): void {
+    if (!this.isRunning) return;
+    for (const [name, number] of numbers) {
+      if (number) continue;
+      this.endpoints.delete(name);
+      this.lookUps.forget(name);
+    }
+    const ofAccounts = [...accounts].flatMap(([name, account]) =>
+      account ? numbersOfAccount(this.node.settings.numbers, name) : [],
+    );
+    for (const number of [...numbers.values(), ...ofAccounts])
+      if (number && this.noteEndpoint(number)) void this.lookUps.refresh(number.name, PRIORITY.added);
+  }
+
+  hear(notice: Notice): void {
+    if (!this.isRunning) return;
+    if (notice.kind === 'knownNumbers') void this.sync.run();
+    if (notice.kind !== 'lookUp') return;
+    const number = this.node.settings.numbers.get(notice.number);
+    if (number) void this.lookUps.request(number, notice.template);
+  }
+
+  statusOf(name: string): ProviderStatus {
+    const { facts, limit, checkedAtMs, problem } =
+      this.known.get(this.node.settings.numbers.get(name)?.phoneNumberId ?? '') ?? {};
+    return {
+      wabaId: facts?.wabaId ?? null,
+      throughput: facts?.throughput ?? null,
+      rate: facts?.rate ?? null,
+      messagingLimit: limit?.recipients ?? null,
+      quality: facts?.quality ?? null,
+      callbackOverridden: facts?.callbackOverridden ?? false,
+      checkedAt: checkedAtMs ? isoTime(checkedAtMs) : null,
+      problem: problem ?? null,
+    };
+  }
+
+  /** The number's WABA id. If it is not known, the provider is asked, and gets 2 s to answer. */
+  async wabaOf(from: string): Promise<string | undefined> {
+    const number = this.node.settings.numbers.get(from);
+    if (number && number.wabaId === undefined) await briefly(this.lookUps.request(number));
+    return this.node.settings.numbers.get(from)?.wabaId;
+  }
+
+  /**
+   * The number's templates, or every language of one. Undefined where nothing is known. With `fresh`, one template is
+   * read from the provider, and is undefined if that fails or is slow.
+   */
+  async templates(from: string, { name, fresh }: { name?: string; fresh?: boolean } = {}): Promise<Template[] | undefined> {
+    const wabaId = await this.wabaOf(from);
+    const number = this.node.settings.numbers.get(from);
+    if (!number || wabaId === undefined) return undefined;
+    if (fresh && name !== undefined) return briefly(this.lookUps.readTemplates(number, wabaId, name));
+    const stored = await this.storedTemplates(wabaId, name);
+    if (stored) return stored;
+    await briefly(this.lookUps.request(number));
+    return this.storedTemplates(wabaId, name);
+  }
+
+  private async storedTemplates(wabaId: string, name: string | undefined): Promise<Template[] | undefined> {
+    const templates: Template[] = [];
+    for (;;) {
+      const last = templates.at(-1);
+      const after = last && { name: last.name, language: last.language };
+      const { page, hasMore, isListed } = await this.node.store.provider.templates({ wabaId, name, after });
+      if (!isListed) return undefined;
+      templates.push(...page);
+      if (!hasMore) return templates;
+    }
+  }
+
+  /** Returns whether it differs from the one before. */
+  private noteEndpoint(number: NumberSettings): boolean {
+    const wabaId = number.wabaIdIsLearnt ? undefined : number.wabaId;
+    const { baseUrl, token, appSecretProof } = this.node.settings.accounts.get(number.account) ?? {};
+    const endpoint = [baseUrl, number.token ?? token, appSecretProof, number.phoneNumberId, wabaId].join(' ');
+    const differs = this.endpoints.get(number.name) !== endpoint;
+    this.endpoints.set(number.name, endpoint);
+    return differs;
+  }
+
+  private async readPage(): Promise<boolean> {
+    const { numbers, version, hasMore } = await this.node.store.provider.knownNumbers(this.version);
+    for (const known of numbers) {
+      this.known.set(known.phoneNumberId, known);
+      this.unapplied.add(known.phoneNumberId);
+    }
+    this.version = version;
+    return hasMore;
+  }
+
+  private async catchUp(): Promise<boolean> {
+    const hasMore = await this.readPage();
+    const changes = (): EntryChanges => {
+      const { settings } = this.node;
+      const numbers = [...this.unapplied].flatMap((id) => numbersWithId(settings.numbers, id));
+      return relearnt(settings, numbers, this.known);
+    };
+    if (this.unapplied.size > 0) await this.node.amend(changes);
+    this.unapplied.clear();
+    return hasMore;
+  }
+}
+
+/** Undefined if it fails or is slow. */
+function briefly<Result>(work: Promise<Result>): Promise<Result | undefined> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, CALLER_WAIT_MS, undefined);
+    void work.then(resolve, () => resolve(undefined)).finally(() => clearTimeout(timer));
+  });
+}

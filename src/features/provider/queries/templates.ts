@@ -1,0 +1,167 @@
+import { templateSubject } from '../../../core/hold.js';
+import { numbersWithId } from '../../../core/lookups.js';
+import { hasFallen, type Template, type TemplateFacts, type TemplateName } from '../../../core/provider-facts.js';
+import type { TemplateUpdate } from '../../../core/provider-update.js';
+import type { NumberSettings } from '../../../core/settings.js';
+import { reopenTemplate } from '../../../dispatch/queries/template-holds.js';
+import type { RowWrite, Value } from '../../../store/database.js';
+import { procedure } from '../../../store/procedure.js';
+import { inTexts, NOTHING, sql } from '../../../store/sql.js';
+import type { Transaction } from '../../../store/transaction.js';
+import { emitEvent } from '../../events/queries/log.js';
+import { templateView } from '../schemas.js';
+import { alertOfTemplate } from './alerts.js';
+import { forgetCachedTemplates } from './template-facts.js';
+
+/** The provider's list can lag behind its webhooks, so for this long a webhook's word wins. */
+const LIST_LAG_MS = 60_000;
+const PAGE = 200;
+const UNKNOWN: TemplateFacts = { category: null, status: 'unknown', quality: null };
+
+const KEY = { waba: 'text', name: 'text', language: 'text' } as const;
+const DELETE: RowWrite = { kind: 'delete', table: 'templates', columns: KEY };
+const UPSERT: RowWrite = {
+  kind: 'insert',
+  table: 'templates',
+  columns: { ...KEY, category: 'text', status: 'text', quality: 'text', heard_at: 'int', components: 'text' },
+  onConflict: sql`(waba, name, language) DO UPDATE SET category = excluded.category, status = excluded.status,
+    quality = excluded.quality, heard_at = excluded.heard_at, components = excluded.components`,
+};
+
+interface Row extends TemplateName, TemplateFacts {
+  /** When a webhook last spoke of it. */
+  heard_at: number | null;
+  components: string;
+}
+
+export interface TemplateQuery {
+  wabaId: string;
+  name?: string | undefined;
+  after?: TemplateName | undefined;
+}
+
+/** By name and language. `isListed` is false until the provider has given the whole list once. */
+export const templates = procedure(
+  async (tx, { wabaId, name, after }: TemplateQuery) => {
+    const rows = await tx.db.all<Row>(sql`
+      SELECT name, language, category, status, quality, components FROM templates WHERE waba = ${wabaId}
+      ${name === undefined ? NOTHING : sql`AND name = ${name}`}
+      ${after ? sql`AND (name, language) > (${after.name}, ${after.language})` : NOTHING}
+      ORDER BY name, language LIMIT ${PAGE}`);
+    const listed = await tx.db.tuples(sql`SELECT 1 FROM wabas WHERE id = ${wabaId}`);
+    const page = rows.map((row): Template => ({ ...row, components: JSON.parse(row.components) }));
+    return { page, hasMore: rows.length === PAGE, isListed: listed.length > 0 };
+  },
+  { background: true, owner: ({ wabaId }) => wabaId },
+);
+
+/** One page of the provider's list. */
+export const saveTemplates = procedure(
+  async (tx, { wabaId, page }: { wabaId: string; page: Template[] }): Promise<void> => {
+    const stored = await selectRows(tx, wabaId, page);
+    const writes: Row[] = [];
+    for (const listed of page) {
+      const before = stored.get(templateSubject(listed));
+      const after = rowAfterListing(before, listed, tx.nowMs);
+      if (before && !differ(before, after) && before.components === after.components) continue;
+      writes.push(after);
+      if (!before || !differ(before, after)) continue;
+      const numbers = numbersWithId(tx.settings.numbers, wabaId);
+      await reportChange(tx, numbers, before, after, undefined);
+      if (after.status === 'approved' && before.status !== 'approved')
+        for (const { name } of numbers) await reopenTemplate(tx, name, templateSubject(after), false);
+    }
+    await write(tx, wabaId, writes);
+  },
+  { background: true, owner: ({ wabaId }) => wabaId },
+);
+
+/** Removes what a finished list did not hold. `name` is given if the list was of that template alone. */
+export const endListing = procedure(
+  async (tx, { wabaId, name, subjects }: TemplateQuery & { subjects: Set<string> }): Promise<void> => {
+    const settled = await tx.db.all<TemplateName>(sql`
+      SELECT name, language FROM templates
+      WHERE waba = ${wabaId} ${name === undefined ? NOTHING : sql`AND name = ${name}`}
+      AND COALESCE(heard_at, 0) <= ${tx.nowMs - LIST_LAG_MS}`);
+    const gone = settled.filter((template) => !subjects.has(templateSubject(template)));
+    await deleteRows(tx, wabaId, gone);
+    if (name !== undefined) return;
+    await tx.db.run(sql`
+      INSERT INTO wabas VALUES (${wabaId}, ${tx.nowMs}) ON CONFLICT (id) DO UPDATE SET listed_at = excluded.listed_at`);
+  },
+  { background: true, owner: ({ wabaId }) => wabaId },
+);
+
+export const removeTemplates = procedure((tx, { wabaId, gone }: { wabaId: string; gone: TemplateName[] }) =>
+  deleteRows(tx, wabaId, gone),
+);
+
+export async function applyTemplateUpdate(
+  tx: Transaction,
+  wabaId: string,
+  numbers: [NumberSettings, ...NumberSettings[]],
+  { name, language, change, reason }: TemplateUpdate,
+): Promise<void> {
+  const before = (await selectRows(tx, wabaId, [{ name, language }])).get(templateSubject({ name, language }));
+  const after = { name, language, components: '[]', ...UNKNOWN, ...before, ...change, heard_at: tx.nowMs };
+  // Ignore a duplicate.
+  if (before?.heard_at && !differ(before, after)) return;
+  await reportChange(tx, numbers, before ?? UNKNOWN, after, reason);
+  if (after.status === 'deleted') return deleteRows(tx, wabaId, [after]);
+  await write(tx, wabaId, [after]);
+  // No webhook has the wording, and an edit is approved anew.
+  if (!before || change.status === 'approved') tx.announce({ kind: 'lookUp', number: numbers[0].name, template: name });
+}
+
+function rowAfterListing(before: Row | undefined, listed: Template, nowMs: number): Row {
+  const row = { ...listed, heard_at: before?.heard_at ?? null, components: JSON.stringify(listed.components) };
+  if (!before?.heard_at || before.heard_at <= nowMs - LIST_LAG_MS) return row;
+  const status = before.status === UNKNOWN.status ? listed.status : before.status;
+  return { ...row, status, category: before.category ?? listed.category, quality: before.quality ?? listed.quality };
+}
+
+function differ(one: TemplateFacts, other: TemplateFacts): boolean {
+  return one.status !== other.status || one.category !== other.category || one.quality !== other.quality;
+}
+
+async function reportChange(
+  tx: Transaction,
+  numbers: NumberSettings[],
+  before: TemplateFacts,
+  after: Row,
+  reason: string | undefined,
+): Promise<void> {
+  const { name, language, category, quality } = after;
+  // One event for each tenant, however many of its numbers share the template.
+  const numberOfTenant = new Map(numbers.toReversed().flatMap((each) => each.tenants.map((t) => [t, each.name])));
+  for (const [tenant, number] of numberOfTenant)
+    emitEvent(tx, tenant, 'template', { number, ...templateView(after), reason: reason ?? null });
+  if (before.category !== null && category !== null && category !== before.category)
+    alertOfTemplate(tx, numbers, after, `is now in the category ${category.toUpperCase()}`, { kind: 'provider_notice' });
+  if (!hasFallen(before.quality, quality)) return;
+  alertOfTemplate(tx, numbers, { name, language }, `is now rated ${quality?.toUpperCase()}`, { kind: 'quality', quality });
+}
+
+async function selectRows(tx: Transaction, wabaId: string, wanted: TemplateName[]): Promise<Map<string, Row>> {
+  const rows = await tx.db.all<Row>(sql`
+    SELECT name, language, category, status, quality, heard_at, components FROM templates
+    WHERE waba = ${wabaId} AND name ${inTexts(wanted.map(({ name }) => name))}`);
+  return new Map(rows.map((row) => [templateSubject(row), row]));
+}
+
+async function write(tx: Transaction, wabaId: string, rows: Row[]): Promise<void> {
+  const valuesOf = ({ name, language, category, status, quality, heard_at, components }: Row): Value[] => [
+    ...[wabaId, name, language],
+    ...[category, status, quality, heard_at, components],
+  ];
+  if (rows.length === 0) return;
+  await tx.db.write(UPSERT, rows.map(valuesOf));
+  forgetCachedTemplates(tx);
+}
+
+async function deleteRows(tx: Transaction, wabaId: string, gone: TemplateName[]): Promise<void> {
+  if (gone.length === 0) return;
+  const keys = gone.map(({ name, language }) => [wabaId, name, language]);
+  await tx.db.write(DELETE, keys);
+  forgetCachedTemplates(tx);
+}
