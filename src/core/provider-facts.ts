@@ -62,6 +62,8 @@ export interface KnownNumber {
   checkedAtMs: number | null;
   /** When the messaging limit was last stated, by a look-up or by a webhook. */
   limit: { recipients: number | null; atMs: number } | null;
+  /** When the quality last changed. */
+  ratedAtMs: number;
   triedAtMs: number;
   /** Why the last look-up failed. */
   problem: string | null;

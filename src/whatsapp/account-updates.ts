@@ -41,7 +41,10 @@ const READER_OF_FIELD = new Map<string, (value: JsonObject) => ProviderUpdate | 
   ['account_update', readAccountUpdate],
   ['account_alerts', readAccountAlert],
   ['business_capability_update', readCapability],
-  ['phone_number_quality_update', (value) => ({ kind: 'number', phoneNumber: digitsOf(value.display_phone_number), event: word(value.event) })],
+  [
+    'phone_number_quality_update',
+    (value) => ({ kind: 'number', phoneNumber: digitsOf(value.display_phone_number), event: word(value.event) }),
+  ],
 ]);
 
 /** Undefined for a malformed value. */

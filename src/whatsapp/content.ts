@@ -18,6 +18,10 @@ export interface Inspection {
 export const MAX_CONTENT_CHARS = 128 * 1024;
 export const MAX_NESTING = 32;
 const ADDRESSING_FIELDS = ['messaging_product', 'to', 'recipient', 'recipient_type', 'biz_opaque_callback_data'];
+/** The provider would read these as another kind of call, or as another's credentials, under fairlane's token. */
+const CALL_FIELDS =
+  /^\W*(status|message.id|typing.indicator|access.token|appsecret.proof|method|batch|relative.url|(paid.)?messaging.account.id)\b/i;
+const MISSPELT_LANGUAGE = /"language":\{[^{}]*?"code":"(?![a-z]{2,3}(?:_[A-Z]{2})?")/;
 const EXAMPLE = '{ "type": "text", "text": { "body": "Hello" } }';
 
 /** Refuses what Meta is sure to refuse, and says what the rest means for scheduling. */
@@ -27,7 +31,7 @@ export function inspectContent(content: unknown, path: string): Inspection {
     throw invalid([{ path, message: `${fault}. Write a message such as ${EXAMPLE}.` }]);
   }
   const type = typeOf(content);
-  const issues = addressingIssues(content, path);
+  const issues = foreignFieldIssues(content, path);
   if (type === undefined)
     issues.push({
       path: `${path}.type`,
@@ -56,11 +60,24 @@ export function replaceMediaIds(contentJson: string, providerIds: ReadonlyMap<st
   return JSON.stringify(content);
 }
 
-function addressingIssues(content: JsonObject, path: string): Issue[] {
-  return ADDRESSING_FIELDS.filter((field) => content[field] !== undefined).map((field) => ({
-    path: `${path}.${field}`,
-    message: 'is an addressing field, which fairlane writes itself. Remove it.',
-  }));
+/** Meta refuses `pt-BR` and `en_us`. Only content that seems to have such a spelling is parsed. */
+export function withMetasLanguage(contentJson: string): string {
+  if (!MISSPELT_LANGUAGE.test(contentJson)) return contentJson;
+  const content: JsonObject = JSON.parse(contentJson);
+  const language = asObject(asObject(content.template).language);
+  if (typeof language.code === 'string') language.code = normalLanguage(language.code);
+  return JSON.stringify(content);
+}
+
+function foreignFieldIssues(content: JsonObject, path: string): Issue[] {
+  const issues: Issue[] = [];
+  for (const field of Object.keys(content)) {
+    if (field === 'type' || SHAPE_OF_TYPE.has(field) || content[field] === undefined) continue;
+    const refuse = (message: string): number => issues.push({ path: `${path}.${field}`, message });
+    if (ADDRESSING_FIELDS.includes(field)) refuse('is an addressing field, which fairlane writes itself. Remove it.');
+    else if (CALL_FIELDS.test(field)) refuse('is a parameter of the call, and no part of a message. Remove it.');
+  }
+  return issues;
 }
 
 /** Meta takes a text without its type. */
@@ -83,7 +100,7 @@ function collectMedia(parent: object, found: JsonObject[], path: string, level: 
     if (typeof part === 'bigint')
       throw invalid([{ path, message: 'holds a BigInt, which JSON cannot. Write it as text.' }]);
     if (typeof part !== 'object' || part === null) continue;
-    if (MEDIA_KINDS.has(key) && isObject(part)) found.push(part);
+    if ((MEDIA_KINDS.has(key) || key === 'gif') && isObject(part)) found.push(part);
     collectMedia(part, found, path, level + 1);
   }
 }

@@ -24,6 +24,7 @@ const EDGES: [Handling, string[]][] = [
   ['stream', ['phone_numbers', 'subscribed_apps', 'whatsapp_business_profile', 'whatsapp_commerce_settings']],
   ['stream', ['register', 'deregister', 'request_code', 'verify_code', 'settings', 'conversational_automation']],
   ['stream', ['message_qrdls', 'block_users', 'calls', 'call_permissions']],
+  ['stream', ['unpause', 'upsert_message_templates', 'whatsapp_business_encryption', 'smb_app_data', 'username']],
 ];
 const HANDLING_OF_EDGE = new Map(EDGES.flatMap(([handling, edges]) => edges.map((edge) => [edge, handling] as const)));
 

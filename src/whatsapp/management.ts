@@ -14,7 +14,8 @@ export function readManagementFailure(status: number, body: JsonObject, header: 
     return { message: `The answer (HTTP ${status}) is not the Cloud API’s`, code, cause: 'unanswered' };
   const outcome = outcomeOfError(error, status);
   if (outcome.kind === 'held') return { message, code, cause: outcome.cause };
-  if (outcome.kind !== 'throttled') return { message, code, cause: outcome.kind === 'rejected' ? 'refused' : 'deferred' };
+  if (outcome.kind !== 'throttled')
+    return { message, code, cause: outcome.kind === 'rejected' ? 'refused' : 'deferred' };
   const waitMs = retryAfterMs(header) ?? allowanceWaitMs(header) ?? THROTTLE_WAIT_MS;
   return { message, code, cause: 'throttled', retryAfterMs: waitMs };
 }

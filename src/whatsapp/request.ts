@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
 import type { AccountSettings, AppSettings, NumberSettings } from '../core/settings.js';
+import { withMetasLanguage } from './content.js';
 import { isUserId } from './recipient.js';
 
 /** All that a thread needs to call the provider for one number. */
@@ -21,11 +22,11 @@ export function requestBody(
   messagingAccountId?: string,
 ): string {
   const address = `"${isUserId(to) ? 'recipient' : 'to'}":${JSON.stringify(to)}`;
-  // After the content, so that the number's setting wins over a tenant's own.
+  // After the content, since a message that an earlier release stored may have its own.
   const account =
     messagingAccountId === undefined ? '' : `,"messaging_account_id":${JSON.stringify(messagingAccountId)}`;
   const callback = `"biz_opaque_callback_data":${JSON.stringify(callbackData)}`;
-  return `{"messaging_product":"whatsapp","recipient_type":"individual",${address},${contentJson.slice(1, -1)},${callback}${account}}`;
+  return `{"messaging_product":"whatsapp","recipient_type":"individual",${address},${withMetasLanguage(contentJson).slice(1, -1)},${callback}${account}}`;
 }
 
 export function endpointOf(number: NumberSettings, account: AccountSettings, app: AppSettings | undefined): Endpoint {

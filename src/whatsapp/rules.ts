@@ -1,5 +1,5 @@
 import type { Issue } from '../core/refusal.js';
-import { isObject } from '../schema/json.js';
+import { isObject, parseJson } from '../schema/json.js';
 
 // The vocabulary of shapes.ts. Unlike a schema, a rule lets through whatever it does not name, picks its
 // branch by `type`, and counts characters as code points.
@@ -19,6 +19,11 @@ export function optional(rule: Rule): Rule {
   return (value, path, issues) => {
     if (!isAbsent(value)) rule(value, path, issues);
   };
+}
+
+/** Meta also takes a nested object as JSON text. */
+export function orJsonText(rule: Rule): Rule {
+  return (value, path, issues) => rule(typeof value === 'string' ? (parseJson(value) ?? value) : value, path, issues);
 }
 
 export function all(...rules: Rule[]): Rule {

@@ -1,5 +1,5 @@
 import { asList, asObject, isObject } from '../schema/json.js';
-import { all, byType, fields, isAbsent, list, optional, type Rule, text } from './rules.js';
+import { all, byType, fields, isAbsent, list, optional, orJsonText, type Rule, text } from './rules.js';
 
 // What Meta requires of each type of message. Where its limit is not known, there is none here.
 
@@ -27,6 +27,12 @@ const fewRows: Rule = (sections, path, issues) => {
   if (rows > MAX_LIST_ROWS) issues.push({ path, message: `has ${rows} rows in all. Write at most ${MAX_LIST_ROWS}.` });
 };
 
+// Meta's own example of a call button has no index.
+const buttonIndex: Rule = (button, path, issues) => {
+  const { sub_type, index } = asObject(button);
+  if (isObject(button) && String(sub_type).toLowerCase() !== 'voice_call') text()(index, `${path}.index`, issues);
+};
+
 const media = all(fields({ id: optional(text()), link: optional(text()) }), idOrLink);
 const captionedMedia = all(
   fields({ id: optional(text()), link: optional(text()), caption: optional(text(1024)) }),
@@ -36,6 +42,7 @@ const location = fields({ latitude: text(), longitude: text() });
 const attachments = {
   image: fields({ image: media }),
   video: fields({ video: media }),
+  gif: fields({ gif: media }),
   document: fields({ document: media }),
 };
 
@@ -54,7 +61,7 @@ const parameters = optional(
 const components = {
   header: fields({ parameters }),
   body: fields({ parameters }),
-  button: fields({ sub_type: text(), index: text(), parameters }),
+  button: all(fields({ sub_type: text(), parameters }), buttonIndex),
 };
 const templateCards = list(fields({ components: optional(list(byType(components))) }), { least: 1, most: 10 });
 const template = fields({
@@ -67,7 +74,7 @@ const header = optional(byType({ ...attachments, text: fields({ text: text(60) }
 const footer = optional(fields({ text: text(60) }));
 
 function prompt(bodyCharacters: number, action: Record<string, Rule>): Rule {
-  return fields({ body: fields({ text: text(bodyCharacters) }), action: fields(action), header, footer });
+  return fields({ body: fields({ text: text(bodyCharacters) }), action: orJsonText(fields(action)), header, footer });
 }
 
 const replyButton = byType({ reply: fields({ reply: fields({ id: text(256), title: text(20) }) }) });

@@ -24,7 +24,11 @@ export function templateCreation(wabaId: string, definition: JsonObject) {
 
 /** `id` names one language. */
 export function templateDeletion(wabaId: string, name: string, id: string | undefined) {
-  return { relative: `${wabaId}/message_templates`, method: 'DELETE', query: { name, ...(id && { hsm_id: id }) } } as const;
+  return {
+    relative: `${wabaId}/message_templates`,
+    method: 'DELETE',
+    query: { name, ...(id && { hsm_id: id }) },
+  } as const;
 }
 
 /** Undefined for what is no list. `after` is the cursor of the next page, if there is one. */
@@ -57,7 +61,9 @@ function detailsOf({ category, status, quality_score, components }: JsonObject):
 export function readTemplatePage(replyBody: string): { definitions: Template[]; after?: string } | { fault: string } {
   const body = asObject(parseJson(replyBody));
   const page = readTemplateList(body);
-  return page ? { definitions: page.templates, after: page.after } : { fault: describeError(asObject(body.error)).message };
+  return page
+    ? { definitions: page.templates, after: page.after }
+    : { fault: describeError(asObject(body.error)).message };
 }
 
 /** Why Meta would refuse every send of `content` as this template. `listed` holds all its languages. */
@@ -77,7 +83,10 @@ export function templateIssues(content: unknown, wanted: TemplateName, listed: T
     return issue('name', `is ${title}, whose status is ${definition.status.toUpperCase()}. Wait until it is approved.`);
   }
   if (forMarketing && definition.category !== 'marketing') {
-    return issue('name', `is ${title}, a ${definition.category?.toUpperCase()} template, which marketingEndpoint cannot send.`);
+    return issue(
+      'name',
+      `is ${title}, a ${definition.category?.toUpperCase()} template, which marketingEndpoint cannot send.`,
+    );
   }
   const given = asList(asObject(asObject(content).template).components).map(asObject);
   return misfitsOf(given, definition.components).flatMap((misfit) =>
@@ -109,7 +118,10 @@ function textMisfit(part: string, defined: JsonObject | undefined, parameters: J
 
 function buttonMisfits(buttons: JsonObject[], given: JsonObject[]): string[] {
   const subTypes = buttons.map(({ type }) => String(type).toLowerCase().replace(/^otp$/, 'url'));
-  const strays = given.filter(({ index, sub_type }) => subTypes[Number(index)] !== String(sub_type).toLowerCase());
+  const strays = given.filter(({ index, sub_type }) => {
+    const subType = String(sub_type).toLowerCase();
+    return index === undefined ? !subTypes.includes(subType) : subTypes[Number(index)] !== subType;
+  });
   const unfilled = buttons.flatMap(({ type, url }, place) => {
     const needsValue = asText(url)?.includes('{{') || /^(copy_code|otp)$/i.test(String(type));
     const isGiven = given.some(({ index, parameters }) => Number(index) === place && asList(parameters).length > 0);

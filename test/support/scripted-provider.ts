@@ -15,12 +15,22 @@ export function scriptedProvider(scriptOf) {
 }
 
 function templatesOf({ templates = [] }) {
-  const listed = ({ quality, ...template }) => ({ language: 'en_GB', status: 'APPROVED', quality_score: { score: quality }, ...template });
+  const listed = ({ quality, ...template }) => ({
+    language: 'en_GB',
+    status: 'APPROVED',
+    quality_score: { score: quality },
+    ...template,
+  });
   return { data: templates.map(listed) };
 }
 
 function numberOf(script, id) {
-  const { wabaId = '100000000000001', portfolioId = '500000000000001', throughput = 'STANDARD', quality = 'GREEN' } = script;
+  const {
+    wabaId = '100000000000001',
+    portfolioId = '500000000000001',
+    throughput = 'STANDARD',
+    quality = 'GREEN',
+  } = script;
   const entities = [
     { entity_type: 'WABA', id: wabaId },
     { entity_type: 'BUSINESS', id: portfolioId },

@@ -3,9 +3,9 @@ import { lookup, numbersWithId } from '../../core/lookups.js';
 import { FairlaneError } from '../../core/refusal.js';
 import type { AccountSettings, NumberSettings, Settings } from '../../core/settings.js';
 import { endpointFor } from '../../runtime/context.js';
+import type { Service } from '../../service/service.js';
 import type { GraphTarget } from '../../whatsapp/graph-paths.js';
 import { mayUse } from '../tenants/caller.js';
-import { callerWithKey } from '../tenants/keys.js';
 
 // Secrets are compared and looked up by their hashes, so the time that it takes says nothing about any of them.
 
@@ -22,12 +22,12 @@ export function credentialOf(authorization: string | undefined, { query }: Graph
 
 /** Who sends on which number. Meta's token, like the admin's key, acts for the tenant that owns the number. */
 export function senderFor(
-  settings: Settings,
+  { settings, engine }: Service,
   credential: string,
   { id, query }: GraphTarget,
 ): { number: NumberSettings; tenant: string } {
   const number = numbersWithId(settings.numbers, id).find(({ phoneNumberId }) => phoneNumberId === id);
-  const caller = callerWithKey(settings, credential);
+  const caller = engine.directory.keys.callerWith(credential, 'send');
   if (number && (caller ? mayUse(caller.tenant, number) : holdsToken(settings, number, credential, query)))
     return { number, tenant: caller?.tenant ?? (number.tenants[0] as string) };
   throw caller
@@ -39,7 +39,11 @@ export function senderFor(
 }
 
 /** The account to whose provider a call may be relayed. Whether the token may touch other objects is for Meta to say. */
-export function relayAccountFor(settings: Settings, credential: string, { id }: GraphTarget): AccountSettings {
+export function relayAccountFor(
+  { settings, engine }: Service,
+  credential: string,
+  { id }: GraphTarget,
+): AccountSettings {
   const tokenHash = hashKey(credential);
   const holders = [...withToken(settings.accounts, tokenHash), ...withToken(settings.numbers, tokenHash)];
   const owners = numbersWithId(settings.numbers, id).map(({ account }) => account);
@@ -48,7 +52,7 @@ export function relayAccountFor(settings: Settings, credential: string, { id }: 
     .find((each) => owners.length === 0 || owners.includes(each));
   const account = settings.accounts.get(name ?? '');
   if (account) return account;
-  throw callerWithKey(settings, credential)
+  throw engine.directory.keys.callerWith(credential, 'any')
     ? new FairlaneError('forbidden', 'A fairlane key can only send messages here. Make this call with Meta’s token.')
     : new FairlaneError('unauthorized', 'The token is not that of the account which this call concerns.');
 }

@@ -1,5 +1,6 @@
 import type { Draft } from '../../core/draft.js';
 import { FairlaneError, invalid } from '../../core/refusal.js';
+import { anyContactOf } from '../../recipients/phones/contact.js';
 import type { Service } from '../../service/service.js';
 import type { Content } from '../../whatsapp/content.js';
 import { endingAnswer, type GraphAnswer, refusalAnswer } from '../../whatsapp/graph-answers.js';
@@ -16,7 +17,7 @@ export async function callGraph(service: Service, call: GraphCall): Promise<Grap
   const credential = credentialOf(call.headers.authorization?.toString(), target);
   if (target.handling === 'send') return send(service, call, target, credential);
 
-  const account = relayAccountFor(service.settings, credential, target);
+  const account = relayAccountFor(service, credential, target);
   const json = target.handling === 'json' && call.body ? await jsonOf(call) : undefined;
   if (json) refuseRedirection(Object.keys(json));
   return relay(service, account, target.relative, call, json);
@@ -44,10 +45,10 @@ export async function fetchGraph(service: Service, request: Request): Promise<Re
 }
 
 async function send(service: Service, call: GraphCall, target: GraphTarget, credential: string): Promise<GraphAnswer> {
-  const { number, tenant } = senderFor(service.settings, credential, target);
+  const { number, tenant } = senderFor(service, credential, target);
   const body = await jsonOf(call);
   if (isReceipt(body)) {
-    const account = relayAccountFor(service.settings, credential, target);
+    const account = relayAccountFor(service, credential, target);
     // Meta reads the query as part of the body, so only the credentials go along.
     const query = new URLSearchParams(
       [...target.query].filter(([name]) => /^(access_token|appsecret_proof)$/.test(name)),
@@ -69,7 +70,9 @@ function callersDraft(
   const { settings, engine } = service;
   const { to, content, callbackData } = message;
   const caller = { node: engine.node, callbackData, marketing: marketing || undefined };
-  const draft = withMetasNames(() => draftOf(settings, { tenant }, { from, to, content: content as Content }));
+  const draft = withMetasNames(() =>
+    draftOf(settings, { tenant }, { from, to, content: content as Content }, '', undefined, anyContactOf),
+  );
   return {
     ...draft,
     options: { ...draft.options, ttlMs: settings.graphWaitMs, details: { ownDeadline: true, caller } },

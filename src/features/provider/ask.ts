@@ -45,7 +45,11 @@ export function callerOf(ask: AskProvider, endpoint: Endpoint): Call {
 }
 
 /** A WABA's templates, or every language of one, a page at a time. */
-export async function* templatePages(call: Call, wabaId: string, name?: string): AsyncGenerator<(Template & { id?: string })[]> {
+export async function* templatePages(
+  call: Call,
+  wabaId: string,
+  name?: string,
+): AsyncGenerator<(Template & { id?: string })[]> {
   let after: string | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     const page = readTemplateList(await call(templateListing(wabaId, name, after)));

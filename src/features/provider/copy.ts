@@ -1,3 +1,4 @@
+import { templateSubject } from '../../core/hold.js';
 import { relearnt, withLearnt } from '../../core/learnt-settings.js';
 import { numbersOfAccount, numbersWithId } from '../../core/lookups.js';
 import type { KnownNumber, Template } from '../../core/provider-facts.js';
@@ -21,6 +22,14 @@ interface Node extends Context {
   amend(changes: () => EntryChanges): Promise<void>;
 }
 
+export interface LowQuality {
+  number: string;
+  /** As `name:language`. Null for the number itself. */
+  template: string | null;
+  quality: 'yellow' | 'red';
+  sinceMs: number;
+}
+
 /** This node's view of the stored copy of what the provider says. It keeps the node's settings in step with it. */
 export class ProviderCopy {
   readonly lookUps: LookUps;
@@ -31,6 +40,9 @@ export class ProviderCopy {
   private readonly endpoints = new Map<string, string>();
   private readonly sync: Repeater;
   private readonly pruning: Repeater;
+  /** By phone number id for a number, and with the WABA's id for a template. */
+  private readonly lowNumbers = new Map<string, Omit<LowQuality, 'number'>>();
+  private lowTemplates: [string, Omit<LowQuality, 'number'>][] = [];
   private version = 0;
   private isRunning = false;
 
@@ -42,7 +54,10 @@ export class ProviderCopy {
     this.sync = new Repeater(syncEveryMs, () => this.catchUp());
     // Not in the first hour, when a node that was down for long has yet to save its numbers again.
     const startedMs = node.clock.nowMs();
-    this.pruning = new Repeater(HOUR_MS, async () => node.clock.nowMs() > startedMs + HOUR_MS / 2 && node.store.provider.prune());
+    this.pruning = new Repeater(
+      HOUR_MS,
+      async () => node.clock.nowMs() > startedMs + HOUR_MS / 2 && node.store.provider.prune(),
+    );
     this.lookUps = new LookUps(node, ask, {
       wasCheckedSince: ({ phoneNumberId }, sinceMs) => {
         const known = this.known.get(phoneNumberId);
@@ -97,7 +112,7 @@ export class ProviderCopy {
 
   hear(notice: Notice): void {
     if (!this.isRunning) return;
-    if (notice.kind === 'knownNumbers') void this.sync.run();
+    if (notice.kind === 'learnt') void this.sync.run();
     if (notice.kind !== 'lookUp') return;
     const number = this.node.settings.numbers.get(notice.number);
     if (number) void this.lookUps.request(number, notice.template);
@@ -118,6 +133,12 @@ export class ProviderCopy {
     };
   }
 
+  lowQuality(): LowQuality[] {
+    return [...this.lowNumbers, ...this.lowTemplates].flatMap(([id, low]) =>
+      numbersWithId(this.node.settings.numbers, id).map(({ name }) => ({ number: name, ...low })),
+    );
+  }
+
   /** The number's WABA id. If it is not known, the provider is asked, and gets 2 s to answer. */
   async wabaOf(from: string): Promise<string | undefined> {
     const number = this.node.settings.numbers.get(from);
@@ -129,7 +150,10 @@ export class ProviderCopy {
    * The number's templates, or every language of one. Undefined where nothing is known. With `fresh`, one template is
    * read from the provider, and is undefined if that fails or is slow.
    */
-  async templates(from: string, { name, fresh }: { name?: string; fresh?: boolean } = {}): Promise<Template[] | undefined> {
+  async templates(
+    from: string,
+    { name, fresh }: { name?: string; fresh?: boolean } = {},
+  ): Promise<Template[] | undefined> {
     const wabaId = await this.wabaOf(from);
     const number = this.node.settings.numbers.get(from);
     if (!number || wabaId === undefined) return undefined;
@@ -167,6 +191,9 @@ export class ProviderCopy {
     for (const known of numbers) {
       this.known.set(known.phoneNumberId, known);
       this.unapplied.add(known.phoneNumberId);
+      const quality = known.facts?.quality ?? 'green';
+      if (quality === 'green') this.lowNumbers.delete(known.phoneNumberId);
+      else this.lowNumbers.set(known.phoneNumberId, { template: null, quality, sinceMs: known.ratedAtMs });
     }
     this.version = version;
     return hasMore;
@@ -181,6 +208,11 @@ export class ProviderCopy {
     };
     if (this.unapplied.size > 0) await this.node.amend(changes);
     this.unapplied.clear();
+    const low = await this.node.store.provider.lowQualityTemplates();
+    this.lowTemplates = low.map((row) => [
+      row.waba,
+      { template: templateSubject(row), quality: row.quality, sinceMs: row.rated_at },
+    ]);
     return hasMore;
   }
 }

@@ -161,7 +161,8 @@ export class LookUps {
     if (wabaId !== undefined) await this.listIfDue({ ...number, wabaId }, wabaId).catch(note);
     if (problem === null) return true;
     if (!hadProblem) await save();
-    if (!this.schedules.get(name)?.failures) this.context.log.info({ number: name, cause: problem }, 'a look-up failed');
+    if (!this.schedules.get(name)?.failures)
+      this.context.log.info({ number: name, cause: problem }, 'a look-up failed');
     return false;
   }
 

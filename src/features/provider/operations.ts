@@ -72,8 +72,13 @@ export const providerOperations = {
       const id = language === undefined ? undefined : gone[0]?.id;
       // Without an id, the provider deletes every language.
       if (gone.length === 0 || (language !== undefined && id === undefined))
-        throw new FairlaneError('not_found', `Number ${from} has no template ${name}${language ? ` in ${language}` : ''}.`);
-      await lookUps.callerFor(number)(templateDeletion(wabaId, name, id)).catch(refuse);
+        throw new FairlaneError(
+          'not_found',
+          `Number ${from} has no template ${name}${language ? ` in ${language}` : ''}.`,
+        );
+      await lookUps
+        .callerFor(number)(templateDeletion(wabaId, name, id))
+        .catch(refuse);
       await service.store.provider.removeTemplates({ wabaId, gone });
       return { languages: gone.map((each) => each.language) };
     },
@@ -90,7 +95,10 @@ async function changeable(service: Service, { tenant }: Caller, from: string) {
   const unplaced = numbersOfAccount(settings.numbers, number.account).filter((each) => each.wabaId === undefined);
   const users = [...numbersWithId(settings.numbers, wabaId), ...unplaced].flatMap(({ tenants }) => tenants);
   if (tenant === undefined || users.every((user) => user === tenant)) return { number, wabaId };
-  throw new FairlaneError('forbidden', `Other tenants share the templates of number ${from}. Change them with the admin key.`);
+  throw new FairlaneError(
+    'forbidden',
+    `Other tenants share the templates of number ${from}. Change them with the admin key.`,
+  );
 }
 
 function notLearnt({ engine }: Service, from: string, what: string): FairlaneError {
@@ -102,6 +110,10 @@ function notLearnt({ engine }: Service, from: string, what: string): FairlaneErr
 function refuse(error: unknown): never {
   if (!(error instanceof CallFailed)) throw error;
   const { cause, code, message } = error.failure;
-  if (cause === 'refused') throw invalid([{ path: 'template', message: `was refused by the provider with code ${code}: ${message}` }]);
-  throw new FairlaneError('provider_error', `The provider did not confirm the change (${message}). List the templates, and try again.`);
+  if (cause === 'refused')
+    throw invalid([{ path: 'template', message: `was refused by the provider with code ${code}: ${message}` }]);
+  throw new FairlaneError(
+    'provider_error',
+    `The provider did not confirm the change (${message}). List the templates, and try again.`,
+  );
 }

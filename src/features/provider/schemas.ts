@@ -7,7 +7,10 @@ const Name = Type.String({
   pattern: '^[a-z0-9_]{1,512}$',
   expected: 'a name of up to 512 lower-case letters, digits and underscores',
 });
-const Language = Type.String({ pattern: '^[A-Za-z]{2,3}([_-][A-Za-z0-9]{2,8})?$', expected: 'a language such as en_GB' });
+const Language = Type.String({
+  pattern: '^[A-Za-z]{2,3}([_-][A-Za-z0-9]{2,8})?$',
+  expected: 'a language such as en_GB',
+});
 const Components = Type.Array(Type.Record(Type.String(), Type.Unknown()), { description: 'As Meta writes them' });
 
 const TEMPLATE_FIELDS = {
@@ -59,7 +62,7 @@ export type NewTemplate = Static<typeof NewTemplate>;
 export const TemplateDeletion = Fields({
   from: NumberName,
   name: Name,
-  language: Type.Optional({ ...Language, description: 'Without it, every language is deleted' }),
+  language: Type.Optional(Language),
 });
 export type TemplateDeletion = Static<typeof TemplateDeletion>;
 

@@ -8,7 +8,8 @@ import { raiseAlert } from '../../events/queries/alerts.js';
 
 declare module '../../../store/notices.js' {
   interface FeatureNotices {
-    knownNumbers: { audience: 'everyone' };
+    /** The stored copy has changed. */
+    learnt: { audience: 'everyone' };
   }
 }
 
@@ -44,7 +45,8 @@ export const saveNumber = merged(
       // A webhook that came during the look-up is the later word.
       const isOutdated = known.limit !== null && known.limit.atMs > askedAtMs;
       const limit = isOutdated ? known.limit : { recipients: facts.messagingLimit, atMs: askedAtMs };
-      return { ...known, facts, limit, problem, checkedAtMs: askedAtMs, triedAtMs: askedAtMs };
+      const ratedAtMs = facts.quality === known.facts?.quality ? known.ratedAtMs : askedAtMs;
+      return { ...known, facts, limit, ratedAtMs, problem, checkedAtMs: askedAtMs, triedAtMs: askedAtMs };
     });
     return lookUps.map(() => undefined);
   },
@@ -73,7 +75,15 @@ async function changeKnown(
   for (const phoneNumberId of phoneNumberIds) {
     const number = numbersWithId(tx.settings.numbers, phoneNumberId).find((n) => n.phoneNumberId === phoneNumberId);
     if (!number) continue;
-    const blank = { phoneNumberId, facts: null, checkedAtMs: null, limit: null, triedAtMs: 0, problem: null };
+    const blank = {
+      phoneNumberId,
+      facts: null,
+      checkedAtMs: null,
+      limit: null,
+      ratedAtMs: 0,
+      triedAtMs: 0,
+      problem: null,
+    };
     const known = change(stored.get(phoneNumberId) ?? blank, number);
     const waba = (number.wabaIdIsLearnt ? undefined : number.wabaId) ?? known.facts?.wabaId ?? null;
     await tx.db.run(sql`
@@ -81,7 +91,7 @@ async function changeKnown(
       ON CONFLICT (phone_number_id) DO UPDATE
       SET version = excluded.version, waba = excluded.waba, saved_at = excluded.saved_at, body = excluded.body`);
   }
-  tx.announce({ kind: 'knownNumbers', audience: 'everyone' });
+  tx.announce({ kind: 'learnt', audience: 'everyone' });
 }
 
 /** Returns the version before the first. The counter's row stays locked, so versions commit in order. */

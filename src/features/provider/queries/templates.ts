@@ -23,9 +23,18 @@ const DELETE: RowWrite = { kind: 'delete', table: 'templates', columns: KEY };
 const UPSERT: RowWrite = {
   kind: 'insert',
   table: 'templates',
-  columns: { ...KEY, category: 'text', status: 'text', quality: 'text', heard_at: 'int', components: 'text' },
+  columns: {
+    ...KEY,
+    category: 'text',
+    status: 'text',
+    quality: 'text',
+    rated_at: 'int',
+    heard_at: 'int',
+    components: 'text',
+  },
   onConflict: sql`(waba, name, language) DO UPDATE SET category = excluded.category, status = excluded.status,
-    quality = excluded.quality, heard_at = excluded.heard_at, components = excluded.components`,
+    quality = excluded.quality, heard_at = excluded.heard_at, components = excluded.components,
+    rated_at = CASE WHEN templates.quality = excluded.quality THEN templates.rated_at ELSE excluded.rated_at END`,
 };
 
 interface Row extends TemplateName, TemplateFacts {
@@ -92,6 +101,15 @@ export const endListing = procedure(
   { background: true, owner: ({ wabaId }) => wabaId },
 );
 
+/** The latest of those that are rated yellow or red. */
+export const lowQualityTemplates = procedure(
+  (tx) =>
+    tx.db.all<{ waba: string; name: string; language: string; quality: 'yellow' | 'red'; rated_at: number }>(sql`
+      SELECT waba, name, language, quality, rated_at FROM templates
+      WHERE quality IN ('yellow', 'red') ORDER BY rated_at DESC LIMIT ${PAGE}`),
+  { background: true },
+);
+
 export const removeTemplates = procedure((tx, { wabaId, gone }: { wabaId: string; gone: TemplateName[] }) =>
   deleteRows(tx, wabaId, gone),
 );
@@ -137,9 +155,14 @@ async function reportChange(
   for (const [tenant, number] of numberOfTenant)
     emitEvent(tx, tenant, 'template', { number, ...templateView(after), reason: reason ?? null });
   if (before.category !== null && category !== null && category !== before.category)
-    alertOfTemplate(tx, numbers, after, `is now in the category ${category.toUpperCase()}`, { kind: 'provider_notice' });
+    alertOfTemplate(tx, numbers, after, `is now in the category ${category.toUpperCase()}`, {
+      kind: 'provider_notice',
+    });
   if (!hasFallen(before.quality, quality)) return;
-  alertOfTemplate(tx, numbers, { name, language }, `is now rated ${quality?.toUpperCase()}`, { kind: 'quality', quality });
+  alertOfTemplate(tx, numbers, { name, language }, `is now rated ${quality?.toUpperCase()}`, {
+    kind: 'quality',
+    quality,
+  });
 }
 
 async function selectRows(tx: Transaction, wabaId: string, wanted: TemplateName[]): Promise<Map<string, Row>> {
@@ -152,16 +175,21 @@ async function selectRows(tx: Transaction, wabaId: string, wanted: TemplateName[
 async function write(tx: Transaction, wabaId: string, rows: Row[]): Promise<void> {
   const valuesOf = ({ name, language, category, status, quality, heard_at, components }: Row): Value[] => [
     ...[wabaId, name, language],
-    ...[category, status, quality, heard_at, components],
+    ...[category, status, quality, tx.nowMs, heard_at, components],
   ];
   if (rows.length === 0) return;
   await tx.db.write(UPSERT, rows.map(valuesOf));
-  forgetCachedTemplates(tx);
+  announceChange(tx);
 }
 
 async function deleteRows(tx: Transaction, wabaId: string, gone: TemplateName[]): Promise<void> {
   if (gone.length === 0) return;
   const keys = gone.map(({ name, language }) => [wabaId, name, language]);
   await tx.db.write(DELETE, keys);
+  announceChange(tx);
+}
+
+function announceChange(tx: Transaction): void {
   forgetCachedTemplates(tx);
+  tx.announce({ kind: 'learnt', audience: 'everyone' });
 }

@@ -11,7 +11,9 @@ export const provider: MigrationStep[] = [
     CREATE TABLE wabas (id TEXT PRIMARY KEY, listed_at BIGINT NOT NULL) ${keyed};
     CREATE TABLE templates (
       waba TEXT NOT NULL, name TEXT NOT NULL, language TEXT NOT NULL, category TEXT, status TEXT NOT NULL,
-      quality TEXT, heard_at BIGINT, components TEXT NOT NULL, PRIMARY KEY (waba, name, language)
+      quality TEXT, rated_at BIGINT NOT NULL, heard_at BIGINT, components TEXT NOT NULL,
+      PRIMARY KEY (waba, name, language)
     );
+    CREATE INDEX templates_of_low_quality ON templates (rated_at) WHERE quality IN ('yellow', 'red');
   `,
 ];
