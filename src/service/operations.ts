@@ -1,3 +1,4 @@
+import { brokerOperations } from '../features/brokers/operations.js';
 import { campaignOperations } from '../features/campaigns/operations.js';
 import { consentOperations } from '../features/consent/operations.js';
 import { conversationOperations } from '../features/conversations/operations.js';
@@ -21,6 +22,7 @@ export const OPERATIONS = {
   ...mediaOperations,
   ...eventOperations,
   ...pauseOperations,
+  ...brokerOperations,
   ...usageOperations,
   ...privacyOperations,
   ...tenantOperations,

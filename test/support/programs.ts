@@ -1,3 +1,5 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { createServer } from 'node:net';
 
 /**
@@ -18,4 +20,31 @@ export async function freePort() {
   const { port } = server.address();
   await new Promise((resolve) => server.close(resolve));
   return port;
+}
+
+/** A server that ends with this process at the latest. */
+export function launch(program, args, options = {}) {
+  const child = spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+  const killNow = () => child.kill('SIGKILL');
+  process.once('exit', killNow);
+  const launched = {
+    output: '',
+    hasEnded: false,
+    async kill(signal: NodeJS.Signals = 'SIGKILL') {
+      child.kill(signal);
+      await ended;
+    },
+  };
+  const ended = once(child, 'exit')
+    .catch((error) => (launched.output += error.message))
+    .then(() => {
+      launched.hasEnded = true;
+      process.off('exit', killNow);
+    });
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on('data', (chunk) => {
+      launched.output = (launched.output + chunk).slice(-4000);
+    });
+  }
+  return launched;
 }

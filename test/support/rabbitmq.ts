@@ -1,11 +1,9 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'amqplib';
-import { freePort } from './programs.js';
+import { freePort, launch } from './programs.js';
 
 // Nothing here imports vitest, because the benchmarks use it too.
 
@@ -47,13 +45,13 @@ export async function startRabbit() {
     RABBITMQ_MNESIA_BASE: join(folder, 'data'),
     RABBITMQ_LOG_BASE: join(folder, 'log'),
   };
-  const epmd = launch('epmd', folder, env);
+  const epmd = launch('epmd', [], { cwd: folder, env });
   let broker: ReturnType<typeof launch> | undefined;
 
   const kill = async () => broker?.kill();
   const restart = async () => {
     await broker?.kill('SIGTERM');
-    broker = launch(SERVER, folder, env);
+    broker = launch(SERVER, [], { cwd: folder, env });
     await untilItAnswers(url, broker);
   };
   const stop = async () => {
@@ -65,32 +63,6 @@ export async function startRabbit() {
     throw error;
   });
   return { url, kill, restart, stop };
-}
-
-function launch(program, cwd, env) {
-  const child = spawn(program, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] });
-  const killNow = () => child.kill('SIGKILL');
-  process.once('exit', killNow);
-  const launched = {
-    output: '',
-    hasEnded: false,
-    async kill(signal: NodeJS.Signals = 'SIGKILL') {
-      child.kill(signal);
-      await ended;
-    },
-  };
-  const ended = once(child, 'exit')
-    .catch((error) => (launched.output += error.message))
-    .then(() => {
-      launched.hasEnded = true;
-      process.off('exit', killNow);
-    });
-  for (const stream of [child.stdout, child.stderr]) {
-    stream.on('data', (chunk) => {
-      launched.output = (launched.output + chunk).slice(-4000);
-    });
-  }
-  return launched;
 }
 
 async function untilItAnswers(url, broker) {

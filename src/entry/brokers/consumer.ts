@@ -1,91 +1,56 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Channel, RecoveringChannelModel } from 'amqplib';
 import type { QueueStatus } from '../../monitor/schemas/status.js';
 import type { Context } from '../../runtime/context.js';
-import { Inbox, type Queue } from './inbox.js';
+import { pause, type Queue } from './broker.js';
+import { StoreInbox } from './inbox.js';
 
-const COUNT_EVERY_MS = 1000;
 const REOPEN_MS = 1000;
 
-/** Consumes one queue on a channel of its own, and opens another whenever it loses that. */
+/** Keeps one queue subscribed to, apart from all the others. */
 export class Consumer {
   private readonly stopping = new AbortController();
   private readonly running: Promise<void>;
-  private inbox: Inbox | undefined;
-  private ready: number | null = null;
+  private inbox: StoreInbox | undefined;
+  private rejected = 0;
   private lastTrouble: string | undefined;
 
   constructor(
     private readonly context: Context,
-    private readonly broker: RecoveringChannelModel,
     private readonly queue: Queue,
-    private readonly prefetch: number,
   ) {
     this.running = this.run();
   }
 
   status(): QueueStatus {
-    const { queue, ready, inbox } = this;
-    return { ...queue, connected: ready !== null, ready, unacknowledged: inbox?.size ?? 0 };
+    const { broker, name, tenant } = this.queue;
+    const live = this.inbox?.closed.aborted ? undefined : this.inbox;
+    const { ready = null, unacknowledged = 0, isPaused: paused = false } = live ?? {};
+    return { broker, name, tenant, connected: ready !== null, paused, ready, unacknowledged, rejected: this.rejected };
   }
 
-  /** Acknowledges what has been stored, and closes the channel. */
+  /** Acknowledges what has been stored. */
   async stop(): Promise<void> {
     this.stopping.abort();
-    // Without an inbox it may be waiting for the broker, which ends when the connection is closed.
-    if (!this.inbox) return;
-    await this.inbox.close();
-    await this.running;
+    this.inbox?.close();
+    // Otherwise it holds nothing, and may be waiting for the broker until the connection is closed.
+    if (this.inbox?.isConnected) await this.running;
   }
 
   private async run(): Promise<void> {
-    const { signal } = this.stopping;
-    while (!signal.aborted) {
-      try {
-        // Waits for as long as the broker is down.
-        await this.consume(await this.broker.createChannel());
-      } catch (error) {
-        if (!signal.aborted) this.complain((error as Error).message);
-      }
-      await pause(REOPEN_MS, signal);
+    for (const { signal } = this.stopping; !signal.aborted; await pause(REOPEN_MS, signal)) {
+      const inbox = new StoreInbox(this.context, this.queue, () => this.rejected++);
+      this.inbox = inbox;
+      await this.queue.consume(inbox).catch((error) => inbox.close(error));
+      if (inbox.ready !== null) this.lastTrouble = undefined;
+      if (!signal.aborted) this.complain(inbox.closed.reason);
     }
   }
 
-  /** Throws the reason why it ended. */
-  private async consume(channel: Channel): Promise<void> {
-    const { name } = this.queue;
-    const inbox = new Inbox(this.context, this.queue, channel);
-    this.inbox = inbox;
-    channel.on('error', (error) => inbox.close(error));
-    channel.on('close', () => inbox.close(new Error('the channel was closed')));
-    try {
-      this.stopping.signal.throwIfAborted();
-      await channel.prefetch(this.prefetch);
-      await channel.consume(name, (delivery) =>
-        delivery ? inbox.add(delivery) : inbox.close(new Error('the broker cancelled the consumer')),
-      );
-      this.lastTrouble = undefined;
-      this.context.log.info({ queue: name }, 'a queue is being consumed');
-      while (!inbox.closed.aborted) {
-        this.ready = (await channel.checkQueue(name)).messageCount;
-        await pause(COUNT_EVERY_MS, inbox.closed);
-      }
-      throw inbox.closed.reason;
-    } finally {
-      this.ready = null;
-      await inbox.close();
-      await channel.close().catch(() => {});
-      this.inbox = undefined;
-    }
-  }
-
-  private complain(cause: string): void {
+  private complain({ message, code }: NodeJS.ErrnoException): void {
+    const { broker, name: queue } = this.queue;
+    // A refused connection to a name with several addresses has no message.
+    const cause = message || code;
     if (cause !== this.lastTrouble)
-      this.context.log.warn({ queue: this.queue.name, cause }, 'a queue cannot be consumed, and will be tried again');
+      this.context.log.warn({ broker, queue, cause }, 'a queue cannot be consumed, and will be tried again');
     this.lastTrouble = cause;
   }
-}
-
-function pause(delayMs: number, signal: AbortSignal): Promise<void> {
-  return sleep(delayMs, undefined, { signal }).catch(() => {});
 }

@@ -1,104 +1,120 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Channel, ConsumeMessage } from 'amqplib';
-import { FairlaneError } from '../../core/refusal.js';
+import { setImmediate as letOthersRun } from 'node:timers/promises';
+import type { Draft } from '../../core/draft.js';
 import { backoffMs } from '../../core/retry.js';
-import type { RabbitSettings } from '../../core/settings.js';
-import { sendInOrder } from '../../features/messages/send.js';
 import type { Context } from '../../runtime/context.js';
-import { arrivalOf } from './delivery.js';
+import { type Inbox, pause, type Queue } from './broker.js';
+import { type Delivery, type Fault, faultOf, POSSIBLE_DUPLICATE, readDelivery, recordOf } from './delivery.js';
 
-/** A few milliseconds of work. A run this long is a backlog, and the store takes it behind replies and dispatch. */
-const LONGEST_RUN = 128;
+const COUNT_EVERY_MS = 1000;
+const LOOK_FOR_ROOM_MS = 200;
 const RETRY = { firstMs: 100, maxMs: 1000 };
 const WARN_EVERY_MS = 60_000;
+/** About a millisecond of parsing. */
+const BYTES_PER_STEP = 128 * 1024;
 
-export type Queue = RabbitSettings['queues'][number];
-
-/** What one channel has delivered and we have not yet settled. It is stored in order, one run to a commit. */
-export class Inbox {
-  private readonly deliveries: ConsumeMessage[] = [];
+/** Puts one subscription's deliveries into the store. */
+export class StoreInbox implements Inbox {
   private readonly closing = new AbortController();
   readonly closed: AbortSignal = this.closing.signal;
-  private working: Promise<void> | undefined;
+  unacknowledged = 0;
+  isConnected = false;
+  isPaused = false;
+  ready: number | null = null;
   private warnAtMs = 0;
 
   constructor(
     private readonly context: Context,
     private readonly queue: Queue,
-    private readonly channel: Channel,
+    private readonly onRejected: () => void,
   ) {}
 
-  get size(): number {
-    return this.deliveries.length;
-  }
-
-  add(delivery: ConsumeMessage): void {
-    this.deliveries.push(delivery);
-    this.working ??= this.work();
-  }
-
-  /** Finishes the commit in progress. The broker delivers the rest again. */
-  async close(cause?: Error): Promise<void> {
+  close(cause?: Error): void {
     this.closing.abort(cause);
-    await this.working;
   }
 
-  private async work(): Promise<void> {
-    try {
-      // Lets in the deliveries that came in the same read.
-      await Promise.resolve();
-      while (this.deliveries.length > 0) await this.store(this.deliveries.slice(0, LONGEST_RUN));
-    } catch (error) {
-      // The inbox or its channel has closed. What was stored and not acknowledged will be known by its key.
-      this.closing.abort(error);
+  connected(countReady: () => Promise<number>): void {
+    this.isConnected = true;
+    this.keepCounting(countReady).catch((error) => this.close(error));
+  }
+
+  async room(): Promise<number> {
+    // The store logs its own failure.
+    const room = await this.context.store.brokers.room(this.queue.tenant).catch(() => 0);
+    this.isPaused = room === 0;
+    if (this.isPaused) this.warn('a queue waits until its tenant has room');
+    return room;
+  }
+
+  async untilRoom(): Promise<number> {
+    for (; ; await pause(LOOK_FOR_ROOM_MS, this.closed)) {
+      const room = await this.room();
+      this.closed.throwIfAborted();
+      if (room > 0) return room;
     }
-    this.working = undefined;
   }
 
-  /** A run is stored whole or not at all, so one that is refused is halved until the cause stands alone. */
-  private async store(run: ConsumeMessage[], failures = 0): Promise<void> {
-    this.closed.throwIfAborted();
-    const last = run.at(-1) as ConsumeMessage;
-    const refusal = await this.submit(run);
-    if (!refusal) this.channel.ack(last, true);
-    else if (run.length > 1) {
-      await this.store(run.slice(0, run.length >> 1));
-      return this.store(run.slice(run.length >> 1));
-    } else if (refusal.retryable) {
-      await this.holdBack(refusal, failures + 1);
-      return this.store(run, failures + 1);
-    } else this.reject(last, refusal);
-    this.deliveries.splice(0, run.length);
-  }
-
-  private async submit(run: ConsumeMessage[]): Promise<FairlaneError | undefined> {
-    const { name, tenant } = this.queue;
-    try {
-      const arrivals = run.map((delivery) => arrivalOf(delivery, name));
-      await sendInOrder(this.context, { tenant }, arrivals);
-      return undefined;
-    } catch (error) {
-      if (!(error instanceof FairlaneError))
-        return new FairlaneError('invalid_request', `fairlane could not read it (${(error as Error).name}).`);
+  /** Keeps the run while the store is down, since giving it back would count against a delivery limit. */
+  async store(run: Delivery[]): Promise<Set<Delivery>> {
+    for (let failures = 1; ; failures++) {
+      this.closed.throwIfAborted();
+      const faults = await this.commit(run).catch(() => undefined);
+      if (faults) return new Set(faults.keys());
+      this.warn('deliveries wait until they can be stored');
       // A store that failed in mid-call may have taken them.
-      if (error.code === 'unavailable') for (const { fields } of run) fields.redelivered = true;
-      return error;
+      for (const delivery of run) delivery.isFirst = false;
+      await pause(backoffMs(RETRY, failures, Math.random()), this.closed);
     }
   }
 
-  /** Kept in hand, since giving it back would bring it straight here again. `prefetch` stops the broker meanwhile. */
-  private async holdBack({ code, message }: FairlaneError, failures: number): Promise<void> {
+  private async commit(run: Delivery[]): Promise<Map<Delivery, Fault>> {
+    const { drafts, faults } = await this.read(run);
+    const results = drafts.size > 0 ? await this.context.store.brokers.take([...drafts.values()]) : [];
+    for (const [index, [delivery, draft]] of [...drafts].entries()) {
+      const result = results[index];
+      const isGuess = delivery.id === undefined && draft.options?.idempotencyKey === delivery.key;
+      if (typeof result === 'object') faults.set(delivery, faultOf(result));
+      else if (result === 'known' && isGuess) faults.set(delivery, POSSIBLE_DUPLICATE);
+    }
+    if (faults.size > 0) await this.setAside(run, faults);
+    return faults;
+  }
+
+  private async read(run: Delivery[]): Promise<{ drafts: Map<Delivery, Draft>; faults: Map<Delivery, Fault> }> {
+    const drafts = new Map<Delivery, Draft>();
+    const faults = new Map<Delivery, Fault>();
+    let bytes = 0;
+    for (const delivery of run) {
+      const read = readDelivery(this.context.settings, this.queue.tenant, delivery);
+      if ('cause' in read) faults.set(delivery, read);
+      else drafts.set(delivery, read);
+      bytes += delivery.body.length;
+      if (bytes > BYTES_PER_STEP) bytes = await letOthersRun(0);
+    }
+    return { drafts, faults };
+  }
+
+  private async setAside(run: Delivery[], faults: Map<Delivery, Fault>): Promise<void> {
+    const { store, log } = this.context;
+    const { broker, name: queue, tenant } = this.queue;
+    const rejections = run.flatMap((delivery) => {
+      const fault = faults.get(delivery);
+      return fault ? { broker, queue, tenant, ...fault, ...recordOf(delivery, queue) } : [];
+    });
+    await store.brokers.setAside(rejections);
+    for (const { messageId, code, cause } of rejections) {
+      log.warn({ broker, queue, messageId, code, cause }, 'a delivery was rejected');
+      this.onRejected();
+    }
+  }
+
+  private async keepCounting(countReady: () => Promise<number>): Promise<void> {
+    for (; !this.closed.aborted; await pause(COUNT_EVERY_MS, this.closed)) this.ready = await countReady();
+  }
+
+  private warn(message: string): void {
     const { log, clock } = this.context;
-    if (clock.elapsedMs() >= this.warnAtMs) {
-      this.warnAtMs = clock.elapsedMs() + WARN_EVERY_MS;
-      log.warn({ queue: this.queue.name, code, cause: message }, 'deliveries wait until they can be stored');
-    }
-    await sleep(backoffMs(RETRY, failures, Math.random()), undefined, { signal: this.closed });
-  }
-
-  private reject(delivery: ConsumeMessage, { code, message }: FairlaneError): void {
-    const { messageId } = delivery.properties;
-    this.context.log.warn({ queue: this.queue.name, messageId, code, cause: message }, 'a delivery was rejected');
-    this.channel.reject(delivery, false);
+    if (clock.elapsedMs() < this.warnAtMs) return;
+    this.warnAtMs = clock.elapsedMs() + WARN_EVERY_MS;
+    log.warn({ broker: this.queue.broker, queue: this.queue.name }, message);
   }
 }

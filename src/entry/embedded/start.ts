@@ -10,12 +10,12 @@ export async function start(config: Config, options: ServiceOptions = {}): Promi
 
 /** Puts the configured intakes on a service. Each is loaded only if it is wanted. */
 export async function open(service: Service, extraRoutes: Route[] = []): Promise<Sender> {
-  const { listen, rabbitmq } = service.settings;
+  const { listen, rabbitmq, kafka, sqs } = service.settings;
   const intakes: Intake[] = [];
   try {
     const http = listen && (await (await import('../http/server.js')).listen(service, listen, extraRoutes));
     if (http) intakes.push(http);
-    if (rabbitmq) intakes.push(await (await import('../brokers/intake.js')).consumeQueues(service, rabbitmq));
+    if (rabbitmq ?? kafka ?? sqs) intakes.push(await (await import('../brokers/intake.js')).consumeBrokers(service));
     return createSender(service, intakes, http?.url);
   } catch (error) {
     await shutDown(service, intakes);

@@ -1,4 +1,5 @@
 import { dispatchProcedures } from '../../dispatch/queries/index.js';
+import { brokerProcedures } from '../../features/brokers/queries/index.js';
 import { campaignObservers, campaignProcedures } from '../../features/campaigns/queries/index.js';
 import { consentObservers, consentProcedures } from '../../features/consent/queries/index.js';
 import { conversationProcedures } from '../../features/conversations/queries/index.js';
@@ -29,6 +30,7 @@ export const procedures = {
   ...graphProcedures,
   ...pauseProcedures,
   ...tenantProcedures,
+  ...brokerProcedures,
   ...usageProcedures,
   ...privacyProcedures,
   monitor,
