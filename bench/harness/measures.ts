@@ -40,14 +40,16 @@ interface BatchRun extends Setup {
   count: number;
   /** How many of the numbers get messages. By default, all. */
   busy?: number;
+  keyed?: boolean;
   env?: NodeJS.ProcessEnv;
 }
 
 /** Batches into a fresh fairlane, from the first enqueue to the last stored result. */
-export async function batchSpeed(scope: Scope, start: Start, { count, busy, env, ...setup }: BatchRun): Promise<Speed> {
+export async function batchSpeed(scope: Scope, start: Start, run: BatchRun): Promise<Speed> {
+  const { count, busy, keyed, env, ...setup } = run;
   const fairlane = await start(scope, setup, env);
   const speed = await speedOf(fairlane, count, async () => {
-    await fairlane.run('batches', { count, numbers: busy ?? setup.numbers });
+    await fairlane.run('batches', { count, numbers: busy ?? setup.numbers, keyed });
     await untilStored(fairlane, setup.provider, count);
   });
   await fairlane.run('checkNone', ['failed', 'skipped', 'unknown']);

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { SendRequest } from 'fairlane';
 
 // The messages of every scenario, and of the peers.
@@ -35,16 +36,22 @@ export interface Load {
   numbers: number;
   /** The index of the first message. */
   first?: number;
+  /** Gives each message an idempotency key and metadata. */
+  keyed?: boolean;
 }
 
 /** In thousands, each when the one before is acknowledged. */
 export async function sendBatches(
-  { count, numbers, first = 0 }: Load,
+  { count, numbers, first = 0, keyed }: Load,
   enqueue: (batch: SendRequest[]) => Promise<unknown>,
 ): Promise<void> {
+  const messageAt = (index: number): SendRequest => {
+    const message = bulkMessage(index, numbers);
+    return keyed ? { ...message, idempotencyKey: randomUUID(), metadata: { order: index, source: 'shop' } } : message;
+  };
   for (let offset = 0; offset < count; offset += BATCH_SIZE) {
     const length = Math.min(BATCH_SIZE, count - offset);
-    await enqueue(Array.from({ length }, (_, place) => bulkMessage(first + offset + place, numbers)));
+    await enqueue(Array.from({ length }, (_, place) => messageAt(first + offset + place)));
   }
 }
 

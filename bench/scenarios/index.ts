@@ -2,6 +2,7 @@ import type { Scenario } from '../harness/scenario.js';
 import { dashboard } from './dashboard.js';
 import { idle } from './idle.js';
 import { imports } from './imports.js';
+import { keyedBatches } from './keyed-batches.js';
 import { kills } from './kills.js';
 import { latency } from './latency.js';
 import { lists } from './lists.js';
@@ -26,6 +27,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   replies,
   'slow-commits': slowCommits,
   singles,
+  'keyed-batches': keyedBatches,
   statuses,
   webhooks,
   throttle,
