@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import type { Draft } from '../../core/draft.js';
 import { backoffMs } from '../../core/retry.js';
@@ -26,7 +27,10 @@ export class StoreInbox implements Inbox {
     private readonly context: Context,
     private readonly queue: Queue,
     private readonly onRejected: () => void,
-  ) {}
+  ) {
+    // Each call to SQS that is under way listens to it.
+    setMaxListeners(0, this.closed);
+  }
 
   close(cause?: Error): void {
     this.closing.abort(cause);
@@ -39,10 +43,10 @@ export class StoreInbox implements Inbox {
 
   async room(): Promise<number> {
     // The store logs its own failure.
-    const room = await this.context.store.brokers.room(this.queue.tenant).catch(() => 0);
+    const room = await this.context.store.brokers.room(this.queue.tenant).catch(() => undefined);
     this.isPaused = room === 0;
     if (this.isPaused) this.warn('a queue waits until its tenant has room');
-    return room;
+    return room ?? 0;
   }
 
   async untilRoom(): Promise<number> {
