@@ -9,6 +9,7 @@ export const mediaOperations = {
     url: '/v1/media',
     summary: 'Store an attachment',
     access: 'tenant',
+    role: 'send',
     body: 'stream',
     query: Fields({ tenant: TenantName }),
     status: 201,

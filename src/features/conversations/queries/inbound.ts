@@ -2,7 +2,7 @@ import type { Message } from '../../../core/message.js';
 import { wake } from '../../../core/transitions.js';
 import { freeFormIds, freeFormStreams } from '../../../store/messages/free-form.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
-import { merged } from '../../../store/procedure.js';
+import { sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { digest } from '../../consent/queries/opt-outs.js';
 import type { InboundResult } from '../schemas.js';
@@ -20,21 +20,22 @@ export interface Inbound {
   providerId: string | undefined;
 }
 
-/** A customer wrote: the window opens, and what was queued for them in the belief that it was closed becomes a reply. */
-export async function takeInbound(
-  tx: Transaction,
-  { number, aliases, atMs, providerId }: Inbound,
-): Promise<InboundResult> {
-  const identity = providerId ?? (atMs === undefined ? undefined : `${aliases[0]} ${atMs}`);
-  const insert = 'INSERT INTO inbound_seen VALUES (?, ?) ON CONFLICT DO NOTHING';
-  const duplicate = identity !== undefined && !(await tx.db.run(insert, digest(tx, `${number} ${identity}`), tx.nowMs));
-  if (duplicate) return { duplicate, reclassified: 0 };
+/** The provider repeats webhooks, and a host may report what a webhook brings too. */
+export async function isRepeat(tx: Transaction, { number, aliases, atMs, providerId }: Inbound): Promise<boolean> {
+  if (providerId === undefined && atMs === undefined) return false;
+  const hash = digest(tx, `${number} ${providerId ?? `${aliases[0]} ${atMs}`}`);
+  return !(await tx.db.run(sql`INSERT INTO inbound_seen VALUES (${hash}, ${tx.nowMs}) ON CONFLICT DO NOTHING`));
+}
 
+/** A customer wrote: the window opens, and what was queued for them in the belief that it was closed becomes a reply. */
+export async function takeInbound(tx: Transaction, inbound: Inbound): Promise<InboundResult> {
+  if (await isRepeat(tx, inbound)) return { duplicate: true, reclassified: 0 };
+  const { number, aliases, atMs } = inbound;
   tx.announce({ kind: 'inbound', number });
   await learnAliases(tx, [{ account: tx.session.accountOf(number), aliases }]);
   const conversation = { number, contact: aliases[0] as string };
   await (await Windows.load(tx, [conversation])).open(conversation, Math.min(atMs ?? Infinity, tx.nowMs));
-  return { duplicate, reclassified: await reclassify(tx, conversation) };
+  return { duplicate: false, reclassified: await reclassify(tx, conversation) };
 }
 
 async function reclassify(tx: Transaction, conversation: Conversation): Promise<number> {
@@ -69,9 +70,3 @@ async function reclassify(tx: Transaction, conversation: Conversation): Promise<
   await windows.saveReplies();
   return count;
 }
-
-export const inbound = merged(async (tx, arrivals: Inbound[]): Promise<InboundResult[]> => {
-  const results: InboundResult[] = [];
-  for (const arrival of arrivals) results.push(await takeInbound(tx, arrival));
-  return results;
-});

@@ -1,3 +1,4 @@
+import { withTrunkZero } from '../../../recipients/phones/contact.js';
 import { spellingsOf, todaysFormOf } from '../../../recipients/phones/renumbered.js';
 import type { RowWrite } from '../../../store/database.js';
 import { inTexts, sql } from '../../../store/sql.js';
@@ -85,5 +86,6 @@ export async function learnAliases(tx: Transaction, sightings: Sighting[]): Prom
 export async function aliasesAnywhere(tx: Transaction, contact: string): Promise<string[]> {
   const people = await People.load(tx, [contact]);
   const accounts = await tx.db.tuples<[string]>(sql`SELECT account FROM aliases WHERE alias = ${contact}`);
-  return [...new Set([contact, ...accounts.flatMap(([account]) => people.aliasesOf(account, contact))])];
+  const linked = accounts.flatMap(([account]) => people.aliasesOf(account, contact));
+  return [...new Set([contact, withTrunkZero(contact) ?? contact, ...linked])];
 }

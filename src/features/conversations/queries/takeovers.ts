@@ -64,6 +64,15 @@ export const skipTakenOver: Procedure<Recorded, { skipped: number; rest?: Record
   background: true,
 });
 
+/** For a takeover that no caller waits for. */
+export const skipTheRest: Procedure<Recorded, void> = procedure(
+  async (tx, takeover: Recorded) => {
+    const { rest } = await skipSome(tx, takeover);
+    if (rest) tx.later(skipTheRest, rest);
+  },
+  { background: true },
+);
+
 export const takeovers: OpenGate = async (tx, candidates) => {
   const contacts = candidates.flatMap(({ message, aliases }) => (isFreeForm(message) ? aliases : []));
   if (contacts.length === 0) return undefined;

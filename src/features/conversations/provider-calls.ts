@@ -1,0 +1,109 @@
+// What a tenant would otherwise need the provider's token for.
+import { Readable } from 'node:stream';
+import { FairlaneError } from '../../core/refusal.js';
+import type { NumberSettings } from '../../core/settings.js';
+import { endpointFor } from '../../runtime/context.js';
+import { asObject, asText, type JsonObject, parseJson } from '../../schema/json.js';
+import type { Service } from '../../service/service.js';
+import type { GraphCall } from '../../transport/graph-client.js';
+import { describeError } from '../../whatsapp/errors.js';
+import { isMediaUrl, readReceipt } from '../../whatsapp/inbound.js';
+
+const TIMEOUT_MS = 15_000;
+/** Each holds a connection to the provider. */
+const DOWNLOADS_PER_TENANT = 64;
+/** Meta's code for an id that it does not know, or no longer. */
+const UNKNOWN_OBJECT = 100;
+
+export interface InboundMedia {
+  contentType: string;
+  size: number | undefined;
+  /** Read it to its end, or destroy it. */
+  body: Readable;
+}
+
+export async function markRead(service: Service, number: NumberSettings, providerId: string, typing: boolean) {
+  const json = Buffer.from(readReceipt(providerId, typing, number.messagingAccountId));
+  const headers = { 'content-type': 'application/json', 'content-length': String(json.length) };
+  const body = { stream: Readable.from(json), headers };
+  const reply = await ask(service, number, { relative: `${number.phoneNumberId}/messages`, body });
+  if (reply.error) throw refused('mark the message as read', reply.error);
+}
+
+const downloadsOf = new WeakMap<Service, Map<string | undefined, number>>();
+
+export async function download(
+  service: Service,
+  tenant: string | undefined,
+  number: NumberSettings,
+  mediaId: string,
+): Promise<InboundMedia> {
+  const running = downloadsOf.get(service) ?? new Map();
+  downloadsOf.set(service, running);
+  const count = (change: number) => running.set(tenant, (running.get(tenant) ?? 0) + change);
+  if (running.get(tenant) >= DOWNLOADS_PER_TENANT) {
+    throw new FairlaneError('queue_full', `${DOWNLOADS_PER_TENANT} downloads are under way. Let one finish first.`);
+  }
+  count(1);
+  try {
+    const media = await openFile(service, number, mediaId);
+    media.body.once('close', () => count(-1));
+    return media;
+  } catch (error) {
+    count(-1);
+    throw error;
+  }
+}
+
+async function openFile(service: Service, number: NumberSettings, mediaId: string): Promise<InboundMedia> {
+  const file = await ask(service, number, { relative: mediaId, query: { phone_number_id: number.phoneNumberId } });
+  if (file.error) throw asObject(file.error).code === UNKNOWN_OBJECT ? gone() : refused('find the file', file.error);
+  const { origin, token } = endpointFor(service.settings, number);
+  const url = URL.parse(asText(file.url) ?? '');
+  if (!url || !isMediaUrl(url, origin)) {
+    const host = url?.host ?? 'no host';
+    throw new FairlaneError(
+      'provider_error',
+      `The file is at ${host}, which is not the provider’s, so it was not fetched.`,
+    );
+  }
+
+  const { statusCode, headers, body } = await service.engine.graph.download(url, token).catch(unanswered);
+  // Whoever reads the body hears of an error too. Without this, one in a body that nobody reads would end the process.
+  body.on('error', () => {});
+  if (statusCode !== 200) {
+    body.destroy();
+    throw statusCode === 404
+      ? gone()
+      : new FairlaneError('provider_error', `The download failed with HTTP ${statusCode}.`);
+  }
+  const type = asText(file.mime_type) ?? headers['content-type']?.toString() ?? '';
+  return {
+    // The customer's phone chose it, and it goes into a header.
+    contentType: /^[\w.+-]+\/[ -~]{1,200}$/.test(type) ? type : 'application/octet-stream',
+    size: Number(headers['content-length']) || undefined,
+    body,
+  };
+}
+
+/** The provider's answer, which has `error` if it refused. */
+async function ask({ engine, settings }: Service, number: NumberSettings, call: GraphCall): Promise<JsonObject> {
+  const { status, body } = await engine.graph.call(endpointFor(settings, number), call, TIMEOUT_MS).catch(unanswered);
+  const reply = asObject(parseJson(body));
+  if (status === 200 || reply.error) return reply;
+  throw new FairlaneError('provider_error', `The provider answered HTTP ${status}.`);
+}
+
+function refused(task: string, error: unknown): FairlaneError {
+  const { code, message } = describeError(asObject(error));
+  return new FairlaneError('provider_error', `The provider would not ${task} (error ${code}): ${message}`);
+}
+
+function gone(): FairlaneError {
+  return new FairlaneError('not_found', 'The provider no longer has this file. It keeps one for 7 days.');
+}
+
+function unanswered(error: Error & { code?: unknown }): never {
+  const cause = typeof error.code === 'string' ? error.code : error.name;
+  throw new FairlaneError('provider_error', `The provider did not answer (${cause}).`);
+}
