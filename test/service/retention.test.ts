@@ -93,26 +93,31 @@ test('aliases stay while an opt-out, a window or a message relies on them', asyn
   expect(await column(rig, 'replies', 'contact')).toEqual(['GB.1']);
 });
 
-test('what has lapsed goes, whatever the retention', async () => {
+test('what has lapsed goes, table by table', async () => {
   const rig = await startRig();
   await rig.sender.stop();
   const rowsOf = {
     'windows.contact': (key, at) => `'${key}', 'shop', ${at}`,
     'replies.contact': (key) => `'${key}', 'shop', 'acme', 1`,
     'inbound_seen.hash': (key, at) => `'${key}', ${at}`,
-    'opt_outs.hash': (key, at) => `'shop', '${key}', 'provider', NULL, 0, ${at}`,
-    'daily_recipients.contact': (key, at) => `'${key}', 'main', ${at}`,
+    'opt_outs.hash': (key, at) => `'shop', '${key}', 'provider', '', NULL, 0, ${at}`,
+    'daily_recipients.contact': (key, at) => `'${key}', 'main', ${at}, 0`,
+    'tenant_usage.tenant': (key, at) => `'${key}', ${at}, 1`,
+    'marketing_sent.contact': (key, at) => `'${key}', 'acme', 1, 1, ${at}`,
+    'fallbacks.contact': (key, at) => `'${key}', 'shop', 'acme', 1, ${at}`,
+    'takeovers.contact': (key, at) => `'${key}', 'shop', 'acme', 1, ${at}`,
     'daily_usage.account': (key, at) => `'${key}', ${at}, 1`,
     'uploads.media': (key, at) => `'${key}', 'shop', NULL, NULL, ${at}`,
     'media.id': (key, at) => `'${key}', 'acme', 'image/png', NULL, ${at}`,
-    'outbox.body': (key, at, id) => `${id + 1}, '["tenant","acme"]', 8000000000000000, 0, ${at}, NULL, '${key}'`,
+    'inbound.contact': (key, at, id) => `${id + 1}, 'acme', 'shop', '${key}', 1, ${at}, 1, '{}'`,
+    'rejected.code': (key, at, id) => `${id + 1}, ${at}, 'acme', 'sqs', 'q', NULL, NULL, NULL, '${key}', '', ''`,
   };
   const rows = [...range(520).map((index) => [`old${index}`, 1]), ['recent', Date.now() + 3_600_000]];
   for (const [place, valuesOf] of Object.entries(rowsOf)) {
     const values = rows.map(([key, at], id) => `(${valuesOf(key, at, id)})`);
     await sql(rig.config.store, `INSERT INTO ${place.split('.')[0]} VALUES ${values}`);
   }
-  await sql(rig.config.store, `INSERT INTO opt_outs VALUES ('desk', 'stop', 'api', NULL, 1, 1)`);
+  await sql(rig.config.store, `INSERT INTO opt_outs VALUES ('desk', 'stop', 'api', '', NULL, 1, 1)`);
   await rig.start();
   for (const place of Object.keys(rowsOf)) {
     const kept = place === 'opt_outs.hash' ? ['recent', 'stop'] : ['recent'];

@@ -10,7 +10,15 @@ import { attachmentIdOf } from '../../whatsapp/inbound.js';
 import { actingTenant, type Caller, mayUse, notFound, numberFor, scopeOf } from '../tenants/caller.js';
 import { historyOf } from './history.js';
 import { download, type InboundMedia, markRead } from './provider-calls.js';
-import { ConversationQuery, ConversationView, InboundRequest, InboundResult, ReadRequest, ReadResult, TakeoverRequest } from './schemas.js';
+import {
+  ConversationQuery,
+  ConversationView,
+  InboundRequest,
+  InboundResult,
+  ReadRequest,
+  ReadResult,
+  TakeoverRequest,
+} from './schemas.js';
 
 const checkInbound = checker(InboundRequest);
 const checkTakeover = checker(TakeoverRequest);
@@ -63,7 +71,11 @@ export const conversationOperations = {
       const { from, to, tenant: named } = checkTakeover(conversation);
       const tenant = actingTenant(settings, caller, named);
       const number = numberFor(settings, tenant, from).name;
-      let { skipped, rest } = await store.conversations.takeover({ tenant, number, contact: storedContactOf(to, 'to') });
+      let { skipped, rest } = await store.conversations.takeover({
+        tenant,
+        number,
+        contact: storedContactOf(to, 'to'),
+      });
       while (rest) {
         const step = await store.conversations.skipTakenOver(rest);
         skipped += step.skipped;

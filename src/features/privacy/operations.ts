@@ -1,7 +1,8 @@
+import { storedContactOf } from '../../recipients/phones/contact.js';
 import type { Context } from '../../runtime/context.js';
 import { checker } from '../../schema/checker.js';
 import { operation } from '../../service/operation.js';
-import { actingTenant, type Caller, contactOf } from '../tenants/caller.js';
+import { actingTenant, type Caller } from '../tenants/caller.js';
 import { Erased, EraseRequest } from './schemas.js';
 
 const checkRequest = checker(EraseRequest);
@@ -10,16 +11,18 @@ const checkRequest = checker(EraseRequest);
 async function eraseContact({ settings, store }: Context, caller: Caller, request: EraseRequest): Promise<Erased> {
   const { contact, tenant: named } = checkRequest(request);
   const tenant = (caller.tenant ?? named) === undefined ? undefined : actingTenant(settings, caller, named);
-  const person = { tenant, aliases: await store.erase.aliases({ tenant, contact: contactOf(contact, 'contact') }) };
+  const first = storedContactOf(contact, 'contact');
+  const person = { tenant, aliases: await store.erase.aliases({ tenant, contact: first }) };
 
   let messages = 0;
-  for (let upToId: number | undefined = Infinity; upToId !== undefined; ) {
-    const step: { scrubbed: number; upToId?: number } = await store.erase.messages({ ...person, upToId });
+  for (let beforeId: number | undefined = Number.MAX_SAFE_INTEGER; beforeId !== undefined; ) {
+    const step: { scrubbed: number; beforeId?: number } = await store.erase.messages({ ...person, beforeId });
     messages += step.scrubbed;
-    upToId = step.upToId;
+    beforeId = step.beforeId;
   }
+  while (!(await store.erase.inbound(person)));
   for (let afterId: number | undefined = 0; afterId !== undefined; )
-    afterId = await store.erase.posts({ ...person, afterId });
+    afterId = await store.erase.events({ ...person, afterId });
   await store.erase.traces(person);
   return { messages };
 }

@@ -1,66 +1,90 @@
 import { WINDOW_MS } from '../../../../core/classify.js';
-import { GIVE_UP_MS } from '../../../../core/retry.js';
+import { join, raw, type Sql, sql } from '../../../../store/sql.js';
 import type { Transaction } from '../../../../store/transaction.js';
+import { type Conversation, Windows } from '../../../conversations/queries/windows.js';
 import { RETIRED } from '../../../tenants/queries/directory.js';
-import { type Cursor, ROWS_DELETED, type Step, step } from './step.js';
+import { type Cursor, ROWS_DELETED, step } from './step.js';
 
 /** The provider repeats a webhook for up to 7 days. */
 const REDELIVERY_MS = 8 * 24 * 3_600_000;
 
-/** A pass in order of `key`, which starts below every row. An index on time would tax each write instead. */
-function pass(key: Record<string, string | number>, table: string, prune: Prune): Step {
-  const columns = Object.keys(key).join(', ');
-  const marks = Object.keys(key).map(() => '?');
-  const after = `(${columns}) > (${marks})`;
-  return step<Cursor>(Object.values(key), async (tx, at) => {
-    const sql = `SELECT ${columns} FROM ${table} WHERE ${after} ORDER BY ${columns} LIMIT ${ROWS_DELETED}`;
-    const keys = await tx.db.tuples<Cursor>(sql, ...at);
-    const last = keys.at(-1);
-    if (!last) return null;
-    await prune(tx, `${table} WHERE ${after} AND (${columns}) <= (${marks})`, [...at, ...last]);
-    return keys.length < ROWS_DELETED ? null : last;
-  });
-}
-
-/** `rows` follows `FROM`, and takes `bounds`. */
-type Prune = (tx: Transaction, rows: string, bounds: Cursor) => Promise<unknown>;
+/** `rows` follows `FROM`, and is one page of the table. */
+type Prune = (tx: Transaction, rows: Sql, cutoffMs: number) => Promise<unknown>;
 
 const where =
-  (condition: string): Prune =>
-  (tx, rows, bounds) =>
-    tx.db.run(`DELETE FROM ${rows} AND ${condition}`, ...bounds);
+  (condition: Sql): Prune =>
+  (tx, rows) =>
+    tx.db.run(sql`DELETE FROM ${rows} AND ${condition}`);
 
 const older =
-  (column: string, ageMs: number, also = ''): Prune =>
-  (tx, rows, bounds) =>
-    tx.db.run(`DELETE FROM ${rows} AND ${column} < ? ${also}`, ...bounds, tx.nowMs - ageMs);
+  (column: string, ageMs: number): Prune =>
+  (tx, rows) =>
+    tx.db.run(sql`DELETE FROM ${rows} AND ${raw(column)} < ${tx.nowMs - ageMs}`);
 
-const HAS_NO_WINDOW = `NOT EXISTS (SELECT 1 FROM windows WHERE contact = replies.contact AND number = replies.number)
-  AND NOT EXISTS (SELECT 1 FROM aliases AS asked CROSS JOIN aliases AS other CROSS JOIN windows
-    WHERE asked.alias = replies.contact AND other.person = asked.person AND other.account = asked.account
-    AND windows.contact = other.alias AND windows.number = replies.number)`;
+const pastRetention =
+  (column: string): Prune =>
+  (tx, rows, cutoffMs) =>
+    tx.db.run(sql`DELETE FROM ${rows} AND ${raw(column)} < ${cutoffMs}`);
+
+/** Until then, a withdrawn opt-out outranks the older "stop" that may still be redelivered. */
+const withdrawnOptOuts: Prune = (tx, rows) =>
+  tx.db.run(sql`DELETE FROM ${rows} AND active = 0 AND at < ${tx.nowMs - REDELIVERY_MS}`);
+
+/** A count of replies goes with its window, which may be kept under another of the person's names. */
+const repliesWithoutWindow: Prune = async (tx, rows) => {
+  const found = await tx.db.all<Conversation>(sql`SELECT DISTINCT contact, number FROM ${rows}`);
+  const windows = await Windows.load(tx, found);
+  const closed = found.filter((conversation) => !windows.isOpen(conversation, tx.nowMs));
+  await tx.db.write(
+    { kind: 'delete', table: 'replies', columns: { contact: 'text', number: 'text' } },
+    closed.map(({ contact, number }) => [contact, number]),
+  );
+};
 
 /** One at a time, and by stream as commits do, so that the two cannot deadlock. */
-const emptyCounts: Prune = async (tx, rows, bounds) => {
-  const sql = `SELECT state, stream, reason FROM ${rows} AND n = 0 ORDER BY stream, state, reason`;
-  for (const key of await tx.db.tuples<Cursor>(sql, ...bounds))
-    await tx.db.run('DELETE FROM counts WHERE state = ? AND stream = ? AND reason = ? AND n = 0', ...key);
+const emptyCounts: Prune = async (tx, rows) => {
+  const empty = sql`SELECT state, stream, reason FROM ${rows} AND n = 0 ORDER BY stream, state, reason`;
+  for (const [state, stream, reason] of await tx.db.tuples<[string, number, string]>(empty)) {
+    await tx.db.run(sql`DELETE FROM counts WHERE state = ${state} AND stream = ${stream} AND reason = ${reason} AND n = 0`);
+  }
 };
 
-const IS_ABANDONED = `tenant LIKE '%${RETIRED}%' AND campaign = 0 AND id NOT IN (SELECT stream FROM counts)`;
+const isAbandoned = sql`tenant LIKE ${`%${RETIRED}%`} AND campaign = 0 AND id NOT IN (SELECT stream FROM counts)`;
 
-/** What lapses by itself, whatever `retention` is. */
-export const tables = {
-  windows: pass({ contact: '' }, 'windows', older('inbound_at', WINDOW_MS)),
-  replies: pass({ contact: '' }, 'replies', where(HAS_NO_WINDOW)),
-  takeovers: pass({ contact: '' }, 'takeovers', older('at', REDELIVERY_MS)),
-  inboundSeen: pass({ hash: '' }, 'inbound_seen', older('at', REDELIVERY_MS)),
-  // Until then, a withdrawn opt-out outranks the older "stop" that may still be redelivered.
-  optOuts: pass({ number: '', hash: '' }, 'opt_outs', older('at', REDELIVERY_MS, 'AND active = 0')),
-  dailyRecipients: pass({ contact: '' }, 'daily_recipients', older('frees_at', 0)),
-  dailyUsage: pass({ account: '', frees_at: 0 }, 'daily_usage', older('frees_at', 0)),
-  uploads: pass({ media: '' }, 'uploads', older('until', 0)),
-  outbox: pass({ id: 0 }, 'outbox', older('created_at', GIVE_UP_MS)),
-  counts: pass({ state: '', stream: 0 }, 'counts', emptyCounts),
-  streams: pass({ id: 0 }, 'streams', where(IS_ABANDONED)),
-};
+/** Each is read in order of its key, given here with values below every row. An index on time would tax each write. */
+const TABLES: [table: string, key: Record<string, string | number>, prune: Prune][] = [
+  ['windows', { contact: '' }, older('inbound_at', WINDOW_MS)],
+  ['replies', { contact: '' }, repliesWithoutWindow],
+  ['takeovers', { contact: '' }, older('at', REDELIVERY_MS)],
+  ['inbound_seen', { hash: '' }, older('at', REDELIVERY_MS)],
+  ['opt_outs', { number: '', hash: '' }, withdrawnOptOuts],
+  ['daily_recipients', { contact: '' }, older('frees_at', 0)],
+  ['daily_usage', { account: '', frees_at: 0 }, older('frees_at', 0)],
+  ['tenant_usage', { tenant: '', frees_at: 0 }, older('frees_at', 0)],
+  ['marketing_sent', { contact: '' }, older('frees_at', 0)],
+  ['uploads', { media: '' }, older('until', 0)],
+  ['inbound', { id: 0 }, pastRetention('received_at')],
+  ['fallbacks', { contact: '' }, pastRetention('at')],
+  ['rejected', { id: 0 }, pastRetention('at')],
+  ['counts', { state: '', stream: 0 }, emptyCounts],
+  ['streams', { id: 0 }, where(isAbandoned)],
+];
+
+const listOf = (values: Cursor): Sql =>
+  join(
+    values.map((value) => sql`${value}`),
+    ', ',
+  );
+
+/** The tables whose rows go one by one. The cursor is a place in the list, and then a key in that table. */
+export const tables = step<[index: number, ...key: Cursor]>([0], async (tx, [index, ...at], cutoffMs) => {
+  const entry = TABLES[index];
+  if (!entry) return null;
+  const [table, key, prune] = entry;
+  const columns = raw(Object.keys(key).join(', '));
+  const rest = sql`${raw(table)} WHERE (${columns}) > (${listOf(at.length > 0 ? at : Object.values(key))})`;
+  const keys = await tx.db.tuples<Cursor>(sql`SELECT ${columns} FROM ${rest} ORDER BY ${columns} LIMIT ${ROWS_DELETED}`);
+  const last = keys.at(-1);
+  if (last) await prune(tx, sql`${rest} AND (${columns}) <= (${listOf(last)})`, cutoffMs);
+  return last && keys.length === ROWS_DELETED ? [index, ...last] : [index + 1];
+});
