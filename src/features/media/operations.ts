@@ -1,7 +1,8 @@
+import { Type } from '@sinclair/typebox';
 import { Fields, TenantName } from '../../schema/common.js';
 import { operation } from '../../service/operation.js';
 import { MediaView } from './schemas.js';
-import { uploadMedia } from './store-file.js';
+import { deleteMedia, uploadMedia } from './store-file.js';
 
 export const mediaOperations = {
   uploadMedia: operation({
@@ -18,5 +19,15 @@ export const mediaOperations = {
       { tenant: query.tenant?.toString(), contentType: header('content-type'), body },
     ],
     run: uploadMedia,
+  }),
+
+  deleteMedia: operation({
+    method: 'DELETE',
+    url: '/v1/media/:id',
+    summary: 'Delete an attachment',
+    access: 'tenant',
+    role: 'send',
+    response: Type.Object({ id: Type.String() }),
+    run: deleteMedia,
   }),
 };

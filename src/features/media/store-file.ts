@@ -3,7 +3,7 @@ import { invalid } from '../../core/refusal.js';
 import type { Context } from '../../runtime/context.js';
 import { piecesOfFile, type UploadBody } from '../../schema/upload.js';
 import { MEDIA_TYPES, mediaTypeOf } from '../../whatsapp/media.js';
-import { actingTenant, type Caller } from '../tenants/caller.js';
+import { actingTenant, type Caller, notFound } from '../tenants/caller.js';
 import type { MediaView } from './schemas.js';
 
 const CHUNK_BYTES = 256 * 1024;
@@ -34,7 +34,7 @@ export async function uploadMedia(
   await store.media.create({ id, tenant, contentType });
   try {
     for await (const bytes of inChunks(piecesOfFile(upload.body, limit))) {
-      await store.media.append({ id, seq: size / CHUNK_BYTES, bytes });
+      await store.media.append({ id, tenant, seq: size / CHUNK_BYTES, bytes });
       size += bytes.length;
     }
     await store.media.complete({ id, size });
@@ -43,6 +43,14 @@ export async function uploadMedia(
     throw error;
   }
   return { id, contentType, size };
+}
+
+/** A message that still names the file fails as `media_missing`. */
+export async function deleteMedia({ store }: Context, { tenant }: Caller, text: string): Promise<{ id: string }> {
+  const id = String(text);
+  if (!(await store.media.withdraw({ id, tenant }))) throw notFound('attachment');
+  while (await store.media.discard(id));
+  return { id };
 }
 
 /** Each chunk has a buffer of its own, since a view would take all of its parent to the store's thread. */

@@ -5,12 +5,15 @@ import { type Context, endpointFor } from '../../runtime/context.js';
 import type { GraphClient } from '../../transport/graph-client.js';
 import { readReply } from '../../whatsapp/reply.js';
 import { uploadedId, uploadForm } from '../../whatsapp/upload.js';
+import type { MediaFile } from './queries/files.js';
 
-const CONCURRENT_UPLOADS = 8;
+const CONCURRENT_UPLOADS = 32;
+const CONCURRENT_UPLOADS_PER_TENANT = 4;
 
 /** Gives attachments to the provider, once for each number. An upload holds no slot, and failing risks no duplicate. */
 export class Uploads {
   private readonly queue = new PQueue({ concurrency: CONCURRENT_UPLOADS });
+  private readonly queueOfTenant = new Map<string, PQueue>();
   private readonly underWay = new Set<string>();
 
   constructor(
@@ -27,8 +30,7 @@ export class Uploads {
     this.underWay.add(key);
     try {
       const file = await this.context.store.media.describe(media);
-      // Smallest first, so that a reply's picture does not wait behind large documents.
-      if (file) await this.queue.add(() => this.upload(number, file), { priority: -file.size });
+      if (file) await this.inTurn(file, () => this.upload(number, file));
     } catch (error) {
       this.context.log.warn(
         { number: numberName, media, cause: (error as Error).message },
@@ -40,13 +42,24 @@ export class Uploads {
   }
 
   /** After the Graph client has been closed, which ends the uploads under way. */
-  stop(): Promise<void> {
-    return this.queue.onIdle();
+  async stop(): Promise<void> {
+    await Promise.all([...this.queueOfTenant.values()].map((own) => own.onIdle()));
   }
 
-  private async upload(number: NumberSettings, file: Parameters<typeof uploadForm>[0]): Promise<void> {
+  /** Of a tenant's files the smallest goes first, so that a reply's picture does not wait behind large documents. */
+  private inTurn({ tenant, size }: MediaFile, upload: () => Promise<void>): Promise<void> {
+    const own = this.queueOfTenant.get(tenant) ?? new PQueue({ concurrency: CONCURRENT_UPLOADS_PER_TENANT });
+    if (!this.queueOfTenant.has(tenant)) {
+      this.queueOfTenant.set(tenant, own);
+      own.once('idle', () => this.queueOfTenant.delete(tenant));
+    }
+    // Between tenants, the one with the fewest under way is next.
+    return own.add(() => this.queue.add(upload, { priority: -own.pending }), { priority: -size });
+  }
+
+  private async upload(number: NumberSettings, file: MediaFile): Promise<void> {
     const { settings, store, clock } = this.context;
-    const call = { relative: `${number.phoneNumberId}/media`, body: uploadForm(file, this.chunksOf(file.id)) };
+    const call = { relative: `${number.phoneNumberId}/media`, body: uploadForm(file, this.chunksOf(file)) };
     const { status, body, header } = await this.graph.call(endpointFor(settings, number), call);
     const upload = { media: file.id, number: number.name };
     const providerId = status === 200 ? uploadedId(body) : undefined;
@@ -59,9 +72,9 @@ export class Uploads {
     throw new Error(`the provider answered ${status}`);
   }
 
-  private async *chunksOf(id: string): AsyncIterable<Uint8Array> {
+  private async *chunksOf({ id, tenant }: MediaFile): AsyncIterable<Uint8Array> {
     for (let seq = 0; ; seq++) {
-      const bytes = await this.context.store.media.chunk({ id, seq });
+      const bytes = await this.context.store.media.chunk({ id, tenant, seq });
       if (!bytes) return;
       yield bytes;
     }

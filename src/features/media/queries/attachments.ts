@@ -1,6 +1,8 @@
-import { costOf } from '../../../core/message.js';
+import { costOf, INVALID_MESSAGE } from '../../../core/message.js';
 import type { ProviderError } from '../../../core/outcome.js';
 import type { Candidate, OpenGate, Verdict } from '../../../dispatch/queries/admission/gate.js';
+import { logFault } from '../../../dispatch/queries/faulty-messages.js';
+import { inTexts, sql } from '../../../store/sql.js';
 import { inspectContent, replaceMediaIds } from '../../../whatsapp/content.js';
 import { pauseCampaign } from '../../campaigns/queries/records.js';
 import { selectMedia } from './files.js';
@@ -18,23 +20,21 @@ interface Upload {
 
 /** Puts the provider's ids in place of ours. A message whose file the provider lacks waits, in no slot, for the upload. */
 export const attachments: OpenGate = async (tx, candidates) => {
-  const needs = new Map<Candidate, string[]>();
-  for (const each of candidates) {
-    if (each.content.includes('"med_')) needs.set(each, inspectContent(JSON.parse(each.content), 'content').mediaIds);
-  }
-  const ids = [...new Set([...needs.values()].flat())];
-  if (ids.length === 0) return undefined;
-  const files = await selectMedia(tx, ids);
-  const sql =
-    'SELECT media, number, provider_id AS "providerId", error, until AS "untilMs" FROM uploads WHERE media IN :texts AND until > ?';
-  const uploads = new Map(
-    (await tx.db.all<Upload>(sql, ids, tx.nowMs)).map((each) => [`${each.media} ${each.number}`, each]),
-  );
+  const named = candidates.filter(({ content }) => content.includes('"med_'));
+  if (named.length === 0) return undefined;
+  const needs = new Map(named.map((each) => [each, mediaIdsIn(each)]));
+  const files = await selectMedia(tx, [...new Set([...needs.values()].flatMap((each) => each ?? []))]);
+  const ids = [...files.keys()];
+  const known = await tx.db.all<Upload>(sql`SELECT media, number, provider_id AS "providerId", error, until AS "untilMs"
+    FROM uploads WHERE media ${inTexts(ids)} AND until > ${tx.nowMs}`);
+  const uploads = new Map(known.map((each) => [`${each.media} ${each.number}`, each]));
   const started: Upload[] = [];
   const paused = new Map<number, ProviderError & { cause: string }>();
 
-  const refuse = ({ campaign }: Candidate, cause: string, error: ProviderError): Verdict => {
-    if (!campaign) return { kind: 'fail', reason: cause };
+  // A file that the campaign itself names would fail every row. One from a column fails only its own.
+  const refuse = ({ campaign }: Candidate, id: string, cause: string, error: ProviderError): Verdict => {
+    if (!campaign || !JSON.stringify(campaign.content).includes(JSON.stringify(id)))
+      return { kind: 'fail', reason: cause };
     paused.set(campaign.id, { cause, ...error });
     return { kind: 'block', block: { reason: 'paused' } };
   };
@@ -55,14 +55,20 @@ export const attachments: OpenGate = async (tx, candidates) => {
 
   return {
     check(candidate) {
+      if (!needs.has(candidate)) return undefined;
+      const needed = needs.get(candidate);
+      if (!needed) {
+        logFault(tx, candidate.message.id, 'its content is not valid');
+        return { kind: 'fail', reason: INVALID_MESSAGE };
+      }
       const providerIds = new Map<string, string>();
-      for (const id of needs.get(candidate) ?? []) {
+      for (const id of needed) {
         const file = files.get(id);
         if (file?.tenant !== candidate.stream.tenant) {
-          return refuse(candidate, 'media_missing', { code: null, message: `There is no attachment ${id}.` });
+          return refuse(candidate, id, 'media_missing', { code: null, message: `There is no attachment ${id}.` });
         }
         const upload = uploads.get(`${id} ${candidate.number.name}`);
-        if (upload?.error) return refuse(candidate, 'media_refused', JSON.parse(upload.error));
+        if (upload?.error) return refuse(candidate, id, 'media_refused', JSON.parse(upload.error));
         if (!upload?.providerId) return awaitUpload(candidate, id, file.size);
         providerIds.set(id, upload.providerId);
       }
@@ -70,16 +76,23 @@ export const attachments: OpenGate = async (tx, candidates) => {
       return undefined;
     },
     async save() {
-      const upsert = `INSERT INTO uploads VALUES (?, ?, NULL, NULL, ?)
-        ON CONFLICT (media, number) DO UPDATE SET provider_id = NULL, error = NULL, until = excluded.until`;
-      for (const { media, number, untilMs } of started) await tx.db.run(upsert, media, number, untilMs);
+      for (const { media, number, untilMs } of started) {
+        await tx.db.run(sql`INSERT INTO uploads VALUES (${media}, ${number}, NULL, NULL, ${untilMs})
+          ON CONFLICT (media, number) DO UPDATE SET provider_id = NULL, error = NULL, until = excluded.until`);
+      }
       for (const [id, pause] of paused) await pauseCampaign(tx, id, pause);
       await tx.db.run(
-        'UPDATE media SET used_at = ? WHERE id IN :texts AND used_at < ?',
-        tx.nowMs,
-        ids,
-        tx.nowMs - 60_000,
+        sql`UPDATE media SET used_at = ${tx.nowMs} WHERE id ${inTexts(ids)} AND used_at < ${tx.nowMs - 60_000}`,
       );
     },
   };
 };
+
+/** Undefined if the content cannot be read. */
+function mediaIdsIn({ content }: Candidate): string[] | undefined {
+  try {
+    return inspectContent(JSON.parse(content), 'content').mediaIds;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,6 +1,6 @@
-import { ANY_ID, blocksIn } from '../../../../store/messages/search.js';
 import { withTrunkZero } from '../../../../recipients/phones/contact.js';
 import { spellingsOf } from '../../../../recipients/phones/renumbered.js';
+import { ANY_ID, blocksIn } from '../../../../store/messages/search.js';
 import { indexedBy, inInts, inTexts, type Sql, sql } from '../../../../store/sql.js';
 import type { Transaction } from '../../../../store/transaction.js';
 import { digest } from '../../../consent/queries/opt-outs.js';

@@ -45,7 +45,9 @@ const repliesWithoutWindow: Prune = async (tx, rows) => {
 const emptyCounts: Prune = async (tx, rows) => {
   const empty = sql`SELECT state, stream, reason FROM ${rows} AND n = 0 ORDER BY stream, state, reason`;
   for (const [state, stream, reason] of await tx.db.tuples<[string, number, string]>(empty)) {
-    await tx.db.run(sql`DELETE FROM counts WHERE state = ${state} AND stream = ${stream} AND reason = ${reason} AND n = 0`);
+    await tx.db.run(
+      sql`DELETE FROM counts WHERE state = ${state} AND stream = ${stream} AND reason = ${reason} AND n = 0`,
+    );
   }
 };
 
@@ -83,7 +85,9 @@ export const tables = step<[index: number, ...key: Cursor]>([0], async (tx, [ind
   const [table, key, prune] = entry;
   const columns = raw(Object.keys(key).join(', '));
   const rest = sql`${raw(table)} WHERE (${columns}) > (${listOf(at.length > 0 ? at : Object.values(key))})`;
-  const keys = await tx.db.tuples<Cursor>(sql`SELECT ${columns} FROM ${rest} ORDER BY ${columns} LIMIT ${ROWS_DELETED}`);
+  const keys = await tx.db.tuples<Cursor>(
+    sql`SELECT ${columns} FROM ${rest} ORDER BY ${columns} LIMIT ${ROWS_DELETED}`,
+  );
   const last = keys.at(-1);
   if (last) await prune(tx, sql`${rest} AND (${columns}) <= (${listOf(last)})`, cutoffMs);
   return last && keys.length === ROWS_DELETED ? [index, ...last] : [index + 1];
