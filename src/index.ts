@@ -3,6 +3,7 @@ export { type ErrorCode, FairlaneError, type Issue } from './core/refusal.js';
 export type { CampaignState, Lane, MessageState, WaitReason } from './core/words.js';
 export type { Sender } from './entry/embedded/sender.js';
 export { start } from './entry/embedded/start.js';
+export type { RejectedDelivery, RejectedQuery } from './features/brokers/schemas.js';
 export type {
   CampaignChanges,
   CampaignQuery,
@@ -13,19 +14,45 @@ export type {
   RetriedCampaign,
   RetryRequest,
 } from './features/campaigns/schemas.js';
-export type { OptOut, OptOutQuery, OptOutRequest } from './features/consent/schemas.js';
+export type { OptOut, OptOutEvent, OptOutQuery, OptOutRequest } from './features/consent/schemas.js';
 export type {
   InboundRequest,
   InboundResult,
   TakeoverRequest,
 } from './features/conversations/schemas.js';
+export type {
+  Alert,
+  Event,
+  EventPage,
+  EventQuery,
+  EventType,
+  PostedEvents,
+  ReplayRequest,
+} from './features/events/schemas.js';
 export type { MediaView as Media } from './features/media/schemas.js';
 export type { MediaUpload } from './features/media/store-file.js';
 export type { MessageQuery, MessageView as Message, SendRequest } from './features/messages/schemas.js';
+export type { PauseRequest, PauseView as Pause } from './features/pauses/schemas.js';
 export type { Erased, EraseRequest } from './features/privacy/schemas.js';
+export type {
+  NewTemplate,
+  ProviderStatus,
+  TemplateDeletion,
+  TemplateEvent,
+  TemplateQuery,
+  TemplateView as Template,
+} from './features/provider/schemas.js';
 export type { Entries, EntryInputs, EntryView } from './features/tenants/entries.js';
 export type { SignedWebhook } from './features/webhooks/operations.js';
 export type { Explanation } from './monitor/schemas/explanation.js';
 export type { Status, StatusQuery } from './monitor/schemas/status.js';
 export type { Page } from './schema/common.js';
 export type { Reloaded, ServiceOptions as StartOptions } from './service/service.js';
+export {
+  type ContentOf,
+  type MediaSource,
+  type MessageContent,
+  type TemplateComponent,
+  type TemplateParameter,
+  untypedContent,
+} from './whatsapp/content-types.js';

@@ -89,6 +89,5 @@ test('a webhook is stored before it is acknowledged, and repeated until it is ta
 
   isUp = true;
   await rig.start();
-  // Had the post been in flight at the kill, it would stay claimed for 20 seconds.
-  await expect.poll(() => taken, { timeout: 40_000 }).toEqual([helpdesk.posts[0].raw]);
+  await expect.poll(() => taken, { timeout: 20_000 }).toEqual([helpdesk.posts[0].raw]);
 });

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { draft, launch } from '../support/campaigns.js';
-import { EVENT_SECRET, startReceiver } from '../support/rig.js';
 import { startWorld } from '../support/world.js';
 
 const lanes = { bulk: { targetWait: '2s' } };
@@ -24,16 +23,13 @@ test('a late lane raises one alert that names the bottleneck, and one when it en
 });
 
 test('the alert is an event for the late tenant alone', async () => {
-  const { url } = await startReceiver(() => undefined);
-  const events = { url, secret: EVENT_SECRET };
-  const world = await startWorld({ lanes, slots: 1, tenants: { acme: { events }, bank: { events } } });
+  const world = await startWorld({ lanes, slots: 1, tenants: { acme: { events: {} }, bank: { events: {} } } });
   world.answer = () => 'hang';
   await world.sendMany(2);
   await world.advance('3s');
-  const posts = await world.sql('SELECT destination, body FROM outbox');
-  expect(posts.map((post) => post.map((json) => JSON.parse(json)))).toMatchObject([
-    [['tenant', 'acme'], { type: 'alert', data: { kind: 'late', bottleneck: 'slots' } }],
-  ]);
+  const eventsOf = async (tenant) => (await world.sender.listEvents({ tenant })).data;
+  expect(await eventsOf('acme')).toMatchObject([{ type: 'alert', data: { kind: 'late', bottleneck: 'slots' } }]);
+  expect(await eventsOf('bank')).toEqual([]);
 });
 
 test('a campaign is not late as a draft, before its time, outside its window, paused or just resumed', async () => {

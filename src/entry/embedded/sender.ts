@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Config } from '../../config/schema.js';
+import type { Event } from '../../features/events/schemas.js';
 import { fetchGraph } from '../../features/graph/route.js';
 import type { MessageView } from '../../features/messages/schemas.js';
 import { receiveWebhook, type SignedWebhook } from '../../features/webhooks/operations.js';
@@ -19,8 +20,15 @@ export function createSender(service: Service, intakes: Intake[], url: string | 
   return Object.assign(new SenderBase(service, intakes, url), methodsOf(service, OPERATIONS));
 }
 
+interface SenderEvents {
+  /** Each change of a message's state, `queued` and `sending` too. */
+  message: [MessageView];
+  /** Each event of each tenant that happens on this node, whatever the tenant's `events` setting is. */
+  event: [Event & { tenant: string }];
+}
+
 /** What only a program that embeds fairlane can do. */
-class SenderBase extends EventEmitter<{ message: [MessageView] }> {
+class SenderBase extends EventEmitter<SenderEvents> {
   /** Where the HTTP API is, if `listen` was given. */
   readonly url: string | undefined;
   readonly #service: Service;
@@ -32,19 +40,23 @@ class SenderBase extends EventEmitter<{ message: [MessageView] }> {
     this.url = url;
     this.#service = service;
     this.#intakes = intakes;
-    // Reporting every change has a cost, so the store does it only while someone listens.
-    const events = this as EventEmitter;
-    events.on('newListener', (name) => name === 'message' && service.engine.watch(true));
-    events.on('removeListener', () => this.listenerCount('message') === 0 && service.engine.watch(false));
+    const listen = (added?: string): void => {
+      const has = (name: keyof SenderEvents): boolean => name === added || this.listenerCount(name) > 0;
+      service.engine.delivery.listen({ message: has('message'), event: has('event') });
+    };
+    (this as EventEmitter).on('newListener', listen).on('removeListener', () => listen());
     service.engine.client.on('notice', (notice) => {
       // On a tick of its own, so that a listener that throws cannot break off the store's other notices.
       if (notice.kind === 'message') queueMicrotask(() => this.emit('message', notice.view));
+      if (notice.kind === 'event')
+        queueMicrotask(() => this.emit('event', { id: notice.id, tenant: notice.tenant, ...JSON.parse(notice.body) }));
     });
   }
 
   /** Spares the constructor's own listeners, without which later ones would hear nothing. */
-  override removeAllListeners(name: 'message' = 'message'): this {
-    return super.removeAllListeners(name);
+  override removeAllListeners(name?: keyof SenderEvents): this {
+    for (const each of name ? [name] : (['message', 'event'] as const)) super.removeAllListeners(each);
+    return this;
   }
 
   /** The Graph route as a `fetch`, to hand to a WhatsApp SDK. Each call carries a token or a key, as over HTTP. */
@@ -70,6 +82,7 @@ class SenderBase extends EventEmitter<{ message: [MessageView] }> {
 
 export async function shutDown(service: Service, intakes: Intake[]): Promise<void> {
   service.stopping = true;
-  await Promise.all([service.graphCallers, ...intakes].map((intake) => intake.close()));
+  const waiting = [service.graphCallers, service.engine.delivery.readers];
+  await Promise.all([...waiting, ...intakes].map((intake) => intake.close()));
   await service.stop();
 }

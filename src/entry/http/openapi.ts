@@ -2,6 +2,7 @@ import swagger from '@fastify/swagger';
 import { Type } from '@sinclair/typebox';
 import type { FastifyInstance, FastifySchema } from 'fastify';
 import { CampaignRequest, CampaignView, RecipientReport } from '../../features/campaigns/schemas.js';
+import { EVENTS, Event, PostedEvents } from '../../features/events/schemas.js';
 import { MessageView, SendRequest } from '../../features/messages/schemas.js';
 import { Explanation } from '../../monitor/schemas/explanation.js';
 import { Status } from '../../monitor/schemas/status.js';
@@ -23,9 +24,25 @@ const NAMES = new Map<unknown, string>([
   [RecipientReport, 'RecipientReport'],
   [Explanation, 'Explanation'],
   [Status, 'Status'],
+  ...Object.entries(EVENTS).map(([name, shape]) => [shape, name] as const),
+  [Event, 'Event'],
+  [PostedEvents, 'PostedEvents'],
   [ErrorReply, 'Refusal'],
   [GraphRefusal, 'GraphRefusal'],
 ]);
+
+const EVENT_POST = {
+  operationId: 'postEvents',
+  summary: 'What fairlane posts to a tenant’s `events.url`, signed as Standard Webhooks',
+  parameters: ['webhook-id', 'webhook-timestamp', 'webhook-signature'].map((name) => ({
+    name,
+    in: 'header',
+    required: true,
+    schema: { type: 'string' as const },
+  })),
+  requestBody: { content: { 'application/json': { schema: { $ref: '#/components/schemas/PostedEvents' } } } },
+  responses: { '2XX': { description: 'Taken. After any other answer, or none within 10 s, it is posted again' } },
+};
 
 export async function describeApi(app: FastifyInstance): Promise<void> {
   for (const [shape, $id] of NAMES) app.addSchema(published({ $id, ...(shape as object) }));
@@ -33,6 +50,7 @@ export async function describeApi(app: FastifyInstance): Promise<void> {
     openapi: {
       openapi: '3.1.0',
       info: { title: 'fairlane', version: VERSION },
+      webhooks: { events: { post: EVENT_POST } },
       components: { securitySchemes: { key: { type: 'http', scheme: 'bearer' } } },
     },
     refResolver: { buildLocalReference: ({ $id }) => String($id) },

@@ -7,6 +7,9 @@ import { verifySignature } from '../../whatsapp/webhook.js';
 /** The provider's own limit is 3 MB. */
 export const MAX_WEBHOOK_BYTES = 4 * 1024 * 1024;
 
+/** The longest that shares a commit with dispatch. */
+const URGENT_BYTES = 32 * 1024;
+
 export interface SignedWebhook {
   app: string;
   /** Exactly as it arrived. Parsing it and writing it out again would break the signature. */
@@ -26,7 +29,13 @@ export async function receiveWebhook(context: Context, { app, body, signature }:
       `X-Hub-Signature-256 is not that of this body under apps.${app}.appSecret.`,
     );
   }
-  await context.store.webhooks.take({ app, body: bytes.toString() });
+  const text = bytes.toString();
+  await context.store.webhooks.take({ app, body: text, isUrgent: isUrgent(text) });
+}
+
+/** Judged by its keys, without parsing it. A quote inside a customer's text is escaped, so it cannot match. */
+function isUrgent(body: string): boolean {
+  return body.length <= URGENT_BYTES && (!/"statuses"\s*:/.test(body) || /"messages"\s*:/.test(body));
 }
 
 /** Returns the challenge, which is the whole of the right answer. */

@@ -1,12 +1,8 @@
 import type { Transaction } from '../../../store/transaction.js';
+import type { Alert } from '../schemas.js';
 import { emitEvent } from './log.js';
 
-/** Something that a person should look at. It never holds a phone number or a message's text. */
-export interface Alert {
-  kind: string;
-  message: string;
-  [detail: string]: string | number | null;
-}
+export type { Alert };
 
 export function raiseAlert(
   tx: Transaction,

@@ -1,9 +1,10 @@
+import { EVENT_LANES, laneOfStatus } from '../../../core/events.js';
 import { isOpen } from '../../../core/message.js';
 import { procedure } from '../../../store/procedure.js';
 import type { MessageObserver } from '../../../store/session.js';
 import { messageView } from '../../messages/queries/view.js';
 import type { MessageView } from '../../messages/schemas.js';
-import { emitEvent, wantsEvents } from './log.js';
+import { Audience, emitChange, eventBody } from './log.js';
 
 declare module '../../../store/notices.js' {
   interface FeatureNotices {
@@ -11,23 +12,22 @@ declare module '../../../store/notices.js' {
   }
 }
 
-/** Whether the host wants to hear of every change of state. */
-class Listener {
-  isWatching = false;
-}
-
-/** Turns the `message` notices on or off. */
-export const watch = procedure(async (tx, isWatching: boolean): Promise<void> => {
-  tx.session.memory(Listener).isWatching = isWatching;
+/** Turns the `message` and `event` notices on or off. */
+export const listen = procedure(async (tx, listeners: Audience['listeners']): Promise<void> => {
+  tx.session.memory(Audience).listeners = listeners;
 });
 
 export const reportChange: MessageObserver = (tx, before, message) => {
   if (before ? before.state === message.state : message.laneReason === 'campaign') return;
-  const { isWatching } = tx.session.memory(Listener);
+  const { listeners, expected } = tx.session.memory(Audience);
   const stream = tx.session.streams.get(message.stream);
-  const posts = !isOpen(message.state) && wantsEvents(tx, stream.tenant);
-  if (!posts && !isWatching) return;
-  const view = messageView(message, stream, tx.nowMs);
-  if (isWatching) tx.announce({ kind: 'message', view });
-  if (posts) emitEvent(tx, stream.tenant, `message.${message.state}`, view, message.contact);
+  if (listeners.message) tx.announce({ kind: 'message', view: messageView(message, stream, tx.nowMs) });
+  if (isOpen(message.state)) return;
+
+  const { tenant } = stream;
+  const isWanted = tx.settings.tenants.get(tenant)?.eventTypes !== undefined || expected.has(tenant);
+  if (!isWanted && !listeners.event) return;
+  const lane = isWanted ? laneOfStatus(stream.lane) : EVENT_LANES.unposted;
+  const view = listeners.event ? messageView(message, stream, tx.nowMs) : undefined;
+  emitChange(tx, tenant, lane, message, view && eventBody(`message.${message.state}`, tx.nowMs, view));
 };

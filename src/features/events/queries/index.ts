@@ -1,5 +1,11 @@
-import { reportChange, watch } from './changes.js';
-import * as outbox from './delivery.js';
+import { procedure } from '../../../store/procedure.js';
+import { destinations, review } from './backlog.js';
+import { listen, reportChange } from './changes.js';
+import { read, settle } from './feeds.js';
+import { list, replay } from './reading.js';
 
-export const eventProcedures = { outbox, events: { watch } };
+export const eventProcedures = {
+  events: { listen, watch: procedure(async (_, _on: boolean) => {}), list, replay, destinations, review },
+  feeds: { read, settle },
+};
 export const eventObservers = [reportChange];

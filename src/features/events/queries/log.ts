@@ -1,61 +1,195 @@
-import type { RowWrite } from '../../../store/database.js';
+import {
+  EVENT_LANES,
+  type EventLane,
+  type FeedKey,
+  feedName,
+  matchesType,
+  positionAt,
+  tenantDestination,
+} from '../../../core/events.js';
+import { formatId } from '../../../core/ids.js';
+import type { Message } from '../../../core/message.js';
+import { GIVE_UP_MS } from '../../../core/retry.js';
+import { isoTime } from '../../../core/time.js';
+import type { RowWrite, Value } from '../../../store/database.js';
+import { GREATEST, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
+import { changeOf } from './snapshot.js';
+
+// The event log. A row holds one finished body, or many changes to messages, whose bodies are made when they are read.
+// Its `position` is that of its last event, and its `total` counts the feed's events up to there.
 
 declare module '../../../store/notices.js' {
   interface FeatureNotices {
-    outbox: { destination: string };
+    /** The feed has more to read. */
+    feed: FeedKey & { isPosted: boolean; audience: 'everyone' };
+    /** For the host's listener. */
+    event: { tenant: string; id: string; body: string };
   }
 }
 
+const CHANGES_PER_ROW = 64;
+
 const INSERT: RowWrite = {
   kind: 'insert',
-  table: 'outbox',
+  table: 'events',
   columns: {
     id: 'int',
     destination: 'text',
-    due_at: 'int',
-    tries: 'int',
-    created_at: 'int',
+    lane: 'int',
+    position: 'int',
+    size: 'int',
+    total: 'int',
+    at: 'int',
+    type: 'text',
     contact: 'text',
     body: 'text',
   },
 };
 
-/** Where a post goes: to a tenant's event URL, or to a URL that an app's webhooks are forwarded to. */
-export type Destination = ['tenant', tenant: string] | ['forward', app: string, url: string];
+/**
+ * Locks the feed's row until the commit, so on PostgreSQL too its positions become visible in order, and a cursor
+ * skips none. A feed that has never had a URL is not `expected` to be delivered, and only its last three days wait.
+ */
+const RESERVE: RowWrite = {
+  kind: 'insert',
+  table: 'event_feeds',
+  columns: { destination: 'text', lane: 'int', head: 'int', total: 'int', settled: 'int', expected: 'int' },
+  onConflict: sql`(destination, lane) DO UPDATE SET
+    head = ${GREATEST}(event_feeds.head + excluded.total, excluded.head),
+    total = event_feeds.total + excluded.total,
+    settled = ${GREATEST}(event_feeds.settled, CASE WHEN event_feeds.expected = 0 THEN excluded.settled ELSE 0 END),
+    expected = ${GREATEST}(event_feeds.expected, excluded.expected)`,
+};
 
-/** Posts that commit together with the change that they report. */
-export class Outgoing {
-  private readonly posts: [destination: string, contact: string | null, body: string][] = [];
+/** Who wants events, beyond what the settings say. */
+export class Audience {
+  /** What the host listens for. */
+  listeners = { message: false, event: false };
+  /** Tenants that have had a URL. If it is taken away, their events go on being logged, and wait for the next. */
+  expected = new Set<string>();
+  expectedAtMs = 0;
+}
 
-  /** `contact` is whose data it holds, so that it can be erased. */
-  add(destination: Destination, body: string, contact?: string): void {
-    this.posts.push([JSON.stringify(destination), contact ?? null, body]);
+export function eventId({ session }: Transaction, rowId: number, index: number): string {
+  return `${formatId('evt', rowId)}${session.installation}${index === 0 ? '' : `_${index}`}`;
+}
+
+export function eventBody(type: string, atMs: number, data: unknown): string {
+  return `{"type":"${type}","timestamp":"${isoTime(atMs)}","data":${JSON.stringify(data)}}`;
+}
+
+/** `contact` is whose data it holds, so that it can be erased. */
+export function emitEvent(tx: Transaction, tenant: string, type: string, data: unknown, contact?: string): void {
+  const body = eventBody(type, tx.nowMs, data);
+  feedFor(tx, tenant, type, EVENT_LANES.first)?.rows.push({ type, contact, items: [body], heard: [body] });
+}
+
+/** `heard` is the event's body, if the host listens. */
+export function emitChange(tx: Transaction, tenant: string, lane: EventLane, message: Message, heard?: string): void {
+  const feed = feedFor(tx, tenant, `message.${message.state}`, lane);
+  if (!feed) return;
+  if (!feed.changes || feed.changes.items.length === CHANGES_PER_ROW) {
+    feed.changes = { type: null, items: [], heard: [] };
+    feed.rows.push(feed.changes);
+  }
+  feed.changes.items.push(changeOf(message, tx.session.streams.get(message.stream)));
+  if (heard) feed.changes.heard.push(heard);
+}
+
+export function emitForward(tx: Transaction, key: FeedKey, body: string, contact: string | undefined): void {
+  tx.collector(NewEvents)
+    .feed(key, undefined, true)
+    .rows.push({ type: 'forward', contact, items: [body], heard: [] });
+}
+
+function feedFor(tx: Transaction, tenant: string, type: string, lane: EventLane): NewFeed | undefined {
+  const settings = tx.settings.tenants.get(tenant);
+  if (!settings) return undefined;
+  const hasUrl = settings.events !== undefined;
+  const isPosted = hasUrl && lane !== EVENT_LANES.unposted;
+  if (matchesType(settings.eventTypes, type)) return tx.collector(NewEvents).ofTenant(tenant, lane, isPosted);
+  // With a URL, `types` chooses what is posted. Without one, it chooses what is kept.
+  if (!hasUrl && !tx.session.memory(Audience).listeners.event) return undefined;
+  return tx.collector(NewEvents).ofTenant(tenant, EVENT_LANES.unposted, false);
+}
+
+interface NewRow {
+  /** Null for a row of changes. */
+  type: string | null;
+  contact?: string | undefined;
+  items: unknown[];
+  heard: string[];
+}
+
+interface NewFeed extends FeedKey {
+  tenant: string | undefined;
+  isPosted: boolean;
+  rows: NewRow[];
+  /** The row that takes the next change. */
+  changes?: NewRow;
+}
+
+/** Events that commit together with what they report. */
+class NewEvents {
+  private readonly feeds = new Map<string, NewFeed>();
+  private last: NewFeed | undefined;
+
+  ofTenant(tenant: string, lane: EventLane, isPosted: boolean): NewFeed {
+    if (this.last?.tenant !== tenant || this.last.lane !== lane)
+      this.last = this.feed({ destination: tenantDestination(tenant), lane }, tenant, isPosted);
+    return this.last;
+  }
+
+  feed(key: FeedKey, tenant: string | undefined, isPosted: boolean): NewFeed {
+    const feed = this.feeds.get(feedName(key)) ?? { ...key, tenant, isPosted, rows: [] };
+    this.feeds.set(feedName(key), feed);
+    return feed;
   }
 
   async write(tx: Transaction): Promise<void> {
-    if (this.posts.length === 0) return;
-    const ids = await tx.db.nextIds('outbox', this.posts.length);
-    const rows = this.posts.map(([to, contact, body], index) => [
-      ids[index] as number,
-      to,
-      tx.nowMs,
-      0,
-      tx.nowMs,
-      contact,
-      body,
-    ]);
-    await tx.db.write(INSERT, rows);
-    for (const destination of new Set(this.posts.map(([to]) => to))) tx.announce({ kind: 'outbox', destination });
+    // In one order on every node, so that their locks cannot cross.
+    const feeds = [...this.feeds.keys()].sort().map((name) => this.feeds.get(name) as NewFeed);
+    const rowCount = feeds.reduce((sum, { rows }) => sum + rows.length, 0);
+    const [ends, ids] = await Promise.all([reserve(tx, feeds), tx.db.nextIds('events', rowCount)]);
+    const audience = tx.session.memory(Audience);
+    const values: Value[][] = [];
+    for (const feed of feeds) {
+      const { destination, lane, tenant, isPosted } = feed;
+      const { head, total } = ends.get(feedName(feed)) as FeedEnd;
+      let after = sizeOf(feed);
+      for (const { type, contact = null, items, heard } of feed.rows) {
+        const id = ids[values.length] as number;
+        const body = type === null ? JSON.stringify(items) : (items[0] as string);
+        after -= items.length;
+        values.push([id, destination, lane, head - after, items.length, total - after, tx.nowMs, type, contact, body]);
+        if (tenant === undefined || !audience.listeners.event) continue;
+        for (const [index, body] of heard.entries())
+          tx.announce({ kind: 'event', tenant, id: eventId(tx, id, index), body });
+      }
+      if (isPosted && tenant !== undefined) audience.expected.add(tenant);
+      tx.announce({ kind: 'feed', destination, lane, isPosted, audience: 'everyone' });
+    }
+    await tx.db.write(INSERT, values);
   }
 }
 
-export function wantsEvents(tx: Transaction, tenant: string): boolean {
-  return tx.settings.tenants.get(tenant)?.events !== undefined;
+const sizeOf = ({ rows }: NewFeed): number => rows.reduce((sum, { items }) => sum + items.length, 0);
+
+interface FeedEnd extends FeedKey {
+  head: number;
+  total: number;
 }
 
-export function emitEvent(tx: Transaction, tenant: string, type: string, data: unknown, contact?: string): void {
-  if (!wantsEvents(tx, tenant)) return;
-  const timestamp = new Date(tx.nowMs).toISOString();
-  tx.collector(Outgoing).add(['tenant', tenant], JSON.stringify({ type, timestamp, data }), contact);
+/** Takes the positions of the new events, and returns where each feed now ends. */
+async function reserve({ db, nowMs }: Transaction, feeds: NewFeed[]): Promise<Map<string, FeedEnd>> {
+  const tooOld = positionAt(nowMs - GIVE_UP_MS);
+  const reservations = feeds.map((feed) => {
+    const size = sizeOf(feed);
+    return [feed.destination, feed.lane, positionAt(nowMs) + size, size, tooOld, Number(feed.isPosted)];
+  });
+  await db.write(RESERVE, reservations);
+  const ends = await db.all<FeedEnd>(sql`SELECT destination, lane, head, total FROM event_feeds
+    WHERE destination ${inTexts(feeds.map(({ destination }) => destination))}`);
+  return new Map(ends.map((end) => [feedName(end), end]));
 }

@@ -1,1 +1,2 @@
+export type { Destination } from '../../../core/events.js';
 export * from './log.js';

@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { Concurrency } from '../../src/core/concurrency.js';
+
+/** The limits over 60 rounds with a backlog, against a server whose time depends on how many requests it has. */
+function limitsAgainst(answerMs, concurrency = new Concurrency(2)) {
+  return Array.from({ length: 60 }, () => {
+    const { limit } = concurrency;
+    for (let index = 0; index < limit; index++) concurrency.succeeded(answerMs(limit, index), true);
+    return limit;
+  });
+}
+
+test('grows for a server that is slow but has room, also if its times vary', () => {
+  expect(limitsAgainst(() => 400).slice(0, 9)).toEqual([2, 4, 8, 16, 32, 64, 128, 256, 256]);
+  expect(limitsAgainst((_, index) => [10, 300, 50, 700][index % 4]).at(-1)).toBeGreaterThan(200);
+});
+
+test('stays near the workers of a server that queues the rest', () => {
+  const limits = limitsAgainst((limit) => 100 * Math.ceil(limit / 8)).slice(10);
+  expect(Math.min(...limits)).toBeGreaterThanOrEqual(8);
+  expect(Math.max(...limits)).toBeLessThan(48);
+});
+
+test('a round of failures counts once, three rounds pause, and one success ends that', () => {
+  const concurrency = new Concurrency(2);
+  limitsAgainst(() => 10, concurrency);
+  const { round } = concurrency;
+  for (let index = 0; index < 100; index++) expect(concurrency.failed(round, true, 1)).toBe(0);
+  expect(concurrency.limit).toBe(128);
+  const pauses = Array.from({ length: 9 }, () => concurrency.failed(concurrency.round, false, 1));
+  expect(pauses).toEqual([0, 500, 1000, 2000, 4000, 8000, 16_000, 30_000, 30_000]);
+  expect(concurrency.limit).toBe(1);
+  concurrency.succeeded(10, false);
+  expect(concurrency.limit).toBe(2);
+});
