@@ -72,7 +72,7 @@ function usageHeaders(options: MockOptions, call: Call): OutgoingHttpHeaders | u
   };
 }
 
-function parseObject(text: string): Json | undefined {
+export function parseObject(text: string): Json | undefined {
   try {
     const value = JSON.parse(text);
     return value?.constructor === Object ? value : undefined;

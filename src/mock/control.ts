@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { numberEvent, templateEvent } from './account-events.js';
 import { BAD_JSON, readJson, writeJson } from './call.js';
-import { customerWrites, type Inbound } from './events.js';
+import { customerCalls, customerWrites, staffWrites } from './events.js';
 import type { Json } from './ledger.js';
 import type { Provider } from './provider.js';
 
@@ -18,10 +19,16 @@ const COMMANDS: Record<string, Command> = {
     provider.reset();
     return { success: true };
   },
-  'POST /_mock/inbound': async (provider, body) => ({
-    status: await customerWrites(provider, required(body) as Inbound),
-  }),
+  'POST /_mock/inbound': posting(customerWrites),
+  'POST /_mock/call': posting(customerCalls),
+  'POST /_mock/echo': posting(staffWrites),
+  'POST /_mock/template': posting(templateEvent),
+  'POST /_mock/number': posting(numberEvent),
 };
+
+function posting<Event>(post: (provider: Provider, event: Event) => Promise<number>): Command {
+  return async (provider, body) => ({ status: await post(provider, required(body) as Event) });
+}
 
 export function handleControl(
   provider: Provider,

@@ -4,7 +4,6 @@ import { assertFits } from './misfit.js';
 import { metadataOf, reportsToApp, wabaIdOf } from './numbers.js';
 import { oneOf, settings } from './options.js';
 import type { Provider } from './provider.js';
-import type { TemplateName } from './templates.js';
 import { nowMs, unixSeconds } from './time.js';
 import { NO_ANSWER } from './webhook-poster.js';
 
@@ -19,43 +18,42 @@ const inboundSchema = Type.Object(
       name: Type.String(),
       atMs: Type.Number(),
       id: word,
+      /** The wamid of the message that is quoted, or whose button is tapped. */
+      quote: word,
+      /** A tap on a template's quick reply. */
+      button: Type.Object({ text: word, payload: Type.Optional(word) }),
+      /** It can then be downloaded. `text` becomes its caption. */
+      attachment: Type.Object({
+        mimeType: word,
+        bytes: Type.Union([Type.String(), Type.Uint8Array()], { description: 'text or a Buffer' }),
+        filename: Type.Optional(word),
+      }),
       /** In place of `text`: the message's `type` and content, as Meta writes them. */
       content: Type.Unsafe<Json>(Type.Object({ type: word })),
     }).properties,
   },
   { additionalProperties: false },
 );
-const preferenceSchema = Type.Object({
-  ...customer,
-  value: oneOf('stop', 'resume'),
-  atMs: Type.Optional(Type.Number()),
-});
+const atMs = Type.Optional(Type.Number());
+const contactSchema = Type.Object({ ...customer, atMs });
+const preferenceSchema = Type.Object({ ...customer, value: oneOf('stop', 'resume'), atMs });
+const echoSchema = Type.Object({ phoneNumberId: word, to: word, text: Type.Optional(Type.String()), atMs });
 
 export type Inbound = Static<typeof inboundSchema>;
+export type Contact = Static<typeof contactSchema>;
+export type Echo = Static<typeof echoSchema>;
 export type Preference = Static<typeof preferenceSchema>;
-
-export interface TemplateEvent extends TemplateName {
-  event: string;
-  /** Such as `FIRST_PAUSE` or `UNPAUSE`. */
-  title?: string;
-}
-
-/** Every other property goes into the webhook's `value`, such as `event` and `restriction_info`. */
-export interface AccountEvent extends Json {
-  wabaId: string;
-  /** `account_update` unless given. */
-  field?: string;
-}
 
 export function customerWrites(provider: Provider, inbound: Inbound): Promise<number> {
   assertFits(inboundSchema, inbound, 'inbound');
   const { options, people, limits } = provider;
-  const { phoneNumberId, text = 'Hello', name = 'Customer', atMs = Date.now(), id = provider.newWamid() } = inbound;
+  const { phoneNumberId, quote, name = 'Customer', atMs = Date.now(), id = provider.newWamid() } = inbound;
   const person = people.meet(inbound, options);
   const userId = inbound.userId ?? people.userIdOf(person);
   people.noteInbound(phoneNumberId, person, atMs);
   limits.takeThroughput(options, { phoneNumberId, endpoint: 'messages', atMs: nowMs() }, 'always');
-  const content = inbound.content ?? { type: 'text', text: { body: text } };
+  const context = quote && { from: metadataOf(options, phoneNumberId).display_phone_number, id: quote };
+  const content = { context, ...contentOf(provider, inbound) };
   return postForNumber(provider, phoneNumberId, 'messages', {
     contacts: [{ profile: { name }, wa_id: person.waId, user_id: userId }],
     messages: [{ id, from: person.waId, from_user_id: userId, timestamp: String(unixSeconds(atMs)), ...content }],
@@ -76,34 +74,48 @@ export function setPreference(provider: Provider, preference: Preference): Promi
   });
 }
 
-export function templateEvent(
-  provider: Provider,
-  { wabaId, name, language, event, title }: TemplateEvent,
-): Promise<number> {
-  const named = { wabaId, name, language: language.replace('-', '_') };
-  const template = provider.templates.noteEvent(provider.options, named, event);
-  return accountEvent(provider, {
-    wabaId,
-    field: 'message_template_status_update',
-    event,
-    message_template_id: Number(template.id),
-    message_template_name: name,
-    // Meta's events write en-US where sends write en_US.
-    message_template_language: language.replace('_', '-'),
-    message_template_category: template.category,
-    reason: 'NONE',
-    other_info: title && { title },
+/** The customer calls the business, which opens the window whether or not anybody answers. */
+export function customerCalls(provider: Provider, call: Contact): Promise<number> {
+  assertFits(contactSchema, call, 'call');
+  const { options, people } = provider;
+  const { phoneNumberId, atMs = Date.now() } = call;
+  const person = people.meet(call, options);
+  const userId = call.userId ?? people.userIdOf(person);
+  people.noteInbound(phoneNumberId, person, atMs);
+  const id = provider.newWamid().replace('wamid', 'wacid');
+  const timestamp = String(unixSeconds(atMs));
+  return postForNumber(provider, phoneNumberId, 'calls', {
+    contacts: [{ wa_id: person.waId, user_id: userId }],
+    calls: [{ id, from: person.waId, from_user_id: userId, event: 'connect', direction: 'USER_INITIATED', timestamp }],
   });
 }
 
-export function accountEvent(provider: Provider, event: AccountEvent): Promise<number> {
-  const { wabaId, field = 'account_update', ...value } = event;
-  return provider.webhooks.postEntry({ id: wabaId, time: unixSeconds(), changes: [{ field, value }] });
+/** Staff answer the customer from the WhatsApp Business app. */
+export function staffWrites(provider: Provider, echo: Echo): Promise<number> {
+  assertFits(echoSchema, echo, 'echo');
+  const { phoneNumberId, to, text = 'Hello', atMs } = echo;
+  const { display_phone_number: from } = metadataOf(provider.options, phoneNumberId);
+  const { waId } = provider.people.meet({ from: to }, provider.options);
+  const timestamp = String(unixSeconds(atMs));
+  return postForNumber(provider, phoneNumberId, 'smb_message_echoes', {
+    message_echoes: [{ id: provider.newWamid(), from, to: waId, timestamp, type: 'text', text: { body: text } }],
+  });
 }
 
-export function postForNumber(provider: Provider, phoneNumberId: string, field: string, news: Json): Promise<number> {
+function contentOf({ media }: Provider, { phoneNumberId, text, content, button, attachment }: Inbound): Json {
+  if (content) return content;
+  if (button) return { type: 'button', button: { payload: button.text, ...button } };
+  if (!attachment) return { type: 'text', text: { body: text ?? 'Hello' } };
+  const { mimeType, filename } = attachment;
+  const { id, sha256 } = media.addInbound(phoneNumberId, mimeType, Buffer.from(attachment.bytes));
+  const type = mimeType === 'image/webp' ? 'sticker' : (/^(image|audio|video)\//.exec(mimeType)?.[1] ?? 'document');
+  const voice = mimeType.startsWith('audio/ogg') || undefined;
+  return { type, [type]: { id, mime_type: mimeType, sha256, filename, caption: text, voice } };
+}
+
+export function postForNumber(provider: Provider, phoneNumberId: string, field: string, items: Json): Promise<number> {
   const { options, webhooks } = provider;
   if (field === 'messages' && !reportsToApp(options, phoneNumberId)) return Promise.resolve(NO_ANSWER);
-  const value = { messaging_product: 'whatsapp', metadata: metadataOf(options, phoneNumberId), ...news };
+  const value = { messaging_product: 'whatsapp', metadata: metadataOf(options, phoneNumberId), ...items };
   return webhooks.postEntry({ id: wabaIdOf(options, phoneNumberId), changes: [{ field, value }] });
 }

@@ -32,6 +32,15 @@ export interface Upload {
   sha256: string;
 }
 
+/** A Graph call other than a send. */
+export interface OtherCall {
+  atMs: number;
+  method: string;
+  /** With the query. */
+  path: string;
+  token: string;
+}
+
 const NO_COUNTS = {
   requests: 0,
   accepted: 0,
@@ -53,6 +62,7 @@ export class Ledger {
   readonly accepted: LedgerEntry[] = [];
   readonly receipts: LedgerEntry[] = [];
   readonly uploads: Upload[] = [];
+  readonly calls: OtherCall[] = [];
   readonly counts: Counts = { ...NO_COUNTS };
   readonly #traffic = new Map<string, { recent: SlidingSecond; busiest: number }>();
 
@@ -82,6 +92,10 @@ export class Ledger {
     this.#note('uploads', this.uploads, upload);
   }
 
+  noteCall(call: OtherCall): void {
+    if (this.keepsEntries) this.calls.push(call);
+  }
+
   busiestSecond(phoneNumberId: string): number {
     return this.#traffic.get(phoneNumberId)?.busiest ?? 0;
   }
@@ -92,7 +106,7 @@ export class Ledger {
 
   /** Empties in place, since tests keep references to the lists. */
   clear(): void {
-    for (const list of [this.requests, this.accepted, this.receipts, this.uploads]) list.length = 0;
+    for (const list of [this.requests, this.accepted, this.receipts, this.uploads, this.calls]) list.length = 0;
     Object.assign(this.counts, NO_COUNTS);
     this.#traffic.clear();
   }

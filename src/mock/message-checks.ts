@@ -1,12 +1,13 @@
 import type { TSchema } from '@sinclair/typebox';
 import type { TypeCheck } from '@sinclair/typebox/compiler';
+import { parseObject } from './call.js';
 import type { Refusal } from './errors.js';
 import type { Json, LedgerEntry } from './ledger.js';
 import { shapesFor } from './message-shapes.js';
 import { describeMisfit } from './misfit.js';
 import type { MockOptions } from './options.js';
 
-export const MEDIA_TYPES = new Set(['image', 'video', 'audio', 'document', 'sticker']);
+export const MEDIA_TYPES = new Set(['image', 'video', 'gif', 'audio', 'document', 'sticker']);
 const PHONE = /^[ ()-]*\+?(?:[ ()-]*\d){5,15}[ ()-]*$/;
 
 const invalid = (details: string): Refusal => ({ code: 100, details });
@@ -26,7 +27,7 @@ export function checkMessage(entry: LedgerEntry, options: MockOptions): Refusal 
   const shape = shapes.content.get(type);
   if (!shape) return invalid(`type must be one of ${[...shapes.content.keys()].join(', ')}.`);
   if (entry.endpoint === 'marketing_messages' && type !== 'template') return { code: 134100 };
-  const content = body[type];
+  const content = type === 'interactive' ? withParsedAction(body.interactive) : body[type];
   const badContent = checkShape(shape, content, type);
   if (badContent) return badContent;
 
@@ -56,6 +57,12 @@ export function mediaIdOf(body: Json): string | undefined {
         : body;
   const id = holder && MEDIA_TYPES.has(holder.type) ? holder[holder.type]?.id : undefined;
   return id === undefined ? undefined : String(id);
+}
+
+/** Some clients send the action as JSON text, and Meta takes it. */
+function withParsedAction(interactive: Json | undefined): Json {
+  const action = interactive?.action;
+  return typeof action === 'string' ? { ...interactive, action: parseObject(action) } : (interactive as Json);
 }
 
 function checkShape(shape: TypeCheck<TSchema> | undefined, value: unknown, root: string): Refusal | undefined {

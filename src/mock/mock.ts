@@ -1,7 +1,8 @@
 import { EventEmitter } from 'node:events';
+import * as accounts from './account-events.js';
 import * as events from './events.js';
 import type { Interceptor } from './faults.js';
-import type { Counts, LedgerEntry, Upload } from './ledger.js';
+import type { Counts, LedgerEntry, OtherCall, Upload } from './ledger.js';
 import { Listener } from './listener.js';
 import type { MockOptions, StatusName } from './options.js';
 import { Provider } from './provider.js';
@@ -15,7 +16,7 @@ export async function startMock(options: MockOptions = {}): Promise<Mock> {
   return mock;
 }
 
-/** Emits `request` for each send, once its fate is settled and before it is answered. */
+/** Emits `request` for each send, once its outcome is settled and before it is answered. */
 export class Mock extends EventEmitter<{ request: [LedgerEntry] }> {
   readonly #provider = new Provider((entry) => this.emit('request', entry));
   readonly #listener: Listener;
@@ -27,6 +28,8 @@ export class Mock extends EventEmitter<{ request: [LedgerEntry] }> {
   /** Read receipts and typing indicators. */
   readonly receipts: LedgerEntry[] = this.#provider.ledger.receipts;
   readonly uploads: Upload[] = this.#provider.ledger.uploads;
+  /** Look-ups, uploads and the other calls that are not sends. */
+  readonly calls: OtherCall[] = this.#provider.ledger.calls;
   readonly counts: Counts = this.#provider.ledger.counts;
 
   constructor(options: MockOptions) {
@@ -69,6 +72,14 @@ export class Mock extends EventEmitter<{ request: [LedgerEntry] }> {
     return events.customerWrites(this.#provider, inbound);
   }
 
+  customerCalls(call: events.Contact): Promise<number> {
+    return events.customerCalls(this.#provider, call);
+  }
+
+  staffWrites(echo: events.Echo): Promise<number> {
+    return events.staffWrites(this.#provider, echo);
+  }
+
   setPreference(preference: events.Preference): Promise<number> {
     return events.setPreference(this.#provider, preference);
   }
@@ -77,12 +88,16 @@ export class Mock extends EventEmitter<{ request: [LedgerEntry] }> {
     return postStatus(this.#provider, entry, status, details);
   }
 
-  templateEvent(event: events.TemplateEvent): Promise<number> {
-    return events.templateEvent(this.#provider, event);
+  templateEvent(event: accounts.TemplateEvent): Promise<number> {
+    return accounts.templateEvent(this.#provider, event);
   }
 
-  accountEvent(event: events.AccountEvent): Promise<number> {
-    return events.accountEvent(this.#provider, event);
+  numberEvent(event: accounts.NumberEvent): Promise<number> {
+    return accounts.numberEvent(this.#provider, event);
+  }
+
+  accountEvent(event: accounts.AccountEvent): Promise<number> {
+    return accounts.accountEvent(this.#provider, event);
   }
 
   postWebhook(envelope: object | string): Promise<number> {

@@ -45,7 +45,7 @@ export function reportsToApp(options: MockOptions, id: string): boolean {
   return waba?.subscribed !== false && (override === undefined || override === options.webhook?.url);
 }
 
-export function metadataOf(options: MockOptions, id: string): object {
+export function metadataOf(options: MockOptions, id: string): Json {
   const display = options.numbers?.[id]?.displayPhoneNumber ?? DEFAULT_DISPLAY_NUMBER;
   return { display_phone_number: digitsOf(display), phone_number_id: id };
 }

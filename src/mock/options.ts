@@ -102,6 +102,7 @@ const optionsSchema = settings({
   badMediaCode: oneOf(100, 131009, 131053),
   kilobyte: oneOf(1000, 1024),
 
+  lookUpFault: Type.Union([Type.Literal('hang'), Type.Integer()], { description: 'hang, or an error code' }),
   seed: Type.Integer(),
   faults: settings({ errors: chanceByCode, cut: chance, hang: chance, html502: chance, failLater: chanceByCode }),
   webhook: webhookSchema,

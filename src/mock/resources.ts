@@ -1,11 +1,14 @@
-import { type Call, tokenOf } from './call.js';
+import { type Call, readJson, tokenOf } from './call.js';
 import { type Refusal, unknownObject } from './errors.js';
+import type { Json } from './ledger.js';
 import { checkNumberExists, checkWabaExists, numberDetails, subscribedApps } from './numbers.js';
 import type { Provider } from './provider.js';
 import { receiveUpload } from './upload.js';
 
 type Result = { body: object } | Refusal;
 export type Resource = (provider: Provider, call: Call, url: URL) => Result | Promise<Result>;
+
+export const ATTACHMENTS = '/attachments/';
 
 /** The Graph routes other than sends, by method and edge. */
 export const RESOURCES = new Map<string, Resource>([
@@ -15,6 +18,12 @@ export const RESOURCES = new Map<string, Resource>([
   [
     'GET message_templates',
     ({ options, templates }, { id }, url) => checkWabaExists(options, id) ?? { body: templates.page(options, id, url) },
+  ],
+  ['POST message_templates', createTemplate],
+  [
+    'DELETE message_templates',
+    ({ options, templates }, { id }, url) =>
+      checkWabaExists(options, id) ?? templates.delete(options, id, url.searchParams),
   ],
   [
     'GET subscribed_apps',
@@ -30,11 +39,16 @@ async function uploadMedia(provider: Provider, call: Call): Promise<Result> {
   return { body: { id: upload.id } };
 }
 
+async function createTemplate({ options, templates }: Provider, { id, request }: Call): Promise<Result> {
+  const body = await new Promise<Json | undefined>((resolve) => readJson(request, resolve));
+  return checkWabaExists(options, id) ?? templates.create(options, id, body);
+}
+
 function readMedia({ options, media }: Provider, { id }: Call, { origin }: URL): Result {
   const upload = media.find(options, id);
   if (!upload) return unknownObject(id);
   const { mimeType, sha256, bytes } = upload;
-  const url = `${origin}/attachments/${id}`;
+  const url = origin + ATTACHMENTS + id;
   return { body: { messaging_product: 'whatsapp', id, url, mime_type: mimeType, sha256, file_size: bytes } };
 }
 

@@ -14,7 +14,7 @@ const BAD_GATEWAY = '<html><head><title>502 Bad Gateway</title></head><body><h1>
 
 type Reply = () => void;
 
-/** `POST {number}/messages` and `/marketing_messages`. The fate of a send is settled on arrival; only the reply waits. */
+/** `POST {number}/messages` and `/marketing_messages`. The outcome of a send is settled on arrival; only the reply waits. */
 export function handleSend(provider: Provider, call: Call, endpoint: LedgerEntry['endpoint'], body?: Json): void {
   const entry = entryOf(call, endpoint, body ?? {});
   const unreadable = body ? undefined : { code: 100, details: BAD_JSON };

@@ -11,6 +11,8 @@ export interface StatusDetails {
   /** For `failed`. */
   code?: number;
   atMs?: number;
+  /** Replaces fields of the status's `pricing`, such as `{ billable: false, type: 'free_entry_point' }`. */
+  pricing?: object;
 }
 
 const UNDELIVERABLE = 131026;
@@ -32,7 +34,7 @@ export function postStatus(
   provider: Provider,
   entry: LedgerEntry,
   status: StatusName,
-  { code = entry.lateErrorCode ?? UNDELIVERABLE, atMs }: StatusDetails = {},
+  { code = entry.lateErrorCode ?? UNDELIVERABLE, atMs, pricing }: StatusDetails = {},
 ): Promise<number> {
   const { options, people } = provider;
   const person = people.addressedBy(entry, options);
@@ -53,7 +55,10 @@ export function postStatus(
         recipient_id: person.isGroup ? entry.to : person.waId,
         recipient_user_id: userId,
         biz_opaque_callback_data: omitsCallbackData ? undefined : entry.callbackData,
-        pricing: status === 'sent' || status === 'delivered' ? pricingOf(provider, entry) : undefined,
+        pricing:
+          pricing || status === 'sent' || status === 'delivered'
+            ? { ...pricingOf(provider, entry), ...pricing }
+            : undefined,
         errors: hasFailed ? [webhookError({ code })] : undefined,
       },
     ],

@@ -83,7 +83,10 @@ function checkFilledLength(text: string, parameters: Json[], options: MockOption
 
 function checkButtons(buttons: NonNullable<TemplateComponent['buttons']>, given: Json[]): Refusal | undefined {
   const subTypes = buttons.map(({ type }) => SUB_TYPES[type.toLowerCase()] ?? type.toLowerCase());
-  const stray = given.find(({ index, sub_type }) => subTypes[Number(index)] !== String(sub_type).toLowerCase());
+  const stray = given.find(
+    ({ sub_type, index = sub_type === 'voice_call' ? subTypes.indexOf(sub_type) : -1 }) =>
+      subTypes[Number(index)] !== String(sub_type).toLowerCase(),
+  );
   if (stray) return { code: 132018, details: `The template has no ${stray.sub_type} button at index ${stray.index}.` };
   const unfilled = buttons.findIndex(({ type, url }, index) => {
     const needsValue = url?.includes('{{') || ['copy_code', 'otp'].includes(type.toLowerCase());
