@@ -15,9 +15,17 @@ export type {
   RetryRequest,
 } from './features/campaigns/schemas.js';
 export type { OptOut, OptOutEvent, OptOutQuery, OptOutRequest } from './features/consent/schemas.js';
+export type { InboundMedia } from './features/conversations/provider-calls.js';
 export type {
+  ConversationQuery,
+  ConversationView as Conversation,
+  InboundEntry,
+  InboundEvent,
   InboundRequest,
   InboundResult,
+  OutboundEntry,
+  ReadRequest,
+  ReadResult,
   TakeoverRequest,
 } from './features/conversations/schemas.js';
 export type {

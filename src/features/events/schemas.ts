@@ -4,10 +4,9 @@ import { Fields, Nullable, PAGE_FIELDS, TenantName, Time } from '../../schema/co
 import { Duration, oneOf, Timestamp } from '../../schema/scalars.js';
 import { CampaignView } from '../campaigns/schemas.js';
 import { OptOutEvent } from '../consent/schemas.js';
+import { InboundEvent } from '../conversations/schemas.js';
 import { MessageView } from '../messages/schemas.js';
 import { TemplateEvent } from '../provider/schemas.js';
-
-const InboundEvent = Type.Object({ number: Type.String(), from: Type.String(), message: Type.Unknown() });
 
 const CampaignEvent = Type.Object({
   id: Type.String(),

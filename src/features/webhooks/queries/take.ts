@@ -1,17 +1,13 @@
 import { numbersWithId } from '../../../core/lookups.js';
-import { addressOf } from '../../../core/message.js';
-import { type ConversationUpdate, isAccountUpdate } from '../../../core/provider-update.js';
+import type { ProviderUpdate } from '../../../core/provider-update.js';
 import type { NumberSettings } from '../../../core/settings.js';
-import { isoTime } from '../../../core/time.js';
 import { applyStatuses, type Status } from '../../../dispatch/queries/statuses.js';
 import { parseJson } from '../../../schema/json.js';
 import { merged } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { readWebhook } from '../../../whatsapp/webhook.js';
 import { notePreference } from '../../consent/queries/inbound.js';
-import { takeInbound } from '../../conversations/queries/inbound.js';
-import { learnAliases } from '../../conversations/queries/people.js';
-import { emitEvent } from '../../events/queries/log.js';
+import { receive } from '../../conversations/queries/receive.js';
 import { applyAccountUpdate } from '../../provider/queries/account-updates.js';
 import { type Arrival, forward } from './forward.js';
 
@@ -32,11 +28,8 @@ export const take = merged(
     const statuses = arrivals.flatMap(({ status }) => status ?? []);
     const messages = await applyStatuses(tx, statuses);
     for (const arrival of arrivals) {
-      const { numbers, status } = arrival;
-      const { update } = arrival.item;
-      if (isAccountUpdate(update)) await applyAccountUpdate(tx, numbers, update);
-      else if (update.kind !== 'status' && update.kind !== 'other')
-        for (const number of numbers) await applyToConversation(tx, number, update);
+      const { item, numbers, status } = arrival;
+      if (!status) await apply(tx, numbers, item.update);
       forward(tx, arrival, status && messages.get(status));
     }
     return webhooks.map(() => undefined);
@@ -60,30 +53,20 @@ function arrivalsIn(tx: Transaction, { app, body }: Webhook): (Arrival & { statu
   });
 }
 
-async function applyToConversation(
-  tx: Transaction,
-  { name: number, account, tenants }: NumberSettings,
-  update: ConversationUpdate,
-): Promise<void> {
+async function apply(tx: Transaction, numbers: NumberSettings[], update: ProviderUpdate): Promise<void> {
   switch (update.kind) {
-    case 'inbound': {
-      const { aliases, atMs, providerId, message, profileName = null } = update;
-      if (!update.opensWindow) await learnAliases(tx, [{ account, aliases }]);
-      else if ((await takeInbound(tx, { number, aliases, atMs, providerId })).duplicate) return;
-      const [contact = ''] = aliases;
-      const userId = aliases.find((alias) => alias.includes('.')) ?? null;
-      const data = {
-        number,
-        from: addressOf(contact),
-        userId,
-        profileName,
-        at: isoTime(atMs),
-        messageId: providerId ?? null,
-        message,
-      };
-      return emitEvent(tx, tenants[0] as string, 'inbound', data, contact);
-    }
+    case 'inbound':
+    case 'call':
+    case 'echo':
+      for (const number of numbers) await receive(tx, number, update);
+      return;
     case 'preference':
-      return notePreference(tx, number, update);
+      for (const { name } of numbers) await notePreference(tx, name, update);
+      return;
+    case 'status':
+    case 'other':
+      return;
+    default:
+      return applyAccountUpdate(tx, numbers, update);
   }
 }

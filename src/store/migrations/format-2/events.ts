@@ -52,4 +52,8 @@ const pending: MigrationStep = ({ onPostgres }) => ({
       WHERE copied.destination = event_feeds.destination AND copied.lane = event_feeds.lane`,
 });
 
-export const events: MigrationStep[] = [tables, pending];
+export const events: MigrationStep[] = [
+  tables,
+  pending,
+  ({ onPostgres }) => `${onPostgres('DROP SEQUENCE outbox_ids;')} DROP TABLE outbox`,
+];
