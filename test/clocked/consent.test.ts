@@ -304,4 +304,13 @@ describe('fallback', () => {
     expect(await world.outcomes([await world.send({ fallback })])).toEqual(['accepted']);
     await expect(world.send({ fallback: text() })).rejects.toThrow('fallback is not a template');
   });
+
+  test('a bot’s fallback does not follow a takeover', async () => {
+    const world = await start();
+    const message = await world.send({ fallback });
+    await world.advance('1s');
+    await world.sender.takeover({ tenant: 'acme', from: 'shop', to: person(1) });
+    await world.postStatus(world.accepted[0], 'failed', 131047);
+    expect(await world.outcomes([message])).toEqual(['taken_over']);
+  });
 });

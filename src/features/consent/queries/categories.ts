@@ -20,11 +20,10 @@ export class Categories {
   }
 
   async load(tx: Transaction): Promise<void> {
-    for (const [number, categories] of this.byNumber) {
-      for (const template of categories.keys()) {
-        categories.set(template, await categoryOf(tx, number, template));
-      }
-    }
+    const lookUps = [...this.byNumber].flatMap(([number, categories]) =>
+      [...categories.keys()].map(async (template) => categories.set(template, await categoryOf(tx, number, template))),
+    );
+    await Promise.all(lookUps);
   }
 
   of(number: string, template: string | undefined): Category | undefined {
