@@ -4,6 +4,7 @@ import { FairlaneError } from '../core/refusal.js';
 import { addCampaignCommands } from '../entry/cli/campaign/index.js';
 import { addDaemonCommands, addMessageCommands, addTrialCommands } from '../entry/cli/commands.js';
 import { EXIT, exitCodeOf } from '../entry/cli/exit-codes.js';
+import { addControlCommands, addRecordCommands } from '../entry/cli/operate/commands.js';
 import { jsonLines, note } from '../entry/cli/output/print.js';
 import { VERSION } from '../version.js';
 
@@ -19,6 +20,8 @@ addTrialCommands(program.commandsGroup('With no account:'));
 addDaemonCommands(program.commandsGroup('Running it:'));
 addMessageCommands(program.commandsGroup('With a running daemon (FAIRLANE_URL, FAIRLANE_KEY):'));
 addCampaignCommands(program);
+addControlCommands(program.commandsGroup('Stopping and mending:'));
+addRecordCommands(program.commandsGroup('Records and keys:'));
 
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -1,3 +1,4 @@
+import { createHmac } from 'node:crypto';
 import { isSupportedCountry } from 'libphonenumber-js';
 import { Webhook } from 'standardwebhooks';
 import type {
@@ -22,7 +23,8 @@ const SECRET_FIX = 'Write whsec_ and the output of `openssl rand -base64 32`.';
 
 export function appOf(name: string, app: AppConfig, audit: Audit): AppSettings {
   const forward = forwardTargets(`apps.${name}.forward`, app.forward ?? [], audit);
-  return { name, appSecret: app.appSecret, verifyToken: app.verifyToken, forward };
+  const derived = createHmac('sha256', app.appSecret).update('fairlane verify token').digest('hex').slice(0, 32);
+  return { name, appSecret: app.appSecret, verifyToken: app.verifyToken ?? derived, forward };
 }
 
 export function accountOf(

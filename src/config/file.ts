@@ -5,7 +5,7 @@ import { FairlaneError } from '../core/refusal.js';
 import { isObject } from '../schema/json.js';
 import { Audit } from './audit.js';
 import { DEFAULTS } from './defaults.js';
-import { checkConfig, isStoreUrl } from './resolve.js';
+import { checkConfig, IN_MEMORY, isStoreUrl } from './resolve.js';
 import { Config } from './schema.js';
 import { typed } from './typed.js';
 import { fillVariables, maskVariables } from './variables.js';
@@ -34,7 +34,7 @@ export async function readConfigFile(path: string, env: NodeJS.ProcessEnv = proc
   return {
     ...config,
     listen,
-    store: isStoreUrl(store) || store === ':memory:' ? store : resolve(dirname(path), store),
+    store: isStoreUrl(store) || store === IN_MEMORY ? store : resolve(dirname(path), store),
   };
 }
 

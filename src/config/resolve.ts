@@ -7,6 +7,7 @@ import { Audit } from './audit.js';
 import { kafkaOf, rabbitOf, sqsOf } from './brokers.js';
 import { DEFAULTS } from './defaults.js';
 import { accountOf, appOf, keyHashOf, numberOf, parsePercentage, tenantOf } from './entries.js';
+import { isShortKey } from './keys.js';
 import { laneOf } from './lanes.js';
 import { AccountConfig, Config, NumberConfig, TenantConfig } from './schema.js';
 
@@ -18,6 +19,7 @@ const checkAccount = checker(Type.Omit(AccountConfig, ['tokenFile']), 'invalid_c
 const checkNumber = checker(Type.Omit(NumberConfig, ['tokenFile']), 'invalid_config');
 
 const ADDRESS = /^(?:(?:\[(?<ipv6>[\da-f:.]+)\]|(?<host>[\w.-]+)):)?(?<port>\d{1,5})$/i;
+export const IN_MEMORY = ':memory:';
 const LONGEST_WAIT = { most: '24h' };
 
 /** Validates a configuration, checks its references and fills in the defaults. */
@@ -33,6 +35,7 @@ export function resolveConfig(input: unknown): Settings {
       listen: listenOf(config, audit),
       store: storeOf(config.store ?? DEFAULTS.store, audit),
       adminKeyHash,
+      shortKeys: shortKeysIn(config),
       secretsKey: config.secretsKey,
       logLevel: config.logLevel ?? DEFAULTS.logLevel,
       threads: config.threads ?? DEFAULTS.threads,
@@ -86,6 +89,11 @@ function resolveEach<Entry, Resolved>(
   return new Map(Object.entries(entries ?? {}).map(([name, entry]) => [name, resolve(name, entry)]));
 }
 
+function shortKeysIn({ adminKey, tenants = {} }: Config): string[] {
+  const keys = Object.entries(tenants).map(([name, { key }]) => [`tenants.${name}.key`, key] as const);
+  return [['adminKey', adminKey] as const, ...keys].flatMap(([path, key]) => (isShortKey(key) ? path : []));
+}
+
 function listenOf({ listen, adminKey }: Config, audit: Audit): Settings['listen'] {
   if (listen === undefined) return undefined;
   if (adminKey === undefined) {
@@ -102,6 +110,8 @@ function listenOf({ listen, adminKey }: Config, audit: Audit): Settings['listen'
 }
 
 function storeOf(store: string, audit: Audit): string {
+  if (store === IN_MEMORY)
+    audit.report('store', 'is :memory:, but messages are always kept on disk. Write a path, such as ./fairlane.db.');
   if (isStoreUrl(store) && !/^postgres(ql)?:/.test(store)) {
     audit.report('store', 'is a URL of an unknown kind. Write the path of an SQLite file, or a postgres:// URL.');
   }

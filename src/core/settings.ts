@@ -136,6 +136,8 @@ export interface Settings {
   listen: { host: string; port: number } | undefined;
   store: string;
   adminKeyHash: string | undefined;
+  /** The paths of the keys that are short enough to guess. */
+  shortKeys: string[];
   secretsKey: string | undefined;
   logLevel: 'silent' | 'error' | 'warn' | 'info' | 'debug';
   threads: number;

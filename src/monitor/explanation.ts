@@ -42,6 +42,8 @@ export function explanationView({ view, content, nowMs, ...stored }: Evidence): 
 function standingOf({ state, reason, waiting }: MessageView): string {
   if (waiting) return `It is waiting ${WAITING[waiting.reason]}${waiting.until ? `, until ${waiting.until}` : ''}`;
   if (state === 'skipped') return `${STATES.skipped} because ${WHY_SKIPPED[reason as SkipReason]}`;
+  if (reason === 'held_for_quality_assessment')
+    return `${STATES[state]}, but the provider holds it back until it has judged the template’s quality`;
   return reason ? `${STATES[state]} (${reason})` : STATES[state];
 }
 

@@ -1,5 +1,6 @@
 import { Counter, Gauge, type Metric, Registry } from 'prom-client';
 import { LANES } from '../core/words.js';
+import type { DestinationStatus } from '../features/events/schemas.js';
 import type { Setback } from '../store/messages/counts.js';
 import { type Meter, WAIT_BOUNDS_MS } from './meter.js';
 import type { Monitor } from './monitor.js';
@@ -11,7 +12,8 @@ import {
   type QueueStatus,
   type Status,
 } from './schemas/status.js';
-import { type Snapshot, statusOf, takeSnapshot } from './status.js';
+import { type Snapshot, takeSnapshot } from './snapshot.js';
+import { statusOf } from './status.js';
 
 type Sample = [labels: Record<string, string>, value: number];
 
@@ -29,7 +31,19 @@ const byLane = (read: (lane: LaneStatus) => number) => (scraped: Scraped) =>
 const byNumber = (read: (number: NumberStatus, scraped: Scraped) => number) => (scraped: Scraped) =>
   scraped.status.numbers.map((number): Sample => [{ number: number.name }, read(number, scraped)]);
 const byQueue = (read: (queue: QueueStatus) => number) => (scraped: Scraped) =>
-  scraped.status.queues.map((queue): Sample => [{ broker: queue.broker ?? '', queue: queue.name }, read(queue)]);
+  scraped.status.queues.map((queue): Sample => [{ broker: queue.broker, queue: queue.name }, read(queue)]);
+/** Two forwards of an app can share a host. */
+const byDestination =
+  (read: (destination: DestinationStatus) => number, combine = (a: number, b: number): number => a + b) =>
+  ({ status }: Scraped): Sample[] => {
+    const samples = new Map<string, Sample>();
+    for (const destination of status.destinations) {
+      const labels = { kind: destination.kind, name: destination.name, host: destination.host ?? '' };
+      const key = Object.values(labels).join(' ');
+      samples.set(key, [labels, combine(samples.get(key)?.[1] ?? 0, read(destination))]);
+    }
+    return [...samples.values()];
+  };
 const byReason = (labels: Sample[0], { reasons }: FailureStatus) =>
   reasons.map(({ reason, share }): Sample => [{ ...labels, reason }, share]);
 const ofNode = (read: (node: Status['nodes'][number]) => number) => (scraped: Scraped) =>
@@ -86,15 +100,27 @@ const METRICS: Record<string, [help: string, read: (scraped: Scraped) => Sample[
     'Tenants most of whose messages on a number fail',
     ({ snapshot }) => snapshot.failing.slice(0, MAX_LISTED).map(({ tenant, number }) => [{ tenant, number }, 1]),
   ],
+  low_quality: [
+    'Whether the provider rates the number, or how many of its templates, yellow or red',
+    ({ snapshot }) =>
+      snapshot.lowQuality
+        .slice(0, MAX_LISTED)
+        .map(({ number, template, quality }) => [{ number, of: template ? 'template' : 'number', quality }, 1]),
+  ],
+  number_callback_overridden: [
+    'Whether the number’s webhooks go past fairlane',
+    byNumber(({ provider }) => Number(provider.callbackOverridden)),
+  ],
+  store_damaged: [
+    'Whether this node has found its store damaged',
+    ({ snapshot }) => [[{}, Number(snapshot.monitor.engine.client.damaged)]],
+  ],
   unknown_messages: ['Stored messages that may or may not have been sent', ({ status }) => [[{}, status.unknown]]],
   pauses: ['Pauses in force', ({ snapshot }) => [[{}, snapshot.monitor.engine.dispatcher.pauses.all.length]]],
   holds: ['Holds in force', ({ snapshot }) => snapshot.backlog.holds.map(({ scope, cause }) => [{ scope, cause }, 1])],
   late_tenants: [
     'Tenants whose lane is missing its targetWait',
-    ({ snapshot }) =>
-      snapshot.reports.flatMap(({ episodes }) =>
-        episodes.map(({ lane, bottleneck }): Sample => [{ lane, bottleneck }, 1]),
-      ),
+    ({ snapshot }) => snapshot.late.map(({ lane, bottleneck }): Sample => [{ lane, bottleneck }, 1]),
   ],
   late_episodes_total: [
     'Times that this node found a tenant’s lane late',
@@ -112,9 +138,19 @@ const METRICS: Record<string, [help: string, read: (scraped: Scraped) => Sample[
     ofNode((node) => node.eventLoopDelayMs / 1000),
   ],
   nodes: ['Living nodes', ({ snapshot }) => [[{}, snapshot.reports.length]]],
+  event_backlog: ['Events or webhooks that wait to be posted', byDestination(({ backlog }) => backlog)],
+  event_oldest_seconds: [
+    'For how long the oldest of them has waited',
+    byDestination(({ oldestMs }) => oldestMs / 1000, Math.max),
+  ],
+  events_dropped_total: ['Those that were given up on', byDestination(({ dropped }) => dropped)],
+  event_last_error_timestamp_seconds: [
+    'When a post last failed, or 0',
+    byDestination(({ lastError }) => (lastError ? Date.parse(lastError.at) / 1000 : 0), Math.max),
+  ],
   broker_connected: ['Whether the queue is being consumed', byQueue(({ connected }) => Number(connected))],
   broker_paused: ['Whether its tenant is at maxQueued', byQueue(({ paused }) => Number(paused))],
-  broker_rejected_total: ['Messages that were set aside', byQueue(({ rejected }) => rejected ?? 0)],
+  broker_rejected_total: ['Messages that were set aside', byQueue(({ rejected }) => rejected)],
   broker_ready_messages: ['Messages waiting in the broker', byQueue(({ ready }) => ready ?? Number.NaN)],
   broker_unacknowledged_messages: ['Taken and not yet stored', byQueue(({ unacknowledged }) => unacknowledged)],
 };

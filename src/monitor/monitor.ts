@@ -39,6 +39,7 @@ export class Monitor {
   private readonly exchange = new Repeater(TICK_MS, () => this.peers.exchange(this.report()).then(() => false));
   private readonly startedAt: string;
   private sampler: NodeJS.Timeout | undefined;
+  private damagedAt: string | undefined;
   private size: SlotSize;
 
   constructor(
@@ -118,6 +119,12 @@ export class Monitor {
     return this.showWaits([view])[0] as MessageView;
   }
 
+  /** When this node first saw that its store is damaged. */
+  damagedSince(): string | undefined {
+    if (this.engine.client.damaged) this.damagedAt ??= isoTime(this.engine.clock.nowMs());
+    return this.damagedAt;
+  }
+
   async stop(): Promise<void> {
     this.engine.dispatcher.off('step', this.sampleSoon);
     clearInterval(this.ticker);
@@ -149,6 +156,7 @@ export class Monitor {
   private tick(): void {
     const { clock, dispatcher } = this.engine;
     this.loopDelay.read();
+    this.damagedSince();
     this.meter.slotTime.read(dispatcher.scheduler.slotCount, clock.elapsedMs());
     const { committing, connecting, provider } = this.meter.slotTime.recent();
     this.watch.commitsAreSlow = committing > connecting + provider;

@@ -4,7 +4,8 @@ import { operation } from '../service/operation.js';
 import { explanationView } from './explanation.js';
 import { Explanation } from './schemas/explanation.js';
 import { Status, StatusQuery } from './schemas/status.js';
-import { statusOf, takeSnapshot } from './status.js';
+import { takeSnapshot } from './snapshot.js';
+import { statusOf } from './status.js';
 
 const checkQuery = checker(StatusQuery);
 

@@ -1,19 +1,13 @@
-import { describeHold, type Hold, isOnOneNumber } from '../core/hold.js';
+import { isOnOneNumber } from '../core/hold.js';
 import { numbersOfAccount, numbersOfTenant } from '../core/lookups.js';
-import type { NumberSettings, Role, Settings } from '../core/settings.js';
+import type { NumberSettings, Role } from '../core/settings.js';
 import { isoTime } from '../core/time.js';
 import { type Lane, perLane } from '../core/words.js';
 import { pauseViews } from '../features/pauses/view.js';
 import { VERSION } from '../version.js';
-import type { Backlog } from './backlog.js';
-import type { FailingEpisode } from './failures.js';
-import { describeEpisode, type Episode } from './lateness.js';
-import type { Monitor } from './monitor.js';
+import { alertsOf, holdStatus } from './alerts.js';
 import { firstOf, top } from './ranking.js';
-import type { NodeReport } from './report.js';
 import {
-  type AlertStatus,
-  type HoldStatus,
   type LaneStatus,
   MAX_LISTED,
   type NumberStatus,
@@ -22,55 +16,21 @@ import {
   type Status,
   type TenantStatus,
 } from './schemas/status.js';
-import { type Flow, isOf } from './traffic.js';
+import type { Snapshot } from './snapshot.js';
+import { isOf } from './traffic.js';
 
 const MOST_SENDERS = 200;
 /** In ranking, trouble outweighs any traffic, and traffic any backlog. */
 const TROUBLE = 1e15;
 const TRAFFIC = 1e9;
 
-/** One moment, as one tenant may see it or, without `tenant`, the admin. */
-export interface Snapshot {
-  monitor: Monitor;
-  settings: Settings;
-  tenant: string | undefined;
-  backlog: Backlog;
-  /** The accounts whose held templates may be another tenant's, and so go unnamed. */
-  sharedAccounts: Set<string>;
-  /** This node's first. */
-  reports: NodeReport[];
-  second: number;
-  flows: Flow[];
-  failing: FailingEpisode[];
-}
-
-export async function takeSnapshot(monitor: Monitor, tenant: string | undefined): Promise<Snapshot> {
-  const backlog = await monitor.backlog.read(tenant);
-  const reports = [monitor.report(tenant), ...monitor.peers.reports];
-  const { settings } = monitor.engine;
-  const isShared = (account: string): boolean =>
-    numbersOfAccount(settings.numbers, account).some(({ tenants }) => tenants.some((other) => other !== tenant));
-  const held = tenant === undefined ? [] : [...new Set(backlog.holds.map(({ account }) => account))];
-  return {
-    monitor,
-    settings,
-    tenant,
-    backlog,
-    sharedAccounts: new Set(held.filter(isShared)),
-    reports,
-    ...monitor.meter.now(),
-    failing: [...monitor.failures.episodes.values()].filter((episode) => isOf(episode, tenant)),
-  };
-}
-
 export function statusOf(snapshot: Snapshot, withHistory: boolean, role: Role = 'full'): Status {
-  const { monitor, settings, tenant, backlog, reports, second, failing } = snapshot;
+  const { monitor, settings, tenant, backlog, reports, second } = snapshot;
   const admin = tenant === undefined;
   const numbers = admin ? firstOf(settings.numbers.values(), MOST_SENDERS) : numbersOfTenant(settings.numbers, tenant);
   const holds = admin ? backlog.holds : [...new Set(numbers.flatMap(({ name }) => backlog.holdsOn(name)))];
   const listedHolds = holds.slice(0, MAX_LISTED);
-  const episodes = reports.flatMap((report) => report.episodes).filter((episode) => isOf(episode, tenant));
-  const worst = top(episodes, MAX_LISTED, ({ waitMs, targetWaitMs }) => waitMs / targetWaitMs);
+  const alerts = alertsOf(snapshot, holds);
   const nodes = admin ? reports.map(({ node }, index) => ({ ...node, self: index === 0 })) : [];
   return {
     at: isoTime(monitor.engine.clock.nowMs()),
@@ -91,17 +51,14 @@ export function statusOf(snapshot: Snapshot, withHistory: boolean, role: Role = 
     pauses: pauseViews(monitor.engine.dispatcher.pauses.all, settings, tenant).slice(0, MAX_LISTED),
     failures: monitor.failures.of(tenant, undefined),
     unknown: backlog.unknown,
-    alerts: [
-      ...listedHolds.map((hold) => holdAlert(snapshot, hold)),
-      ...failing.slice(0, MAX_LISTED).map((episode) => failingAlert(snapshot, episode)),
-      ...worst.map(lateAlert),
-    ].slice(0, MAX_LISTED),
+    alerts: alerts.listed,
+    destinations: snapshot.destinations.slice(0, MAX_LISTED),
     queues: queueStatuses(snapshot),
     totals: {
       numbers: admin ? settings.numbers.size : numbers.length,
       tenants: admin ? settings.tenants.size : 1,
       holds: holds.length,
-      alerts: holds.length + failing.length + episodes.length,
+      alerts: alerts.total,
     },
     slots: admin ? slotsOf(nodes.map(({ slots }) => slots)) : null,
     nodes: nodes.slice(0, MAX_LISTED),
@@ -124,13 +81,13 @@ function laneStatus({ monitor, settings, tenant, backlog, reports, second, flows
 }
 
 /** All that could rank above a quiet number. */
-function notableNumbers({ settings: { numbers }, backlog, reports, failing }: Snapshot): NumberSettings[] {
+function notableNumbers({ settings: { numbers }, backlog, reports, failing, lowQuality }: Snapshot): NumberSettings[] {
   const accounts = new Set(backlog.holds.flatMap((hold) => (isOnOneNumber(hold) ? [] : hold.account)));
   const names = [
     ...reports.flatMap((report) => report.numbers.map(({ name }) => name)),
     ...backlog.holds.filter(isOnOneNumber).map(({ subject }) => subject),
     ...backlog.fullest.numbers,
-    ...failing.map(({ number }) => number),
+    ...[...failing, ...lowQuality].map(({ number }) => number),
   ];
   const held = [...accounts].flatMap((account) => numbersOfAccount(numbers, account).slice(0, MAX_LISTED));
   return [...held, ...names.flatMap((name) => numbers.get(name) ?? [])];
@@ -141,9 +98,9 @@ function numberStatuses(snapshot: Snapshot, numbers: NumberSettings[]): NumberSt
   const live = new Map(reports.flatMap((report) => report.numbers).map((number) => [number.name, number]));
   const ownRates = tenant === undefined ? undefined : monitor.traffic.ratesBy('number', tenant, second);
   const usedOf = (name: string): number => (ownRates ? ownRates.get(name) : live.get(name)?.used) ?? 0;
-  const failing = new Set(snapshot.failing.map(({ number }) => number));
+  const alerted = new Set([...snapshot.failing, ...snapshot.lowQuality].map(({ number }) => number));
   const scoreOf = ({ name, rate }: NumberSettings): number => {
-    const isTroubled = failing.has(name) || backlog.holdsOn(name).length > 0 || (live.get(name)?.limit ?? rate) < rate;
+    const isTroubled = alerted.has(name) || backlog.holdsOn(name).length > 0 || (live.get(name)?.limit ?? rate) < rate;
     return Number(isTroubled) * TROUBLE + usedOf(name) * TRAFFIC + (backlog.queuedByNumber.get(name) ?? 0);
   };
   return top(numbers, MAX_LISTED, scoreOf).map(({ name, account, rate }) => ({
@@ -160,6 +117,7 @@ function numberStatuses(snapshot: Snapshot, numbers: NumberSettings[]): NumberSt
       .slice(0, MAX_LISTED)
       .map((hold) => holdStatus(snapshot, hold)),
     failures: monitor.failures.of(tenant, name),
+    provider: monitor.engine.provider.statusOf(name),
   }));
 }
 
@@ -192,31 +150,6 @@ function tenantStatuses({ monitor, settings, tenant, backlog, second, ...snapsho
   });
 }
 
-function holdStatus({ sharedAccounts }: Snapshot, { sinceMs, scope, account, cause, code, ...hold }: Hold): HoldStatus {
-  const isHidden = scope === 'template' && sharedAccounts.has(account);
-  const subject = isHidden ? '' : hold.subject;
-  const what = describeHold({ scope, account, subject });
-  const message = `Sending is held on ${what}: ${cause}.`;
-  return { scope, account, subject, cause, code, since: isoTime(sinceMs), message };
-}
-
-function holdAlert(snapshot: Snapshot, hold: Hold): AlertStatus {
-  const { message, since } = holdStatus(snapshot, hold);
-  const number = isOnOneNumber(hold) ? hold.subject : null;
-  return { kind: 'hold', message, since, tenant: null, lane: null, number, bottleneck: 'held' };
-}
-
-function failingAlert({ monitor }: Snapshot, episode: FailingEpisode): AlertStatus {
-  const { tenant, number, sinceMs } = episode;
-  const message = monitor.failures.describe(episode);
-  return { kind: 'failing', message, since: isoTime(sinceMs), tenant, lane: null, number, bottleneck: null };
-}
-
-function lateAlert(episode: Episode): AlertStatus {
-  const { tenant, lane, number, bottleneck, sinceMs } = episode;
-  return { kind: 'late', message: describeEpisode(episode), since: isoTime(sinceMs), tenant, lane, number, bottleneck };
-}
-
 /** Every node consumes every queue, and all see the same backlog in the broker. */
 function queueStatuses({ reports, tenant }: Snapshot): QueueStatus[] {
   const queues = new Map<string, QueueStatus>();
@@ -226,7 +159,7 @@ function queueStatuses({ reports, tenant }: Snapshot): QueueStatus[] {
       ...queue,
       connected: queue.connected || (known?.connected ?? false),
       paused: queue.paused || (known?.paused ?? false),
-      rejected: (queue.rejected ?? 0) + (known?.rejected ?? 0),
+      rejected: queue.rejected + (known?.rejected ?? 0),
       ready: known?.ready ?? queue.ready,
       unacknowledged: queue.unacknowledged + (known?.unacknowledged ?? 0),
     });

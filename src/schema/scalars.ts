@@ -1,15 +1,15 @@
 import { Kind, type SchemaOptions, type TUnsafe, Type, TypeRegistry } from '@sinclair/typebox';
 import { invalid } from '../core/refusal.js';
+import { DURATION, EXPECTED_DURATION } from './duration.js';
 
-const MS_PER_UNIT: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const LONGEST_DURATION_DAYS = 36_500;
-const DURATION = /^(\d{1,12}(?:\.\d{1,6})?)(ms|s|m|h|d)$/;
+export { parseDuration } from './duration.js';
+
 const TIMESTAMP = /^(\d{4}-\d\d-\d\d)[Tt]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:[Zz]|[+-]\d\d:?\d\d)$/;
 
 export const Duration = Type.String({
   pattern: DURATION.source,
   examples: ['30s'],
-  expected: 'a duration in ms, s, m, h or d, such as 30s',
+  expected: EXPECTED_DURATION,
 });
 
 export const Timestamp = Type.String({
@@ -33,17 +33,6 @@ export function oneOf<const Values extends readonly string[]>(
   options?: SchemaOptions,
 ): TUnsafe<Values[number]> {
   return Type.Unsafe<Values[number]>({ ...options, [Kind]: ONE_OF, type: 'string', enum: [...values] });
-}
-
-/** In whole milliseconds. */
-export function parseDuration(text: string, path = 'The duration'): number {
-  const [, amount, unit = ''] = DURATION.exec(text) ?? [];
-  const ms = Math.round(Number(amount) * (MS_PER_UNIT[unit] ?? Number.NaN));
-  if (ms <= LONGEST_DURATION_DAYS * 86_400_000) return ms;
-  const message = Number.isNaN(ms)
-    ? `is not valid. Write ${Duration.expected}.`
-    : `is too long. Write at most ${LONGEST_DURATION_DAYS}d.`;
-  throw invalid([{ path, message }]);
 }
 
 /** In milliseconds since 1970. */

@@ -10,7 +10,7 @@ const NAMES = new Map<unknown, string>(Object.entries(OPERATIONS).map(([name, en
 /** Every call of an operation passes through here, whichever way it came in. */
 export function perform(service: Service, operation: Operation, caller: Caller, args: unknown[]): Promise<unknown> {
   const done = (operation as Operation<unknown[]>).run(service, caller, ...args);
-  if (operation.audit === false || operation.status === 202 || roleFor(operation) !== 'full') return done;
+  if (operation.audit === false || roleFor(operation) !== 'full') return done;
   return done.then(async (output) => {
     const name = operation.operationId ?? NAMES.get(operation) ?? operation.url;
     const action = actionOf(service.settings, { name, url: operation.url, args, output });

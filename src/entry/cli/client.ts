@@ -2,15 +2,17 @@ import type { Readable } from 'node:stream';
 import { type Dispatcher, request } from 'undici';
 import { FairlaneError, invalid, type RefusalData } from '../../core/refusal.js';
 import type { MediaView } from '../../features/media/schemas.js';
+import type { Page } from '../../schema/common.js';
 import { mediaTypeOfFile, streamFile } from './files.js';
 import type { DaemonOptions } from './options.js';
 
 type Query = Record<string, string | number | boolean | undefined>;
 type Reply = Dispatcher.ResponseData;
 
+const LARGEST_PAGE = 500;
 const ANSWER_TIMEOUT_MS = 60_000;
-/** The answer to a list of recipients comes only when every row is stored. */
-const UPLOAD_TIMEOUT_MS = 30 * 60_000;
+/** The answer to a list of recipients, or to a change by filter, comes only when every row is stored. */
+const LONG_TIMEOUT_MS = 30 * 60_000;
 
 /** Fills in a path, as in path`/v1/messages/${id}`, so that an id stays one segment whatever it holds. */
 export function path(fixed: TemplateStringsArray, ...segments: string[]): string {
@@ -21,8 +23,9 @@ export function path(fixed: TemplateStringsArray, ...segments: string[]): string
 export class Client {
   readonly #url: URL;
   readonly #key: string;
+  readonly #timeoutMs: number;
 
-  constructor({ url, key }: DaemonOptions) {
+  constructor({ url, key }: DaemonOptions, { isPatient = false } = {}) {
     if (!/^https?:\/\//.test(url) || !URL.canParse(url))
       throw invalid([
         { path: '--url', message: '(or FAIRLANE_URL) is no address. Write one such as http://127.0.0.1:8080.' },
@@ -34,10 +37,27 @@ export class Client {
       );
     this.#url = new URL(url);
     this.#key = key;
+    this.#timeoutMs = isPatient ? LONG_TIMEOUT_MS : ANSWER_TIMEOUT_MS;
   }
 
   async get<T>(route: string, query?: Query): Promise<T> {
     return this.#json(await this.#call('GET', route, query));
+  }
+
+  /** Up to `limit` items, over as many pages as that takes. */
+  async list<T>(route: string, query: Query, limit: number): Promise<Page<T>> {
+    const data: T[] = [];
+    let next: string | null = null;
+    do {
+      const page: Page<T> = await this.get(route, {
+        ...query,
+        cursor: next ?? undefined,
+        limit: Math.min(LARGEST_PAGE, limit - data.length),
+      });
+      data.push(...page.data);
+      ({ next } = page);
+    } while (next !== null && data.length < limit);
+    return { data, next };
   }
 
   async post<T>(route: string, body: unknown = {}, query?: Query): Promise<T> {
@@ -75,7 +95,7 @@ export class Client {
       method,
       body,
       headers: { authorization: `Bearer ${this.#key}`, ...(body && { 'content-type': type }) },
-      headersTimeout: typeof body === 'object' ? UPLOAD_TIMEOUT_MS : ANSWER_TIMEOUT_MS,
+      headersTimeout: typeof body === 'object' ? LONG_TIMEOUT_MS : this.#timeoutMs,
     }).catch(({ code, message }: NodeJS.ErrnoException) => {
       const fix = 'Check that `fairlane serve` is running, and FAIRLANE_URL.';
       throw new FairlaneError('unavailable', `No answer from ${url.origin} (${code ?? message}). ${fix}`);

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { DURATION, parseDuration } from '../../schema/duration.js';
 import { LOCAL } from './defaults.js';
 
 export interface DaemonOptions {
@@ -29,6 +30,11 @@ export function examples(...lines: string[]): string {
 /** The parser of an option that may be given several times. */
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** A time as it is written, or a duration such as 2h for that long ago. */
+export function timeOrAgo(text: string): string {
+  return DURATION.test(text) ? new Date(Math.max(0, Date.now() - parseDuration(text))).toISOString() : text;
 }
 
 export function wholeNumber(least: number, most: number): (text: string) => number {

@@ -1,5 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import { FairlaneError } from '../../core/refusal.js';
+import { STORE_DAMAGED } from '../../monitor/alerts.js';
 import type { Route } from './route.js';
 
 const Ok = Type.Object({ ok: Type.Boolean() });
@@ -22,6 +23,7 @@ export const nodeRoutes: Route[] = [
     access: 'public',
     response: Ok,
     handle({ service }) {
+      if (service.engine.client.damaged) throw new FairlaneError('unavailable', STORE_DAMAGED);
       if (!service.isReady) throw new FairlaneError('unavailable', 'The store is failing. The log has the cause.');
       return { ok: true };
     },

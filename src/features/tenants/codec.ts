@@ -1,4 +1,4 @@
-import { MIN_KEY_LENGTH } from '../../config/keys.js';
+import { isShortKey, MIN_KEY_LENGTH } from '../../config/keys.js';
 import { FairlaneError, invalid } from '../../core/refusal.js';
 import type { Settings } from '../../core/settings.js';
 import type { EntryKind, EntryOf } from '../../core/settings-change.js';
@@ -89,7 +89,7 @@ export function patched(body: JsonObject, change: JsonObject, isNested = false):
 }
 
 function refuseShortKey({ kind, name }: EntryName, { key }: JsonObject): void {
-  if (typeof key !== 'string' || key.length >= MIN_KEY_LENGTH) return;
+  if (!isShortKey(key)) return;
   const fix = `Write ${MIN_KEY_LENGTH} characters or more, or have one made by POST /v1/tenants/${name}/keys.`;
   throw invalid([{ path: `${kind}.${name}.key`, message: `is short enough to guess. ${fix}` }], 'invalid_config');
 }

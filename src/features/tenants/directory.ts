@@ -142,6 +142,9 @@ export class Directory {
       judge(reading.problems);
       const copy = applyChange(undefined, file);
       await this.node.reconfigure(() => applyChange(copy, { ...file, ...reading.changes }));
+      // Not refused, as a new one through the API is: the file's may be in use since before there was a least length.
+      const keys = file.shortKeys.slice(0, 10);
+      if (keys.length > 0) this.node.log.warn({ keys }, 'these keys are short enough to guess: replace them');
       this.codec = codec;
       this.adopt(reading);
     });

@@ -33,6 +33,7 @@ export const reload = operation({
 async function changedSettings(before: Settings, after: Settings): Promise<string[]> {
   const changed: string[] = [];
   for (const field of Object.keys(after) as (keyof Settings)[]) {
+    if (field === 'shortKeys') continue;
     const [was, is] = [before[field], after[field]];
     if (!(was instanceof Map && is instanceof Map)) {
       if (!isDeepStrictEqual(was, is)) changed.push(field.replace(/(Ms|Hash)$/, ''));

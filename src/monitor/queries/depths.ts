@@ -5,6 +5,7 @@ import { allHolds } from '../../dispatch/queries/holds.js';
 import { campaignsOf } from '../../features/campaigns/queries/records.js';
 import type { StreamRecord } from '../../store/messages/streams.js';
 import { procedure } from '../../store/procedure.js';
+import { NOTHING, type Sql, sql } from '../../store/sql.js';
 
 const PAGE_ROWS = 500;
 
@@ -14,8 +15,11 @@ export type DepthCursor = [stream: number, reason: string];
 type Row = [stream: number, reason: string, n: number, isPutOff: number];
 
 /** A message keeps the reason that it was put off for after its time has come, so one look at the index checks that. */
-const IS_PUT_OFF = `CASE WHEN counts.reason = '' THEN 0 WHEN EXISTS (SELECT 1 FROM queue
-  WHERE queue.stream = counts.stream AND due_at > ?) THEN 1 ELSE 0 END`;
+const isPutOff = (nowMs: number): Sql => sql`CASE WHEN counts.reason = '' THEN 0
+  WHEN EXISTS (SELECT 1 FROM queue WHERE queue.stream = counts.stream AND due_at > ${nowMs}) THEN 1 ELSE 0 END`;
+
+export const ofTenant = (tenant: string | undefined): Sql =>
+  tenant === undefined ? NOTHING : sql`AND stream IN (SELECT id FROM streams WHERE tenant = ${tenant})`;
 
 /** A page of the open messages, by stream. It reads the counts, so its cost does not follow the backlog. */
 export const depths = procedure(
@@ -24,18 +28,12 @@ export const depths = procedure(
     { tenant, after }: { tenant: string | undefined; after: DepthCursor | undefined },
   ): Promise<{ rows: Depth[]; next: DepthCursor | undefined }> => {
     const { db, nowMs, session } = tx;
-    const own = tenant === undefined ? [] : [tenant];
-    const from = `FROM counts WHERE n > 0 ${own.length > 0 ? 'AND stream IN (SELECT id FROM streams WHERE tenant = ?)' : ''}`;
-    const queued = await db.tuples<Row>(
-      `SELECT stream, reason, n, ${IS_PUT_OFF} ${from} AND state = 'queued' AND (stream, reason) > (?, ?)
-        ORDER BY stream, reason LIMIT ${PAGE_ROWS}`,
-      nowMs,
-      ...own,
-      ...(after ?? [0, '']),
-    );
-    const sending = after
-      ? []
-      : await db.tuples<Row>(`SELECT stream, reason, n, 0 ${from} AND state = 'sending'`, ...own);
+    const open = sql`FROM counts WHERE n > 0 ${ofTenant(tenant)}`;
+    const [afterStream, afterReason] = after ?? [0, ''];
+    const queued = await db.tuples<Row>(sql`SELECT stream, reason, n, ${isPutOff(nowMs)} ${open}
+      AND state = 'queued' AND (stream, reason) > (${afterStream}, ${afterReason})
+      ORDER BY stream, reason LIMIT ${PAGE_ROWS}`);
+    const sending = after ? [] : await db.tuples<Row>(sql`SELECT stream, reason, n, 0 ${open} AND state = 'sending'`);
     const ids = [...queued, ...sending].map(([id]) => id);
     await session.streams.load(db, ids);
     const known = ids.filter((id) => session.streams.has(id));
@@ -74,5 +72,5 @@ function standingOf(
   const cause = (campaign && campaignBlock(campaign, timeZone, nowMs)?.reason) ?? (isPutOff ? reason : undefined);
   if (cause === undefined) return 'ready';
   if (cause === 'scheduled' || cause === 'send_window') return 'scheduled';
-  return cause === 'paused' || cause === 'held' || cause === 'daily_limit' ? 'held' : 'backingOff';
+  return ['paused', 'held', 'daily_limit', 'quota'].includes(cause) ? 'held' : 'backingOff';
 }

@@ -7,6 +7,7 @@ import { type MessageRef, visible } from '../../features/messages/queries/single
 import { messageView } from '../../features/messages/queries/view.js';
 import { selectMessage } from '../../store/messages/select.js';
 import { procedure } from '../../store/procedure.js';
+import { sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
 import type { Evidence } from '../explanation.js';
 
@@ -39,13 +40,10 @@ export const evidence = procedure(
 );
 
 async function changesIn({ db }: Transaction, stream: number, [fromMs, untilMs]: Span): Promise<CauseChange[]> {
-  const select = 'SELECT at, reason FROM causes WHERE stream = ?';
-  const before = await db.tuples<CauseChange>(`${select} AND at <= ? ORDER BY at DESC LIMIT 1`, stream, fromMs);
+  const select = sql`SELECT at, reason FROM causes WHERE stream = ${stream}`;
+  const before = await db.tuples<CauseChange>(sql`${select} AND at <= ${fromMs} ORDER BY at DESC LIMIT 1`);
   const during = await db.tuples<CauseChange>(
-    `${select} AND at > ? AND at < ? ORDER BY at LIMIT ${MOST_CHANGES + 1}`,
-    stream,
-    fromMs,
-    untilMs,
+    sql`${select} AND at > ${fromMs} AND at < ${untilMs} ORDER BY at LIMIT ${MOST_CHANGES + 1}`,
   );
   // What came after these is not known here, so it must not be put down to the last of them.
   return [...before, ...during.map(([atMs, reason], index): CauseChange => [atMs, index < MOST_CHANGES ? reason : ''])];

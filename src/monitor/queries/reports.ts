@@ -1,6 +1,7 @@
 import type { Setback } from '../../store/messages/counts.js';
 import { procedure } from '../../store/procedure.js';
-import { NOTHING, sql } from '../../store/sql.js';
+import { sql } from '../../store/sql.js';
+import { ofTenant } from './depths.js';
 
 /** Publishes this node's report, and returns those of the other living nodes. */
 export const exchangeReports = procedure(
@@ -21,9 +22,8 @@ export const setbacks = procedure(async ({ session }): Promise<Setback[]> => [..
 /** How many stored messages are `unknown`. */
 export const unknown = procedure(
   async ({ db }, tenant: string | undefined): Promise<number> => {
-    const own = tenant === undefined ? NOTHING : sql`AND stream IN (SELECT id FROM streams WHERE tenant = ${tenant})`;
     const [sum] = await db.tuples<[number | null]>(
-      sql`SELECT CAST(SUM(n) AS BIGINT) FROM counts WHERE state = 'unknown' ${own}`,
+      sql`SELECT CAST(SUM(n) AS BIGINT) FROM counts WHERE state = 'unknown' ${ofTenant(tenant)}`,
     );
     return sum?.[0] ?? 0;
   },

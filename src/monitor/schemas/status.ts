@@ -2,7 +2,9 @@ import { type Static, type TSchema, Type } from '@sinclair/typebox';
 import { HOLD_SCOPES } from '../../core/hold.js';
 import { ROLES } from '../../core/settings.js';
 import { LANES, WAIT_REASONS } from '../../core/words.js';
+import { DestinationStatus } from '../../features/events/schemas.js';
 import { PauseView } from '../../features/pauses/schemas.js';
+import { ProviderStatus } from '../../features/provider/schemas.js';
 import { Fields, Nullable, Time } from '../../schema/common.js';
 import { oneOf } from '../../schema/scalars.js';
 
@@ -72,7 +74,7 @@ export type FailureStatus = Static<typeof FailureStatus>;
 export const NumberStatus = Type.Object({
   name: Type.String(),
   account: Type.String(),
-  rate: Amount('As configured, in messages a second'),
+  rate: Amount('As configured or learnt, in messages a second'),
   reserve: Amount('The part of the rate that bulk leaves alone'),
   limit: Amount('The rate, or less while the provider is throttling'),
   used: Amount('In the last second. A tenant sees its own part, as with throttles and queued.'),
@@ -80,6 +82,7 @@ export const NumberStatus = Type.Object({
   queued: Type.Integer(),
   holds: Type.Array(HoldStatus),
   failures: FailureStatus,
+  provider: ProviderStatus,
 });
 export type NumberStatus = Static<typeof NumberStatus>;
 
@@ -129,9 +132,9 @@ export type NodeStatus = Static<typeof NodeStatus>;
 export const QueueStatus = Type.Object({
   name: Type.String(),
   tenant: Type.String(),
-  broker: Type.Optional(oneOf(['rabbitmq', 'kafka', 'sqs'])),
-  paused: Type.Optional(Type.Boolean({ description: 'Its tenant is at maxQueued, so nothing is taken' })),
-  rejected: Type.Optional(Count('Set aside since the running nodes started')),
+  broker: oneOf(['rabbitmq', 'kafka', 'sqs']),
+  paused: Type.Boolean({ description: 'Its tenant is at maxQueued, so nothing is taken' }),
+  rejected: Count('Set aside since the running nodes started'),
   connected: Type.Boolean(),
   ready: Nullable(Count('Waiting in the broker. Null while that is not known.')),
   unacknowledged: Count('Taken from the broker, and not yet stored'),
@@ -158,6 +161,9 @@ export const Status = Type.Object({
   failures: FailureStatus,
   unknown: Count('Stored messages of which nobody knows whether they were sent'),
   alerts: Type.Array(AlertStatus, { description: 'Those that have not ended' }),
+  destinations: Type.Array(DestinationStatus, {
+    description: 'Where events and webhooks are posted, furthest behind first',
+  }),
   queues: Type.Array(QueueStatus),
   totals: Type.Object({
     numbers: Type.Integer(),

@@ -11,6 +11,15 @@ export function count(value: number): string {
   return Math.round(value).toLocaleString('en-US');
 }
 
+export function percent(share: number): string {
+  return share > 0 && share < 0.005 ? '<1%' : `${Math.round(share * 100)}%`;
+}
+
+/** An ISO time without its milliseconds. */
+export function time(iso: string): string {
+  return iso.replace(/\.\d+Z$/, 'Z');
+}
+
 /** As people say it: `12 ms`, `3.4 s`, `2 min 5 s`, `3 h 20 min`. */
 export function duration(ms: number): string {
   if (ms < 999.5) return `${Math.round(ms)} ms`;

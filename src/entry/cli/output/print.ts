@@ -14,9 +14,9 @@ export function show<T>({ json }: { json?: boolean }, data: T, describe: (data: 
   write(process.stdout, json ? jsonLines(data) : describe(data));
 }
 
-export function jsonLines(data: unknown): string[] {
+export function jsonLines(data: unknown, indent = 2): string[] {
   const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(data, null, 2)
+  return JSON.stringify(data, null, indent)
     .split('\n')
     .map((line) => line.replace(UNPRINTABLE, escaped));
 }

@@ -19,3 +19,17 @@ export function table(rows: Piece[][], headings?: string[]): Line[] {
     }),
   );
 }
+
+/** A table of what a list call gave, which says so if there is nothing, or more. */
+export function pageLines<Item>(
+  { data, next = null }: { data: Item[]; next?: string | null },
+  what: string,
+  headings: string[],
+  rowOf: (item: Item) => Piece[],
+): Line[] {
+  if (data.length === 0) return [`There are no ${what}.`];
+  return [
+    ...table(data.map(rowOf), headings),
+    ...(next === null ? [] : [styled('dim', 'There may be more: raise --limit.')]),
+  ];
+}

@@ -6,7 +6,9 @@ import { merged, procedure } from '../../../store/procedure.js';
 import { FOR_UPDATE, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { renameInAudit } from '../../audit/queries/log.js';
+import { removeTenantInbound } from '../../conversations/queries/received.js';
 import { removeTenantEvents } from '../../events/queries/cleanup.js';
+import { retireMedia } from '../../media/queries/files.js';
 import { removePausesOn } from '../../pauses/queries/pauses.js';
 import { renameInUsage } from '../../usage/queries/read.js';
 
@@ -163,11 +165,11 @@ async function wasDeleted(tx: Transaction, { kind, name }: EntryName): Promise<b
 /** Takes all that the tenant had out of reach of the next one of its name. Returns false if there is more to do. */
 async function retireTenant(tx: Transaction, { name, version }: StoredEntry): Promise<boolean> {
   const tenant = `${name}${RETIRED}${version}`;
-  if (!(await removeTenantEvents(tx, name))) return false;
+  if (!(await removeTenantEvents(tx, name)) || !(await removeTenantInbound(tx, name))) return false;
   if (!(await renameInAudit(tx, name, tenant)) || !(await renameInUsage(tx, name, tenant))) return false;
 
   await tx.db.run(sql`UPDATE streams SET tenant = ${tenant} WHERE tenant = ${name}`);
-  await tx.db.run(sql`UPDATE media SET tenant = ${tenant} WHERE tenant = ${name}`);
+  await retireMedia(tx, name, tenant);
   const campaigns = await tx.db.tuples<[number, string]>(
     sql`SELECT id, body FROM campaigns WHERE tenant = ${name} ${FOR_UPDATE}`,
   );
