@@ -53,8 +53,6 @@ export class Engine implements Context {
   private readonly chores: Repeater[];
   private readonly retention = retentionChores(this);
   private readonly directoryPoll = new Repeater(DIRECTORY_POLL_MS, () => this.pollDirectory());
-  installation = '';
-  private watching = false;
   /** The settings that the store's thread is known to have. */
   private inStore: Settings | undefined;
   private configuring: Promise<unknown> = Promise.resolve();
@@ -126,12 +124,6 @@ export class Engine implements Context {
     });
   }
 
-  /** Whether the store sends a `message` notice for each change of state. */
-  watch(watching: boolean): void {
-    this.watching = watching;
-    this.store.events.watch(watching).catch(() => {});
-  }
-
   /** Finishes the requests in flight, then leaves no thread, timer or socket. */
   async stop(): Promise<void> {
     this.ownership?.retire();
@@ -158,7 +150,7 @@ export class Engine implements Context {
 
   private async tellStore(change: SettingsChange): Promise<void> {
     this.inStore = undefined;
-    this.installation = await this.store.node.configure(change);
+    await this.store.node.configure(change);
   }
 
   private adopt(change: SettingsChange, make: () => Settings): void {
@@ -193,7 +185,6 @@ export class Engine implements Context {
   private briefNewStoreThread(): void {
     this.inStore = undefined;
     this.reconfigure((settings) => settings).catch(() => {});
-    this.watch(this.watching);
   }
 
   private async healthCheck(name: string): Promise<boolean> {

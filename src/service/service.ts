@@ -1,12 +1,13 @@
-import { pino } from 'pino';
 import { resolveConfig } from '../config/resolve.js';
 import { FairlaneError } from '../core/refusal.js';
 import type { Settings } from '../core/settings.js';
 import { Importer } from '../features/campaigns/upload/importer.js';
 import { GraphCallers } from '../features/graph/callers.js';
+import { WebhookSplitter } from '../features/webhooks/splitter.js';
 import { Monitor } from '../monitor/monitor.js';
 import type { QueueStatus } from '../monitor/schemas/status.js';
 import type { Context, Log } from '../runtime/context.js';
+import { standardLogger } from '../runtime/logger.js';
 import { Engine, type Wiring } from './engine.js';
 
 /** These are read once, at the start. */
@@ -24,12 +25,13 @@ export interface Reloaded {
   needsRestart: string[];
 }
 
-/** What the operations of this folder work on. HTTP, `start()` and RabbitMQ are thin faces over those operations. */
+/** What the operations work on. HTTP, `start()` and the brokers all call those operations. */
 export class Service implements Context {
   readonly store: Context['store'];
   readonly clock: Context['clock'];
   readonly log: Log;
   readonly importer = new Importer(this);
+  readonly webhookSplitter = new WebhookSplitter();
   readonly graphCallers: GraphCallers;
   readonly monitor: Monitor;
   stopping = false;
@@ -48,7 +50,7 @@ export class Service implements Context {
   static async start(config: unknown, options: ServiceOptions = {}, wiring?: Partial<Wiring>): Promise<Service> {
     const settings = resolveConfig(config);
     return new Service(
-      await Engine.start(settings, options.logger ?? pino({ level: settings.logLevel }), wiring),
+      await Engine.start(settings, options.logger ?? standardLogger(settings.logLevel), wiring),
       options,
     );
   }
@@ -83,6 +85,7 @@ export class Service implements Context {
   async stop(): Promise<void> {
     this.stopping = true;
     await this.importer.stop();
+    await this.webhookSplitter.close();
     await this.monitor.stop();
     await this.engine.stop();
   }
