@@ -24,7 +24,7 @@ const MOST_SENDERS = 200;
 const TROUBLE = 1e15;
 const TRAFFIC = 1e9;
 
-export function statusOf(snapshot: Snapshot, withHistory: boolean, role: Role = 'full'): Status {
+export function statusOf(snapshot: Snapshot, withHistory: boolean, role?: Role): Status {
   const { monitor, settings, tenant, backlog, reports, second } = snapshot;
   const admin = tenant === undefined;
   const numbers = admin ? firstOf(settings.numbers.values(), MOST_SENDERS) : numbersOfTenant(settings.numbers, tenant);
@@ -37,7 +37,7 @@ export function statusOf(snapshot: Snapshot, withHistory: boolean, role: Role = 
     version: VERSION,
     caller: {
       admin,
-      role,
+      ...(role === 'read' && { role }),
       tenant: tenant ?? null,
       numbers: numbers
         .slice(0, MOST_SENDERS)

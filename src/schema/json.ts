@@ -31,7 +31,7 @@ export function parseJson(text: string): unknown {
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** The body of a request. Undefined for an empty one. */
-export function jsonIn(bytes: Buffer): unknown {
+export function jsonIn(bytes: Uint8Array): unknown {
   try {
     return bytes.length === 0 ? undefined : JSON.parse(utf8.decode(bytes));
   } catch (error) {

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { getStatus } from '../../src/monitor/operations.js';
+import { monitorOperations } from '../../src/monitor/operations.js';
 import { person, range, template } from '../support/rig.js';
 import { startWorld } from '../support/world.js';
 
-const statusOf = ({ service }, tenant, query = {}) => getStatus(service, { tenant }, query);
+const statusOf = ({ service }, tenant, query = {}) => monitorOperations.status.run(service, { tenant }, query);
 
 test('a lane tells its work apart, and shows its pace and waits', async () => {
   const world = await startWorld({ numbers: { shop: { rate: 10, reserve: 0 } } }, { latencyMs: 150 });

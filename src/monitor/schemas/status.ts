@@ -1,6 +1,5 @@
 import { type Static, type TSchema, Type } from '@sinclair/typebox';
 import { HOLD_SCOPES } from '../../core/hold.js';
-import { ROLES } from '../../core/settings.js';
 import { LANES, WAIT_REASONS } from '../../core/words.js';
 import { DestinationStatus } from '../../features/events/schemas.js';
 import { PauseView } from '../../features/pauses/schemas.js';
@@ -146,7 +145,7 @@ export const Status = Type.Object({
   version: Type.String(),
   caller: Type.Object({
     admin: Type.Boolean(),
-    role: oneOf(ROLES),
+    role: Type.Optional(oneOf(['read'], { description: 'Present if the key can change nothing' })),
     tenant: Nullable(Type.String()),
     numbers: Type.Array(Type.Object({ name: Type.String(), tenants: Type.Array(Type.String()) }), {
       description: 'The first 200 numbers that it may send from, each with the first tenants that it may send as',
