@@ -81,12 +81,29 @@ export class StoreClient<Store> extends EventEmitter<{ queueHeads: [QueueHead[]]
     queueMicrotask(() => {
       const { outgoing } = this;
       this.outgoing = [];
-      this.port?.send(outgoing);
+      this.send(outgoing);
     });
+  }
+
+  /** An input that cannot be copied to the store's thread, such as a host's Proxy, refuses its own call and no other. */
+  private send(items: ToStore): void {
+    try {
+      this.port?.send(items);
+    } catch {
+      if (items.length > 1) for (const item of items) this.send([item]);
+      else if (typeof items[0] === 'object') {
+        this.pending
+          .get(items[0].id)
+          ?.reject(new FairlaneError('invalid_request', 'The input is not plain data. Use plain objects.'));
+        this.pending.delete(items[0].id);
+      }
+    }
   }
 
   private receive(message: Exclude<FromStore, { kind: 'opened' }>): void {
     if (message.kind === 'closed') this.onClosed?.();
+    else if (message.kind === 'upgrading')
+      this.emit('notice', { kind: 'log', level: 'info', message: 'upgrading the store', fields: message.progress });
     else if (message.kind === 'queueHeads') {
       this.emit('queueHeads', message.queueHeads);
       if (message.awaitsDecision) this.post('decided');

@@ -1,4 +1,5 @@
 import type { RefusalData } from '../core/refusal.js';
+import type { ShowProgress } from './migrations/migrate.js';
 import type { Notice, QueueHead } from './notices.js';
 
 // What passes between the main thread and the store's.
@@ -24,6 +25,7 @@ export type FromStore =
   /** With `awaitsDecision`, the transaction stays open for a moment, until the scheduler says `decided`. */
   | { kind: 'queueHeads'; queueHeads: QueueHead[]; awaitsDecision: boolean }
   | { kind: 'done'; answers: Answer[]; notices: Notice[]; breaks: number; healthy: boolean; damaged: boolean }
+  | { kind: 'upgrading'; progress: Parameters<ShowProgress>[0] }
   | { kind: 'closed' };
 
 export interface StorePort {

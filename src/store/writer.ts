@@ -132,14 +132,16 @@ export class Writer implements Committer {
   /** Halves a list that has failed, down to the items that fail alone. Returns an output for each item. */
   private async isolate(job: Job, items: unknown[], error: Error): Promise<unknown[]> {
     if (this.db.isOutage(error)) throw error;
-    if (items.length <= 1) return [await this.setAside(job, items[0], error)];
     const outputs: unknown[] = [];
     const middle = Math.ceil(items.length / 2);
-    for (const half of [items.slice(0, middle), items.slice(middle)]) {
+    // A single item is tried once more too, since the fault may have been a passing one.
+    for (const half of [items.slice(0, middle), items.slice(middle)].filter(({ length }) => length > 0)) {
       const ownError = await this.commit([{ ...job, input: half }], false, (output) =>
         outputs.push(...(output as unknown[])),
       );
-      if (ownError) outputs.push(...(await this.isolate(job, half, ownError)));
+      if (!ownError) continue;
+      if (items.length === 1 && !this.db.isOutage(ownError)) return [await this.setAside(job, items[0], ownError)];
+      outputs.push(...(await this.isolate(job, half, ownError)));
     }
     return outputs;
   }

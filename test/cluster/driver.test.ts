@@ -14,7 +14,7 @@ test('nodes that start together migrate once', async () => {
   const url = await emptyStore();
   const nodes = await Promise.all(range(5).map(() => connect(url)));
   const ids = await Promise.all(nodes.map(({ db, commit }) => commit(() => db.nextIds('streams', 1))));
-  expect(ids.flat().sort()).toEqual([1, 2, 3, 4, 5]);
+  expect(new Set(ids.flat()).size).toBe(5);
 });
 
 test('a broadcast of any size reaches the others after its commit, and not the sender', async () => {

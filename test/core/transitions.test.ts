@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { resolveConfig } from '../../src/config/resolve.js';
 import { messageOf } from '../../src/core/draft.js';
-import { begin, settle } from '../../src/core/transitions.js';
+import { begin, retry, settle } from '../../src/core/transitions.js';
 
 const at = { lane: resolveConfig({}).lanes.bulk, nowMs: 1000, jitter: 0.5 };
 const error = { code: 1, message: 'No.' };
@@ -26,6 +26,38 @@ test('what is said of an attempt gives the same state in any order, however ofte
     (words) => {
       const end = words.reduce((message, word) => settle(message, 1, WORDS[word], undefined, at), attempt(queued));
       expect(end.state).toBe(STRONGEST_FIRST.find((word) => words.includes(word)));
+    },
+  );
+  fc.assert(property, { seed: 2030, numRuns: 500 });
+});
+
+test('once the provider is known to have taken one attempt, no other puts the message back', () => {
+  const endings = [
+    { kind: 'throttled', scope: 'number', error },
+    { kind: 'deferred', error },
+    { kind: 'unsent', error },
+    WORDS.failed,
+    WORDS.unknown,
+  ];
+  const property = fc.property(
+    fc.integer({ min: 1, max: 3 }),
+    fc.nat(),
+    fc.constantFrom(...endings),
+    fc.constantFrom('sent', 'delivered', 'read'),
+    fc.boolean(),
+    (inDoubt, pick, ending, receipt, receiptIsFirst) => {
+      let message = queued;
+      for (let number = 1; number <= inDoubt; number++)
+        message = retry(settle(attempt(message), number, WORDS.unknown, undefined, at), null, at.nowMs);
+      const words = [
+        [1 + (pick % inDoubt), WORDS[receipt]],
+        [inDoubt + 1, ending],
+      ];
+      const end = (receiptIsFirst ? words : words.toReversed()).reduce(
+        (each, [number, word]) => settle(each, number, word, undefined, at),
+        attempt(message),
+      );
+      expect(end.state).toBe(receipt);
     },
   );
   fc.assert(property, { seed: 2030, numRuns: 500 });

@@ -28,17 +28,25 @@ function ratesHold({ world, rates }) {
   );
 }
 
-function nothingIsSentTwice({ world, revoked }) {
-  const marks = world.accepted.filter((request) => !revoked.has(request)).map(markOf);
+/** Unless someone asked for it, or a restore made fairlane forget the first time. */
+function nothingIsSentTwice({ world, revoked, mayRepeat }) {
+  const data = world.requests.map(({ body }) => body.biz_opaque_callback_data);
+  expect(new Set(data).size, 'callback data was given out twice').toBe(data.length);
+  const marks = world.accepted
+    .filter((request) => !revoked.has(request))
+    .map(markOf)
+    .filter((mark) => !mayRepeat.has(mark));
   expect(new Set(marks).size, 'a message was sent twice').toBe(marks.length);
 }
 
 /** A message that a webhook sent back, or that changed lane, has rightly lost its place. */
-async function conversationsKeepTheirOrder({ world, messages, revoked }) {
+async function conversationsKeepTheirOrder({ world, messages, revoked, mayRepeat }) {
   const lanes = new Map(
-    await world.sql("SELECT details ->> 'metadata', lane FROM messages JOIN streams ON streams.id = stream"),
+    await world.sql(
+      "SELECT details ->> 'metadata', lane FROM messages JOIN streams ON streams.id = stream WHERE json_valid(details)",
+    ),
   );
-  const sentBack = new Set([...revoked].map(markOf));
+  const sentBack = new Set([...[...revoked].map(markOf), ...mayRepeat]);
   const latest = new Map();
   for (const request of world.requests) {
     const message = messages.get(markOf(request));
@@ -67,22 +75,29 @@ async function countsAddUp({ world, campaigns }) {
   }
 }
 
-async function everyLineMoves({ world }) {
+async function everyConversationMoves({ world }) {
   const headless = await world.sql(
     'SELECT conversation FROM results WHERE conversation IS NOT NULL GROUP BY 1 HAVING MIN(place) > 0',
   );
   expect(headless, 'a conversation waits for nobody').toEqual([]);
 }
 
+/** Neither what was taken over nor what cannot be read goes afterwards, and neither does what the provider is known to have. */
+function nothingGoesThatMustNot({ world, barred }) {
+  for (const [mark, { fromRequest, because }] of barred)
+    expect(world.requests.slice(fromRequest).map(markOf), `a message went although ${because}`).not.toContain(mark);
+}
+
 async function afterStep(story) {
+  nothingGoesThatMustNot(story);
   ratesHold(story);
   nothingIsSentTwice(story);
   await conversationsKeepTheirOrder(story);
-  await everyLineMoves(story);
+  await everyConversationMoves(story);
   await countsAddUp(story);
 }
 
-async function allWorkIsFinished({ world, messages, campaigns, revoked }) {
+async function allWorkIsFinished({ world, messages, campaigns, revoked, mayRepeat, poisoned }) {
   const stored = await world.all();
   expect(stored.length, 'a message was lost').toBe(
     messages.size + campaigns.reduce((sum, { total }) => sum + total, 0),
@@ -92,7 +107,8 @@ async function allWorkIsFinished({ world, messages, campaigns, revoked }) {
     'work was left',
   ).toEqual([]);
   const taken = new Set(world.accepted.filter((request) => !revoked.has(request)).map(markOf));
-  for (const { metadata, state } of stored.filter(({ campaign }) => !campaign)) {
+  for (const { metadata, state } of stored.filter(({ campaign, id }) => !campaign && !poisoned.has(id))) {
+    if (mayRepeat.has(metadata)) continue;
     const states = taken.has(metadata)
       ? ['accepted', 'sent', 'delivered', 'read', 'unknown']
       : ['failed', 'skipped', 'unknown'];
@@ -101,7 +117,8 @@ async function allWorkIsFinished({ world, messages, campaigns, revoked }) {
   for (const { id } of campaigns)
     expect((await world.sender.getCampaign(id)).state).toBeOneOf(['finished', 'cancelled']);
   expect(world.service.engine.dispatcher.scheduler.slots.total).toBe(0);
-  expect(world.logs.filter(({ level }) => level === 'error')).toEqual([]);
+  for (const id of poisoned) expect((await world.get({ id })).state).toBeOneOf(['failed', 'skipped']);
+  expect(world.logs.filter(({ level, id }) => level === 'error' && !poisoned.has(id))).toEqual([]);
 }
 
 test.each(range(last - first + 1, first))('seed %d keeps every promise', async (seed) => {
@@ -113,7 +130,8 @@ describe.skipIf(process.env.FAIRLANE_SEEDS)('the simulation notices', () => {
     const real = db[method].bind(db);
     return Object.assign(db, { [method]: async (...call) => (isDropped(...call) ? [] : real(...call)) });
   };
-  const readsLinesFor = (caller) => (sql) => sql.includes('line = list.value') && new Error().stack.includes(caller);
+  const readsLocksFor = (caller) => (query) =>
+    query.render?.('sqlite', String).includes('conversation = list.value') && new Error().stack.includes(caller);
   const withoutBrake = () => {
     vi.spyOn(SlidingSecond.prototype, 'add').mockReturnValue();
     vi.spyOn(Tokens.prototype, 'pauseUntil').mockReturnValue();
@@ -124,14 +142,14 @@ describe.skipIf(process.env.FAIRLANE_SEEDS)('the simulation notices', () => {
     ['a missing brake', /rate was exceeded/, withoutBrake],
     ['unknown messages being sent again', /sent twice/, () => ({ config: { bulk: { onUnknown: 'resend' } } })],
     [
-      'conversations without a line',
+      'conversations without a lock',
       /order was broken/,
-      () => ({ wrapDatabase: without('tuples', readsLinesFor('conversationOrder')) }),
+      () => ({ wrapDatabase: without('tuples', readsLocksFor('ConversationLocks')) }),
     ],
     [
-      'a line that is never handed on',
+      'a lock that is never passed on',
       /waits for nobody/,
-      () => ({ wrapDatabase: without('tuples', readsLinesFor('advanceLines')) }),
+      () => ({ wrapDatabase: without('tuples', readsLocksFor('passLocksOn')) }),
     ],
     [
       'counts that are not kept',

@@ -1,3 +1,4 @@
+import { copyFileSync, existsSync } from 'node:fs';
 import fc from 'fast-check';
 import { vi } from 'vitest';
 import { parseId } from '../../src/core/ids.js';
@@ -67,9 +68,16 @@ export async function playStory(seed, { afterStep, config = {}, wrapDatabase = (
     rates: [{ fromMs: -Infinity, rate: world.config.numbers.shop.rate }],
     /** Requests that the provider took and then failed by webhook, which makes another send lawful. */
     revoked: new Set(),
+    /** The marks of messages that were retried on request, or that a restore may have made fairlane send again. */
+    mayRepeat: new Set(),
+    /** By mark: from which request on a message must not go, and why. */
+    barred: new Map(),
+    /** The ids of messages whose rows were damaged while they were queued. */
+    poisoned: new Set(),
   };
   let mood = 'calm';
   let marks = 0;
+  const givenIds = new Set();
   const statuses = [];
   world.answer = (request) => {
     const action = MOODS[mood](chance);
@@ -93,8 +101,16 @@ export async function playStory(seed, { afterStep, config = {}, wrapDatabase = (
     return { ...sender(), to: person(chance.between(0, 3)), content, metadata: mark, ...extra };
   };
   const note = (messages) => {
-    for (const message of messages) story.messages.set(message.metadata, message);
+    for (const message of messages) {
+      if (givenIds.has(message.id)) throw new Error('an id was given out twice');
+      givenIds.add(message.id);
+      story.messages.set(message.metadata, message);
+    }
   };
+  const bar = (mark, because) => story.barred.set(mark, { fromRequest: world.requests.length, because });
+  const sendsIn = async (state) =>
+    (await world.all({ state })).filter(({ campaign, metadata }) => !campaign && metadata);
+  const backup = { file: `${world.config.store}.backup`, story: undefined };
   const ignoreRefusal = (error) => {
     if (error.code !== 'conflict') throw error;
   };
@@ -107,6 +123,52 @@ export async function playStory(seed, { afterStep, config = {}, wrapDatabase = (
     async cancel() {
       const message = chance.pick([...story.messages.values()]);
       if (message) await world.sender.cancelMessage(message.id).catch(ignoreRefusal);
+    },
+    async retry() {
+      const message = chance.pick(await sendsIn('unknown'));
+      if (!message) return;
+      story.mayRepeat.add(message.metadata);
+      story.barred.delete(message.metadata);
+      await world.sender.retryMessage(message.id);
+    },
+    async takeover() {
+      const message = chance.pick(await sendsIn(chance.pick(['sending', 'queued'])));
+      if (!message) return;
+      const { tenant, from, to } = message;
+      await world.sender.takeover({ tenant, from, to });
+      await world.advance(0);
+      for (const each of story.messages.values()) {
+        const isFreeForm = ['reply', 'reply_budget_spent', 'no_recent_inbound'].includes(each.laneReason);
+        if (isFreeForm && each.tenant === tenant && each.from === from && each.to === to)
+          bar(each.metadata, 'it was taken over');
+      }
+    },
+    async poison() {
+      await world.advance(0);
+      const message = chance.pick((await sendsIn('queued')).filter(({ attempts }) => attempts.length === 0));
+      if (!message) return;
+      const id = parseId('msg', message.id);
+      await world.sql(`UPDATE messages SET details = substr(details, 2) WHERE id = ${id} RETURNING id`);
+      await world.advance(0);
+      if ((await world.get(message)).attempts.length > 0) return void story.mayRepeat.add(message.metadata);
+      story.poisoned.add(message.id);
+      bar(message.metadata, 'its row was damaged');
+    },
+    /** The first time makes the backup, and the next restores it. */
+    async backUpOrRestore() {
+      await world.stop();
+      const { messages, campaigns, barred, poisoned } = story;
+      if (existsSync(backup.file)) {
+        copyFileSync(backup.file, world.config.store);
+        Object.assign(story, structuredClone(backup.story));
+        for (const mark of range(marks)) story.mayRepeat.add(`m${mark}`).add(`c${mark}`);
+        // Restoring takes longer than a second's rate, and than any step of the clock.
+        await world.advance('30s');
+      } else {
+        copyFileSync(world.config.store, backup.file);
+        backup.story = structuredClone({ messages, campaigns, barred, poisoned });
+      }
+      await world.start();
     },
     async campaign() {
       const { id } = await world.sender.createCampaign({

@@ -22,7 +22,7 @@ export const STATE_TONES: Record<MessageState, Tone> = {
 };
 
 /** Each completes "Waiting for …". */
-export const WAITS_FOR: Record<Bottleneck | 'category', string> = {
+export const WAITS_FOR: Record<Bottleneck, string> = {
   turn: 'a turn',
   slots: 'a free slot',
   number_rate: 'the number’s rate',

@@ -19,7 +19,7 @@ interface Chosen {
 }
 
 export function logFault(tx: Transaction, id: number, cause: string): void {
-  const fields = { message: formatId('msg', id), cause };
+  const fields = { id: formatId('msg', id), cause };
   tx.announce({ kind: 'log', level: 'error', message: 'a message cannot be handled as it is stored', fields });
 }
 

@@ -2,9 +2,10 @@ import { Value } from '@sinclair/typebox/value';
 import { type FastifyInstance, type FastifyRequest, fastify } from 'fastify';
 import { FairlaneError } from '../../core/refusal.js';
 import type { Caller } from '../../features/tenants/caller.js';
-import { jsonIn } from '../../schema/json.js';
 import type { Service } from '../../service/service.js';
+import { BodyMemory } from './body-memory.js';
 import { sendError } from './errors.js';
+import { parseBody } from './json-body.js';
 import { authorize } from './keys.js';
 import { describeApi, schemaOf } from './openapi.js';
 import type { Route } from './route.js';
@@ -40,8 +41,10 @@ export async function listen(
   });
   app.removeAllContentTypeParsers();
   app.decorateRequest('caller');
+  const memory = new BodyMemory();
   await describeApi(app);
-  for (const route of [...ROUTES, ...extraRoutes]) void app.register(async (scope) => mount(scope, route, service));
+  for (const route of [...ROUTES, ...extraRoutes])
+    void app.register(async (scope) => mount(scope, route, service, memory));
 
   const url = await app.listen({ ...address }).catch((error: Error) => {
     throw new FairlaneError(
@@ -52,15 +55,15 @@ export async function listen(
   return { url, close: () => drain(app) };
 }
 
-function mount(app: FastifyInstance, route: Route, service: Service): void {
+function mount(app: FastifyInstance, route: Route, service: Service, memory: BodyMemory): void {
   const { method, url, body, query, status = 200 } = route;
   if (body === 'stream') app.addContentTypeParser('*', (_request, stream, done) => done(null, stream));
   else if (body === 'bytes')
     app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, bytes, done) => done(null, bytes));
   // Whatever its Content-Type says: `curl -d` calls JSON a form.
   else
-    app.addContentTypeParser('*', { parseAs: 'buffer' }, async (_request: FastifyRequest, bytes: Buffer) =>
-      jsonIn(bytes),
+    app.addContentTypeParser('*', { parseAs: 'buffer' }, async (request: FastifyRequest, bytes: Buffer) =>
+      parseBody(bytes, request.getDecorator<Caller>('caller').tenant),
     );
 
   app.route<{ Params: Record<string, string>; Querystring: Record<string, unknown> }>({
@@ -69,11 +72,13 @@ function mount(app: FastifyInstance, route: Route, service: Service): void {
     bodyLimit: route.bodyLimitBytes,
     schema: schemaOf(route),
     // Before the body is read, so that a stranger cannot make us read one.
-    onRequest(request, _reply, done) {
+    onRequest(request, reply, done) {
       if (service.stopping && url !== '/healthz')
         throw new FairlaneError('unavailable', 'fairlane is stopping. Try again.');
-      request.setDecorator('caller', authorize(service, request.headers.authorization, route));
-      done();
+      const caller = authorize(service, request.headers.authorization, route);
+      request.setDecorator('caller', caller);
+      if (body === 'stream') done();
+      else memory.admit(caller.tenant, request.raw, reply.raw, route.bodyLimitBytes ?? BODY_LIMIT_BYTES, done);
     },
     async handler(request, reply) {
       reply.code(status);

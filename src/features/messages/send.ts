@@ -1,6 +1,7 @@
 import { type Draft, messageOf } from '../../core/draft.js';
 import { invalid } from '../../core/refusal.js';
 import type { Context } from '../../runtime/context.js';
+import { nextTurn } from '../../runtime/turns.js';
 import { checker } from '../../schema/checker.js';
 import { isObject } from '../../schema/json.js';
 import type { Store } from '../../service/queries/store.js';
@@ -10,6 +11,11 @@ import type { Submission } from './queries/enqueue.js';
 import { messageView } from './queries/view.js';
 import { type MessageView, SendBatch, SendRequest } from './schemas.js';
 
+/** An ordinary batch is checked at once. A larger one takes turns with other work. */
+const FIRST_SLICE_CHARS = 512 * 1024;
+const SLICE_CHARS = 64 * 1024;
+const METADATA_CHARS = 256;
+
 const checkRequest = checker(SendRequest);
 const checkBatch = checker(SendBatch);
 
@@ -17,9 +23,19 @@ export function sendOne({ settings, store }: Context, caller: Caller, request: u
   return enqueue(store, { drafts: [draftOf(settings, caller, checkRequest(request))], inBatch: false });
 }
 
-export function sendMany({ settings, store }: Context, caller: Caller, batch: unknown): Promise<MessageView[]> {
+export async function sendMany({ settings, store }: Context, caller: Caller, batch: unknown): Promise<MessageView[]> {
   const { messages, tenant } = checkBatch(batch);
-  const drafts = messages.map((request, index) => draftOf(settings, caller, request, `messages[${index}].`, tenant));
+  const drafts: Draft[] = [];
+  let charsLeft = FIRST_SLICE_CHARS;
+  // A copy, since the caller may reuse its list while a large batch is being checked.
+  for (const request of [...messages]) {
+    const draft = draftOf(settings, caller, request, `messages[${drafts.length}].`, tenant);
+    drafts.push(draft);
+    charsLeft -= draft.content.length + (request.metadata === undefined ? 0 : METADATA_CHARS);
+    if (charsLeft > 0) continue;
+    await nextTurn(draft.tenant);
+    charsLeft = SLICE_CHARS;
+  }
   return enqueue(store, { drafts, inBatch: true });
 }
 

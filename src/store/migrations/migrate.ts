@@ -3,7 +3,7 @@ import { type ChunkedCopy, COUNTER_OPTIONS, type Dialect, type MigrationStep } f
 import { format1 } from './format-1.js';
 import { format2 } from './format-2/index.js';
 
-const ROWS_PER_COMMIT = 10_000;
+const ROWS_PER_COMMIT = 20_000;
 
 const format1Extras = ({ sequence, onPostgres }: Dialect): string =>
   ['messages', 'streams', 'campaigns', 'outbox'].map(sequence).join('') +

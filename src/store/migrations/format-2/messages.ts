@@ -72,12 +72,12 @@ const tables: MigrationStep = ({ id, keyed, onPostgres }) => `
 
 /** A damaged row must not stop the upgrade, so content that is not JSON has no template. */
 const TEMPLATE_ON_SQLITE = `CASE WHEN json_valid(content)
-  THEN (content ->> '$.template.name') || ':' || (content ->> '$.template.language.code') END`;
+  THEN (content ->> '$.template.name') || ':' || replace(content ->> '$.template.language.code', '-', '_') END`;
 const TEMPLATE_ON_POSTGRES = `CREATE OR REPLACE FUNCTION pg_temp.template_of(content text) RETURNS text AS $$
   DECLARE template json;
   BEGIN
     template := CAST(replace(content, '\\u0000', '\\u0020') AS json) -> 'template';
-    RETURN (template ->> 'name') || ':' || (template -> 'language' ->> 'code');
+    RETURN (template ->> 'name') || ':' || replace(template -> 'language' ->> 'code', '-', '_');
   EXCEPTION WHEN data_exception THEN RETURN NULL;
   END $$ LANGUAGE plpgsql;`;
 

@@ -1,0 +1,21 @@
+/** Those that wait for a turn, by owner. The map's order is that of the rotation. */
+const waiting = new Map<string | undefined, (() => void)[]>();
+
+/**
+ * For work on the scheduler's thread whose cost follows a caller's input: await this between slices of it.
+ * One slice runs in each turn of the event loop, however many are waiting, and owners rotate.
+ */
+export function nextTurn(owner: string | undefined): Promise<void> {
+  if (waiting.size === 0) setImmediate(giveTurn);
+  return new Promise((resolve) => {
+    if (!waiting.get(owner)?.push(resolve)) waiting.set(owner, [resolve]);
+  });
+}
+
+function giveTurn(): void {
+  const [owner, queue] = waiting.entries().next().value as [string | undefined, (() => void)[]];
+  waiting.delete(owner);
+  queue.shift()?.();
+  if (queue.length > 0) waiting.set(owner, queue);
+  if (waiting.size > 0) setImmediate(giveTurn);
+}

@@ -1,0 +1,67 @@
+import { expect, test } from 'vitest';
+import { ACME_KEY, person, range, startRig, text } from '../support/rig.js';
+
+const LATER = '2099-01-01T00:00:00Z';
+
+test('a filter cancels and retries in many steps, counts first, and keeps to its tenant', async () => {
+  const rig = await startRig();
+  await rig.sendMany(700, { sendAt: LATER });
+  const banks = await rig.sendMany(30, { tenant: 'bank', sendAt: LATER });
+  const call = async (action, body) => (await rig.http('POST', `/v1/messages/${action}`, body, ACME_KEY)).body;
+
+  expect(await call('cancel', { dryRun: true })).toEqual({ count: 700 });
+  expect(await call('cancel', { to: person(1003) })).toEqual({ count: 1 });
+  expect(await call('cancel', { until: '2020-01-01T00:00:00Z' })).toEqual({ count: 0 });
+  expect(await call('cancel', { from: 'shop', lane: 'bulk' })).toEqual({ count: 699 });
+  expect((await rig.all({ state: 'queued' })).map(({ id }) => id).reverse()).toEqual(banks.map(({ id }) => id));
+
+  expect(await call('retry', { reason: 'expired' })).toEqual({ count: 0 });
+  expect(await call('retry', { reason: 'cancelled', dryRun: true })).toEqual({ count: 700 });
+  expect(await rig.all({ reason: 'cancelled' })).toHaveLength(700);
+  expect(await call('retry', { reason: 'cancelled' })).toEqual({ count: 700 });
+  expect(await rig.all({ state: 'queued' })).toHaveLength(730);
+  expect((await call('cancel', { state: 'read' })).error.message).toContain('Write queued');
+  expect((await call('cancel', { tenant: 'bank' })).error.code).toBe('forbidden');
+});
+
+test('an unknown message is retried only when the filter names that state', async () => {
+  const rig = await startRig({ sendTimeout: '1s' }, { latency: '5s' });
+  await rig.until(await rig.send(), 'unknown');
+  expect(await rig.sender.retryMessages({ dryRun: true })).toEqual({ count: 0 });
+  expect(await rig.sender.retryMessages({ to: person(1) })).toEqual({ count: 0 });
+  expect(await rig.sender.retryMessages({ state: 'unknown' })).toEqual({ count: 1 });
+});
+
+test('a large batch is read in pieces, and means what it would mean whole', async () => {
+  const rig = await startRig();
+  const awkward = (index) => `${index} "]}[{, \\ \\" 📦 ${'é'.repeat(2000)}`;
+  const messages = range(300).map((index) => ({
+    from: 'shop',
+    to: person(index),
+    content: text(awkward(index)),
+    metadata: [[index], { a: [] }],
+    sendAt: LATER,
+  }));
+  const { status } = await rig.http(
+    'POST',
+    '/v1/messages/batch',
+    JSON.stringify({ messages, tenant: 'acme' }, null, 1),
+  );
+  expect(status).toBe(202);
+  expect((await rig.all({ include: 'content' })).reverse()).toMatchObject(
+    messages.map(({ sendAt: _, ...shown }) => shown),
+  );
+
+  const refusalOf = async (body) => (await rig.http('POST', '/v1/messages/batch', body, ACME_KEY)).body.error.message;
+  const refusals = await Promise.all(
+    [
+      `${'['.repeat(4e6)}${']'.repeat(4e6)}`,
+      `{"messages":[${'[],'.repeat(2e6)}[]]}`,
+      `[[[${'0,'.repeat(2e6)}0]]]`,
+      `{"messages":[{"a":"${'x'.repeat(1e5)}"]}`,
+    ].map(refusalOf),
+  );
+  expect(refusals).toEqual(
+    ['nests deeper', 'items', 'values', 'is not JSON'].map((words) => expect.stringContaining(words)),
+  );
+});
