@@ -16,6 +16,7 @@ export function erase(message: Message, nowMs: number): Message {
     content: message.laneReason === 'campaign' ? '[]' : '{}',
     idempotencyKey: undefined,
     template: undefined,
+    isDamaged: undefined,
     line: null,
     place: 0,
     details: { row, caller: caller && { node: caller.node } },

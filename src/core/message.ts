@@ -90,7 +90,7 @@ export interface Message {
   details: Details;
   history: History;
   /** Part of its stored row could not be read. */
-  isDamaged?: true;
+  isDamaged?: true | undefined;
 }
 
 /** Why a message fails that cannot be read or sent as it is stored. */

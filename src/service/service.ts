@@ -60,7 +60,7 @@ export class Service implements Context {
   }
 
   get isReady(): boolean {
-    return !this.stopping && this.engine.client.healthy;
+    return !this.stopping && this.engine.client.healthy && !this.engine.client.damaged;
   }
 
   /** A configuration that is refused leaves the old one running. */

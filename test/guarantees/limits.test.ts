@@ -18,7 +18,8 @@ const GRAPH_SEND = `/v25.0/${SHOP_ID}/messages`;
 const copies = (count, message = MESSAGE) => ({ messages: range(count).map(() => message) });
 const withContent = (extra) => ({ ...MESSAGE, content: { ...text(), extra } });
 /** As text, since it is too deep for JSON.stringify. */
-const deepened = (body) => JSON.stringify(body).replace('"DEEP"', '['.repeat(200_000) + ']'.repeat(200_000));
+const deepened = (body, levels = 1000) =>
+  JSON.stringify(body).replace('"DEEP"', '['.repeat(levels) + ']'.repeat(levels));
 
 /** A small workbook whose directory says that its last part unpacks to 4 GB. */
 function overstuffedWorkbook() {
@@ -87,6 +88,7 @@ test('too many, too long and too deep are refused with the limit', async () => {
     ['/v1/messages', deepened({ ...MESSAGE, metadata: 'DEEP' }), 400, '16 levels'],
     ['/v1/messages', deepened({ ...MESSAGE, to: 'DEEP' }), 400, 'to '],
     [GRAPH_SEND, deepened({ messaging_product: 'whatsapp', to: person(1), text: 'DEEP' }), 400, '64 levels'],
+    ['/v1/messages', deepened(withContent('DEEP'), 200_000), 400, '100 levels'],
     ['/v1/messages', withContent('x'.repeat(131_072)), 413, '131072 characters'],
     ['/v1/messages', { ...MESSAGE, metadata: 'x'.repeat(4096) }, 413, '4096 characters'],
     ['/v1/messages', { ...MESSAGE, idempotencyKey: 'x'.repeat(256) }, 400, '255'],

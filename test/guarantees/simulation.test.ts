@@ -1,6 +1,5 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { SlidingSecond } from '../../src/core/scheduler/sliding-second.js';
-import { Tokens } from '../../src/core/scheduler/tokens.js';
 import { range } from '../support/rig.js';
 import { MESSAGES } from '../support/tables.js';
 import { busiestSecond } from '../support/world.js';
@@ -97,7 +96,7 @@ async function afterStep(story) {
   await countsAddUp(story);
 }
 
-async function allWorkIsFinished({ world, messages, campaigns, revoked, mayRepeat, poisoned }) {
+async function allWorkIsFinished({ world, messages, campaigns, revoked, mayRepeat, poisoned, everPoisoned }) {
   const stored = await world.all();
   expect(stored.length, 'a message was lost').toBe(
     messages.size + campaigns.reduce((sum, { total }) => sum + total, 0),
@@ -118,7 +117,7 @@ async function allWorkIsFinished({ world, messages, campaigns, revoked, mayRepea
     expect((await world.sender.getCampaign(id)).state).toBeOneOf(['finished', 'cancelled']);
   expect(world.service.engine.dispatcher.scheduler.slots.total).toBe(0);
   for (const id of poisoned) expect((await world.get({ id })).state).toBeOneOf(['failed', 'skipped']);
-  expect(world.logs.filter(({ level, id }) => level === 'error' && !poisoned.has(id))).toEqual([]);
+  expect(world.logs.filter(({ level, id }) => level === 'error' && !everPoisoned.has(id))).toEqual([]);
 }
 
 test.each(range(last - first + 1, first))('seed %d keeps every promise', async (seed) => {
@@ -134,7 +133,6 @@ describe.skipIf(process.env.FAIRLANE_SEEDS)('the simulation notices', () => {
     query.render?.('sqlite', String).includes('conversation = list.value') && new Error().stack.includes(caller);
   const withoutBrake = () => {
     vi.spyOn(SlidingSecond.prototype, 'add').mockReturnValue();
-    vi.spyOn(Tokens.prototype, 'pauseUntil').mockReturnValue();
     return {};
   };
 

@@ -74,6 +74,8 @@ export async function playStory(seed, { afterStep, config = {}, wrapDatabase = (
     barred: new Map(),
     /** The ids of messages whose rows were damaged while they were queued. */
     poisoned: new Set(),
+    /** Also those that a restore has mended. */
+    everPoisoned: new Set(),
   };
   let mood = 'calm';
   let marks = 0;
@@ -149,6 +151,7 @@ export async function playStory(seed, { afterStep, config = {}, wrapDatabase = (
       if (!message) return;
       const id = parseId('msg', message.id);
       await world.sql(`UPDATE messages SET details = substr(details, 2) WHERE id = ${id} RETURNING id`);
+      story.everPoisoned.add(message.id);
       await world.advance(0);
       if ((await world.get(message)).attempts.length > 0) return void story.mayRepeat.add(message.metadata);
       story.poisoned.add(message.id);

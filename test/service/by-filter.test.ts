@@ -25,7 +25,7 @@ test('a filter cancels and retries in many steps, counts first, and keeps to its
 });
 
 test('an unknown message is retried only when the filter names that state', async () => {
-  const rig = await startRig({ sendTimeout: '1s' }, { latency: '5s' });
+  const rig = await startRig({ sendTimeout: '1s' }, { latencyMs: 5000 });
   await rig.until(await rig.send(), 'unknown');
   expect(await rig.sender.retryMessages({ dryRun: true })).toEqual({ count: 0 });
   expect(await rig.sender.retryMessages({ to: person(1) })).toEqual({ count: 0 });

@@ -27,11 +27,11 @@ const settleAlone: LastResort<Report, undefined> = async (tx, { id, attempt, out
     const lane = tx.settings.lanes[messages.streamOf(message).lane];
     return settle(message, attempt, outcome, providerId, { lane, nowMs: tx.nowMs, jitter: Math.random() });
   });
+  tx.afterCommit.push(() => tx.session.openAttempts.end(id, attempt));
   return giveUp(tx, { id, attempt, outcome }, error);
 };
 
-const giveUp: LastResort<Report, undefined> = async (tx, { id, attempt }, error) => {
-  tx.afterCommit.push(() => tx.session.openAttempts.end(id, attempt));
+const giveUp: LastResort<Report, undefined> = async (tx, { id }, error) => {
   logFault(tx, id, causeOf(error));
   return undefined;
 };

@@ -50,21 +50,6 @@ export async function enqueue(store: Store, submission: Submission): Promise<Mes
   });
 }
 
-export interface Arrival {
-  request: unknown;
-  /** See `Draft`. */
-  isNew?: boolean;
-}
-
-/** For a broker's deliveries: all or none, like a batch, but each is classified as the single message that it is. */
-export async function sendInOrder({ settings, store }: Context, caller: Caller, arrivals: Arrival[]): Promise<void> {
-  const drafts = arrivals.map(({ request, isNew }) => {
-    const draft = draftOf(settings, caller, checkRequest(request));
-    return isNew ? { ...draft, options: { ...draft.options, isNew } } : draft;
-  });
-  await store.messages.enqueue({ drafts, inBatch: false });
-}
-
 /** Puts the Idempotency-Key header into the message. */
 export function withKey(message: unknown, key: string | undefined): unknown {
   if (key === undefined || !isObject(message)) return message;

@@ -16,11 +16,17 @@ const MESSAGES = tableOf<Message>('messages')({
   category: ['text', ({ category }) => category ?? null],
   template: ['text', ({ template }) => template ?? null],
   contact: ['text', ({ contact }) => contact],
-  details: ['text', ({ details }) => (details === NO_DETAILS ? null : JSON.stringify(details))],
+  details: ['text', detailsOf],
   content: ['text', ({ content }) => content],
   idempotency_key: ['text', ({ idempotencyKey }) => idempotencyKey ?? null],
   id: ['int', ({ id }) => id],
 });
+
+function detailsOf({ details, isDamaged }: Message): string | null {
+  // Writing the row again must not make it look whole.
+  if (isDamaged) return 'damaged';
+  return details === NO_DETAILS ? null : JSON.stringify(details);
+}
 
 export const insertMessages = MESSAGES.writer('insert');
 export const updateMessages = MESSAGES.writer('update');

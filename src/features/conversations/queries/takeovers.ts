@@ -23,6 +23,8 @@ export interface Recorded extends Takeover {
   atMs: number;
 }
 
+const isBotsReply = (message: Message): boolean => isFreeForm(message) || message.details.replacedContent !== undefined;
+
 /** A message that someone has retried since is meant to go. */
 function covers({ beforeId, atMs }: Recorded, { id, history }: Message): boolean {
   return id < beforeId && !history.changes?.some(([state, changedAtMs]) => state === 'queued' && changedAtMs >= atMs);
@@ -74,7 +76,7 @@ export const skipTheRest: Procedure<Recorded, void> = procedure(
 );
 
 export const takeovers: OpenGate = async (tx, candidates) => {
-  const contacts = candidates.flatMap(({ message, aliases }) => (isFreeForm(message) ? aliases : []));
+  const contacts = candidates.flatMap(({ message, aliases }) => (isBotsReply(message) ? aliases : []));
   if (contacts.length === 0) return undefined;
   const recorded = await tx.db.all<Recorded>(sql`SELECT contact, number, tenant, before_id AS "beforeId", at AS "atMs"
     FROM takeovers WHERE contact ${inTexts(contacts)}`);
@@ -85,7 +87,7 @@ export const takeovers: OpenGate = async (tx, candidates) => {
         each.number === stream.number &&
         aliases.includes(each.contact) &&
         covers(each, message);
-      return isFreeForm(message) && recorded.some(applies) ? { kind: 'skip', reason: 'taken_over' } : undefined;
+      return isBotsReply(message) && recorded.some(applies) ? { kind: 'skip', reason: 'taken_over' } : undefined;
     },
   };
 };
