@@ -1,7 +1,7 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { FairlaneError } from '../src/core/refusal.js';
-import type { Errands, FromReader, ToReader } from '../src/features/campaigns/upload/protocol.js';
-import { readUpload } from '../src/features/campaigns/upload/reading.js';
+import type { FromReader, StoreCalls, ToReader } from '../src/features/campaigns/upload/protocol.js';
+import { peekUpload, readUpload } from '../src/features/campaigns/upload/reading.js';
 
 const port = parentPort as MessagePort;
 const post = (message: FromReader): void => port.postMessage(message);
@@ -9,10 +9,10 @@ const waiting = new Map<number, (output: never) => void>();
 let lastId = 0;
 
 /** One that fails gets no answer: the main thread stops this one. */
-const errand = (name: keyof Errands) => (input: unknown) =>
+const call = (name: keyof StoreCalls) => (input: unknown) =>
   new Promise<never>((resolve) => {
     waiting.set(++lastId, resolve);
-    post({ kind: 'errand', id: lastId, name, input });
+    post({ kind: 'call', id: lastId, name, input });
   });
 
 port.on('message', (message: ToReader) => {
@@ -23,8 +23,9 @@ port.on('message', (message: ToReader) => {
 });
 
 try {
-  const errands = { addRows: errand('addRows'), contacts: errand('contacts'), mainContacts: errand('mainContacts') };
-  post({ kind: 'done', reading: await readUpload(workerData, errands) });
+  const { task, job } = workerData;
+  const calls = { addRows: call('addRows'), contacts: call('contacts'), mainContacts: call('mainContacts') };
+  post({ kind: 'done', result: task === 'peek' ? await peekUpload(job) : await readUpload(job, calls) });
 } catch (error) {
   if (!(error instanceof FairlaneError)) throw error;
   post({ kind: 'refused', refusal: error.toJSON() });

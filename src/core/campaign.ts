@@ -1,3 +1,4 @@
+import { columnsOf } from './fill.js';
 import { type SendWindow, windowOpensAtMs } from './send-window.js';
 import type { CampaignState, SkipReason, WaitReason } from './words.js';
 
@@ -6,6 +7,18 @@ export const DEFAULT_CAMPAIGN_LIFE_MS = 30 * 24 * 3_600_000;
 /** Stands for the node of an upload that was given up. */
 export const NOBODY = '';
 
+export const LEFT_OUT_REASONS = ['rejected', 'duplicate'] as const;
+export type LeftOutReason = (typeof LEFT_OUT_REASONS)[number];
+
+export interface CampaignPause {
+  cause: string;
+  code: number | null;
+  message: string;
+  /** The campaign resumes when the provider reinstates this template. */
+  template?: string;
+}
+
+/** It is shared through a cache, so a change makes a copy. */
 export interface Campaign {
   id: number;
   tenant: string;
@@ -15,6 +28,12 @@ export interface Campaign {
   state: Exclude<CampaignState, 'scheduled'>;
   /** With `{{column}}` placeholders. */
   content: unknown;
+  /** What stands in for an empty cell, by column. */
+  defaults?: Record<string, string>;
+  /** More columns, whose cells follow the content's own in each row. */
+  keep?: string[];
+  /** Of the request, to tell a repeat from a reuse of its idempotency key. */
+  fingerprint?: string;
   createdAtMs: number;
   sendAtMs?: number;
   expiresAtMs?: number;
@@ -24,17 +43,30 @@ export interface Campaign {
   startedAtMs?: number;
   finishedAtMs?: number;
   /** Why fairlane paused it. Absent when a person did. */
-  pause?: { cause: string; code: number | null; message: string; template?: string };
+  pause?: CampaignPause;
+  /** Only the admin can lift this. It outlasts a finish, so that a retry is no way round it. */
+  pausedByAdmin?: true;
+  /** Someone has seen this many opt-outs and resumed it, so they no longer count towards a pause. */
+  optOutsAtResume?: number;
   /** The state that the last event reported. */
   announced?: CampaignState;
   /** Its rows all have message ids above this. */
   rowsAfterId: number;
+  /** The same for the latest upload that added anybody. */
+  lastFileAfterId?: number;
+  /** The rows of its files that did not become messages. */
+  leftOut?: Record<LeftOutReason, number>;
   /** Those that its rows use: several, if a column gives the name or the language. */
   templates?: { name: string; language: string }[];
   /** An upload is being written by this node. Its rows are those after this message id, and go if the node does. */
   importing?: { node: string; afterId: number; rowsBefore: number };
   /** A draft whose rows are still being removed. */
   deleted?: true;
+}
+
+/** The columns of a row's stored values, in order. */
+export function storedColumnsOf({ content, keep = [] }: Campaign): string[] {
+  return [...columnsOf(content), ...keep];
 }
 
 export function campaignStateAt(campaign: Campaign, nowMs: number): CampaignState {

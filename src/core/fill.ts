@@ -19,8 +19,7 @@ export function parameterColumnsOf(content: unknown): string[] {
 }
 
 /** Returns a function from a row's values, in `columnsOf` order, to its filled content as JSON text. */
-export function compileContent(content: unknown): (values: readonly string[]) => string {
-  const columns = columnsOf(content);
+export function compileContent(content: unknown, columns = columnsOf(content)): (values: readonly string[]) => string {
   const slots: { before: string; index: number }[] = [];
   let literal = '';
   for (const piece of piecesOf(content)) {
@@ -42,8 +41,7 @@ export function compileContent(content: unknown): (values: readonly string[]) =>
  * Like `compileContent`, but gives an object, for a look at each row of a file: parsing each row's JSON would cost more
  * than reading the row. It is the same object every time, written over.
  */
-export function compileInPlace(content: object): (values: readonly string[]) => unknown {
-  const columns = columnsOf(content);
+export function compileInPlace(content: object, columns = columnsOf(content)): (values: readonly string[]) => unknown {
   const filled = JSON.parse(JSON.stringify(content));
   const blanks = blanksIn(filled, columns);
   return (values) => {

@@ -1,8 +1,18 @@
-import { type SendWindow, steadyWindow } from './send-window.js';
+import { type SendWindow, windowAt } from './send-window.js';
 
 const DAY_MS = 24 * 3_600_000;
 
-export type Limit = 'number_rate' | 'provider_throttle' | 'account_rate' | 'daily_limit' | 'send_window';
+export const LIMITS = [
+  'number_rate',
+  'provider_throttle',
+  'account_rate',
+  'tenant_rate',
+  'campaign_rate',
+  'daily_limit',
+  'quota',
+  'send_window',
+] as const;
+export type Limit = (typeof LIMITS)[number];
 
 /** People leave an account's rolling day in steps of this size, always late and never early. */
 const DAILY_STEP_MS = 10 * 60_000;
@@ -17,6 +27,9 @@ export interface Backlog {
   number: string;
   tenant: string;
   weight: number;
+  /** In messages a second, where they are set. */
+  campaignRate?: number | undefined;
+  tenantRate?: number | undefined;
   rows: number;
   fromMs: number;
   deadlineMs: number;
@@ -31,6 +44,8 @@ export interface Capacity {
   dailyAllowance: number;
   /** The people in its rolling day, earliest first. */
   dailyUsage: [leavesAtMs: number, people: number][];
+  /** The day of the tenant whose campaign is forecast. */
+  quota?: { allowance: number; usage: Capacity['dailyUsage'] };
 }
 
 export interface Projection {
@@ -41,50 +56,60 @@ export interface Projection {
 }
 
 interface Flow extends Backlog {
-  /** When its window next opens or closes. */
-  windowAt: (atMs: number) => { open: boolean; untilMs: number };
+  /** Whether its schedule lets it send, and until when that holds. */
+  schedule: { open: boolean; untilMs: number };
   rowsPerMs: number;
+  limit: Limit;
 }
 
-/** Less than this is rounding. */
-const CRUMB = 1e-3;
+type Group = [Flow, ...Flow[]];
+
+/** Fewer rows than this are a rounding error. */
+const EPSILON = 1e-3;
 
 /**
  * Plays an account's campaigns forward, from one change of pace to the next, and says how one of them ends.
  * After `maxSteps`, the rest is taken to go at the average pace so far.
  */
 export function project(campaign: number, backlogs: Backlog[], capacity: Capacity, nowMs: number, maxSteps: number) {
-  const flows = backlogs.map((backlog) => flowOf(backlog, nowMs));
+  const flows = backlogs.map(flowOf);
   const own = flows.filter((flow) => flow.campaign === campaign);
-  const { fromMs, deadlineMs, number } = own[0] as Flow;
+  const { fromMs, deadlineMs, number, tenant } = own[0] as Flow;
   const startMs = Math.max(nowMs, fromMs);
   const total = sum(own, ({ rows }) => rows);
-  const day = new RollingDay(capacity);
+  const { dailyAllowance, dailyUsage, quota = { allowance: Infinity, usage: [] } } = capacity;
+  const days = [
+    new RollingDay('daily_limit', dailyAllowance, dailyUsage, (flow) => flow.countsTowardsDay),
+    new RollingDay('quota', quota.allowance, quota.usage, (flow) => flow.tenant === tenant),
+  ];
   const spentMs = new Map<Limit, number>([[capacity.numbers.get(number)?.limit ?? 'number_rate', 0]]);
 
   let atMs = nowMs;
   let left = total;
-  for (let step = 0; left > CRUMB && atMs < deadlineMs && (step < maxSteps || atMs <= startMs); step++) {
-    const hasRoom = day.roomAt(atMs) > CRUMB;
+  let hasBegun = false;
+  for (let step = 0; left > EPSILON && atMs < deadlineMs && (step < maxSteps || !hasBegun); step++) {
+    // With no steps left for what comes before its start, that is left out.
+    if (step >= maxSteps) atMs = Math.max(atMs, startMs);
+    hasBegun = atMs >= startMs;
+    const fullDays = days.filter((day) => day.roomAt(atMs) <= EPSILON);
     const { awake, untilMs } = awakeAt(flows, atMs);
-    const moving = awake.filter((flow) => hasRoom || !flow.countsTowardsDay);
-    const accountBinds = shareRates(moving, capacity);
+    const moving = awake.filter((flow) => !fullDays.some((day) => day.counts(flow)));
+    shareRates(moving, capacity);
     const drainMs = moving.reduce((least, flow) => Math.min(least, flow.rows / flow.rowsPerMs), Infinity);
-    const countedPerMs = sum(moving, (flow) => (flow.countsTowardsDay ? flow.rowsPerMs : 0));
-    const forMs = Math.max(1, Math.min(untilMs - atMs, drainMs, day.steadyForMs(countedPerMs, atMs)));
+    const forMs = Math.max(1, Math.min(untilMs - atMs, drainMs, ...days.map((day) => day.steadyForMs(moving, atMs))));
 
     for (const flow of moving) flow.rows = Math.max(0, flow.rows - flow.rowsPerMs * forMs);
-    day.add(countedPerMs * forMs, atMs);
+    for (const day of days) day.add(moving, forMs, atMs);
     const isOwn = (flow: Flow): boolean => flow.campaign === campaign;
-    const rateLimit = accountBinds ? 'account_rate' : (capacity.numbers.get(number)?.limit ?? 'number_rate');
-    const limit = moving.some(isOwn) ? rateLimit : awake.some(isOwn) ? 'daily_limit' : 'send_window';
-    if (atMs >= startMs) spentMs.set(limit, (spentMs.get(limit) ?? 0) + forMs);
+    const limit =
+      moving.find(isOwn)?.limit ?? (awake.some(isOwn) ? (fullDays.at(-1) as RollingDay).limit : 'send_window');
+    if (hasBegun) spentMs.set(limit, (spentMs.get(limit) ?? 0) + forMs);
     atMs += forMs;
     left = sum(own, ({ rows }) => rows);
   }
 
   const rowsPerMs = (total - left) / Math.max(1, atMs - startMs);
-  const endMs = left > CRUMB ? atMs + left / rowsPerMs : atMs;
+  const endMs = left > EPSILON ? atMs + left / rowsPerMs : atMs;
   return {
     finishesAtMs: Math.round(Math.min(endMs, deadlineMs)),
     willExpire: Math.max(0, Math.round(left - rowsPerMs * Math.max(0, deadlineMs - atMs))),
@@ -92,12 +117,8 @@ export function project(campaign: number, backlogs: Backlog[], capacity: Capacit
   } satisfies Projection;
 }
 
-function flowOf(backlog: Backlog, nowMs: number): Flow {
-  const { window, fromMs } = backlog;
-  const windowAt = window
-    ? steadyWindow(window.hours, window.timeZone, Math.max(nowMs, fromMs))
-    : () => ({ open: true, untilMs: Infinity });
-  return { ...backlog, windowAt, rowsPerMs: 0 };
+function flowOf(backlog: Backlog): Flow {
+  return { ...backlog, schedule: { open: false, untilMs: backlog.fromMs }, rowsPerMs: 0, limit: 'number_rate' };
 }
 
 /** The flows that the clock allows, and until when that holds. */
@@ -106,32 +127,66 @@ function awakeAt(flows: Flow[], atMs: number): { awake: Flow[]; untilMs: number 
   let untilMs = Infinity;
   for (const flow of flows) {
     if (flow.rows === 0 || atMs >= flow.deadlineMs) continue;
-    const state = atMs < flow.fromMs ? { open: false, untilMs: flow.fromMs } : flow.windowAt(atMs);
-    if (state.open) awake.push(flow);
-    untilMs = Math.min(untilMs, state.untilMs, flow.deadlineMs);
+    const { window } = flow;
+    if (atMs >= flow.schedule.untilMs)
+      flow.schedule = window ? windowAt(window.hours, window.timeZone, atMs) : { open: true, untilMs: Infinity };
+    if (flow.schedule.open) awake.push(flow);
+    untilMs = Math.min(untilMs, flow.schedule.untilMs, flow.deadlineMs);
   }
   return { awake, untilMs };
 }
 
-/** As the scheduler does: a number's rate to tenants by weight, then evenly. Says whether the account's rate binds. */
-function shareRates(moving: Flow[], { numbers, accountRate }: Capacity): boolean {
-  for (const [number, onNumber] of groupsOf(moving, 'number')) {
-    const tenants = [...groupsOf(onNumber, 'tenant').values()];
-    const perWeight = (numbers.get(number)?.rate ?? 0) / 1000 / sum(tenants, ([first]) => first?.weight ?? 0);
-    for (const flows of tenants) for (const flow of flows) flow.rowsPerMs = (perWeight * flow.weight) / flows.length;
+/** As the scheduler does: a number's rate goes to tenants by weight, then evenly to their campaigns. */
+function shareRates(moving: Flow[], { numbers, accountRate }: Capacity): void {
+  const rateOf = ([{ campaignRate = Infinity }]: Group): number => campaignRate;
+  const wantOf = (tenant: Group): number =>
+    Math.min(tenant[0].tenantRate ?? Infinity, sum(groupsOf(tenant, 'campaign'), rateOf));
+  for (const onNumber of groupsOf(moving, 'number')) {
+    const { rate = 0, limit = 'number_rate' } = numbers.get(onNumber[0].number) ?? {};
+    for (const [tenant, ofTenant] of divide(rate, groupsOf(onNumber, 'tenant'), ([first]) => first.weight, wantOf)) {
+      const sharedLimit = ofTenant === tenant[0].tenantRate ? 'tenant_rate' : limit;
+      for (const [flows, own] of divide(ofTenant, groupsOf(tenant, 'campaign'), ({ length }) => length, rateOf)) {
+        for (const flow of flows) {
+          flow.rowsPerMs = own / 1000 / flows.length;
+          flow.limit = own > rateOf(flows) - EPSILON ? 'campaign_rate' : sharedLimit;
+        }
+      }
+    }
   }
   const excess = (sum(moving, ({ rowsPerMs }) => rowsPerMs) * 1000) / accountRate;
-  if (excess > 1) for (const flow of moving) flow.rowsPerMs /= excess;
-  return excess > 1;
+  for (const flow of excess > 1 ? moving : []) {
+    flow.rowsPerMs /= excess;
+    flow.limit = 'account_rate';
+  }
+}
+
+/** Weighted max-min fairness: what one group does not want goes to the others. */
+function divide(rate: number, groups: Group[], weightOf: (group: Group) => number, wantOf: (group: Group) => number) {
+  const claims = groups.map((group) => ({ group, weight: weightOf(group), want: wantOf(group) }));
+  let left = rate;
+  let weights = sum(claims, ({ weight }) => weight);
+  return claims
+    .sort((a, b) => a.want / a.weight - b.want / b.weight || 0)
+    .map(({ group, weight, want }): [Group, number] => {
+      const share = Math.min(want, (left * weight) / weights);
+      left -= share;
+      weights -= weight;
+      return [group, share];
+    });
 }
 
 class RollingDay {
   private readonly usage: Capacity['dailyUsage'];
   private room: number;
 
-  constructor({ dailyAllowance, dailyUsage }: Capacity) {
-    this.usage = dailyUsage.map(([leavesAtMs, people]) => [leavesAtMs, people]);
-    this.room = dailyAllowance - sum(dailyUsage, ([, people]) => people);
+  constructor(
+    readonly limit: Limit,
+    allowance: number,
+    usage: Capacity['dailyUsage'],
+    readonly counts: (flow: Flow) => boolean,
+  ) {
+    this.usage = [...usage];
+    this.room = allowance - sum(usage, ([, people]) => people);
   }
 
   roomAt(atMs: number): number {
@@ -140,23 +195,29 @@ class RollingDay {
   }
 
   /** How long until the room is used up, or changes. */
-  steadyForMs(peoplePerMs: number, atMs: number): number {
+  steadyForMs(moving: Flow[], atMs: number): number {
     if (this.room === Infinity) return Infinity;
+    const peoplePerMs = this.usePerMs(moving);
     if (peoplePerMs === 0) return (this.usage[0]?.[0] ?? Infinity) - atMs;
     return Math.min(this.room / peoplePerMs, DAILY_STEP_MS - (atMs % DAILY_STEP_MS));
   }
 
-  add(people: number, atMs: number): void {
-    if (people === 0 || this.room === Infinity) return;
+  add(moving: Flow[], forMs: number, atMs: number): void {
+    const people = this.room === Infinity ? 0 : this.usePerMs(moving) * forMs;
+    if (people === 0) return;
     this.room -= people;
     this.usage.push([leavesTheDayAtMs(atMs + 1), people]);
   }
+
+  private usePerMs(moving: Flow[]): number {
+    return sum(moving, (flow) => (this.counts(flow) ? flow.rowsPerMs : 0));
+  }
 }
 
-function groupsOf(flows: Flow[], field: 'number' | 'tenant'): Map<string, Flow[]> {
-  const groups = new Map<string, Flow[]>();
+function groupsOf(flows: Flow[], field: 'number' | 'tenant' | 'campaign'): Group[] {
+  const groups = new Map<string | number, Group>();
   for (const flow of flows) if (!groups.get(flow[field])?.push(flow)) groups.set(flow[field], [flow]);
-  return groups;
+  return [...groups.values()];
 }
 
 function sum<Item>(items: Item[], amountOf: (item: Item) => number): number {

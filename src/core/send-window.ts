@@ -26,19 +26,14 @@ function minutesBetween(from: number, to: number): number {
   return (to - from + DAY_MINUTES) % DAY_MINUTES;
 }
 
-/**
- * Whether the window is open, and a time up to which that stays so.
- * It looks at most half an hour ahead, so that a change to or from summer time is never stepped over.
- */
+/** Whether the window is open, and a time up to which that stays so. */
 export function windowAt(window: SendWindow, timeZone: string, nowMs: number): { open: boolean; untilMs: number } {
   const now = localMinute(timeZone, nowMs);
-  return stateAt(window, now, nowMs, 30 - (now % 30));
-}
-
-/** Like `windowAt`, for a zone that keeps the offset it has at `fromMs`. Far quicker, and good enough for a forecast. */
-export function steadyWindow(window: SendWindow, timeZone: string, fromMs: number) {
-  const offset = localMinute(timeZone, fromMs) - Math.floor(fromMs / MINUTE_MS);
-  return (atMs: number) => stateAt(window, (Math.floor(atMs / MINUTE_MS) + offset) % DAY_MINUTES, atMs, DAY_MINUTES);
+  const state = stateAt(window, now, nowMs, DAY_MINUTES);
+  const minutes = state.untilMs / MINUTE_MS - Math.floor(nowMs / MINUTE_MS);
+  const clocksChange = localMinute(timeZone, state.untilMs) !== (now + minutes) % DAY_MINUTES;
+  // Half an hour at a time, the change to or from summer time is never stepped over.
+  return clocksChange ? stateAt(window, now, nowMs, 30 - (now % 30)) : state;
 }
 
 function stateAt(window: SendWindow, now: number, nowMs: number, mostMinutes: number) {

@@ -1,7 +1,13 @@
+import type { LeftOutReason } from '../core/campaign.js';
+
 export interface RecipientJob {
   path: string;
   /** The campaign's content, whose `{{column}}` names say which cells each row needs. */
   content: unknown;
+  /** What stands in for an empty cell, by the content's name for its column. */
+  defaults?: Record<string, string>;
+  /** More columns to read. Their cells are taken as they are, and reject no row. */
+  keep?: string[];
   phoneColumn?: string;
   countryColumn?: string;
   /** For numbers with no country code, where the row states no country. */
@@ -26,7 +32,7 @@ export interface Recipient {
   to: string;
   /** The person's main contact: bare digits, or a business-scoped user id. */
   contact: string;
-  /** In the order of `columnsOf(content)`. */
+  /** In the order of `columnsOf(content)`, then of `keep`. */
   values: string[];
   timeZone: string | undefined;
 }
@@ -36,6 +42,15 @@ export interface Problem {
   /** Empty when the fault is the whole row's. */
   column: string;
   message: string;
+}
+
+/** A row that adds nobody, as far as it could be read. */
+export interface LeftOutRow extends Problem {
+  reason: LeftOutReason;
+  /** As typed, if it is no address. */
+  to: string;
+  contact: string | undefined;
+  values: string[];
 }
 
 export interface ImportReport {

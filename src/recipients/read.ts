@@ -1,34 +1,34 @@
 import { tablesOf } from './formats.js';
-import type { ImportReport, Recipient, RecipientJob } from './job.js';
+import type { ImportReport, LeftOutRow, Recipient, RecipientJob } from './job.js';
 import { type List, withList } from './list.js';
 import { type Candidate, RowReader } from './row-reader.js';
 import { Scratch } from './scratch.js';
 import { Tally } from './tally.js';
 
-export type { ImportReport, Problem, Recipient, RecipientJob } from './job.js';
+export type { ImportReport, LeftOutRow, Problem, Recipient, RecipientJob } from './job.js';
 
+/** Stands for the row of someone whom an earlier upload added. */
+const EARLIER_UPLOAD = 0;
 const BATCH_ROWS = 2_000;
 /** Ends a batch of long rows early. */
 const BATCH_CHARS = 2_000_000;
 
 /**
- * Reads a CSV, xlsx or JSON Lines file, and gives each person in it to `take` once, in file order.
+ * Reads a CSV, xlsx or JSON Lines file, and gives each person in it to `take` once, in file order, with the rows between
+ * them that add nobody.
  * A fault of the whole file can come to light after some batches: the caller then drops what it took.
  * It blocks between batches, so it belongs in a worker thread.
  */
 export async function readRecipients(
   job: RecipientJob,
-  take: (rows: Recipient[]) => Promise<void>,
+  take: (rows: Recipient[], leftOut: LeftOutRow[]) => Promise<void>,
 ): Promise<ImportReport> {
   const scratch = new Scratch(job.scratchDir);
   try {
     return await withList(tablesOf(job, scratch), job, async (list) => {
       const tally = new Tally();
       await rememberExisting(job, scratch);
-      for await (const batch of candidatesOf(list, job, tally)) {
-        const newcomers = await newcomersIn(batch, job, scratch, tally);
-        if (newcomers.length > 0) await take(newcomers);
-      }
+      for await (const batch of batchesOf(list, job)) await take(...(await sortOut(batch, job, scratch, tally)));
       return tally.report(list.layout, list.table.notes());
     });
   } finally {
@@ -39,23 +39,21 @@ export async function readRecipients(
 async function rememberExisting(job: RecipientJob, scratch: Scratch): Promise<void> {
   for await (const contacts of job.existing ?? []) {
     const aliases = await job.aliasesOf?.(contacts);
-    for (const contact of contacts) scratch.addContact(aliases?.[contact] ?? contact);
+    for (const contact of contacts) scratch.addContact(aliases?.[contact] ?? contact, EARLIER_UPLOAD);
   }
 }
 
-async function* candidatesOf(list: List, job: RecipientJob, tally: Tally): AsyncGenerator<Candidate[], void> {
+type Batch = (Candidate | LeftOutRow)[];
+
+async function* batchesOf(list: List, job: RecipientJob): AsyncGenerator<Batch, void> {
   const reader = new RowReader(job, list.layout, list.table.cellsCanShift);
-  let batch: Candidate[] = [];
+  let batch: Batch = [];
   let chars = 0;
   for await (const rows of list.rows) {
     for (const row of rows) {
       const result = reader.read(row);
-      if ('message' in result) {
-        tally.reject(result);
-        continue;
-      }
       batch.push(result);
-      for (const value of result.recipient.values) chars += value.length;
+      for (const value of ('recipient' in result ? result.recipient : result).values) chars += value.length;
       if (batch.length < BATCH_ROWS && chars < BATCH_CHARS) continue;
       yield batch;
       batch = [];
@@ -65,23 +63,36 @@ async function* candidatesOf(list: List, job: RecipientJob, tally: Tally): Async
   if (batch.length > 0) yield batch;
 }
 
-async function newcomersIn(
-  batch: Candidate[],
+async function sortOut(
+  batch: Batch,
   job: RecipientJob,
   scratch: Scratch,
   tally: Tally,
-): Promise<Recipient[]> {
-  const aliases = await job.aliasesOf?.(batch.map(({ recipient }) => recipient.contact));
+): Promise<[Recipient[], LeftOutRow[]]> {
+  const aliases = await job.aliasesOf?.(
+    batch.filter((each) => 'recipient' in each).map(({ recipient }) => recipient.contact),
+  );
   const newcomers: Recipient[] = [];
-  for (const candidate of batch) {
-    const { recipient } = candidate;
+  const leftOut: LeftOutRow[] = [];
+  for (const result of batch) {
+    if (!('recipient' in result)) {
+      tally.reject(result);
+      leftOut.push(result);
+      continue;
+    }
+    const { recipient, address } = result;
+    const { row, to, values } = recipient;
     recipient.contact = aliases?.[recipient.contact] ?? recipient.contact;
-    if (scratch.addContact(recipient.contact)) {
-      tally.add(candidate);
+    const firstRow = scratch.addContact(recipient.contact, row);
+    if (firstRow === undefined) {
+      tally.add(result);
       newcomers.push(recipient);
     } else {
       tally.duplicate();
+      const message =
+        firstRow === EARLIER_UPLOAD ? 'An earlier upload has this person.' : `Row ${firstRow} has the same person.`;
+      leftOut.push({ row, reason: 'duplicate', column: '', message, to, contact: address.contact, values });
     }
   }
-  return newcomers;
+  return [newcomers, leftOut];
 }

@@ -1,10 +1,11 @@
 import { columnsOf, parameterColumnsOf } from '../core/fill.js';
-import type { Problem, Recipient, RecipientJob } from './job.js';
-import type { Column, Layout } from './layout.js';
-import { badFile, figure, LIMITS, quoted } from './limits.js';
-import { type Address, addressOf, type Home } from './phones/address.js';
-import { planOfCountry } from './phones/countries.js';
-import { type Fault, hasContent, type Row, readCell } from './table.js';
+import { addressReader } from './addresses.js';
+import { neededText, textIn } from './cells.js';
+import type { LeftOutRow, Problem, Recipient, RecipientJob } from './job.js';
+import { type Column, columnNamed, type Layout } from './layout.js';
+import { quoted } from './limits.js';
+import type { Address } from './phones/address.js';
+import { hasContent, type Row, readCell } from './table.js';
 import { timeZoneReader } from './time-zones.js';
 
 /** A usable row, which may yet turn out to be a duplicate. */
@@ -12,21 +13,21 @@ export interface Candidate {
   recipient: Recipient;
   address: Address;
   foldedCells: number;
+  defaultedCells: number;
 }
 
-const SPREADSHEET_ERROR =
-  /^#(?:N\/[AD]|NV|(?:REF|BEZUG|DIV\/0|NULL|NUM|SPILL|CALC|ERROR|VALUE|VALOR|VALEUR|WERT|¡REF|¡VALOR)!|(?:NAME|NOME?)\?|#{4,})$/;
-
-/** The mark of an earlier wrong decoding, or a control character other than white space. */
-const GARBLED = /\ufffd|(?!\s)\p{Cc}/u;
+/** Of a cell that is only kept for the report. */
+const MAX_KEPT_CHARS = 1000;
 
 /** Meta refuses line breaks, tabs and runs of spaces in a parameter. A lone no-break space, as in `20 %`, stays. */
-const LOOSE_SPACE = /\s{2,}|[\t-\r\u2028\u2029]/g;
+const EXTRA_SPACE = /\s{2,}|[\t-\r\u2028\u2029]/g;
 
 /** Turns each row into a recipient, or into the first problem that it has. */
 export class RowReader {
-  private readonly fileHome: Home | undefined;
+  private readonly readAddress: ReturnType<typeof addressReader>;
   private readonly isParameter: boolean[];
+  private readonly defaults: (string | undefined)[];
+  private readonly kept: Column[];
   private readonly readTimeZone = timeZoneReader();
 
   constructor(
@@ -36,51 +37,54 @@ export class RowReader {
   ) {
     const parameters = parameterColumnsOf(job.content);
     this.isParameter = columnsOf(job.content).map((name) => parameters.includes(name));
-    this.fileHome = job.country === undefined ? undefined : fileHomeOf(job.country);
+    const defaults = new Map(Object.entries(job.defaults ?? {}));
+    this.defaults = columnsOf(job.content).map((name) => defaults.get(name));
+    this.kept = (job.keep ?? []).map((name) => columnNamed(name, layout.header, `keep names ${quoted(name)}`));
+    this.readAddress = addressReader(layout, job.country);
   }
 
-  read(row: Row): Candidate | Problem {
+  read(row: Row): Candidate | LeftOutRow {
+    const result = this.check(row);
+    if (!('message' in result)) return result;
+    const address = this.readAddress(row);
+    const { to, contact } =
+      'fault' in address ? { to: shownText(row, this.layout.phone), contact: undefined } : address;
+    const values = [...this.layout.values, ...this.kept].map((column) => shownText(row, column));
+    return { ...result, reason: 'rejected', to, contact, values };
+  }
+
+  private check(row: Row): Candidate | Problem {
     const fault = row.fault ?? this.shiftIn(row);
     if (fault) return problem(row, undefined, fault);
-    const address = this.addressIn(row);
-    if ('message' in address) return address;
+    const address = this.readAddress(row);
+    if ('fault' in address) return problem(row, address.column, address.fault);
     const timeZone = this.layout.timeZone && this.timeZoneIn(row, this.layout.timeZone);
     if (typeof timeZone === 'object') return timeZone;
 
     const values: string[] = [];
     let foldedCells = 0;
+    let defaultedCells = 0;
     for (const column of this.layout.values) {
-      const text = neededText(row, column);
+      const standIn = this.defaults[values.length];
+      const takesDefault = standIn !== undefined && !hasContent(row.cells[column.index]);
+      if (takesDefault) defaultedCells += 1;
+      const text = takesDefault ? standIn : neededText(row, column);
       if (typeof text !== 'string') return problem(row, column, text.fault);
-      const value = this.isParameter[values.length] ? text.replace(LOOSE_SPACE, ' ') : text;
+      const value = this.isParameter[values.length] ? text.replace(EXTRA_SPACE, ' ') : text;
       if (value !== text) foldedCells += 1;
       values.push(value);
     }
     const objection = this.job.check?.(values);
     if (objection) return problem(row, undefined, objection);
+    for (const column of this.kept) values.push(shownText(row, column));
     const recipient = { row: row.number, to: address.to, contact: address.contact, values, timeZone };
-    return { recipient, address, foldedCells };
+    return { recipient, address, foldedCells, defaultedCells };
   }
 
   private shiftIn({ cells }: Row): string | undefined {
     const width = this.layout.header.names.length;
     if (!this.cellsCanShift || cells.length <= width || !cells.slice(width).some(hasContent)) return undefined;
     return `This row has ${cells.length} cells and the header has ${width}. Put quotes around a cell that holds the separator.`;
-  }
-
-  private addressIn(row: Row): Address | Problem {
-    const { phone, country: countryColumn } = this.layout;
-    const text = neededText(row, phone);
-    if (typeof text !== 'string') return problem(row, phone, text.fault);
-    const country = countryColumn ? readCell(row.cells[countryColumn.index]) : '';
-    if (typeof country !== 'string') return problem(row, countryColumn, country.fault);
-
-    const plan = country === '' ? undefined : planOfCountry(country);
-    const address = addressOf(text, plan ? { plan, statedBy: 'row' } : this.fileHome);
-    // A number with its own + needs no country, so a misspelt one does it no harm.
-    const needsCountry = 'fault' in address ? !text.includes('+') : address.assumed !== undefined;
-    if (country !== '' && !plan && needsCountry) return problem(row, countryColumn, unknownCountry(country));
-    return 'fault' in address ? problem(row, phone, `${quoted(text)} ${address.fault}`) : address;
   }
 
   private timeZoneIn(row: Row, column: Column): string | Problem {
@@ -93,27 +97,10 @@ export class RowReader {
   }
 }
 
-function neededText(row: Row, column: Column): string | Fault {
-  const text = readCell(row.cells[column.index]);
-  if (typeof text !== 'string') return text;
-  if (text === '') return { fault: 'This cell is empty. Fill it in, or delete the row.' };
-  if (text.length > LIMITS.cellChars) {
-    return { fault: `This cell is longer than ${figure(LIMITS.cellChars)} characters. Shorten it.` };
-  }
-  if (SPREADSHEET_ERROR.test(text))
-    return { fault: `This cell shows the spreadsheet error ${quoted(text)}. Correct it.` };
-  if (GARBLED.test(text)) return { fault: `${quoted(text)} was garbled before it was saved. Type it again.` };
-  return text;
-}
-
-function fileHomeOf(country: string): Home {
-  const plan = planOfCountry(country.trim());
-  if (!plan) throw badFile(`country: ${unknownCountry(country)}`);
-  return { plan, statedBy: 'file' };
-}
-
-function unknownCountry(text: string): string {
-  return `${quoted(text)} is not a country that we know. Write a code such as BR or +55.`;
+/** Even a cell that could not be sent is shown as it is. */
+function shownText(row: Row, column: Column): string {
+  const text = [textIn(row, column), readCell(row.cells[column.index])].find((each) => typeof each === 'string');
+  return text?.slice(0, MAX_KEPT_CHARS) ?? '';
 }
 
 function problem(row: Row, column: Column | undefined, message: string): Problem {

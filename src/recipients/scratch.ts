@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
-import { todaysFormOf } from './phones/readings.js';
+import { todaysFormOf } from './phones/renumbered.js';
 
 const CACHE_KIB = 6 * 1024;
 
@@ -9,7 +9,8 @@ const CACHE_KIB = 6 * 1024;
 export class Scratch {
   private readonly folder: string;
   private readonly database: Database.Database;
-  private readonly insertContact: Database.Statement<[string]>;
+  private readonly insertContact: Database.Statement<[string, number]>;
+  private readonly selectRow: Database.Statement<[string], number>;
   private readonly insertString: Database.Statement<[string]>;
   private readonly selectString: Database.Statement<[number], string>;
 
@@ -22,16 +23,18 @@ export class Scratch {
       PRAGMA synchronous = OFF;
       PRAGMA cache_size = -${CACHE_KIB};
       BEGIN;
-      CREATE TABLE contacts (contact INTEGER PRIMARY KEY) WITHOUT ROWID;
+      CREATE TABLE contacts (contact INTEGER PRIMARY KEY, row INTEGER) WITHOUT ROWID;
       CREATE TABLE strings (text TEXT);`);
-    this.insertContact = this.database.prepare('INSERT OR IGNORE INTO contacts VALUES (?)');
+    this.insertContact = this.database.prepare('INSERT OR IGNORE INTO contacts VALUES (?, ?)');
+    this.selectRow = this.database.prepare<[string], number>('SELECT row FROM contacts WHERE contact = ?').pluck();
     this.insertString = this.database.prepare('INSERT INTO strings VALUES (?)');
     this.selectString = this.database.prepare<[number], string>('SELECT text FROM strings WHERE rowid = ? + 1').pluck();
   }
 
-  /** Returns whether the contact is new. */
-  addContact(contact: string): boolean {
-    return this.insertContact.run(todaysFormOf(contact)).changes === 1;
+  /** Returns the row that had the contact first, unless it is new. */
+  addContact(contact: string, row: number): number | undefined {
+    const key = todaysFormOf(contact);
+    return this.insertContact.run(key, row).changes === 1 ? undefined : this.selectRow.get(key);
   }
 
   addString(text: string): void {

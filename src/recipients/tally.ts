@@ -10,21 +10,23 @@ export class Tally {
   private readonly problems: Problem[] = [];
   private readonly assumed = { national: 0, international: 0 };
   private foldedCells = 0;
+  private defaultedCells = 0;
 
-  add({ address, foldedCells }: Candidate): void {
+  add({ address, foldedCells, defaultedCells }: Candidate): void {
     this.counts.added += 1;
     this.byCountry[address.country] = (this.byCountry[address.country] ?? 0) + 1;
     if (address.assumed) this.assumed[address.assumed] += 1;
     this.foldedCells += foldedCells;
+    this.defaultedCells += defaultedCells;
   }
 
   duplicate(): void {
     this.counts.duplicates += 1;
   }
 
-  reject(problem: Problem): void {
+  reject({ row, column, message }: Problem): void {
     this.counts.rejected += 1;
-    if (this.problems.length < LIMITS.problems) this.problems.push(problem);
+    if (this.problems.length < LIMITS.problems) this.problems.push({ row, column, message });
   }
 
   report({ header, phone }: Layout, formatNotes: string[]): ImportReport {
@@ -37,6 +39,7 @@ export class Tally {
       international > 0 &&
         `The first digits were taken as the country code in ${counted(international, 'number')} with no +.`,
       this.foldedCells > 0 && `White space was folded to single spaces in ${counted(this.foldedCells, 'cell')}.`,
+      this.defaultedCells > 0 && `A default stands in for ${counted(this.defaultedCells, 'empty cell')}.`,
       this.counts.rejected > LIMITS.problems && `Only the first ${figure(LIMITS.problems)} problems are listed.`,
     ].filter((note) => note !== false);
     const { counts, byCountry, problems } = this;

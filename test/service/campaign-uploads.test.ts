@@ -29,15 +29,16 @@ test('one person appears once, across spellings, uploads made at once, and alias
   expect((await look(rig, id)).total).toBe(4501);
 });
 
-test('countries come from a column, then the option, then the tenant', async () => {
+test('countries come from a column, named or not, then the option, then the tenant', async () => {
   const rig = await startRig({ tenants: { acme: { defaultCountry: 'IN' } } });
   const id = await draft(rig);
   const list = 'phone,name,land\n9845012345,A,BR\n9845012345,B,IN\n';
-  const countries = async (options) =>
-    (await rig.sender.addRecipients(id, list, { dryRun: true, ...options })).byCountry;
+  const countries = async (options, file = list) =>
+    (await rig.sender.addRecipients(id, file, { dryRun: true, ...options })).byCountry;
   expect(await countries({ countryColumn: 'land' })).toEqual({ BR: 1, IN: 1 });
-  expect(await countries({ country: 'BR' })).toEqual({ BR: 1 });
-  expect(await countries({})).toEqual({ IN: 1 });
+  expect(await countries({ country: 'BR' })).toEqual({ BR: 1, IN: 1 });
+  expect(await countries({ country: 'BR' }, list.replace('land', 'note'))).toEqual({ BR: 1 });
+  expect(await countries({}, list.replace('land', 'note'))).toEqual({ IN: 1 });
   expect(await rig.all()).toEqual([]);
 });
 

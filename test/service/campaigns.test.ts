@@ -169,7 +169,7 @@ describe('controls', () => {
   });
 
   test('a retry requeues each row once, even one that fails again meanwhile', async () => {
-    const rig = await startRig({ numbers: { shop: { rate: 100_000 } } });
+    const rig = await startRig({ numbers: { shop: { rate: 100_000 } }, autoPause: { failures: '100%' } });
     rig.mock.intercept(() => ({ error: 131047 }));
     const id = await launch(rig, 700);
     await reaches(rig, id, 'finished');

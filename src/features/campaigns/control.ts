@@ -1,51 +1,79 @@
+import { hash } from 'node:crypto';
 import { Readable } from 'node:stream';
+import type { CampaignEdit } from '../../core/campaign-states.js';
 import { formatId } from '../../core/ids.js';
 import { invalid } from '../../core/refusal.js';
+import { quoted } from '../../recipients/limits.js';
+import { SerialQueues } from '../../runtime/serial-queues.js';
 import { checker } from '../../schema/checker.js';
 import type { Page } from '../../schema/common.js';
 import type { Service } from '../../service/service.js';
 import { idIn } from '../messages/refs.js';
 import { actingTenant, type Caller, numberFor, scopeOf } from '../tenants/caller.js';
-import { inspectUnfilled, scheduleOf } from './plan.js';
+import { checkContent, copyOf, scheduleOf } from './plan.js';
 import { obstaclesTo } from './preflight.js';
 import type { Counted, Snapshot } from './queries/read.js';
+import type { CampaignRef } from './queries/records.js';
 import { campaignRef } from './refs.js';
+import { compareWithRecent } from './repeats.js';
 import {
   CampaignChanges,
   CampaignQuery,
   CampaignRequest,
   type CampaignView,
+  ReportQuery,
   type RetriedCampaign,
   RetryRequest,
+  StartRequest,
 } from './schemas.js';
 import { campaignViews } from './view.js';
 
 const checkRequest = checker(CampaignRequest);
 const checkChanges = checker(CampaignChanges);
 const checkQuery = checker(CampaignQuery);
+const checkStart = checker(StartRequest);
+const checkReport = checker(ReportQuery);
 const checkRetry = checker(RetryRequest);
 
 const viewOf = ({ engine }: Service, snapshot: Snapshot) => campaignViews(engine, snapshot)[0] as CampaignView;
 
 export async function createCampaign(service: Service, caller: Caller, input: CampaignRequest): Promise<CampaignView> {
-  const request = checkRequest(input);
+  const request = checkRequest(copyOf(input));
+  const { name, content, defaults, idempotencyKey: key } = request;
   const tenant = actingTenant(service.settings, caller, request.tenant);
   const number = numberFor(service.settings, tenant, request.from).name;
-  inspectUnfilled(request.content);
-  const content: unknown = JSON.parse(JSON.stringify(request.content));
-  const fields = { tenant, number, name: request.name, content, ...scheduleOf(request) };
-  return viewOf(service, await service.store.campaigns.create(fields));
+  checkContent(content, defaults);
+  const fields = { tenant, number, name, content, defaults, ...scheduleOf(request) };
+  return viewOf(
+    service,
+    await service.store.campaigns.create({
+      ...fields,
+      key,
+      fingerprint: key && hash('sha256', JSON.stringify(fields), 'base64url'),
+    }),
+  );
 }
 
+/** It is read and forecast a few campaigns at a time, so that neither thread is kept for long. */
 export async function listCampaigns(
   service: Service,
   caller: Caller,
   input: CampaignQuery = {},
 ): Promise<Page<CampaignView>> {
-  const { tenant, state, cursor, limit = 50 } = checkQuery(input);
-  const filter = { tenant: scopeOf(caller, tenant), state, beforeId: idIn('cursor', 'cmp', cursor), limit };
-  const { nextId, ...snapshot } = await service.store.campaigns.list(filter);
-  return { data: campaignViews(service.engine, snapshot), next: nextId === undefined ? null : formatId('cmp', nextId) };
+  const { tenant, state, from, search, cursor, limit = 50 } = checkQuery(input);
+  const filter = { tenant: scopeOf(caller, tenant), state, number: from, search };
+  const data: CampaignView[] = [];
+  let beforeId = idIn('cursor', 'cmp', cursor);
+  do {
+    const { nextId, ...snapshot } = await service.store.campaigns.list({
+      ...filter,
+      beforeId,
+      limit: limit - data.length,
+    });
+    data.push(...campaignViews(service.engine, snapshot));
+    beforeId = nextId;
+  } while (beforeId !== undefined && data.length < limit);
+  return { data, next: beforeId === undefined ? null : formatId('cmp', beforeId) };
 }
 
 const byId =
@@ -59,22 +87,58 @@ export const resumeCampaign = byId('resume');
 export const cancelCampaign = byId('cancel');
 
 export async function updateCampaign(service: Service, caller: Caller, id: string, input: CampaignChanges) {
-  const { name, ...times } = checkChanges(input);
-  const changes = { ...(name && { name }), ...scheduleOf(times) };
-  return viewOf(service, await service.store.campaigns.update({ ...campaignRef(caller, id), changes }));
+  const { name, from, content, defaults, ...schedule } = checkChanges(copyOf(input));
+  const ref = campaignRef(caller, id);
+  const campaign = await service.store.campaigns.find(ref);
+  const changes: CampaignEdit = { ...(name && { name }), ...scheduleOf(schedule) };
+  if (from !== undefined) changes.number = numberFor(service.settings, campaign.tenant, from).name;
+  if (content !== undefined) changes.content = content;
+  if (defaults !== undefined) changes.defaults = defaults ?? undefined;
+  if (content || defaults) checkContent(content ?? campaign.content, defaults ?? {});
+  return viewOf(service, await service.store.campaigns.update({ ...ref, changes }));
 }
 
-export async function startCampaign(service: Service, caller: Caller, id: string): Promise<CampaignView> {
+/** By node and tenant. Starts that ran side by side would each have to compare again whenever another went through. */
+const starts = new SerialQueues<string>();
+
+export async function startCampaign(
+  service: Service,
+  caller: Caller,
+  id: string,
+  input?: StartRequest,
+): Promise<CampaignView> {
+  const { allowRepeat = false } = checkStart(input ?? {});
+  const { engine, store, importer } = service;
   const ref = campaignRef(caller, id);
-  const { campaign } = (await service.store.campaigns.get(ref)).campaigns[0] as Counted;
-  if (campaign.importing) await service.importer.tidy(ref.id);
-  const obstacles = campaign.state === 'draft' ? await obstaclesTo(service.engine, campaign) : [];
+  const campaign = await store.campaigns.find(ref);
+  if (campaign.importing) await importer.tidy(ref.id);
+  const obstacles = campaign.state === 'draft' ? await obstaclesTo(engine, campaign) : [];
   if (obstacles.length > 0) throw invalid(obstacles);
-  return viewOf(service, await service.store.campaigns.start(ref));
+  const snapshot = allowRepeat
+    ? await store.campaigns.start({ ...ref, compared: undefined })
+    : await starts.run(`${engine.node} ${campaign.tenant}`, () => startUnlessRepeat(service, ref));
+  importer.files.drop(ref.id);
+  return viewOf(service, snapshot);
+}
+
+async function startUnlessRepeat({ store }: Service, ref: CampaignRef): Promise<Snapshot> {
+  let snapshot = await store.campaigns.get(ref);
+  do {
+    const stored = snapshot.campaigns[0] as Counted;
+    const { compared, repeats } = await compareWithRecent(store, stored);
+    if (repeats) {
+      const message = `is needed: ${repeats.id} (${quoted(repeats.name)}) has the same message for over half of these people, within 12 hours. Give it only if they should get that twice.`;
+      throw invalid([{ path: 'allowRepeat', message }], 'conflict');
+    }
+    snapshot = await store.campaigns.start({ ...ref, compared });
+  } while (snapshot.campaigns[0]?.campaign.state === 'draft');
+  return snapshot;
 }
 
 export async function deleteCampaign(service: Service, caller: Caller, id: string): Promise<{ deleted: true }> {
-  await service.store.campaigns.remove(campaignRef(caller, id));
+  const ref = campaignRef(caller, id);
+  await service.store.campaigns.remove(ref);
+  service.importer.files.drop(ref.id);
   return { deleted: true };
 }
 
@@ -98,8 +162,13 @@ export async function retryCampaign(
 }
 
 /** A refusal comes before the stream. Rows are read only as fast as they are taken. */
-export async function campaignReport({ store }: Service, caller: Caller, id: string): Promise<Readable> {
-  const ref = campaignRef(caller, id);
+export async function campaignReport(
+  { store }: Service,
+  caller: Caller,
+  id: string,
+  input?: ReportQuery,
+): Promise<Readable> {
+  const ref = { ...campaignRef(caller, id), all: checkReport(input ?? {}).rows === 'all' };
   let piece = await store.campaigns.report({ ...ref, afterId: undefined });
   async function* pieces(): AsyncGenerator<string> {
     yield piece.csv;

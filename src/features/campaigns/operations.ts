@@ -1,17 +1,29 @@
 import { Type } from '@sinclair/typebox';
-import { PageOf } from '../../schema/common.js';
-import { type Operation, operation } from '../../service/operation.js';
-import { addRecipients } from './add-recipients.js';
+import { IdempotencyHeader, PageOf } from '../../schema/common.js';
+import { type HttpInput, type Operation, operation } from '../../service/operation.js';
+import { MessageView } from '../messages/schemas.js';
+import { withKey } from '../messages/send.js';
 import * as control from './control.js';
+import { previewCampaign, testCampaign } from './preview.js';
+import * as recipients from './recipients.js';
+import { reviewCampaign } from './review.js';
 import {
   CampaignChanges,
+  CampaignFile,
+  CampaignPreview,
   CampaignQuery,
   CampaignRequest,
+  CampaignReview,
   CampaignView,
+  FileOptions,
+  PreviewQuery,
   RecipientOptions,
   RecipientReport,
+  ReportQuery,
   RetriedCampaign,
   RetryRequest,
+  StartRequest,
+  TestRequest,
 } from './schemas.js';
 import { refuseIfTooLarge } from './upload/spool.js';
 
@@ -25,6 +37,16 @@ const action = (verb: string, summary: string, run: Operation<[id: string], Camp
     run,
   });
 
+function fileFromHttp({ params, body, query, header }: HttpInput): unknown[] {
+  refuseIfTooLarge(Number(header('content-length')));
+  return [...params, body, query];
+}
+
+const keyedFromHttp = ({ params, body, header }: HttpInput): unknown[] => [
+  ...params,
+  withKey(body, header('idempotency-key')),
+];
+
 export const campaignOperations = {
   /** Makes a draft. Add recipients, then start it. */
   createCampaign: operation({
@@ -33,8 +55,10 @@ export const campaignOperations = {
     summary: 'Make a draft campaign',
     access: 'tenant',
     body: CampaignRequest,
+    headers: IdempotencyHeader,
     status: 201,
     response: CampaignView,
+    fromHttp: keyedFromHttp,
     run: control.createCampaign,
   }),
   listCampaigns: operation({
@@ -57,7 +81,7 @@ export const campaignOperations = {
   updateCampaign: operation({
     method: 'PATCH',
     url: '/v1/campaigns/:id',
-    summary: 'Change a campaign’s name or times',
+    summary: 'Change a campaign’s name, rate or times, or an empty draft’s content',
     access: 'tenant',
     body: CampaignChanges,
     response: CampaignView,
@@ -72,22 +96,86 @@ export const campaignOperations = {
     response: Type.Object({ deleted: Type.Boolean() }),
     run: control.deleteCampaign,
   }),
-  /** `body` is the contents of a CSV, xlsx or JSON Lines file, such as `createReadStream(path)`. */
+  /** This node holds the file for an hour, for `addRecipients` with `fromFile`. */
+  putCampaignFile: operation({
+    method: 'PUT',
+    url: '/v1/campaigns/:id/file',
+    summary: 'Hold a file for a draft, and read its columns',
+    access: 'tenant',
+    body: 'stream',
+    query: FileOptions,
+    response: CampaignFile,
+    fromHttp: fileFromHttp,
+    run: recipients.putCampaignFile,
+  }),
+  getCampaignFile: operation({
+    method: 'GET',
+    url: '/v1/campaigns/:id/file',
+    summary: 'Read the columns of the file that is held',
+    access: 'tenant',
+    query: FileOptions,
+    response: CampaignFile,
+    run: recipients.getCampaignFile,
+  }),
+  /** `body` is the contents of a file, such as `createReadStream(path)`. With `fromFile` or `fromCampaign`, it is not read. */
   addRecipients: operation({
     method: 'POST',
     url: '/v1/campaigns/:id/recipients',
-    summary: 'Add a CSV, xlsx or JSON Lines file to a draft',
+    summary: 'Add a CSV, xlsx or JSON Lines file, or an earlier campaign’s rows, to a draft',
     access: 'tenant',
     body: 'stream',
     query: RecipientOptions,
     response: RecipientReport,
-    fromHttp({ params, body, query, header }) {
-      refuseIfTooLarge(Number(header('content-length')));
-      return [...params, body, query];
-    },
-    run: addRecipients,
+    fromHttp: fileFromHttp,
+    run: recipients.addRecipients,
   }),
-  startCampaign: action('start', 'Check a draft’s template, and start it', control.startCampaign),
+  clearRecipients: operation({
+    method: 'DELETE',
+    url: '/v1/campaigns/:id/recipients',
+    summary: 'Remove all of a draft’s recipients',
+    access: 'tenant',
+    response: CampaignView,
+    run: recipients.clearRecipients,
+  }),
+  previewCampaign: operation({
+    method: 'GET',
+    url: '/v1/campaigns/:id/preview',
+    summary: 'One row’s message, as its recipient will read it',
+    access: 'tenant',
+    query: PreviewQuery,
+    response: CampaignPreview,
+    run: previewCampaign,
+  }),
+  testCampaign: operation({
+    method: 'POST',
+    url: '/v1/campaigns/:id/test',
+    summary: 'Send one row’s message to someone now',
+    access: 'tenant',
+    body: TestRequest,
+    headers: IdempotencyHeader,
+    status: 202,
+    response: MessageView,
+    fromHttp: keyedFromHttp,
+    run: testCampaign,
+  }),
+  /** It reads every row. */
+  reviewCampaign: operation({
+    method: 'GET',
+    url: '/v1/campaigns/:id/review',
+    summary: 'Who will get it, when, and what may go wrong',
+    access: 'tenant',
+    response: CampaignReview,
+    run: reviewCampaign,
+  }),
+  startCampaign: operation({
+    method: 'POST',
+    url: '/v1/campaigns/:id/start',
+    summary: 'Check a draft, and start it',
+    access: 'tenant',
+    body: StartRequest,
+    response: CampaignView,
+    run: control.startCampaign,
+  }),
   pauseCampaign: action('pause', 'Pause a campaign', control.pauseCampaign),
   resumeCampaign: action('resume', 'Resume a paused campaign', control.resumeCampaign),
   cancelCampaign: action('cancel', 'Skip all that a campaign has not sent', control.cancelCampaign),
@@ -106,6 +194,7 @@ export const campaignOperations = {
     url: '/v1/campaigns/:id/report.csv',
     summary: 'A line for each recipient',
     access: 'tenant',
+    query: ReportQuery,
     response: 'text/csv',
     toHttp: (body, { params: [id] }) => ({
       body,

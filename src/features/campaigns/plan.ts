@@ -1,3 +1,4 @@
+import type { Schedule } from '../../core/campaign-states.js';
 import { columnsOf, compileContent } from '../../core/fill.js';
 import { invalid } from '../../core/refusal.js';
 import type { SendWindow } from '../../core/send-window.js';
@@ -6,10 +7,38 @@ import { nestsPast } from '../../schema/json.js';
 import { parseTimestamp } from '../../schema/scalars.js';
 import { type Inspection, inspectContent, MAX_NESTING } from '../../whatsapp/content.js';
 import { contentJsonOf } from '../messages/drafts.js';
-import type { Schedule } from './queries/control.js';
 import type { CampaignChanges } from './schemas.js';
 
 const MAX_COLUMNS = 200;
+
+/** A copy as plain data, so that a getter or a proxy cannot show one thing to the checks and another to the store. */
+export function copyOf(request: unknown): unknown {
+  try {
+    return nestsPast(request, MAX_NESTING + 1) ? request : JSON.parse(JSON.stringify(request ?? null));
+  } catch {
+    throw invalid([{ path: 'body', message: 'cannot be written as JSON. Use plain data.' }]);
+  }
+}
+
+/** Refuses content that no row could be sent with, and defaults that it has no use for. */
+export function checkContent(content: unknown, defaults: Record<string, string> = {}): void {
+  inspectUnfilled(content);
+  if (hasNul(content)) throw invalid([{ path: 'content', message: 'holds a NUL character. Remove it.' }]);
+  const columns = columnsOf(content);
+  const unused = Object.keys(defaults).filter((name) => !columns.includes(name));
+  if (unused.length === 0) return;
+  throw invalid(
+    unused.map((name) => ({
+      path: `defaults.${name}`,
+      message: 'is for a column that the content does not use. Remove it.',
+    })),
+  );
+}
+
+function hasNul(value: unknown): boolean {
+  if (typeof value === 'string') return value.includes('\0');
+  return typeof value === 'object' && value !== null && Object.values(value).some(hasNul);
+}
 
 /** Inspects content with the shortest value in each column, so that it is refused only if no row could fit it. */
 export function inspectUnfilled(content: unknown): Inspection {
@@ -23,13 +52,14 @@ export function inspectUnfilled(content: unknown): Inspection {
 }
 
 /** Has a key for each field that was given. A null gives `undefined`, which clears it. */
-export function scheduleOf({ sendAt, expiresAt, sendWindow }: CampaignChanges): Schedule {
+export function scheduleOf({ sendAt, expiresAt, sendWindow, rate }: CampaignChanges): Schedule {
   const schedule: Schedule = {};
   if (sendAt !== undefined) schedule.sendAtMs = sendAt === null ? undefined : parseTimestamp(sendAt, 'sendAt');
   if (expiresAt !== undefined) {
     schedule.expiresAtMs = expiresAt === null ? undefined : parseTimestamp(expiresAt, 'expiresAt');
   }
   if (sendWindow !== undefined) schedule.sendWindow = sendWindow === null ? undefined : checkedWindow(sendWindow);
+  if (rate !== undefined) schedule.rate = rate ?? undefined;
   return schedule;
 }
 

@@ -1,16 +1,27 @@
 import type { Campaign } from '../../core/campaign.js';
+import { columnsOf } from '../../core/fill.js';
+import type { Template } from '../../core/provider-facts.js';
 import { FairlaneError, type Issue } from '../../core/refusal.js';
 import type { NumberSettings } from '../../core/settings.js';
 import { endpointFor } from '../../runtime/context.js';
+import { asObject } from '../../schema/json.js';
 import type { Engine } from '../../service/engine.js';
-import { type Definition, readTemplatePage, templateIssues, templateListing } from '../../whatsapp/templates.js';
+import { templateOf } from '../../whatsapp/content.js';
+import { readTemplatePage, templateIssues, templateListing } from '../../whatsapp/templates.js';
 import { numberFor } from '../tenants/caller.js';
 import { inspectUnfilled } from './plan.js';
 
-const LOOK_UP_TIMEOUT_MS = 10_000;
-const MAX_PAGES = 30;
+/** From fairlane's copy: every language of the content's template or, if a column names it, of all. Undefined if none is known. */
+export async function templatesFor(
+  { provider }: Engine,
+  { number, content }: Campaign,
+): Promise<Template[] | undefined> {
+  const name = templateOf(asObject(content))?.name;
+  if (name === undefined) return [];
+  return provider.templates(number, columnsOf(name).length > 0 ? {} : { name });
+}
 
-/** What would make the campaign's rows fail one after another. It throws if the provider cannot be asked. */
+/** What would make the campaign's rows fail one after another. */
 export async function obstaclesTo(engine: Engine, campaign: Campaign): Promise<Issue[]> {
   const { tenant, content, templates = [] } = campaign;
   const number = numberFor(engine.settings, tenant, campaign.number);
@@ -20,17 +31,44 @@ export async function obstaclesTo(engine: Engine, campaign: Campaign): Promise<I
     const message = `names the attachment ${id}, which this tenant does not have. Upload it to /v1/media first.`;
     issues.push({ path: 'content', message });
   }
-  if (number.wabaId === undefined) return issues;
 
   const forMarketing = engine.settings.accounts.get(number.account)?.marketingEndpoint === true;
-  const listings = new Map<string, Definition[]>();
-  for (const template of templates) {
-    const listed = listings.get(template.name) ?? (await lookUpTemplate(engine, number, number.wabaId, template.name));
-    listings.set(template.name, listed);
-    issues.push(...templateIssues(content, template, listed, forMarketing));
+  for (const name of new Set(templates.map((template) => template.name))) {
+    const issuesWith = (listed: Template[]): Issue[] =>
+      templates.flatMap((each) => (each.name === name ? templateIssues(content, each, listed, forMarketing) : []));
+    const { wabaId, wabaIdIsLearnt } = number;
+    if (wabaId !== undefined && !wabaIdIsLearnt)
+      issues.push(...issuesWith(await listOrRefuse(engine, number, wabaId, name)));
+    else issues.push(...(await confirmedIssues(engine, number, name, issuesWith)));
   }
   return [...new Map(issues.map((issue) => [issue.message, issue])).values()];
 }
+
+/** Whoever sets a wabaId asks for each start to be checked with the provider. */
+function listOrRefuse({ provider }: Engine, number: NumberSettings, wabaId: string, name: string): Promise<Template[]> {
+  return provider.lookUps.readTemplates(number, wabaId, name).catch(({ message }: Error) => {
+    const fix = `Try again, or check the token and the wabaId of number ${number.name}.`;
+    throw new FairlaneError('provider_error', `The provider did not list its templates (${message}). ${fix}`);
+  });
+}
+
+/** The copy may be stale, so a fault that it shows counts only if the provider confirms it. */
+async function confirmedIssues(
+  { provider }: Engine,
+  { name: from }: NumberSettings,
+  name: string,
+  issuesWith: (listed: Template[]) => Issue[],
+): Promise<Issue[]> {
+  const copy = await provider.templates(from, { name });
+  if (!copy || issuesWith(copy).length === 0) return [];
+  const listed = await provider.templates(from, { name, fresh: true });
+  // A provider that lists no templates at all says nothing about this one.
+  const isKnown = listed && (listed.length > 0 || (await provider.templates(from))?.length);
+  return isKnown ? issuesWith(listed) : [];
+}
+
+const LOOK_UP_TIMEOUT_MS = 10_000;
+const MAX_PAGES = 30;
 
 /** Every language of one template. */
 export async function lookUpTemplate(
@@ -38,8 +76,8 @@ export async function lookUpTemplate(
   number: NumberSettings,
   wabaId: string,
   name: string,
-): Promise<Definition[]> {
-  const found: Definition[] = [];
+): Promise<Template[]> {
+  const found: Template[] = [];
   let after: string | undefined;
   for (let pages = 0; pages === 0 || (after !== undefined && pages < MAX_PAGES); pages++) {
     const page = await engine.graph

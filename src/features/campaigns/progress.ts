@@ -8,6 +8,6 @@ export function doneOf({ total, counts }: CampaignView): number {
 }
 
 /** Rows that the provider has taken, and has not failed since. */
-export function takenOf({ counts }: CampaignView): number {
+export function takenOf({ counts }: Pick<CampaignView, 'counts'>): number {
   return counts.accepted + counts.sent + counts.delivered + counts.read;
 }

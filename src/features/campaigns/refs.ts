@@ -1,6 +1,6 @@
 import { parseId } from '../../core/ids.js';
 import { type Caller, notFound } from '../tenants/caller.js';
-import type { CampaignRef } from './queries/rows.js';
+import type { CampaignRef } from './queries/records.js';
 
 export function campaignRef({ tenant }: Caller, text: string): CampaignRef {
   const id = parseId('cmp', String(text));

@@ -18,7 +18,7 @@ test('a country column settles a number that is valid in Brazil and in India', a
   expect(report.rows.map(({ to }) => to)).toEqual(['+559845012345', '+919845012345', '+6591234567']);
   expect(report.byCountry).toEqual({ BR: 1, IN: 1, SG: 1 });
   expect(placesOf(report)).toEqual([[4, 'país']]);
-  expect(await read(file)).toMatchObject({ added: 1, rejected: 3 });
+  expect(await read(file)).toMatchObject({ added: 3, rejected: 1 });
 });
 
 test('a person appears once across uploads and aliases', async () => {

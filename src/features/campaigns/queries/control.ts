@@ -1,104 +1,103 @@
-import { type Campaign, campaignStateAt, NOBODY } from '../../../core/campaign.js';
+import type { Campaign } from '../../../core/campaign.js';
+import { OPT_OUT_RATE } from '../../../core/campaign-protection.js';
+import * as states from '../../../core/campaign-states.js';
 import { heldTemplate, templateSubject } from '../../../core/hold.js';
-import { FairlaneError, invalid } from '../../../core/refusal.js';
-import { MESSAGE_STATES } from '../../../core/words.js';
+import { formatId } from '../../../core/ids.js';
+import { FairlaneError } from '../../../core/refusal.js';
 import { procedure } from '../../../store/procedure.js';
+import { FOR_UPDATE, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
+import { counted, countersOf } from './counters.js';
+import { releaseSources } from './follow-ups.js';
 import { type Snapshot, snapshotOf } from './read.js';
-import { saveCampaign } from './records.js';
-import { type CampaignRef, countsOf, findCampaign } from './rows.js';
+import { type CampaignRef, campaignsWhere, findCampaign, saveCampaign } from './records.js';
+import { neighboursOf } from './repeats.js';
+import { rowCountOf } from './rows.js';
 
 // Each of these writes the campaign's one row, and none of its messages.
 
-export type Schedule = Pick<Campaign, 'sendAtMs' | 'expiresAtMs' | 'sendWindow'>;
-export type NewCampaign = Pick<Campaign, 'tenant' | 'number' | 'name' | 'content'> & Schedule;
+export type NewCampaign = Pick<Campaign, 'tenant' | 'number' | 'name' | 'content' | 'defaults' | 'fingerprint'> &
+  states.Schedule;
 
-export const create = procedure(async (tx, fields: NewCampaign): Promise<Snapshot> => {
-  checkDeadline(fields, tx.nowMs);
-  const [id = 0] = await tx.db.nextIds('campaigns', 1);
-  const [rowsAfterId = 0] = await tx.db.nextIds('messages', 1);
-  // A draft is nobody's news: a dry run makes one too.
-  const campaign: Campaign = { ...fields, id, state: 'draft', announced: 'draft', createdAtMs: tx.nowMs, rowsAfterId };
-  await saveCampaign(tx, campaign);
-  return snapshotOf(tx, [campaign]);
-});
+export const create = procedure(
+  async (tx, { key, ...fields }: NewCampaign & { key: string | undefined }): Promise<Snapshot> => {
+    const earlier = await madeWithKey(tx, fields, key);
+    if (earlier) return snapshotOf(tx, [earlier]);
+    states.checkDeadline(fields, tx.nowMs);
+    const [id = 0] = await tx.db.nextIds('campaigns', 1);
+    const [rowsAfterId = 0] = await tx.db.nextIds('messages', 1);
+    const insert = sql`INSERT INTO campaigns (id, tenant, state, body, idempotency_key)
+    VALUES (${id}, ${fields.tenant}, 'draft', '', ${key ?? null}) ON CONFLICT DO NOTHING`;
+    // Another node may have taken the key since we looked.
+    if (!(await tx.db.run(insert))) return snapshotOf(tx, [(await madeWithKey(tx, fields, key)) as Campaign]);
+    // A draft gives no event: a dry run makes one too.
+    const campaign: Campaign = {
+      ...fields,
+      id,
+      state: 'draft',
+      announced: 'draft',
+      createdAtMs: tx.nowMs,
+      rowsAfterId,
+    };
+    await saveCampaign(tx, campaign);
+    return snapshotOf(tx, [campaign]);
+  },
+);
 
-/** `decide` gives the fields to change, or nothing where the campaign is already as asked. */
+async function madeWithKey(tx: Transaction, { tenant, fingerprint }: NewCampaign, key: string | undefined) {
+  if (key === undefined) return undefined;
+  const [campaign] = await campaignsWhere(tx, sql`WHERE tenant = ${tenant} AND idempotency_key = ${key}`);
+  if (!campaign || campaign.fingerprint === fingerprint) return campaign;
+  const message = `This idempotency key made ${formatId('cmp', campaign.id)}, from a different request. Use a new key.`;
+  throw new FairlaneError('idempotency_conflict', message);
+}
+
 function control<Input extends CampaignRef>(
-  decide: (campaign: Campaign, tx: Transaction, input: Input) => Promise<Partial<Campaign> | undefined>,
+  change: (campaign: Campaign, tx: Transaction, input: Input) => Campaign | Promise<Campaign>,
 ) {
   return procedure(async (tx, input: Input): Promise<Snapshot> => {
     const before = await findCampaign(tx, input, 'lock');
-    const changes = await decide(before, tx, input);
-    const after = { ...before, ...changes };
-    if (changes) await saveCampaign(tx, after);
+    const after = await change(before, tx, input);
+    if (after !== before) await saveCampaign(tx, after);
     return snapshotOf(tx, [after]);
   });
 }
 
-export const update = control(async (campaign, tx, { changes }: CampaignRef & { changes: Partial<NewCampaign> }) => {
-  if (campaign.state === 'cancelled') throw wrongState(campaign, tx, 'it cannot be changed');
-  if ('sendAtMs' in changes || 'expiresAtMs' in changes) checkDeadline({ ...campaign, ...changes }, tx.nowMs);
-  const column = changes.sendWindow?.timeZoneColumn;
-  const isNewColumn = column !== undefined && column !== campaign.sendWindow?.timeZoneColumn;
-  if (isNewColumn && (campaign.importing || (await hasRows(tx, campaign)))) {
-    const message = 'cannot be set once recipients have been added. Write a timeZone, or make a new campaign.';
-    throw invalid([{ path: 'sendWindow.timeZoneColumn', message }], 'conflict');
-  }
-  return changes;
-});
-
-export const start = control(async (campaign, tx) => {
-  if (campaign.state === 'cancelled') throw wrongState(campaign, tx, 'it cannot be started');
-  if (campaign.state !== 'draft') return undefined;
-  if (campaign.importing) throw new FairlaneError('conflict', 'An upload is being read. Start once it has answered.');
-  if (!(await hasRows(tx, campaign))) throw new FairlaneError('conflict', 'The campaign has no recipients. Add some.');
-  checkDeadline(campaign, tx.nowMs);
-  return { state: 'running', startedAtMs: tx.nowMs };
-});
-
-export const pause = control(async (campaign, tx) => {
-  if (campaign.state === 'draft') throw wrongState(campaign, tx, 'there is nothing to pause');
-  if (campaign.state === 'running') return { state: 'paused', pause: undefined };
-  // A person wants it stopped, so it must no longer resume by itself when its template is reinstated.
-  return campaign.pause?.template ? { pause: { ...campaign.pause, template: undefined } } : undefined;
-});
-
-export const resume = control(async (campaign, tx) => {
-  if (campaign.state === 'draft') throw wrongState(campaign, tx, 'start it instead');
-  if (campaign.state === 'cancelled') throw wrongState(campaign, tx, 'it cannot be resumed');
-  if (campaign.state !== 'paused') return undefined;
-  // Whoever resumes has probably mended the template, so its hold is probed at once.
-  const sql = `UPDATE holds SET probe_at = ?
-    WHERE account = ? AND (scope = 'templates' OR (scope = 'template' AND subject IN :texts))`;
-  const number = tx.settings.numbers.get(campaign.number);
-  const subjects = campaign.templates?.map((each) => heldTemplate(templateSubject(each), number)) ?? [];
-  await tx.db.run(sql, tx.nowMs, tx.session.accountOf(campaign.number), subjects);
-  return { state: 'running', pause: undefined };
-});
-
-/** A finished campaign too, since a late webhook may requeue a row and start it again. */
-export const cancel = control(async ({ state, finishedAtMs }, { nowMs }) =>
-  state === 'cancelled' ? undefined : { state: 'cancelled', finishedAtMs: finishedAtMs ?? nowMs, pause: undefined },
+export const update = control(async (campaign, tx, { changes }: CampaignRef & { changes: states.CampaignEdit }) =>
+  states.edit(campaign, changes, (await rowCountOf(tx, campaign, 'all')) > 0, tx.nowMs),
 );
 
-/** It is gone from view at once. Its rows go the way of a broken upload's. */
-export const remove = control(async (campaign, tx) => {
-  if (campaign.state !== 'draft') throw wrongState(campaign, tx, 'it is kept for its report. Only a draft is deleted');
-  return { deleted: true, importing: { node: NOBODY, afterId: campaign.rowsAfterId, rowsBefore: 0 } };
+/** With `compared`, a draft stays one if a campaign that it may repeat has started since it was compared with those. */
+export const start = control(async (campaign, tx, { compared }: CampaignRef & { compared: number[] | undefined }) => {
+  const started = states.start(campaign, await rowCountOf(tx, campaign, 'all'), tx.nowMs);
+  if (started === campaign || !compared) return started;
+  // The tenant's oldest campaign is the lock under which its starts take turns, on every node.
+  await tx.db.tuples(sql`SELECT id FROM campaigns WHERE tenant = ${campaign.tenant} ORDER BY id LIMIT 1 ${FOR_UPDATE}`);
+  return (await neighboursOf(tx, campaign)).every(({ id }) => compared.includes(id)) ? started : campaign;
 });
 
-export function wrongState(campaign: Campaign, { nowMs }: Transaction, consequence: string): FairlaneError {
-  const state = campaign.state === 'draft' ? 'a draft' : campaignStateAt(campaign, nowMs);
-  return new FairlaneError('conflict', `The campaign is ${state}, so ${consequence}.`);
-}
+export const pause = control((campaign, { nowMs }, { tenant }) => states.pause(campaign, tenant === undefined, nowMs));
 
-function checkDeadline({ sendAtMs = 0, expiresAtMs = Infinity }: Schedule, nowMs: number): void {
-  if (expiresAtMs > Math.max(nowMs, sendAtMs)) return;
-  const fault = expiresAtMs <= nowMs ? 'is in the past' : 'is not after sendAt';
-  throw invalid([{ path: 'expiresAt', message: `${fault}. Write a later time.` }]);
-}
+export const resume = control(async (campaign, tx, { tenant }) => {
+  const resumed = states.resume(campaign, tenant === undefined, tx.nowMs);
+  if (resumed === campaign) return campaign;
+  // Whoever resumes has probably mended the template, so its hold is probed at once.
+  const number = tx.settings.numbers.get(campaign.number);
+  const subjects = campaign.templates?.map((each) => heldTemplate(templateSubject(each), number)) ?? [];
+  await tx.db.run(sql`UPDATE holds SET probe_at = ${tx.nowMs} WHERE account = ${tx.session.accountOf(campaign.number)}
+    AND (scope = 'templates' OR (scope = 'template' AND subject ${inTexts(subjects)}))`);
+  if (campaign.pause?.cause !== OPT_OUT_RATE) return resumed;
+  return { ...resumed, optOutsAtResume: counted(await countersOf(tx, [campaign.id]), 'opted_out') };
+});
 
-async function hasRows(tx: Transaction, { id }: Campaign): Promise<boolean> {
-  return (await countsOf(tx, [id], MESSAGE_STATES)).length > 0;
-}
+export const cancel = control((campaign, { nowMs }) => states.cancel(campaign, nowMs));
+
+const emptying = (change: typeof states.clear) =>
+  control(async (campaign, tx) => {
+    const emptied = change(campaign, tx.nowMs);
+    await releaseSources(tx, campaign.id, campaign.rowsAfterId);
+    return emptied;
+  });
+
+export const clear = emptying(states.clear);
+export const remove = emptying(states.remove);

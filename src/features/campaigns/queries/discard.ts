@@ -3,42 +3,48 @@ import { MESSAGE_STATES } from '../../../core/words.js';
 import { nodesAlive } from '../../../dispatch/queries/nodes.js';
 import { MessageSet, removeMessages } from '../../../store/messages/message-set.js';
 import { procedure } from '../../../store/procedure.js';
+import { inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
-import { lockCampaign, saveCampaign, selectCampaigns } from './records.js';
-import { countsOf, stretchOf } from './rows.js';
+import { releaseSources } from './follow-ups.js';
+import { deleteLeftOut } from './left-out.js';
+import { lockCampaign, saveCampaign } from './records.js';
+import { idsOf } from './rows.js';
 
 /** About 5 ms of work. */
 const CHUNK = 400;
 
-/** Deletes one chunk of an upload that will never be completed, and says whether it found one. */
-export const discardUpload = procedure(discardChunk, { background: true });
+export const discardUpload = procedure(async (tx, id: number) => discardChunk(tx, await lockCampaign(tx, id)), {
+  background: true,
+});
 
-/** For the uploads that a crash or a stop left behind. */
-export async function sweepUploads(tx: Transaction): Promise<boolean> {
-  const clause = `WHERE state IN ('draft', 'cancelled') AND body LIKE '%"importing":%'`;
-  for (const { id } of await selectCampaigns(tx, clause)) if (await discardChunk(tx, id)) return true;
-  return false;
-}
-
-async function discardChunk(tx: Transaction, id: number): Promise<boolean> {
-  const campaign = await lockCampaign(tx, id);
+/** Deletes one chunk of an upload that will never be completed, and says whether the locked campaign had one. */
+export async function discardChunk(tx: Transaction, campaign: Campaign | undefined): Promise<boolean> {
   if (!campaign?.importing || (await nodesAlive(tx)).has(campaign.importing.node)) return false;
   const { importing } = campaign;
-  const { ids, next } = await stretchOf(tx, await countsOf(tx, [id], MESSAGE_STATES), importing.afterId, CHUNK);
-  await removeMessages(tx, (await MessageSet.byIds(tx, ids)).all());
-
+  await releaseSources(tx, campaign.id, importing.afterId);
   // The end has a commit of its own, since counts are written after everything else.
-  const afterId = next ?? ids.at(-1);
-  const left = afterId === undefined ? undefined : { ...importing, node: NOBODY, afterId };
-  await saveCampaign(tx, { ...campaign, importing: left });
-  if (!left && campaign.deleted) await forgetCampaign(tx, campaign);
+  const foundRows = await deleteRows(tx, campaign, importing.afterId);
+  await saveCampaign(tx, { ...campaign, importing: foundRows ? { ...importing, node: NOBODY } : undefined });
+  if (!foundRows && campaign.deleted) await forgetCampaign(tx, campaign);
   return true;
+}
+
+/** Deletes some of the rows after this id, and says whether it found any. */
+export async function deleteRows(tx: Transaction, campaign: Campaign, afterId: number): Promise<boolean> {
+  const { ids } = await idsOf(tx, campaign, afterId, CHUNK);
+  await removeMessages(tx, (await MessageSet.byIds(tx, ids)).all());
+  return ids.length > 0 || deleteLeftOut(tx, campaign.id, afterId);
 }
 
 /** Once its rows are gone. */
 export async function forgetCampaign({ db }: Transaction, { id }: Campaign): Promise<void> {
-  const streams = 'SELECT id FROM streams WHERE campaign = ?';
-  await db.run(`DELETE FROM counts WHERE state IN :texts AND stream IN (${streams})`, MESSAGE_STATES, id);
-  await db.run('DELETE FROM streams WHERE campaign = ?', id);
-  await db.run('DELETE FROM campaigns WHERE id = ?', id);
+  const streams = sql`SELECT id FROM streams WHERE campaign = ${id}`;
+  await db.run(sql`DELETE FROM counts WHERE state ${inTexts(MESSAGE_STATES)} AND stream IN (${streams})`);
+  await db.run(sql`DELETE FROM streams WHERE campaign = ${id}`);
+  await db.run(sql`DELETE FROM campaign_counters WHERE campaign = ${id}`);
+  await db.run(sql`DELETE FROM campaign_follow_ups WHERE source = ${id}`);
+  await db.run(sql`DELETE FROM campaigns WHERE id = ${id}`);
 }
+
+/** @deprecated `sweepCampaigns` does this. */
+export const sweepUploads = async (_tx: Transaction): Promise<boolean> => false;

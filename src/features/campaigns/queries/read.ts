@@ -1,77 +1,129 @@
-import { type Campaign, campaignStateAt } from '../../../core/campaign.js';
+import type { Campaign } from '../../../core/campaign.js';
 import type { Hold } from '../../../core/hold.js';
-import { type CampaignState, MESSAGE_STATES } from '../../../core/words.js';
+import { formatId } from '../../../core/ids.js';
+import { numbersOfAccount } from '../../../core/lookups.js';
+import { NEVER_MS } from '../../../core/message.js';
+import type { CampaignState } from '../../../core/words.js';
 import { allHolds } from '../../../dispatch/queries/holds.js';
+import { ANY_ID } from '../../../store/messages/search.js';
 import { procedure } from '../../../store/procedure.js';
+import { inInts, inTexts, NOTHING, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
-import { selectCampaigns } from './records.js';
-import { type CampaignRef, type Count, countsOf, findCampaign } from './rows.js';
+import { type Counter, countersOf } from './counters.js';
+import { type CampaignRef, campaignsWhere, FOR_TENANT, findCampaign, searchFormOf } from './records.js';
+import { type Count, countsOf } from './rows.js';
+
+/** Of one account, over a snapshot. Those that start first are the ones that count. */
+const MAX_RIVALS = 100;
+// Each a few milliseconds of work, here and in the forecasts.
+const LISTED_AT_ONCE = 10;
+const SEARCHED_AT_ONCE = 500;
 
 export interface Counted {
   campaign: Campaign;
   counts: Count[];
 }
 
+export type DayUse = [name: string, leavesAtMs: number, n: number];
+
 /** Some campaigns at one moment, with all that bears on their forecasts. Its cost does not depend on their size. */
 export interface Snapshot {
   nowMs: number;
   campaigns: Counted[];
-  /** Every running campaign of the same accounts, with its queued rows. */
-  running: Counted[];
+  counters: Counter[];
+  /** Running campaigns of the same accounts, with their queued rows and without their content. */
+  rivals: Counted[];
   holds: Hold[];
-  dailyUsage: [account: string, leavesAtMs: number, people: number][];
+  accountUsage: DayUse[];
+  tenantUsage: DayUse[];
 }
 
 export async function snapshotOf(tx: Transaction, campaigns: Campaign[]): Promise<Snapshot> {
-  const accountOf = ({ number }: Campaign): string => tx.session.accountOf(number);
-  const accounts = [...new Set(campaigns.map(accountOf))];
-  const running = await selectCampaigns(tx, `WHERE state = 'running'`);
-  const usageSql = `SELECT account, frees_at, n FROM daily_usage
-    WHERE account IN :texts AND frees_at > ? AND n > 0 ORDER BY frees_at`;
+  const ids = campaigns.map(({ id }) => id);
+  const unended = campaigns.filter(({ finishedAtMs }) => finishedAtMs === undefined);
+  const accounts = [...new Set(unended.map(({ number }) => tx.session.accountOf(number)))];
+  const rivals: Campaign[] = [];
+  for (const account of accounts)
+    rivals.push(...(await runningOn(tx, account, Math.ceil(MAX_RIVALS / accounts.length))));
+  const stillCounts = sql`frees_at > ${tx.nowMs} AND n > 0 ORDER BY frees_at`;
+  const tenants = inTexts(unended.map(({ tenant }) => tenant));
   return {
     nowMs: tx.nowMs,
-    campaigns: await counted(tx, campaigns, MESSAGE_STATES),
-    running: await counted(
-      tx,
-      running.filter((each) => accounts.includes(accountOf(each))),
-      ['queued'],
+    campaigns: withCounts(campaigns, await countsOf(tx, ids)),
+    counters: await countersOf(tx, ids),
+    rivals: withCounts(
+      rivals,
+      await countsOf(
+        tx,
+        rivals.map(({ id }) => id),
+        ['queued'],
+      ),
     ),
     holds: (await allHolds(tx)).filter(({ account }) => accounts.includes(account)),
-    dailyUsage: await tx.db.tuples(usageSql, accounts, tx.nowMs),
+    accountUsage: await tx.db.tuples(
+      sql`SELECT account, frees_at, n FROM daily_usage WHERE account ${inTexts(accounts)} AND ${stillCounts}`,
+    ),
+    tenantUsage: await tx.db.tuples(
+      sql`SELECT tenant, frees_at, n FROM tenant_usage WHERE tenant ${tenants} AND ${stillCounts}`,
+    ),
   };
 }
 
-async function counted(tx: Transaction, campaigns: Campaign[], states: readonly Count['state'][]): Promise<Counted[]> {
+async function runningOn(tx: Transaction, account: string, limit: number): Promise<Campaign[]> {
+  const numbers = numbersOfAccount(tx.settings.numbers, account).map(({ name }) => name);
+  const first = sql`SELECT id FROM campaigns WHERE number ${inTexts(numbers)} AND ends_at = ${NEVER_MS} ORDER BY starts_at LIMIT ${limit}`;
+  const open = await campaignsWhere(tx, sql`WHERE id IN (${first})`);
+  return open
+    .filter(({ state }) => state === 'running')
+    .map((each) => ({ ...each, content: undefined, defaults: undefined }));
+}
+
+function withCounts(campaigns: Campaign[], counts: Count[]): Counted[] {
   const byId = new Map(campaigns.map((campaign): [number, Counted] => [campaign.id, { campaign, counts: [] }]));
-  for (const count of await countsOf(tx, [...byId.keys()], states)) byId.get(count.campaign)?.counts.push(count);
+  for (const count of counts) byId.get(count.campaign)?.counts.push(count);
   return [...byId.values()];
 }
+
+export const find = procedure((tx, ref: CampaignRef) => findCampaign(tx, ref));
 
 export const get = procedure(async (tx, ref: CampaignRef) => snapshotOf(tx, [await findCampaign(tx, ref)]));
 
 export interface CampaignFilter {
   tenant: string | undefined;
   state: CampaignState | undefined;
+  number: string | undefined;
+  search: string | undefined;
   beforeId: number | undefined;
   limit: number;
 }
 
-/** Newest first. A page can be short, since `scheduled` is told from `running` after the search. */
+/** The next few that match, newest first. With `nextId`, older campaigns are still to be searched. */
 export const list = procedure(
-  async (tx, { tenant, state, beforeId, limit }: CampaignFilter): Promise<Snapshot & { nextId?: number }> => {
-    const wanted = Object.entries({ tenant, state: state === 'scheduled' ? 'running' : state });
-    const conditions = wanted.filter((entry): entry is [string, string] => entry[1] !== undefined);
-    const found = await selectCampaigns(
-      tx,
-      `WHERE id < ? ${conditions.map(([column]) => `AND ${column} = ?`).join(' ')} ORDER BY id DESC LIMIT ?`,
-      beforeId ?? Number.MAX_SAFE_INTEGER,
-      ...conditions.map(([, value]) => value),
-      limit + 1,
+  async (tx, filter: CampaignFilter): Promise<Snapshot & { nextId: number | undefined }> => {
+    const { tenant, state, number, beforeId = ANY_ID } = filter;
+    const limit = Math.min(filter.limit, LISTED_AT_ONCE);
+    const words = filter.search && searchFormOf(filter.search.trim());
+    const searched = number || words || state === 'scheduled' || state === 'running' ? SEARCHED_AT_ONCE : limit + 1;
+    const rows = await tx.db.tuples<[number, string, string, number]>(sql`SELECT id, number, search_name, starts_at
+    FROM campaigns WHERE id < ${beforeId} ${tenant === undefined ? NOTHING : sql`AND tenant = ${tenant}`}
+    ${state === undefined ? NOTHING : sql`AND state = ${state === 'scheduled' ? 'running' : state}`}
+    ORDER BY id DESC LIMIT ${searched}`);
+    const matches = rows.filter(
+      ([id, from, name, startsAtMs]) =>
+        (number ?? from) === from &&
+        (!words || name.includes(words) || words === formatId('cmp', id)) &&
+        (state === 'scheduled' ? startsAtMs > tx.nowMs : state !== 'running' || startsAtMs <= tx.nowMs),
     );
-    const page = found
-      .slice(0, limit)
-      .filter((each) => !each.deleted && (state === undefined || campaignStateAt(each, tx.nowMs) === state));
-    return { ...(await snapshotOf(tx, page)), nextId: found.length > limit ? found[limit - 1]?.id : undefined };
+    const ids = matches.slice(0, limit).map(([id]) => id);
+    const page = await campaignsWhere(tx, sql`WHERE id ${inInts(ids)} ORDER BY id DESC`);
+    const nextId = matches.length > limit ? ids.at(-1) : rows[searched - 1]?.[0];
+    return {
+      ...(await snapshotOf(
+        tx,
+        page.filter(({ deleted }) => !deleted),
+      )),
+      nextId,
+    };
   },
-  { background: true },
+  FOR_TENANT,
 );

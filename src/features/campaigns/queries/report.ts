@@ -1,59 +1,91 @@
-import Papa from 'papaparse';
-import { columnsOf } from '../../../core/fill.js';
+import { type Campaign, storedColumnsOf } from '../../../core/campaign.js';
 import { lastChangeMs, type Message } from '../../../core/message.js';
 import { isoTime } from '../../../core/time.js';
-import { asList, parseJson } from '../../../schema/json.js';
-import { selectMessages } from '../../../store/messages/select.js';
+import { csvOf } from '../../../schema/csv.js';
 import { procedure } from '../../../store/procedure.js';
+import type { Transaction } from '../../../store/transaction.js';
 import { messageView } from '../../messages/queries/view.js';
-import type { MessageView } from '../../messages/schemas.js';
-import { addedStretchOf, type CampaignRef, findCampaign } from './rows.js';
+import { leftOutOf, type StoredLeftOut } from './left-out.js';
+import { type CampaignRef, FOR_TENANT, findCampaign } from './records.js';
+import { addedRowsOf, valuesOf } from './rows.js';
 
 /** About 5 ms of work. */
 const CHUNK = 250;
 
-const errorOf = ({ attempts }: MessageView) => attempts.at(-1)?.error;
+const COLUMNS = [
+  ...['row', 'to', 'state', 'reason', 'error_code', 'error'],
+  ...['attempts', 'updated_at', 'message_id', 'provider_id'],
+] as const;
+/** Only with `rows=all`, and last, so that the columns of a plain report keep their places. */
+const ANSWER_COLUMNS = ['replied_at', 'reply', 'clicked', 'opted_out'] as const;
 
-const COLUMNS: Record<string, (view: MessageView, message: Message) => unknown> = {
-  row: (_, { details }) => details.row,
-  to: ({ to }) => to,
-  state: ({ state }) => state,
-  reason: ({ reason }) => reason,
-  error_code: (view) => errorOf(view)?.code,
-  error: (view) => errorOf(view)?.message,
-  attempts: ({ attempts }) => attempts.length,
-  updated_at: (_, message) => isoTime(lastChangeMs(message)),
-  message_id: ({ id }) => id,
-  provider_id: ({ providerId }) => providerId,
-};
-
-/** Where a formula would begin: at the start of a cell, or of what is a cell to an Excel that splits at semicolons. */
-const FORMULA = /(^|[;\t\r\n])(?=(?:[^\S\t\r\n]|")*[=+\-@＝＋－＠])/g;
+interface Line {
+  id: number;
+  cells: Partial<Record<(typeof COLUMNS | typeof ANSWER_COLUMNS)[number], unknown>>;
+  values: string[];
+}
 
 /** Without it, Excel reads the file in the region's own encoding. */
 const BYTE_ORDER_MARK = '\ufeff';
 
 /** A piece of report.csv. Without `afterId` it is the first, and opens with the header. */
 export const report = procedure(
-  async (tx, step: CampaignRef & { afterId: number | undefined }): Promise<{ csv: string; next?: number }> => {
+  async (
+    tx,
+    step: CampaignRef & { all: boolean; afterId: number | undefined },
+  ): Promise<{ csv: string; next?: number }> => {
     const campaign = await findCampaign(tx, step);
-    const names = columnsOf(campaign.content);
+    const names = storedColumnsOf(campaign);
+    const last = step.all ? ANSWER_COLUMNS : [];
     if (step.afterId === undefined) {
-      const own = names.map((name) => (Object.hasOwn(COLUMNS, name) ? `{{${name}}}` : name));
-      return { csv: BYTE_ORDER_MARK + csvOf([[...Object.keys(COLUMNS), ...own]]), next: campaign.rowsAfterId };
+      const taken: string[] = [...COLUMNS, ...last];
+      const own = names.map((name) => (taken.includes(name) ? `{{${name}}}` : name));
+      return { csv: BYTE_ORDER_MARK + csvOf([[...COLUMNS, ...own, ...last]]), next: campaign.rowsAfterId };
     }
-    const { ids, next } = await addedStretchOf(tx, campaign, step.afterId, CHUNK);
-    const lines = (await selectMessages(tx, ids)).map((message) => {
-      const view = messageView(message, tx.session.streams.get(message.stream), tx.nowMs, campaign);
-      const values = asList(parseJson(message.content));
-      return [...Object.values(COLUMNS).map((cell) => cell(view, message)), ...names.map((_, index) => values[index])];
-    });
-    return { csv: csvOf(lines), next };
+    const added = await addedRowsOf(tx, campaign, step.afterId, CHUNK);
+    const leftOut = step.all ? await leftOutOf(tx, campaign, step.afterId, CHUNK) : [];
+    // The piece ends where the first of the two lists was cut short.
+    const untilId = Math.min(added.next ?? Infinity, leftOut[CHUNK - 1]?.id ?? Infinity);
+    const lines = [...added.rows.map((row) => messageLine(tx, campaign, row)), ...leftOut.map(leftOutLine)]
+      .filter(({ id }) => id <= untilId)
+      .sort((a, b) => a.id - b.id)
+      .map(({ cells, values }) => [
+        ...COLUMNS.map((column) => cells[column]),
+        ...names.map((_, index) => values[index]),
+        ...last.map((column) => cells[column]),
+      ]);
+    return { csv: csvOf(lines), next: untilId === Infinity ? undefined : untilId };
   },
-  { background: true },
+  FOR_TENANT,
 );
 
-function csvOf(lines: unknown[][]): string {
-  const inert = lines.map((line) => line.map((cell) => String(cell ?? '').replace(FORMULA, "$1'")));
-  return lines.length === 0 ? '' : `${Papa.unparse(inert)}\r\n`;
+function messageLine(tx: Transaction, campaign: Campaign, message: Message): Line {
+  const view = messageView(message, tx.session.streams.get(message.stream), tx.nowMs, campaign);
+  const error = view.attempts.at(-1)?.error;
+  const { repliedAtMs, text, buttons, optedOut } = message.history.answer ?? {};
+  const cells = {
+    row: message.details.row,
+    to: view.to,
+    state: view.state,
+    reason: view.reason,
+    error_code: error?.code,
+    error: error?.message,
+    attempts: view.attempts.length,
+    updated_at: isoTime(lastChangeMs(message)),
+    message_id: view.id,
+    provider_id: view.providerId,
+    replied_at: repliedAtMs && isoTime(repliedAtMs),
+    reply: text,
+    clicked: buttons?.join(' | '),
+    opted_out: optedOut && 'yes',
+  };
+  return { id: message.id, cells, values: valuesOf(message) };
+}
+
+function leftOutLine({ id, row, to, reason, column, message, values }: StoredLeftOut): Line {
+  return {
+    id,
+    cells: { row, to, state: reason, error: column ? `${column}: ${message}` : message, attempts: 0 },
+    values,
+  };
 }

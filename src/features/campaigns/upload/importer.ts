@@ -5,68 +5,130 @@ import type { Campaign } from '../../../core/campaign.js';
 import { costOf } from '../../../core/message.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import type { Context } from '../../../runtime/context.js';
+import { SerialQueues } from '../../../runtime/serial-queues.js';
 import type { UploadBody } from '../../../schema/upload.js';
 import { inspectUnfilled } from '../plan.js';
-import type { CampaignRef } from '../queries/rows.js';
-import type { RecipientOptions } from '../schemas.js';
-import type { Errands, Reading, ReadingJob } from './protocol.js';
-import { spool, withPrivateFolder } from './spool.js';
-import { readInThread } from './thread.js';
+import type { FollowUpSource } from '../queries/follow-ups.js';
+import type { CampaignRef } from '../queries/records.js';
+import type { CampaignFile, FileOptions, RecipientOptions } from '../schemas.js';
+import type { Wordings } from '../wording.js';
+import { KeptFiles } from './kept-files.js';
+import type { Reading, ReadingJob, StoreCalls, Tasks } from './protocol.js';
+import { makePrivateFolder, removeFolder, spool } from './spool.js';
+import { runInThread } from './thread.js';
 
-/** Each has a thread. With two, a small file does not wait for a large one. */
+/** Each has a thread. A tenant uses one at a time, so another's small file does not wait for its large ones. */
 const READ_AT_ONCE = 2;
+/** Of a campaign. Any more are only counted. */
+const MAX_LEFT_OUT_ROWS = 1_000_000;
+
+export interface Upload {
+  /** Without it, the file that is kept for the draft. */
+  body: UploadBody | undefined;
+  options: Pick<RecipientOptions, 'phoneColumn' | 'countryColumn' | 'country' | 'sheet' | 'encoding'>;
+  keep: string[];
+  source: FollowUpSource | undefined;
+  wordingsOf(campaign: Campaign): Promise<Wordings>;
+  /** Makes it a dry run: the rows go here, and not to the store. */
+  divert: StoreCalls['addRows'] | undefined;
+}
 
 /** This node's uploads of recipients. Each adds all its rows or none. */
 export class Importer {
   private readonly readers = new PQueue({ concurrency: READ_AT_ONCE });
+  private readonly byTenant = new SerialQueues<string>();
   /** A campaign takes one upload at a time, so that each sees the people whom the one before added. */
-  private readonly lines = new Map<number, PQueue>();
+  private readonly byCampaign = new SerialQueues<number>();
   private readonly stopping = new AbortController();
+  /** A folder goes only after the reading that may be using it. If that fails, a later upload finds it stale. */
+  readonly files = new KeptFiles((id, folder) => this.byCampaign.run(id, () => removeFolder(folder).catch(() => {})));
 
   constructor(private readonly context: Context) {
     setMaxListeners(0, this.stopping.signal);
   }
 
-  add(ref: CampaignRef, body: UploadBody, options: RecipientOptions): Promise<Reading> {
-    let line = this.lines.get(ref.id);
-    if (!line) {
-      line = new PQueue({ concurrency: 1 }).on('idle', () => this.lines.delete(ref.id));
-      this.lines.set(ref.id, line);
-    }
-    return line.add(() => this.import(ref, body, options));
+  add(ref: CampaignRef, upload: Upload): Promise<Reading> {
+    return this.byCampaign.run(ref.id, () => this.import(ref, upload));
   }
 
-  /** Clears away what a broken upload left, unless another is under way. */
+  keepFile({ id, tenant }: Campaign, body: UploadBody): Promise<void> {
+    return this.byCampaign.run(id, async () => {
+      const folder = await this.receive(body);
+      this.files.put(id, tenant, folder);
+      if (this.stopping.signal.aborted) this.files.drop(id);
+    });
+  }
+
+  peek(campaign: Campaign, options: FileOptions): Promise<CampaignFile> {
+    return this.byCampaign.run(campaign.id, () => {
+      const job = { ...this.jobFor(campaign, options, this.files.folderOf(campaign.id)), content: {} };
+      return this.read('peek', campaign, { ...job, timeZoneColumn: undefined }, this.storeCallsFor(campaign));
+    });
+  }
+
+  /** Deletes what a broken upload left, unless another is under way. */
   async tidy(id: number): Promise<void> {
-    if (!this.lines.has(id)) await this.undo(id);
+    if (!this.byCampaign.has(id)) await this.undo(id);
+  }
+
+  /** An upload that is under way fails first. */
+  async clear(ref: CampaignRef): Promise<void> {
+    await this.context.store.campaigns.clear(ref);
+    await this.byCampaign.run(ref.id, () => this.undo(ref.id));
   }
 
   /** Cuts the uploads short. The next start deletes the rows that they had written. */
   async stop(): Promise<void> {
     this.stopping.abort(new FairlaneError('unavailable', 'fairlane is stopping, so the upload added nobody.'));
-    await Promise.all([...this.lines.values()].map((line) => line.onIdle()));
+    this.files.dropAll();
+    await Promise.all([...this.byCampaign.values()].map((queue) => queue.onIdle()));
   }
 
-  private async import(ref: CampaignRef, body: UploadBody, options: RecipientOptions): Promise<Reading> {
+  private async import(ref: CampaignRef, upload: Upload): Promise<Reading> {
     const { campaigns } = this.context.store;
-    const { signal } = this.stopping;
-    const dryRun = options.dryRun ?? false;
-    signal.throwIfAborted();
+    const { body, divert } = upload;
+    this.stopping.signal.throwIfAborted();
     await this.undo(ref.id);
-    const campaign = await campaigns.openUpload({ ...ref, dryRun });
+    const { keep, ...campaign } = await campaigns.openUpload({
+      ...ref,
+      dryRun: !!divert,
+      keep: upload.keep,
+      source: upload.source,
+    });
+    let received: string | undefined;
     try {
-      const reading = await withPrivateFolder(async (folder) => {
-        const job = this.jobFor(campaign, options, folder);
-        await spool(body, job.path, signal);
-        return this.readers.add(() => readInThread(job, this.errandsFor(campaign), signal));
-      });
-      if (!dryRun) await campaigns.completeUpload({ ...ref, templates: reading.templates });
+      received = body === undefined ? undefined : await this.receive(body);
+      const job = this.jobFor(campaign, upload.options, received ?? this.files.folderOf(ref.id));
+      const wordings = await upload.wordingsOf(campaign);
+      const calls = { ...this.storeCallsFor(campaign), ...(divert && { addRows: divert }) };
+      const reading = await this.read('read', campaign, { ...job, keep, wordings }, calls);
+      const { added, rejected, duplicates } = reading.report;
+      if (!divert)
+        await campaigns.completeUpload({ ...ref, templates: reading.templates, keep, added, rejected, duplicates });
       return reading;
     } catch (error) {
       // If the store is down, this is done before the campaign's next upload or its start.
       await this.undo(ref.id).catch(() => {});
       throw error;
+    } finally {
+      if (received) await removeFolder(received);
     }
+  }
+
+  /** Returns the folder that holds it. */
+  private async receive(body: UploadBody): Promise<string> {
+    const folder = await makePrivateFolder();
+    try {
+      await spool(body, fileIn(folder), this.stopping.signal);
+      return folder;
+    } catch (error) {
+      await removeFolder(folder);
+      throw error;
+    }
+  }
+
+  private read<Task extends keyof Tasks>(task: Task, { tenant }: Campaign, job: ReadingJob, calls: StoreCalls) {
+    return this.byTenant.run(tenant, () => this.readers.add(() => runInThread(task, job, calls, this.stopping.signal)));
   }
 
   private async undo(id: number): Promise<void> {
@@ -75,25 +137,32 @@ export class Importer {
     while (!this.stopping.signal.aborted && (await campaigns.discardUpload(id)));
   }
 
-  private jobFor({ tenant, content, sendWindow }: Campaign, options: RecipientOptions, folder: string): ReadingJob {
+  private jobFor(campaign: Campaign, options: Upload['options'], folder: string): ReadingJob {
+    const { tenant, content, defaults, sendWindow, leftOut } = campaign;
     return {
       ...options,
-      dryRun: options.dryRun ?? false,
       country: options.country ?? this.context.settings.tenants.get(tenant)?.defaultCountry,
       timeZoneColumn: sendWindow?.timeZoneColumn,
       content,
-      path: join(folder, 'upload'),
+      defaults,
+      wordings: [],
+      leftOutRoom: MAX_LEFT_OUT_ROWS - (leftOut ? leftOut.rejected + leftOut.duplicate : 0),
+      path: fileIn(folder),
       scratchDir: folder,
     };
   }
 
-  private errandsFor({ id, tenant, number, content, rowsAfterId }: Campaign): Errands {
+  private storeCallsFor({ id, tenant, number, content, rowsAfterId }: Campaign): StoreCalls {
     const { campaigns } = this.context.store;
     const cost = costOf(inspectUnfilled(content).workClass);
     return {
       addRows: (rows) => campaigns.addRows({ id, tenant, rows, cost }),
       contacts: (afterId = rowsAfterId) => campaigns.contacts({ id, tenant, afterId }),
-      mainContacts: (contacts) => campaigns.mainContacts({ number, contacts }),
+      mainContacts: (contacts) => campaigns.mainContacts({ tenant, number, contacts }),
     };
   }
+}
+
+function fileIn(folder: string): string {
+  return join(folder, 'upload');
 }

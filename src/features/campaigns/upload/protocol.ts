@@ -1,29 +1,41 @@
+import type { Campaign } from '../../../core/campaign.js';
 import type { RefusalData } from '../../../core/refusal.js';
 import type { RecipientJob } from '../../../recipients/job.js';
-import type { TemplateName } from '../../../whatsapp/templates.js';
-import type { RecipientReport } from '../schemas.js';
+import type { CampaignFile, RecipientReport } from '../schemas.js';
+import type { Wordings } from '../wording.js';
 
-/** What the reading thread is started with. */
-export type ReadingJob = Omit<RecipientJob, 'existing' | 'aliasesOf' | 'check'> & { dryRun: boolean };
+// The messages between the main thread and the one that reads a file.
+
+export interface ReadingJob extends Omit<RecipientJob, 'existing' | 'aliasesOf' | 'check'> {
+  wordings: Wordings;
+  /** How many more left-out rows the campaign may store. */
+  leftOutRoom: number;
+}
+
+export interface Reading {
+  report: Omit<RecipientReport, 'forecast' | 'obstacles' | 'review'>;
+  /** Those that the added rows use. */
+  templates: NonNullable<Campaign['templates']>;
+  rowsByTimeZone: Map<string, number>;
+}
 
 /** What the reading thread asks of the store, by way of the main thread. */
-export interface Errands {
-  /** `rows` is the JSON of a list of `NewRow`. */
+export interface StoreCalls {
+  /** `rows` is the JSON of a list of `FileRow`. */
   addRows(rows: string): Promise<void>;
   contacts(afterId: number | undefined): Promise<{ contacts: string[]; next: number | undefined }>;
   mainContacts(contacts: string[]): Promise<Record<string, string>>;
 }
 
-export interface Reading {
-  report: Omit<RecipientReport, 'forecast' | 'obstacles'>;
-  /** Those that the added rows use. */
-  templates: TemplateName[];
-  rowsByTimeZone: Map<string, number>;
+/** What the thread can be started for, with the result of each. */
+export interface Tasks {
+  read: Reading;
+  peek: CampaignFile;
 }
 
 export type FromReader =
-  | { kind: 'errand'; id: number; name: keyof Errands; input: unknown }
-  | { kind: 'done'; reading: Reading }
+  | { kind: 'call'; id: number; name: keyof StoreCalls; input: unknown }
+  | { kind: 'done'; result: Tasks[keyof Tasks] }
   | { kind: 'refused'; refusal: RefusalData };
 
 export type ToReader = { id: number; output: unknown } | 'stop';

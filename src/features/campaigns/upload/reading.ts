@@ -1,13 +1,21 @@
+import { cut } from '../../../core/campaign-audience.js';
 import { columnsOf, compileContent, compileInPlace } from '../../../core/fill.js';
 import { templateSubject } from '../../../core/hold.js';
 import { FairlaneError } from '../../../core/refusal.js';
+import { tablesOf } from '../../../recipients/formats.js';
 import { figure, tooLarge } from '../../../recipients/limits.js';
-import { type Recipient, readRecipients } from '../../../recipients/read.js';
+import { peekFile } from '../../../recipients/list.js';
+import { type LeftOutRow, type Recipient, readRecipients } from '../../../recipients/read.js';
+import { Scratch } from '../../../recipients/scratch.js';
 import { asObject } from '../../../schema/json.js';
 import { inspectContent, MAX_CONTENT_CHARS, templateOf } from '../../../whatsapp/content.js';
-import type { TemplateName } from '../../../whatsapp/templates.js';
-import type { NewRow } from '../queries/uploads.js';
-import type { Errands, Reading, ReadingJob } from './protocol.js';
+import { type Preview, previewOf } from '../../../whatsapp/preview.js';
+import type { FileRow } from '../queries/uploads.js';
+import type { CampaignFile } from '../schemas.js';
+import { lengthFaultOf, previewWith, type Wordings } from '../wording.js';
+import type { Reading, ReadingJob, StoreCalls } from './protocol.js';
+
+// What the reading thread does.
 
 /** A chunk is one commit, of about 5 ms. */
 const CHUNK_ROWS = 500;
@@ -16,18 +24,29 @@ const CHUNK_CHARS = 256 * 1024;
 const CHUNKS_AHEAD = 6;
 const SAMPLES = 3;
 const MAX_TEMPLATES = 200;
+/** Of each cell of a row that adds nobody. */
+const LEFT_OUT_CHARS = 200;
 
-/** Reads an uploaded file and writes its rows. This is the reading thread's whole work. */
-export async function readUpload(job: ReadingJob, errands: Errands): Promise<Reading> {
-  const survey = new Survey(job.content);
+export async function peekUpload(job: ReadingJob): Promise<CampaignFile> {
+  const scratch = new Scratch(job.scratchDir);
+  return peekFile(tablesOf(job, scratch), job).finally(() => scratch.discard());
+}
+
+/** Reads an uploaded file and writes its rows. */
+export async function readUpload(job: ReadingJob, store: StoreCalls): Promise<Reading> {
+  const survey = new Survey(job);
   const writing: Promise<void>[] = [];
+  let room = Math.max(0, job.leftOutRoom);
   const report = await readRecipients(
-    { ...job, existing: existingContacts(errands), aliasesOf: errands.mainContacts, check: rowCheck(job.content) },
-    async (recipients) => {
+    { ...job, existing: existingContacts(store), aliasesOf: store.mainContacts, check: rowCheck(job) },
+    async (recipients, leftOut) => {
       for (const recipient of recipients) survey.add(recipient);
-      for (const chunk of job.dryRun ? [] : chunksOf(recipients)) {
+      const stored = leftOut.slice(0, room);
+      room -= stored.length;
+      const rows = [...recipients.map(recipientRow), ...stored.map(leftOutRow)].sort(([a], [b]) => a - b);
+      for (const chunk of chunksOf(rows)) {
         if (writing.length >= CHUNKS_AHEAD) await writing.shift();
-        writing.push(errands.addRows(JSON.stringify(chunk)));
+        writing.push(store.addRows(JSON.stringify(chunk)));
       }
     },
   );
@@ -36,23 +55,26 @@ export async function readUpload(job: ReadingJob, errands: Errands): Promise<Rea
   return { report: { ...report, samples }, templates: [...templates.values()], rowsByTimeZone };
 }
 
-async function* existingContacts(errands: Errands): AsyncGenerator<string[]> {
+async function* existingContacts(store: StoreCalls): AsyncGenerator<string[]> {
   let next: number | undefined;
   do {
-    const page = await errands.contacts(next);
+    const page = await store.contacts(next);
     yield page.contacts;
     next = page.next;
   } while (next !== undefined);
 }
 
-function rowCheck(content: unknown): (values: string[]) => string | undefined {
+function rowCheck({ content, wordings }: ReadingJob): (values: string[]) => string | undefined {
   const [asJson, asFilled] = [compileContent(content), compileInPlace(asObject(content))];
+  const lengthFault = lengthCheck(content, wordings);
   return (values) => {
     if (asJson(values).length > MAX_CONTENT_CHARS) {
       return `The filled content is longer than ${figure(MAX_CONTENT_CHARS)} characters. Shorten this row's cells.`;
     }
     try {
-      return void inspectContent(asFilled(values), 'content');
+      const filled = asFilled(values);
+      inspectContent(filled, 'content');
+      return lengthFault(filled, values);
     } catch (error) {
       if (error instanceof FairlaneError) return error.message;
       throw error;
@@ -60,13 +82,43 @@ function rowCheck(content: unknown): (values: string[]) => string | undefined {
   };
 }
 
-function* chunksOf(recipients: Recipient[]): Generator<NewRow[]> {
-  let chunk: NewRow[] = [];
+/** The wording is compiled once for each template, so a row costs one join of its cells. */
+function lengthCheck(content: unknown, wordings: Wordings): (filled: unknown, values: string[]) => string | undefined {
+  const unfilled = asObject(content);
+  const compiled = new Map(
+    wordings.map(({ name, language, components }) => {
+      const { header, body } = previewOf(unfilled, components) as Preview;
+      return [templateSubject({ name, language }), compileInPlace({ header, body }, columnsOf(content))];
+    }),
+  );
+  if (compiled.size === 0) return () => undefined;
+  return (filled, values) => {
+    const template = templateOf(asObject(filled));
+    const fill = template && compiled.get(templateSubject(template));
+    return fill && lengthFaultOf(fill(values) as Preview);
+  };
+}
+
+function recipientRow({ row, to, values, timeZone = '' }: Recipient): FileRow {
+  return [row, to.startsWith('+') ? to.slice(1) : to, JSON.stringify(values), timeZone];
+}
+
+function leftOutRow({ row, contact = '', to, column, message, values, reason }: LeftOutRow): FileRow {
+  const details = {
+    to: cut(to, LEFT_OUT_CHARS),
+    column,
+    message,
+    values: values.map((each) => cut(each, LEFT_OUT_CHARS)),
+  };
+  return [row, contact, JSON.stringify(details), '', reason];
+}
+
+function* chunksOf(rows: FileRow[]): Generator<FileRow[]> {
+  let chunk: FileRow[] = [];
   let chars = 0;
-  for (const { row, to, values, timeZone = '' } of recipients) {
-    const content = JSON.stringify(values);
-    chunk.push([row, to.startsWith('+') ? to.slice(1) : to, content, timeZone]);
-    chars += content.length;
+  for (const row of rows) {
+    chunk.push(row);
+    chars += row[2].length;
     if (chunk.length < CHUNK_ROWS && chars < CHUNK_CHARS) continue;
     yield chunk;
     chunk = [];
@@ -78,12 +130,14 @@ function* chunksOf(recipients: Recipient[]): Generator<NewRow[]> {
 /** What the start's checks and the forecast need to know of the rows. */
 class Survey {
   readonly samples: Reading['report']['samples'] = [];
-  readonly templates = new Map<string, TemplateName>();
+  readonly templates = new Map<string, Reading['templates'][number]>();
   readonly rowsByTimeZone = new Map<string, number>();
   private readonly fill: (values: string[]) => string;
   private readonly templateVaries: boolean;
+  private readonly wordings: Wordings;
 
-  constructor(content: unknown) {
+  constructor({ content, wordings }: ReadingJob) {
+    this.wordings = wordings;
     this.fill = compileContent(content);
     this.templateVaries = columnsOf(templateOf(asObject(content))).length > 0;
   }
@@ -92,7 +146,8 @@ class Survey {
     this.rowsByTimeZone.set(timeZone, (this.rowsByTimeZone.get(timeZone) ?? 0) + 1);
     if (this.samples.length >= SAMPLES && !this.templateVaries) return;
     const content = JSON.parse(this.fill(values));
-    if (this.samples.length < SAMPLES) this.samples.push({ row, to, content });
+    if (this.samples.length < SAMPLES)
+      this.samples.push({ row, to, content, preview: previewWith(this.wordings, content) });
     const template = templateOf(content);
     if (template) this.templates.set(templateSubject(template), template);
     if (this.templates.size > MAX_TEMPLATES) {

@@ -10,15 +10,15 @@ const LIMIT = { bytes: 1024 ** 3, fix: "Remove the columns that you don't need, 
 const PREFIX = 'fairlane-upload-';
 const STALE_MS = 24 * 3_600_000;
 
-/** Lends a folder that only this user can read. A workbook is read out of order, so an upload has to be a file. */
-export async function withPrivateFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
+/** A folder that only this user can read. A workbook is read out of order, so an upload has to be a file. */
+export async function makePrivateFolder(): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), PREFIX));
-  try {
-    await removeFoldersLongBefore(folder).catch(() => {});
-    return await use(folder);
-  } finally {
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  }
+  await removeFoldersLongBefore(folder).catch(() => {});
+  return folder;
+}
+
+export function removeFolder(folder: string): Promise<void> {
+  return rm(folder, { recursive: true, force: true, maxRetries: 3 });
 }
 
 export function refuseIfTooLarge(bytes: number): void {
@@ -40,6 +40,6 @@ async function removeFoldersLongBefore(newFolder: string): Promise<void> {
   const staleMs = (await lstat(newFolder)).mtimeMs - STALE_MS;
   for (const name of (await readdir(tmpdir())).filter((each) => each.startsWith(PREFIX))) {
     const folder = join(tmpdir(), name);
-    if ((await lstat(folder)).mtimeMs < staleMs) await rm(folder, { recursive: true, force: true });
+    if ((await lstat(folder)).mtimeMs < staleMs) await removeFolder(folder);
   }
 }

@@ -1,0 +1,119 @@
+import { dailyAllowance } from '../../core/admission/limits.js';
+import { type Campaign, deadlineOf, skipReasonOf, zoneOf } from '../../core/campaign.js';
+import { type Backlog, type Capacity, project } from '../../core/forecast.js';
+import { covers, type Hold, templateSubject } from '../../core/hold.js';
+import { SECOND_MS } from '../../core/scheduler/sliding-second.js';
+import type { Tokens } from '../../core/scheduler/tokens.js';
+import type { AccountSettings } from '../../core/settings.js';
+import { isoTime } from '../../core/time.js';
+import type { Engine } from '../../service/engine.js';
+import type { DayUse, Snapshot } from './queries/read.js';
+import type { Count } from './queries/rows.js';
+import type { Forecast } from './schemas.js';
+
+/** Steps times backlogs, for all the forecasts of one snapshot. They run on the scheduler's thread. */
+const MAX_WORK = 10_000;
+/** A campaign's smaller time zones are counted with its largest. */
+const MAX_ZONES = { own: 24, rival: 2 };
+
+export interface Waiting {
+  campaign: Campaign;
+  counts: Pick<Count, 'state' | 'timeZone' | 'n'>[];
+}
+
+/** A draft or a paused campaign is taken to go on from now. */
+export function forecastOf(engine: Engine, snapshot: Snapshot, waiting: Waiting): Forecast {
+  const { campaign } = waiting;
+  const { settings } = engine;
+  const { nowMs } = snapshot;
+  const accountOf = ({ number }: Campaign) => settings.accounts.get(settings.numbers.get(number)?.account ?? '');
+  const account = accountOf(campaign);
+  const own = campaign.importing ? [] : backlogsOf(engine, waiting, nowMs, MAX_ZONES.own);
+  if (own.length === 0) return { finishesAt: null, willExpire: 0, limitedBy: null };
+  if (!account) return { finishesAt: null, willExpire: 0, limitedBy: 'held' };
+
+  const rivals = snapshot.rivals.filter(
+    (other) => other.campaign.id !== campaign.id && accountOf(other.campaign) === account,
+  );
+  const backlogs = [...own, ...rivals.flatMap((rival) => backlogsOf(engine, rival, nowMs, MAX_ZONES.rival))];
+  const capacity = capacityOf(engine, snapshot, account, campaign, backlogs);
+  const maxSteps = MAX_WORK / snapshot.campaigns.length / backlogs.length;
+  const { finishesAtMs, willExpire, limitedBy } = project(campaign.id, backlogs, capacity, nowMs, maxSteps);
+
+  if (campaign.state === 'paused' || isUnderPause(engine, campaign))
+    return { finishesAt: null, willExpire, limitedBy: 'paused' };
+  if (holdOn(engine, snapshot, campaign)) return { finishesAt: null, willExpire, limitedBy: 'held' };
+  return { finishesAt: isoTime(finishesAtMs), willExpire, limitedBy };
+}
+
+/** One of the pauses of `/v1/pauses`. */
+export function isUnderPause({ dispatcher }: Engine, { tenant, number }: Campaign): boolean {
+  return dispatcher.pauses.covers({ tenant, number, lane: 'bulk' });
+}
+
+export function holdOn({ settings }: Engine, { holds }: Snapshot, campaign: Campaign): Hold | undefined {
+  const number = settings.numbers.get(campaign.number);
+  return number && holds.find((hold) => covers(hold, number, 'bulk', campaign.templates?.map(templateSubject)));
+}
+
+/** The queued rows in each zone of the send window, most first. Without a window, they are all under ''. */
+export function rowsByZoneOf({ campaign: { sendWindow }, counts }: Waiting): [timeZone: string, rows: number][] {
+  const rowsByZone = new Map<string, number>();
+  for (const { state, timeZone, n } of counts) {
+    const zone = sendWindow ? zoneOf(sendWindow, timeZone) : '';
+    if (state === 'queued') rowsByZone.set(zone, (rowsByZone.get(zone) ?? 0) + n);
+  }
+  return [...rowsByZone].sort(([, a], [, b]) => b - a);
+}
+
+function backlogsOf({ settings }: Engine, waiting: Waiting, nowMs: number, maxZones: number): Backlog[] {
+  const { campaign } = waiting;
+  if (skipReasonOf(campaign, nowMs)) return [];
+  const { id, number, tenant, rate, templates = [], sendWindow: hours, sendAtMs = 0, startedAtMs = nowMs } = campaign;
+  const zones = rowsByZoneOf(waiting);
+  const rest = zones.splice(maxZones).reduce((total, [, rows]) => total + rows, 0);
+  return zones.map(([timeZone, rows], index) => ({
+    campaign: id,
+    number,
+    tenant,
+    weight: settings.tenants.get(tenant)?.weight ?? 1,
+    campaignRate: rate,
+    tenantRate: settings.tenants.get(tenant)?.rate,
+    rows: index === 0 ? rows + rest : rows,
+    fromMs: sendAtMs,
+    deadlineMs: deadlineOf({ ...campaign, startedAtMs }) as number,
+    window: hours && { hours, timeZone },
+    countsTowardsDay: templates.length > 0,
+  }));
+}
+
+function capacityOf(
+  engine: Engine,
+  snapshot: Snapshot,
+  account: AccountSettings,
+  { tenant }: Campaign,
+  backlogs: Backlog[],
+): Capacity {
+  const { scheduler } = engine.dispatcher;
+  const elapsedMs = engine.clock.elapsedMs();
+  const bulkRateOf = (tokens: Tokens): number =>
+    (tokens.limit(elapsedMs) * (1 - tokens.reserve / tokens.rate) * 1000) / SECOND_MS;
+  const numbers: Capacity['numbers'] = new Map();
+  for (const { number } of backlogs) {
+    const tokens = scheduler.numbers.get(number)?.tokens;
+    if (!tokens) continue;
+    const limit = tokens.limit(elapsedMs) < tokens.rate ? 'provider_throttle' : 'number_rate';
+    numbers.set(number, { rate: bulkRateOf(tokens), limit });
+  }
+  const accountTokens = scheduler.accounts.get(account.name)?.tokens;
+  const usageOf = (uses: DayUse[], name: string): Capacity['dailyUsage'] =>
+    uses.filter(([whose]) => whose === name).map(([, leavesAtMs, n]) => [leavesAtMs, n]);
+  const allowance = engine.settings.tenants.get(tenant)?.dailyMessages ?? Infinity;
+  return {
+    numbers,
+    accountRate: accountTokens ? bulkRateOf(accountTokens) : Infinity,
+    dailyAllowance: dailyAllowance(account, true),
+    dailyUsage: usageOf(snapshot.accountUsage, account.name),
+    quota: { allowance, usage: usageOf(snapshot.tenantUsage, tenant) },
+  };
+}

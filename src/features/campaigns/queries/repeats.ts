@@ -1,0 +1,92 @@
+import { type Campaign, startOf } from '../../../core/campaign.js';
+import { goesNear, REPEAT_WITHIN_MS } from '../../../core/campaign-audience.js';
+import { columnsOf, compileContent } from '../../../core/fill.js';
+import type { Message } from '../../../core/message.js';
+import { isObject } from '../../../schema/json.js';
+import { selectMessages } from '../../../store/messages/select.js';
+import { procedure } from '../../../store/procedure.js';
+import { inInts, sql } from '../../../store/sql.js';
+import type { Transaction } from '../../../store/transaction.js';
+import { People } from '../../conversations/queries/people.js';
+import { selectMedia } from '../../media/queries/files.js';
+import { type CampaignRef, campaignsWhere, FOR_TENANT, findCampaign } from './records.js';
+import { addedIdsOf, placesOf, rowsTo, valuesOf } from './rows.js';
+
+const MAX_NEIGHBOURS = 100;
+// Each about 3 ms of work.
+const IDS_AT_ONCE = 5000;
+const PROBES_AT_ONCE = 2000;
+const ROWS_AT_ONCE = 50;
+
+const startMsOf = (draft: Campaign, nowMs: number): number => Math.max(nowMs, startOf(draft));
+
+/** The tenant's newest campaigns that send at about the time that this draft would. */
+export function neighboursOf(tx: Transaction, draft: Campaign): Promise<Campaign[]> {
+  const startMs = startMsOf(draft, tx.nowMs);
+  return campaignsWhere(
+    tx,
+    sql`WHERE tenant = ${draft.tenant} AND ends_at > ${startMs - REPEAT_WITHIN_MS} AND starts_at < ${startMs + REPEAT_WITHIN_MS}
+      AND id <> ${draft.id} ORDER BY id DESC LIMIT ${MAX_NEIGHBOURS}`,
+  );
+}
+
+export const neighbours = procedure(
+  async (tx, ref: CampaignRef) =>
+    (await neighboursOf(tx, await findCampaign(tx, ref))).map(({ id, name }) => ({ id, name })),
+  FOR_TENANT,
+);
+
+export const rowIds = procedure(
+  async (tx, page: CampaignRef & { afterId: number }) =>
+    addedIdsOf(tx, await findCampaign(tx, page), page.afterId, IDS_AT_ONCE),
+  FOR_TENANT,
+);
+
+/** For the first few of the draft's `rows`: the campaign among `others` that has the same message for that person, or 0. */
+export const repeated = procedure(
+  async (tx, step: CampaignRef & { rows: number[]; others: number[] }): Promise<number[]> => {
+    const draft = await findCampaign(tx, step);
+    const others = await campaignsWhere(tx, sql`WHERE id ${inInts(step.others)} ORDER BY id DESC`);
+    const places = await placesOf(tx, others);
+    const ids = step.rows.slice(0, Math.min(ROWS_AT_ONCE, Math.ceil(PROBES_AT_ONCE / (places.blocks.length + 1))));
+    const rows = new Map((await selectMessages(tx, ids)).filter(({ contact }) => contact).map((row) => [row.id, row]));
+    const contacts = [...rows.values()].map(({ contact }) => contact);
+    const people = await People.load(tx, contacts);
+    const account = tx.session.accountOf(draft.number);
+    const keyOf = async (row: Message, campaign: Campaign): Promise<string> =>
+      `${people.keyOf(account, row.contact)} ${(await comparableContentOf(tx, campaign))(row)}`;
+
+    const earlier = new Map<string, number>();
+    for (const row of await rowsTo(
+      tx,
+      places,
+      contacts.flatMap((contact) => people.namesOf(account, contact)),
+    )) {
+      const campaign = others.find(({ id }) => id === tx.session.streams.get(row.stream).campaign) as Campaign;
+      if (goesNear(row, campaign, startMsOf(draft, tx.nowMs), tx.nowMs))
+        earlier.set(await keyOf(row, campaign), campaign.id);
+    }
+    const found: number[] = [];
+    for (const row of ids.map((id) => rows.get(id))) found.push((row && earlier.get(await keyOf(row, draft))) ?? 0);
+    return found;
+  },
+  FOR_TENANT,
+);
+
+const comparable = new WeakMap<Campaign, (row: Message) => string>();
+
+/** Keys are sorted, and an attachment goes by its type and size, since each upload of one file gets a new id. */
+async function comparableContentOf(tx: Transaction, campaign: Campaign): Promise<(row: Message) => string> {
+  const known = comparable.get(campaign);
+  if (known) return known;
+  const files = await selectMedia(tx, JSON.stringify(campaign.content).match(/med_[\w-]+/g) ?? []);
+  const json = JSON.stringify(campaign.content, (_, value) => {
+    const file = files.get(value);
+    if (file) return `${file.contentType} ${file.size}`;
+    return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+  });
+  const fill = compileContent(JSON.parse(json), columnsOf(campaign.content));
+  const contentOf = (row: Message): string => fill(valuesOf(row));
+  comparable.set(campaign, contentOf);
+  return contentOf;
+}
