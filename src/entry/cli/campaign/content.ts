@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { unescape as percentDecode } from 'node:querystring';
 import type { Client } from '../client.js';
 import { readJsonFile, streamFile } from '../files.js';
 import { parameterOf } from '../parameters.js';
@@ -13,6 +14,7 @@ export interface ContentOptions {
   headerImage?: string;
   headerVideo?: string;
   headerDocument?: string;
+  headerFilename?: string;
   buttonParam?: string[];
   tenant?: string;
   dryRun?: boolean;
@@ -48,9 +50,16 @@ async function headerParameter(client: Client, options: ContentOptions): Promise
   const sources = { image: options.headerImage, video: options.headerVideo, document: options.headerDocument };
   const [type, source] = Object.entries(sources).find(([, each]) => each !== undefined) ?? [];
   if (!type || !source) return options.headerParam === undefined ? undefined : textParameter(options.headerParam);
-  if (/^https?:\/\//.test(source)) return { type, [type]: { link: source } };
-  const filename = type === 'document' ? basename(source) : undefined;
-  return { type, [type]: { id: await mediaIdOf(client, source, options), filename } };
+  const isLink = /^https?:\/\//.test(source);
+  const file = isLink ? { link: source } : { id: await mediaIdOf(client, source, options) };
+  // WhatsApp shows a document that has no name as "Untitled".
+  const name = options.headerFilename ?? (isLink ? nameInLink(source) : basename(source));
+  return { type, [type]: { ...file, filename: type === 'document' ? name : undefined } };
+}
+
+/** The end of its path. Not by `URL`, which would encode the braces of a `{{column}}`. */
+function nameInLink(link: string): string {
+  return percentDecode(basename(link.replace(/[?#].*/, '')));
 }
 
 /** A dry run stores nothing, so it only sees that the file can be read. */

@@ -1,5 +1,6 @@
 import { doneOf } from '../../../features/campaigns/progress.js';
-import type { CampaignView, Forecast, RecipientReport } from '../../../features/campaigns/schemas.js';
+import type { CampaignReview, CampaignView, Forecast, RecipientReport } from '../../../features/campaigns/schemas.js';
+import type { Preview } from '../../../whatsapp/preview.js';
 import { bar, count, duration } from '../output/figures.js';
 import { table } from '../output/table.js';
 import { type Line, styled } from '../output/text.js';
@@ -10,9 +11,7 @@ const LIMITS: Record<NonNullable<Forecast['limitedBy']>, string> = {
   number_rate: 'limited by the number’s rate',
   provider_throttle: 'slowed by the provider',
   account_rate: 'limited by the account’s rate',
-  tenant_rate: 'limited by the tenant’s rate',
-  campaign_rate: 'limited by its own rate',
-  quota: 'limited by the tenant’s daily messages',
+  quota: 'limited by its own rate or the tenant’s quota',
   daily_limit: 'limited by the account’s daily limit',
   send_window: 'limited by the send window',
   held: 'held: `fairlane status` says why',
@@ -24,7 +23,9 @@ export function withFlags(message: string): string {
   return message
     .replace(/\b(phone|country|timeZone)Column\b/g, (name) => `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`)
     .replace('state country', 'give --country')
-    .replace('state its encoding', 'give --encoding');
+    .replace('state its encoding', 'give --encoding')
+    .replace('allowRepeat', '--allow-repeat')
+    .replace(/^keep /, '--keep ');
 }
 
 function tally(amounts: Record<string, number>): string {
@@ -44,12 +45,35 @@ export function describeFile(report: RecipientReport, withSamples: boolean): Lin
       withFlags(message),
     ]),
     ...(rejected > shown.length ? [`And ${count(rejected - shown.length)} more. --json lists up to 1,000.`] : []),
-    ...(withSamples ? samples : []).flatMap(({ row, to, content }) => [
+    ...(withSamples ? samples : []).flatMap(({ row, to, content, preview }) => [
       styled('cyan', `Row ${row}, to ${to}:`),
-      `  ${JSON.stringify(content)}`,
+      ...(preview ? wordingOf(preview) : [JSON.stringify(content)]).map((line) => `  ${line}`),
     ]),
-    ...describeForecast(report.forecast),
+    ...(report.review ? describeReview(report.review) : describeForecast(report.forecast)),
     ...obstacles.map((obstacle) => styled('red', `It could not start: ${obstacle}`)),
+  ];
+}
+
+function wordingOf({ header, body, footer, buttons }: Preview): string[] {
+  const attachment = header && [header.format, header.text, header.link].filter(Boolean).join(' ');
+  return [
+    header && (header.format === 'text' ? header.text : `(${attachment})`),
+    body,
+    footer,
+    ...buttons.map(({ text, detail }) => `[${text}]${detail ? ` ${detail}` : ''}`),
+  ].flatMap((part) => (part ? part.split('\n') : []));
+}
+
+function describeReview({ recipients, leftOut, startsAt, forecast, billed, warnings }: CampaignReview): Line[] {
+  const skipped = tally({ 'opted out': leftOut.opted_out, 'messaged too recently': leftOut.frequency_cap });
+  return [
+    ...(skipped ? [`It would go to ${count(recipients)}, and skip ${skipped}.`] : []),
+    ...(billed.total > 0
+      ? [`Billed${billed.category ? ` as ${billed.category}` : ''}: ${tally(billed.byCountry)}.`]
+      : []),
+    ...(startsAt ? [`It would start at ${startsAt}.`] : []),
+    ...describeForecast({ ...forecast, willExpire: 0 }),
+    ...warnings.map(({ message }) => styled('yellow', message)),
   ];
 }
 
@@ -63,11 +87,17 @@ function describeForecast({ finishesAt, willExpire, limitedBy }: Forecast): Line
 }
 
 export function describeCampaign(campaign: CampaignView): Line[] {
-  const { id, name, state, total, counts, reasons, pause, sendAt } = campaign;
+  const { id, name, state, total, counts, reasons, pause, sendAt, engagement, heldForQuality } = campaign;
+  const answers = tally({ replied: engagement.replied, clicked: engagement.clicked, 'opted out': engagement.optedOut });
   return [
     [styled('bold', `${id} ${name}`), ` is ${state}${state === 'scheduled' ? ` for ${sendAt}` : ''}.`],
     `${count(doneOf(campaign))} of ${count(total)} done${total > 0 ? `: ${tally(counts)}` : ''}.`,
     ...(tally(reasons) ? [`Failed or skipped: ${tally(reasons)}.`] : []),
+    ...(answers ? [`Since then: ${answers}.`] : []),
+    ...(heldForQuality > 0
+      ? [styled('yellow', `The provider holds ${count(heldForQuality)} while it assesses the template.`)]
+      : []),
+    ...(campaign.pausedBy === 'admin' ? ['The admin paused it, and only the admin can resume it.'] : []),
     ...(pause ? [styled('red', `Paused for ${pause.cause}: ${pause.message}`)] : []),
     ...describeForecast(campaign.forecast).slice(state === 'paused' ? 1 : 0),
   ];

@@ -41,11 +41,11 @@ export async function follow(client: Client, first: CampaignView): Promise<Campa
   return campaign;
 }
 
-/** For a campaign that was followed. To skip someone who opted out is no failure. */
+/** For a campaign that was followed. To skip someone who opted out, or was messaged too recently, is no failure. */
 export function exitCodeAfter(campaign: CampaignView): number {
   const { state, counts, reasons } = campaign;
   if (isUnderWay(campaign) || state === 'paused') return EXIT.pending;
-  const missed = counts.failed + counts.skipped + counts.unknown - (reasons.opted_out ?? 0);
+  const missed = counts.failed + counts.skipped + counts.unknown - (reasons.opted_out ?? 0) - (reasons.frequency_cap ?? 0);
   return state === 'finished' && missed === 0 ? 0 : EXIT.failed;
 }
 

@@ -13,8 +13,8 @@ import { describeCampaign, describeList } from './describe.js';
 import { exitCodeAfter, follow } from './follow.js';
 
 export async function list(options: DaemonOptions & CampaignQuery): Promise<void> {
-  const { tenant, state, limit, cursor } = options;
-  const page = await new Client(options).get<Page<CampaignView>>('/v1/campaigns', { tenant, state, limit, cursor });
+  const { tenant, state, from, search, limit, cursor } = options;
+  const page = await new Client(options).get<Page<CampaignView>>('/v1/campaigns', { tenant, state, from, search, limit, cursor });
   show(options, page, ({ data, next }) => [...describeList(data), ...(next ? [`For more: --cursor ${next}`] : [])]);
 }
 
@@ -28,6 +28,10 @@ export async function showOne(id: string, options: DaemonOptions & { watch?: boo
 
 export async function control(verb: string, id: string, options: DaemonOptions): Promise<void> {
   show(options, await new Client(options).post<CampaignView>(path`/v1/campaigns/${id}/${verb}`), describeCampaign);
+}
+
+export async function remove(id: string, options: DaemonOptions): Promise<void> {
+  show(options, await new Client(options).delete<object>(path`/v1/campaigns/${id}`), () => [`Deleted ${id}.`]);
 }
 
 export async function retry(id: string, options: DaemonOptions & RetryRequest): Promise<void> {

@@ -11,7 +11,7 @@ import { UNPRINTABLE } from '../output/text.js';
 
 export async function report(id: string, options: DaemonOptions & { output?: string }): Promise<void> {
   const { output, json } = options;
-  const csv = await new Client(options).download(path`/v1/campaigns/${id}/report.csv`);
+  const csv = await new Client(options).download(path`/v1/campaigns/${id}/report.csv`, { rows: 'all' });
   const target = await targetFor(output).catch((error: unknown) => {
     csv.on('error', () => {}).destroy();
     throw error;

@@ -1,4 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { MessageView } from '../../../features/messages/schemas.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import type { CampaignView, RecipientOptions, RecipientReport } from '../../../features/campaigns/schemas.js';
 import { Client, path } from '../client.js';
@@ -9,6 +12,9 @@ import { type ContentOptions, contentFor } from './content.js';
 import { describeCampaign, describeFile, withFlags } from './describe.js';
 import { exitCodeAfter, follow } from './follow.js';
 
+const TRIES = 3;
+const RETRY_AFTER_MS = 300;
+
 interface SendOptions extends DaemonOptions, ContentOptions, RecipientOptions {
   from: string;
   name?: string;
@@ -17,51 +23,78 @@ interface SendOptions extends DaemonOptions, ContentOptions, RecipientOptions {
   sendWindow?: { from: string; to: string };
   timeZone?: string;
   timeZoneColumn?: string;
+  rate?: number;
+  default?: Record<string, string>;
+  testTo?: string;
+  allowRepeat?: boolean;
   strict?: boolean;
   wait: boolean;
 }
 
-export async function send(file: string, options: SendOptions): Promise<void> {
+/** Without a file, it is a follow-up. */
+export async function send(file: string | undefined, options: SendOptions): Promise<void> {
   const client = new Client(options);
-  const { id } = await client.post<CampaignView>('/v1/campaigns', await requestFor(client, file, options));
-  const { recipients, started } = await leavingNoDraft(client, id, async () => {
-    const recipients = await upload(client, id, file, options);
-    if (!options.json) print(...describeFile(recipients, options.dryRun === true));
-    const mayStart = !options.dryRun && recipients.added > 0 && !(options.strict && recipients.rejected > 0);
-    return { recipients, started: mayStart ? await start(client, id) : null };
+  const request = { ...(await requestFor(client, file, options)), idempotencyKey: randomUUID() };
+  const { id } = await repeating(() => client.post<CampaignView>('/v1/campaigns', request));
+  const { recipients, test, started } = await leavingNoDraft(client, id, async () => {
+    const recipients = await addRecipients(id, file, options).catch(refuseWithFlags);
+    const { dryRun, testTo, strict } = options;
+    if (!options.json) print(...describeFile(recipients, Boolean(dryRun || testTo)));
+    const maySend = !dryRun && recipients.added > 0 && !(strict && recipients.rejected > 0);
+    const test = maySend && testTo ? await sendTest(client, id, testTo) : undefined;
+    return { recipients, test, started: maySend && !testTo ? await start(client, id, options).catch(refuseWithFlags) : null };
   });
 
   const follows = started?.state === 'running' && options.wait;
   if (follows) note(`Started ${id}. It goes on if you leave; \`fairlane campaign pause ${id}\` stops it.`);
   const campaign = follows ? await follow(client, started) : started;
-  show(options, { recipients, campaign }, () => (campaign ? describeCampaign(campaign) : ['Nothing was sent.']));
+  const otherwise = test ? `Only a test was queued, to ${test.to}. \`fairlane explain ${test.id}\` follows it.` : 'Nothing was sent.';
+  show(options, { recipients, campaign, test }, () => (campaign ? describeCampaign(campaign) : [otherwise]));
 
   const fileIsSound = recipients.added > 0 && recipients.rejected === 0 && !recipients.obstacles?.length;
   process.exitCode = (follows && campaign && exitCodeAfter(campaign)) || (fileIsSound ? 0 : EXIT.failed);
 }
 
-async function requestFor(client: Client, file: string, options: SendOptions): Promise<object> {
-  const { tenant, from, name = basename(file).slice(0, 200), sendAt, expiresAt, timeZone, timeZoneColumn } = options;
+async function requestFor(client: Client, file: string | undefined, options: SendOptions): Promise<object> {
+  const { tenant, from, rate, sendAt, expiresAt, timeZone, timeZoneColumn } = options;
+  const name = options.name ?? (file ? basename(file) : `${options.who} of ${options.fromCampaign}`).slice(0, 200);
   const sendWindow = options.sendWindow && { ...options.sendWindow, timeZone, timeZoneColumn };
-  return { tenant, name, from, content: await contentFor(client, options), sendAt, expiresAt, sendWindow };
+  const content = await contentFor(client, options);
+  return { tenant, name, from, content, defaults: options.default, rate, sendAt, expiresAt, sendWindow };
 }
 
-function upload(client: Client, id: string, file: string, options: SendOptions): Promise<RecipientReport> {
-  const { phoneColumn, countryColumn, country, sheet, encoding, dryRun } = options;
-  const query = { phoneColumn, countryColumn, country, sheet, encoding, dryRun };
-  return client.upload<RecipientReport>(path`/v1/campaigns/${id}/recipients`, file, query).catch((error) => {
-    throw error instanceof FairlaneError
-      ? new FairlaneError(error.code, withFlags(error.message), error.issues)
-      : error;
-  });
+function addRecipients(id: string, file: string | undefined, options: SendOptions): Promise<RecipientReport> {
+  const { phoneColumn, countryColumn, country, sheet, encoding, keep, fromCampaign, who, dryRun } = options;
+  const query = { phoneColumn, countryColumn, country, sheet, encoding, keep, fromCampaign, who, dryRun };
+  const route = path`/v1/campaigns/${id}/recipients`;
+  const client = new Client(options, true);
+  return file ? client.upload(route, file, query) : client.post(route, {}, query);
 }
 
-/** A start whose answer was lost may have taken effect, so it must not pass for something to try again. */
-function start(client: Client, id: string): Promise<CampaignView> {
-  return client.post<CampaignView>(path`/v1/campaigns/${id}/start`).catch((error: FairlaneError) => {
+function sendTest(client: Client, id: string, to: string): Promise<MessageView> {
+  const request = { to, idempotencyKey: randomUUID() };
+  return repeating(() => client.post<MessageView>(path`/v1/campaigns/${id}/test`, request));
+}
+
+/** A start whose answers were all lost may have taken effect, so it must not pass for something to try again. */
+function start(client: Client, id: string, { allowRepeat }: SendOptions): Promise<CampaignView> {
+  return repeating(() => client.post<CampaignView>(path`/v1/campaigns/${id}/start`, { allowRepeat })).catch((error: FairlaneError) => {
     const advice = `Before you send the file again, see in \`fairlane campaign list\` whether ${id} has started.`;
     throw error.retryable ? new FairlaneError('conflict', `${error.message} ${advice}`) : error;
   });
+}
+
+/** For a call that is safe to repeat when its answer is lost. */
+async function repeating<Result>(call: () => Promise<Result>, tries = TRIES): Promise<Result> {
+  return call().catch(async (error: FairlaneError) => {
+    if (error.code !== 'unavailable' || tries === 1) throw error;
+    await sleep(RETRY_AFTER_MS);
+    return repeating(call, tries - 1);
+  });
+}
+
+function refuseWithFlags(error: unknown): never {
+  throw error instanceof FairlaneError ? new FairlaneError(error.code, withFlags(error.message), error.issues) : error;
 }
 
 /** Deletes the draft unless `work` starts it: after a dry run, a refusal or Ctrl-C. */
