@@ -6,8 +6,6 @@ export const LIMITS = [
   'number_rate',
   'provider_throttle',
   'account_rate',
-  'tenant_rate',
-  'campaign_rate',
   'daily_limit',
   'quota',
   'send_window',
@@ -144,11 +142,11 @@ function shareRates(moving: Flow[], { numbers, accountRate }: Capacity): void {
   for (const onNumber of groupsOf(moving, 'number')) {
     const { rate = 0, limit = 'number_rate' } = numbers.get(onNumber[0].number) ?? {};
     for (const [tenant, ofTenant] of divide(rate, groupsOf(onNumber, 'tenant'), ([first]) => first.weight, wantOf)) {
-      const sharedLimit = ofTenant === tenant[0].tenantRate ? 'tenant_rate' : limit;
+      const sharedLimit = ofTenant === tenant[0].tenantRate ? 'quota' : limit;
       for (const [flows, own] of divide(ofTenant, groupsOf(tenant, 'campaign'), ({ length }) => length, rateOf)) {
         for (const flow of flows) {
           flow.rowsPerMs = own / 1000 / flows.length;
-          flow.limit = own > rateOf(flows) - EPSILON ? 'campaign_rate' : sharedLimit;
+          flow.limit = own > rateOf(flows) - EPSILON ? 'quota' : sharedLimit;
         }
       }
     }
