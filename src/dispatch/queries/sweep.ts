@@ -1,5 +1,4 @@
 import { skip } from '../../core/transitions.js';
-import { sweepUploads } from '../../features/campaigns/queries/discard.js';
 import { sweepCampaigns } from '../../features/campaigns/queries/sweep.js';
 import { MessageSet } from '../../store/messages/message-set.js';
 import { mayHaveExpired, resetDeadlines } from '../../store/messages/queue.js';
@@ -13,7 +12,7 @@ import { dropStaleStatuses } from './statuses.js';
 const CHUNK = 200;
 
 /** Each does one chunk of its work, and says whether it has more. */
-const STEPS = [expire, sweepUploads, sweepCampaigns, sweepFlights, dropLapsedPairLimits, dropStaleStatuses];
+const STEPS = [expire, sweepCampaigns, sweepFlights, dropLapsedPairLimits, dropStaleStatuses];
 
 class NextStep {
   index = 0;

@@ -45,7 +45,8 @@ export async function follow(client: Client, first: CampaignView): Promise<Campa
 export function exitCodeAfter(campaign: CampaignView): number {
   const { state, counts, reasons } = campaign;
   if (isUnderWay(campaign) || state === 'paused') return EXIT.pending;
-  const missed = counts.failed + counts.skipped + counts.unknown - (reasons.opted_out ?? 0) - (reasons.frequency_cap ?? 0);
+  const missed =
+    counts.failed + counts.skipped + counts.unknown - (reasons.opted_out ?? 0) - (reasons.frequency_cap ?? 0);
   return state === 'finished' && missed === 0 ? 0 : EXIT.failed;
 }
 

@@ -96,7 +96,9 @@ function addSend(campaign: Command): void {
     .optionsGroup('A follow-up, in place of a file:')
     .option('--from-campaign <id>', 'take the rows of this campaign')
     .addOption(new Option('--who <who>', 'which of them').choices(AUDIENCES))
-    .addHelpText('after', examples(
+    .addHelpText(
+      'after',
+      examples(
         'fairlane campaign send list.xlsx --from shop --template spring_sale --language en_GB --param name code --dry-run',
         'fairlane campaign send list.csv --from shop --content offer.json --send-window 09:00-21:00 --time-zone Asia/Kolkata',
         'fairlane campaign send --from-campaign cmp_00000001 --who unread --from shop --template last_day --language en_GB',
@@ -105,7 +107,8 @@ function addSend(campaign: Command): void {
     .addHelpText('after', SEND_EXITS)
     .action(async (file, options) => {
       if (!options.fromCampaign !== !options.who) send.error('error: --from-campaign goes together with --who');
-      if (!file === !options.fromCampaign) send.error('error: say whom to send to, with a file or with --from-campaign');
+      if (!file === !options.fromCampaign)
+        send.error('error: say whom to send to, with a file or with --from-campaign');
       if (!options.content && !(options.template && (options.language || options.languageColumn))) {
         send.error('error: say what to send, with --template and --language, or with --content');
       }

@@ -14,7 +14,14 @@ import { exitCodeAfter, follow } from './follow.js';
 
 export async function list(options: DaemonOptions & CampaignQuery): Promise<void> {
   const { tenant, state, from, search, limit, cursor } = options;
-  const page = await new Client(options).get<Page<CampaignView>>('/v1/campaigns', { tenant, state, from, search, limit, cursor });
+  const page = await new Client(options).get<Page<CampaignView>>('/v1/campaigns', {
+    tenant,
+    state,
+    from,
+    search,
+    limit,
+    cursor,
+  });
   show(options, page, ({ data, next }) => [...describeList(data), ...(next ? [`For more: --cursor ${next}`] : [])]);
 }
 

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { MessageView } from '../../../features/messages/schemas.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import type { CampaignView, RecipientOptions, RecipientReport } from '../../../features/campaigns/schemas.js';
+import type { MessageView } from '../../../features/messages/schemas.js';
 import { Client, path } from '../client.js';
 import { EXIT } from '../exit-codes.js';
 import type { DaemonOptions } from '../options.js';
@@ -40,15 +40,22 @@ export async function send(file: string | undefined, options: SendOptions): Prom
     const recipients = await addRecipients(id, file, options).catch(refuseWithFlags);
     const { dryRun, testTo, strict } = options;
     if (!options.json) print(...describeFile(recipients, Boolean(dryRun || testTo)));
+    if (recipients.added === 0) note(nobodyIn(recipients));
     const maySend = !dryRun && recipients.added > 0 && !(strict && recipients.rejected > 0);
     const test = maySend && testTo ? await sendTest(client, id, testTo) : undefined;
-    return { recipients, test, started: maySend && !testTo ? await start(client, id, options).catch(refuseWithFlags) : null };
+    return {
+      recipients,
+      test,
+      started: maySend && !testTo ? await start(client, id, options).catch(refuseWithFlags) : null,
+    };
   });
 
   const follows = started?.state === 'running' && options.wait;
   if (follows) note(`Started ${id}. It goes on if you leave; \`fairlane campaign pause ${id}\` stops it.`);
   const campaign = follows ? await follow(client, started) : started;
-  const otherwise = test ? `Only a test was queued, to ${test.to}. \`fairlane explain ${test.id}\` follows it.` : 'Nothing was sent.';
+  const otherwise = test
+    ? `Only a test was queued, to ${test.to}. \`fairlane explain ${test.id}\` follows it.`
+    : 'Nothing was sent.';
   show(options, { recipients, campaign, test }, () => (campaign ? describeCampaign(campaign) : [otherwise]));
 
   const fileIsSound = recipients.added > 0 && recipients.rejected === 0 && !recipients.obstacles?.length;
@@ -67,8 +74,12 @@ function addRecipients(id: string, file: string | undefined, options: SendOption
   const { phoneColumn, countryColumn, country, sheet, encoding, keep, fromCampaign, who, dryRun } = options;
   const query = { phoneColumn, countryColumn, country, sheet, encoding, keep, fromCampaign, who, dryRun };
   const route = path`/v1/campaigns/${id}/recipients`;
-  const client = new Client(options, true);
+  const client = new Client(options, { isPatient: true });
   return file ? client.upload(route, file, query) : client.post(route, {}, query);
+}
+
+function nobodyIn({ rejected }: RecipientReport): string {
+  return `fairlane: there is nobody to send to: ${rejected > 0 ? 'every row was rejected' : 'the file has no rows below its header'}.`;
 }
 
 function sendTest(client: Client, id: string, to: string): Promise<MessageView> {
@@ -78,10 +89,12 @@ function sendTest(client: Client, id: string, to: string): Promise<MessageView> 
 
 /** A start whose answers were all lost may have taken effect, so it must not pass for something to try again. */
 function start(client: Client, id: string, { allowRepeat }: SendOptions): Promise<CampaignView> {
-  return repeating(() => client.post<CampaignView>(path`/v1/campaigns/${id}/start`, { allowRepeat })).catch((error: FairlaneError) => {
-    const advice = `Before you send the file again, see in \`fairlane campaign list\` whether ${id} has started.`;
-    throw error.retryable ? new FairlaneError('conflict', `${error.message} ${advice}`) : error;
-  });
+  return repeating(() => client.post<CampaignView>(path`/v1/campaigns/${id}/start`, { allowRepeat })).catch(
+    (error: FairlaneError) => {
+      const advice = `Before you send the file again, see in \`fairlane campaign list\` whether ${id} has started.`;
+      throw error.retryable ? new FairlaneError('conflict', `${error.message} ${advice}`) : error;
+    },
+  );
 }
 
 /** For a call that is safe to repeat when its answer is lost. */

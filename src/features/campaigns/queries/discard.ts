@@ -45,6 +45,3 @@ export async function forgetCampaign({ db }: Transaction, { id }: Campaign): Pro
   await db.run(sql`DELETE FROM campaign_follow_ups WHERE source = ${id}`);
   await db.run(sql`DELETE FROM campaigns WHERE id = ${id}`);
 }
-
-/** @deprecated `sweepCampaigns` does this. */
-export const sweepUploads = async (_tx: Transaction): Promise<boolean> => false;
