@@ -15,7 +15,7 @@ export const WAITING: Record<Cause | 'category' | 'store', string> = {
   backoff: 'to be tried again after an error',
   held: 'for a hold to end',
   paused: 'for a pause to end',
-  quota: 'for the tenant’s own limit on bulk messages',
+  quota: 'for the tenant’s or the campaign’s own limit on bulk messages',
   category: 'for the provider to say whether its template is marketing',
   scheduled: 'for its start time',
   send_window: 'for the send window to open',

@@ -1,10 +1,13 @@
 import { EventEmitter } from 'node:events';
+import type { Block } from '../core/campaign.js';
 import { coversNumber } from '../core/hold.js';
+import { numbersOfTenant } from '../core/lookups.js';
 import type { History } from '../core/message.js';
 import type { Outcome } from '../core/outcome.js';
-import { PauseSet } from '../core/pause.js';
+import { PauseSet, type PauseTarget } from '../core/pause.js';
 import type { StreamKey, Turn } from '../core/scheduler/parts.js';
 import { Scheduler } from '../core/scheduler/scheduler.js';
+import type { TenantSettings } from '../core/settings.js';
 import type { SettingsChange } from '../core/settings-change.js';
 import { mayUse } from '../features/tenants/caller.js';
 import type { Context } from '../runtime/context.js';
@@ -15,6 +18,7 @@ import { Holds } from './holds.js';
 import { Limiters } from './limiters.js';
 import { PersistentWrites } from './persistent-writes.js';
 import type { Admission } from './queries/begin.js';
+import type { HeadRequest } from './queries/heads.js';
 import type { Report } from './queries/record.js';
 import { Reactions } from './reactions.js';
 import { ReadAhead } from './read-ahead.js';
@@ -22,6 +26,8 @@ import { Routes } from './routes.js';
 
 /** More attempts than this in one commit would keep the senders idle, and a reply waiting, for too long. */
 const MAX_COMMITTING = 256;
+/** Ten thousand streams may all resume at once, and the store must not read them in one transaction. */
+const MAX_READING = 128;
 /** New heads may hold a reply, which gets a turn even then. */
 const TURNS_FOR_NEW_HEADS = 4;
 
@@ -54,7 +60,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   trustedUntilMs = 0;
   lastWriteMs = -Infinity;
   observer: FlightObserver | undefined;
-  private readonly limiters = new Limiters((number) => this.grant(number));
+  private readonly limiters = new Limiters(() => this.wake());
   private readonly routes = new Routes();
   private readonly timer = new WakeTimer(() => this.step());
   private readonly writes = new PersistentWrites(
@@ -63,6 +69,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   );
   private reports: Report[] = [];
   private committing = 0;
+  private reading = 0;
   private stepIsDue = false;
   private stopping = false;
 
@@ -85,17 +92,46 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   }
 
   configure(change: SettingsChange): void {
-    const { settings, clock } = this.context;
-    for (const tenant of change.tenants.values()) if (tenant) this.scheduler.setTenant(tenant);
-    for (const account of change.accounts.values()) if (account) this.scheduler.setAccount(account, clock.elapsedMs());
-    for (const number of change.numbers.values()) if (number) this.scheduler.setNumber(number, clock.elapsedMs());
-    this.scheduler.setRules(settings, settings.slots, settings.numbers.size);
+    const { scheduler, readAhead, holds } = this;
+    const nowMs = this.context.clock.elapsedMs();
+    readAhead.drop((key) => !this.serves(key));
+    holds.liftOutdated();
+    for (const account of change.accounts.values()) if (account) scheduler.setAccount(account, nowMs);
+    for (const [name, number] of change.numbers) {
+      if (number) scheduler.setNumber(number, nowMs);
+      else scheduler.removeNumber(name, nowMs);
+      if (!number) this.reactions.forget(name);
+    }
+    for (const [name, account] of change.accounts) if (!account) scheduler.removeAccount(name);
+    for (const [name, tenant] of change.tenants) {
+      if (tenant) this.setTenant(tenant);
+      else scheduler.removeTenant(name);
+    }
+    this.setSlots(scheduler.slotCount);
     this.routes.forget();
-    this.readAhead.drop((key) => !this.serves(key));
-    this.readAhead.rereadWhere(({ tenant }, block) => block?.reason === 'quota' && change.tenants.has(tenant));
-    this.holds.liftOutdated();
-    this.holds.probeNow(({ account, subject }) => change.accounts.has(account) || change.numbers.has(subject));
+    readAhead.rereadWhere(({ tenant }, block) => block?.reason === 'quota' && change.tenants.has(tenant));
+    holds.probeNow((hold) => change.accounts.has(hold.account) || change.numbers.has(hold.subject));
+  }
+
+  /** Kept within the configured bounds. */
+  setSlots(slots: number): void {
+    const { settings } = this.context;
+    const bounded = Math.max(settings.slots, Math.min(settings.maxSlots, slots));
+    this.scheduler.setRules(settings, bounded, settings.numbers.size);
     this.wake();
+  }
+
+  /** Where a tenant's numbers are spread over several nodes, each takes the part of its rate that it has of them. */
+  setTenant({ name, weight, rate }: TenantSettings): void {
+    const numbers = rate === undefined ? [] : numbersOfTenant(this.context.settings.numbers, name);
+    const share = numbers.filter(({ account }) => this.sendingFor.has(account)).length / numbers.length || 1;
+    this.scheduler.setTenant({ name, weight, rate: rate && rate * share });
+  }
+
+  /** What keeps all of a tenant's or a campaign's due messages on a number waiting, apart from the number itself. */
+  waitOf(target: PauseTarget & { campaign: number }): Block | undefined {
+    if (this.pauses.covers(target)) return { reason: 'paused' };
+    return target.lane === 'bulk' ? this.readAhead.quotaWaitOf(target) : undefined;
   }
 
   serves({ number, tenant }: StreamKey): boolean {
@@ -175,14 +211,22 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
       const room = Math.max(atLeast, MAX_COMMITTING - this.committing);
       const turns = this.choose(room, nowMs);
       if (turns.length > 0) void this.begin(turns);
-      const reads = readAhead.takeRequests();
-      if (reads.length > 0) store.dispatch.requestHeads(reads).catch(() => this.writes.backOff());
-      for (const number of scheduler.wantGrants) this.limiters.ask(number);
-      scheduler.wantGrants.clear();
+      const reads = readAhead.takeRequests(Math.max(0, MAX_READING - this.reading));
+      if (reads.length > 0) void this.read(reads);
+      else if (readAhead.wantsReads && this.reading === 0) this.wake();
+      this.limiters.ask(scheduler.wantGrants);
+      if (scheduler.wantGrants.size > 0) this.wake();
       // Without room, the end of a commit brings the next step.
       if (turns.length < room) this.timer.wakeAt(Math.min(scheduler.nextWakeMs, readAhead.alarms.nextMs), nowMs);
     }
     this.emit('step');
+  }
+
+  private async read(reads: HeadRequest[]): Promise<void> {
+    this.reading += reads.length;
+    await this.context.store.dispatch.requestHeads(reads).catch(() => void this.writes.backOff());
+    this.reading -= reads.length;
+    if (this.readAhead.wantsReads) this.wake();
   }
 
   private choose(room: number, nowMs: number): Turn[] {
@@ -252,11 +296,6 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     const report: Report = { id: turn.id, attempt, outcome: this.reactions.toReply(turn, outcome) };
     if (reply) report.reply = reply;
     this.reports.push(report);
-    this.wake();
-  }
-
-  private grant(number: string): void {
-    this.scheduler.grant(number, this.context.clock.elapsedMs());
     this.wake();
   }
 

@@ -91,6 +91,7 @@ export class Ownership {
       for (const { tokens } of this.numbersOf(account)) tokens.blockUntil(this.context.clock.elapsedMs() + waitMs);
     }
     for (const hold of holds) if (sendingFor.has(hold.account)) this.dispatcher.holds.restore(hold);
+    for (const tenant of this.context.settings.tenants.values()) if (tenant.rate) this.dispatcher.setTenant(tenant);
     this.held = new Map(leases.map((lease) => [lease.account, lease]));
     if (this.outgoing().length > 0) this.handingOver ??= this.handOver();
     // Not awaited: a long queue of background work must not make the next renewal late.

@@ -64,6 +64,10 @@ export class Reactions {
     return true;
   }
 
+  forget(number: string): void {
+    this.failures.delete(number);
+  }
+
   private throttleNumber({ name }: NumberSettings, startedAtMs: number, retryAfterMs = 0): void {
     const nowMs = this.context.clock.elapsedMs();
     const tokens = this.scheduler.numbers.get(name)?.tokens;

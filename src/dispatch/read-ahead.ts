@@ -3,6 +3,7 @@ import { ChurnMap } from '../core/churn-map.js';
 import { PauseSet } from '../core/pause.js';
 import { Alarm, Alarms } from '../core/scheduler/alarms.js';
 import type { Stream, StreamKey, Turn } from '../core/scheduler/parts.js';
+import { Ring } from '../core/scheduler/ring.js';
 import type { Scheduler } from '../core/scheduler/scheduler.js';
 import type { Clock } from '../runtime/clock.js';
 import type { QueueHead } from '../store/notices.js';
@@ -35,7 +36,7 @@ export class ReadAhead {
   readonly readings = new Map<number, Reading>();
   readonly alarms = new Alarms();
   pauses = new PauseSet([]);
-  private wanted: Reading[] = [];
+  private readonly wanted = { urgent: new Ring<Reading>(), bulk: new Ring<Reading>() };
 
   constructor(
     private readonly scheduler: Scheduler,
@@ -68,7 +69,7 @@ export class ReadAhead {
 
   accept(read: QueueHead): void {
     const isPaused = read.heads.length > 0 && this.pauses.covers(read.key);
-    const { key, heads, hasMore, oldestDueMs, nextDueMs, block }: QueueHead = isPaused
+    const { key, heads, hasMore, oldestDueMs, nextDueMs, block, rate }: QueueHead = isPaused
       ? { key: read.key, heads: [], hasMore: false, block: { reason: 'paused' } }
       : read;
     const reading = this.readingOf(key);
@@ -76,6 +77,7 @@ export class ReadAhead {
     const wasStale = reading.read === 'stale';
     Object.assign(reading, { hasMore, oldestDueMs, block });
     if (reading.read !== 'wanted') reading.read = 'none';
+    if (heads.length > 0) this.scheduler.setCampaignRate(stream, rate, this.clock.elapsedMs());
     this.scheduler.offer(
       stream,
       chosen.size > 0 ? heads.filter(({ id }) => !chosen.has(id)) : heads,
@@ -106,21 +108,34 @@ export class ReadAhead {
     this.review(reading);
   }
 
-  /** The reads to make now. */
-  takeRequests(): HeadRequest[] {
-    const nowMs = this.clock.elapsedMs();
-    return this.wanted.splice(0).map((reading) => {
-      const pace = (reading.takenSinceRead * AHEAD_MS) / Math.max(1, nowMs - reading.readAtMs);
-      const limit = Math.ceil(Math.max(FEWEST_HEADS, Math.min(MOST_HEADS, reading.limit * 4, pace)));
-      Object.assign(reading, { read: 'asked', limit, readAtMs: nowMs, takenSinceRead: 0 });
-      return { stream: reading.stream.key.id, limit };
-    });
+  /** The reads to make now: all the urgent ones, and at most `maxBulk` others. */
+  takeRequests(maxBulk: number): HeadRequest[] {
+    const { urgent, bulk } = this.wanted;
+    const requests: HeadRequest[] = [];
+    for (let left = urgent.size + Math.min(bulk.size, maxBulk); left > 0; left--) {
+      const reading = (urgent.take() ?? bulk.take()) as Reading;
+      if (reading.read === 'wanted') requests.push(this.requestFor(reading));
+    }
+    return requests;
+  }
+
+  get wantsReads(): boolean {
+    return this.wanted.bulk.size > 0;
+  }
+
+  quotaWaitOf({ tenant, number, campaign }: Pick<StreamKey, 'tenant' | 'number' | 'campaign'>): Block | undefined {
+    for (const { stream, block } of this.readings.values()) {
+      const { key } = stream;
+      if (key.tenant !== tenant || key.number !== number || key.campaign !== campaign) continue;
+      if (block?.reason === 'quota') return block;
+      if (stream.wasPaced && stream.heads.length > 0) return { reason: 'quota' };
+    }
+    return undefined;
   }
 
   /** Forgets the streams on some numbers. */
   drop(concerns: (key: StreamKey) => boolean): void {
     for (const reading of this.readings.values()) if (concerns(reading.stream.key)) this.forget(reading);
-    this.wanted = this.wanted.filter(({ stream }) => !concerns(stream.key));
   }
 
   /** After a failure of the store, which may have lost reads and undone what they showed. */
@@ -131,6 +146,14 @@ export class ReadAhead {
     }
   }
 
+  private requestFor(reading: Reading): HeadRequest {
+    const nowMs = this.clock.elapsedMs();
+    const pace = (reading.takenSinceRead * AHEAD_MS) / Math.max(1, nowMs - reading.readAtMs);
+    const limit = Math.ceil(Math.max(FEWEST_HEADS, Math.min(MOST_HEADS, reading.limit * 4, pace)));
+    Object.assign(reading, { read: 'asked', limit, readAtMs: nowMs, takenSinceRead: 0 });
+    return { stream: reading.stream.key.id, limit };
+  }
+
   private review(reading: Reading): void {
     const { stream, hasMore, read, limit, chosen, block, alarm } = reading;
     if (read !== 'none') return;
@@ -139,7 +162,7 @@ export class ReadAhead {
   }
 
   private want(reading: Reading): void {
-    if (reading.read === 'none') this.wanted.push(reading);
+    if (reading.read === 'none') this.wanted[reading.stream.key.lane === 'bulk' ? 'bulk' : 'urgent'].add(reading);
     reading.read = reading.read === 'none' || reading.read === 'wanted' ? 'wanted' : 'stale';
   }
 
@@ -149,6 +172,7 @@ export class ReadAhead {
 
   private forget(reading: Reading): void {
     reading.stream.heads = [];
+    reading.read = 'none';
     this.alarms.set(reading.alarm, Infinity);
     this.readings.delete(reading.stream.key.id);
   }

@@ -1,9 +1,9 @@
 import { Alarm, Alarms } from '../core/scheduler/alarms.js';
+import type { Budget } from '../core/scheduler/budget.js';
 import type { LaneRules } from '../core/scheduler/lane-round.js';
 import type { Stream, Turn, TurnReason } from '../core/scheduler/parts.js';
 import { Ring } from '../core/scheduler/ring.js';
 import { Scheduler } from '../core/scheduler/scheduler.js';
-import { GRANT_MS } from '../core/scheduler/tokens.js';
 import type { Portion } from '../core/settings.js';
 import type { Lane } from '../core/words.js';
 
@@ -53,8 +53,8 @@ export class Simulation {
   private readonly backlogs = new Map<string, Backlog>();
   private readonly byStream = new Map<Stream, Backlog>();
   private readonly latencies: Map<string, number>;
-  /** For each number, the earliest time of its next grant; `Infinity` while one is on its way. */
-  private readonly nextGrantMs = new Map<string, number>();
+  /** The limiters' reservoirs. */
+  private readonly reservoirs = new Map<Budget, { left: number; refillAtMs: number; isAsking: boolean }>();
 
   constructor(
     private readonly setup: Setup,
@@ -97,16 +97,24 @@ export class Simulation {
 
   private step(): void {
     for (let turn = this.scheduler.next(this.nowMs); turn; turn = this.scheduler.next(this.nowMs)) this.send(turn);
-    for (const number of this.scheduler.wantGrants) {
-      const atMs = Math.max(this.nowMs, this.nextGrantMs.get(number) ?? 0);
-      if (atMs === Infinity) continue;
-      this.nextGrantMs.set(number, Infinity);
-      this.at(atMs, () => {
-        this.nextGrantMs.set(number, this.nowMs + GRANT_MS);
-        this.scheduler.grant(number, this.nowMs);
-      });
-    }
+    for (const budget of this.scheduler.wantGrants) this.askFor(budget);
     this.scheduler.wantGrants.clear();
+  }
+
+  private askFor(budget: Budget): void {
+    const reservoir = this.reservoirs.get(budget) ?? { left: 0, refillAtMs: 0, isAsking: false };
+    this.reservoirs.set(budget, reservoir);
+    if (reservoir.isAsking) return;
+    reservoir.isAsking = true;
+    this.at(reservoir.left >= budget.grantSize ? this.nowMs : Math.max(this.nowMs, reservoir.refillAtMs), () => {
+      if (this.nowMs >= reservoir.refillAtMs) {
+        reservoir.left = budget.perSecond;
+        reservoir.refillAtMs = (Math.floor(this.nowMs / 1000) + 1) * 1000;
+      }
+      reservoir.left -= budget.grantSize;
+      reservoir.isAsking = false;
+      budget.grant(budget.grantSize);
+    });
   }
 
   private send(turn: Turn): void {

@@ -16,6 +16,8 @@ export interface QueueHead {
   /** When the first message after the heads falls due. */
   nextDueMs?: number;
   block?: Block;
+  /** Its campaign's. */
+  rate?: number | undefined;
 }
 
 /**

@@ -13,6 +13,8 @@ const RESERVE = { fraction: 0.05 };
 export class AccountScheduler {
   readonly numbers = new Set<NumberScheduler>();
   picker: LanePicker | undefined;
+  /** It has left the settings, and goes with its last number. */
+  isRemoved = false;
   holds: readonly ProbedHold[] = [];
   private readonly waiting = perLane(() => new UniqueRing<NumberScheduler>());
   private readonly alarm = new Alarm(() => this.markDirty());
@@ -24,8 +26,7 @@ export class AccountScheduler {
   }
 
   setRate(rate: number | undefined, nowMs: number): void {
-    this.picker =
-      rate === undefined ? undefined : (this.picker ?? new LanePicker(new Tokens(Infinity), this.shared.rules));
+    this.picker = rate === undefined ? undefined : (this.picker ?? new LanePicker(new Tokens(), this.shared.rules));
     if (rate !== undefined) this.picker?.tokens.setRate(rate, RESERVE, nowMs);
     this.markNumbersDirty();
   }

@@ -2,10 +2,11 @@ import { ACCOUNT_THROTTLED, covers, type HeldNumber, type ProbedHold } from '../
 import { LANES, type Lane, perLane, type WaitReason } from '../words.js';
 import type { AccountScheduler } from './account-scheduler.js';
 import { Alarm, type Alarms } from './alarms.js';
+import type { Budget } from './budget.js';
 import { FairHeap } from './fair-heap.js';
 import { LanePicker } from './lane-picker.js';
 import { BIT, type LaneRules, type LaneSet } from './lane-round.js';
-import type { TenantQueue, Token } from './parts.js';
+import type { TenantLane, TenantQueue, Token } from './parts.js';
 import type { UniqueRing } from './ring.js';
 import { type SlotLimits, SlotUse } from './slots.js';
 import { Tokens } from './tokens.js';
@@ -18,7 +19,7 @@ export interface SharedState {
   numberLimits: SlotLimits;
   /** Numbers and accounts at which something changed. */
   dirty: UniqueRing<{ assignToken(nowMs: number): boolean }>;
-  wantGrants: Set<string>;
+  wantGrants: Set<Budget>;
   onToken(queue: TenantQueue): void;
 }
 
@@ -26,13 +27,16 @@ const NO_HOLDS: readonly ProbedHold[] = [];
 
 /** Assigns one number's tokens: to a lane by the number's own round, then to a tenant by that lane's heap. */
 export class NumberScheduler {
-  readonly tokens = new Tokens(0);
+  readonly tokens = new Tokens(() => this.markDirty());
   readonly slots = new SlotUse();
   readonly waiting = perLane(() => new FairHeap<TenantQueue>());
-  readonly queues = perLane(() => new Map<string, TenantQueue>());
+  /** Weak, so that a deleted tenant's queues go with it. */
+  readonly queues = new WeakMap<TenantLane, TenantQueue>();
   /** Why each lane last went without a token. */
   readonly blockedBy = perLane((): WaitReason => 'turn');
   holds = NO_HOLDS;
+  /** It has left the settings, and goes once its last requests no longer count. */
+  isRemoved = false;
   private readonly picker: LanePicker;
   private readonly alarm = new Alarm(() => this.markDirty());
 
@@ -99,20 +103,26 @@ export class NumberScheduler {
     let promoted = 0;
     for (const lane of LANES) if (this.waiting[lane].hasPromoted) promoted |= BIT[lane];
     const lane = this.picker.pick(open, promoted, nowMs);
-    if (this.tokens.wantsGrant) this.shared.wantGrants.add(this.settings.name);
+    if (lane) this.tokens.take(this.picker.usesReserve, nowMs);
+    this.askForGrants();
     if (!lane) {
       for (const blocked of LANES) if (open & BIT[blocked]) this.blockedBy[blocked] = 'number_rate';
       this.shared.alarms.set(this.alarm, Math.min(this.alarm.atMs, this.picker.retryAtMs));
       return false;
     }
     const queue = this.waiting[lane].take();
-    this.tokens.take(this.picker.usesReserve, nowMs);
     queue.token = { usedReserve: this.picker.usesReserve, account };
     queue.tokenAtMs = nowMs;
     queue.waitedFor = this.blockedBy[lane];
     this.blockedBy[lane] = 'turn';
     this.shared.onToken(queue);
     return true;
+  }
+
+  private askForGrants(): void {
+    const { budgets } = this.tokens;
+    if (budgets?.common.wantsGrant) this.shared.wantGrants.add(budgets.common);
+    if (budgets?.reserved.wantsGrant) this.shared.wantGrants.add(budgets.reserved);
   }
 
   private openLanes(nowMs: number): LaneSet {

@@ -4,7 +4,9 @@ import type { Alarm } from './alarms.js';
 import { FairItem } from './fair-heap.js';
 import type { LanePicker } from './lane-picker.js';
 import type { NumberScheduler } from './number-scheduler.js';
+import type { Pacer } from './pacer.js';
 import { Ring } from './ring.js';
+import { StreamRotation } from './stream-rotation.js';
 
 /** A message at the front of its stream. Knowing of it claims nothing. */
 export interface Head {
@@ -19,12 +21,20 @@ export interface StreamKey {
   tenant: string;
   number: string;
   lane: Lane;
+  /** 0 for a tenant's single messages and batches. */
+  campaign?: number;
+  kind?: string;
 }
 
 export class Stream {
   /** Last first, so that the next one is a `pop`. */
   heads: Head[] = [];
-  inRotation = false;
+  /** `paced` while it waits for a permit, and `rotation` while it waits for its turn. */
+  place: 'idle' | 'paced' | 'rotation' = 'idle';
+  /** Whether its next message had to wait for a permit. */
+  wasPaced = false;
+  /** Its campaign's. */
+  pacer: Pacer | undefined;
 
   constructor(
     readonly key: StreamKey,
@@ -36,13 +46,14 @@ export class Stream {
 export class TenantLane extends FairItem {
   weight = 1;
   servedAtMs = -Infinity;
+  pacer: Pacer | undefined;
   /** Its queues that hold a token. */
   readonly queues = new Ring<TenantQueue>();
 }
 
 /** One tenant in one lane on one number: it contends with other tenants for that number's tokens, one at a time. */
 export class TenantQueue extends FairItem {
-  readonly streams = new Ring<Stream>();
+  readonly streams = new StreamRotation();
   /** Waiting for a token, or holding one and waiting for a slot. */
   active = false;
   hasToken = false;
@@ -59,15 +70,6 @@ export class TenantQueue extends FairItem {
     readonly lane: Lane,
   ) {
     super();
-  }
-
-  /** The next stream in rotation that has a head. */
-  nextStream(): Stream | undefined {
-    for (let stream = this.streams.take(); stream; stream = this.streams.take()) {
-      if (stream.heads.length > 0) return stream;
-      stream.inRotation = false;
-    }
-    return undefined;
   }
 }
 

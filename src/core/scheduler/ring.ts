@@ -30,9 +30,10 @@ export class Ring<Item> {
   }
 }
 
-/** A ring in which an item stands at most once. For a lasting set of items: it remembers each one that it has held. */
-export class UniqueRing<Item> extends Ring<Item> {
-  private readonly isIn = new Map<Item, boolean>();
+/** A ring in which an item stands at most once. */
+export class UniqueRing<Item extends object> extends Ring<Item> {
+  /** Flags, since adding to a Set and deleting from it for every message would keep rebuilding its table. */
+  private readonly isIn = new WeakMap<Item, boolean>();
 
   override add(item: Item): void {
     if (this.isIn.get(item)) return;

@@ -1,14 +1,19 @@
 import type { HeldNumber } from '../hold.js';
-import type { AccountSettings, NumberSettings, TenantSettings } from '../settings.js';
+import type { AccountSettings, NumberSettings } from '../settings.js';
 import { LANES, type Lane, perLane, type WaitReason } from '../words.js';
 import { AccountScheduler } from './account-scheduler.js';
 import { Alarm, Alarms } from './alarms.js';
+import type { Budget } from './budget.js';
 import { FairHeap } from './fair-heap.js';
 import { BIT, LaneRound, type LaneRules, type LaneSet } from './lane-round.js';
 import { NumberScheduler, type SharedState } from './number-scheduler.js';
+import { Pacer } from './pacer.js';
 import { type Head, Stream, type StreamKey, TenantLane, TenantQueue, type Turn, type TurnReason } from './parts.js';
 import { UniqueRing } from './ring.js';
+import { SECOND_MS } from './sliding-second.js';
 import { type SlotLimits, SlotUse, slotLimits } from './slots.js';
+
+const FORGET_PACER_MS = 60_000;
 
 /**
  * Decides who gets the next slot, in two stages, so that the shares hold on whichever resource is scarce.
@@ -24,6 +29,7 @@ export class Scheduler {
   readonly numbers = new Map<string, NumberScheduler>();
   readonly accounts = new Map<string, AccountScheduler>();
   private readonly tenants = new Map<string, Record<Lane, TenantLane>>();
+  private readonly campaigns = new Map<number, Pacer>();
   private readonly ready = perLane(() => new FairHeap<TenantLane>());
   /** Numbers and accounts that assigned a token when last asked, and may have more. */
   private readonly mayHaveMore: SharedState['dirty'] = new UniqueRing();
@@ -52,8 +58,8 @@ export class Scheduler {
     return this.shared.alarms.nextMs;
   }
 
-  /** The numbers whose limiter should be asked for a grant. The caller empties it. */
-  get wantGrants(): Set<string> {
+  /** The budgets whose limiter should be asked for a grant. The caller empties it. */
+  get wantGrants(): Set<Budget> {
     return this.shared.wantGrants;
   }
 
@@ -70,14 +76,18 @@ export class Scheduler {
     for (const number of this.numbers.values()) number.markDirty();
   }
 
-  setTenant({ name, weight }: Pick<TenantSettings, 'name' | 'weight'>): void {
+  /** `rate` is for its bulk messages, over all its numbers. */
+  setTenant({ name, weight, rate }: { name: string; weight: number; rate?: number | undefined }): void {
     const lanes = this.tenants.get(name) ?? perLane(() => new TenantLane());
     for (const lane of LANES) lanes[lane].weight = weight;
+    if (rate !== undefined) lanes.bulk.pacer ??= this.newPacer();
+    lanes.bulk.pacer?.setRate(rate);
     this.tenants.set(name, lanes);
   }
 
   setAccount({ name, rate }: Pick<AccountSettings, 'name' | 'rate'>, nowMs: number): void {
     const account = this.accounts.get(name) ?? new AccountScheduler(this.shared);
+    account.isRemoved = false;
     account.setRate(rate, nowMs);
     this.accounts.set(name, account);
   }
@@ -85,41 +95,61 @@ export class Scheduler {
   setNumber(settings: HeldNumber & Pick<NumberSettings, 'rate' | 'reserve'>, nowMs: number): void {
     const account = this.accounts.get(settings.account) as AccountScheduler;
     const number = this.numbers.get(settings.name) ?? new NumberScheduler(settings, account, this.shared);
-    number.account.numbers.delete(number);
-    number.account = account;
-    number.settings = settings;
+    this.leaveAccount(number);
+    Object.assign(number, { account, settings, isRemoved: false });
     account.numbers.add(number);
     number.tokens.setRate(settings.rate, settings.reserve, nowMs);
     number.markDirty();
     this.numbers.set(settings.name, number);
   }
 
+  /** All of a campaign's streams share its rate. */
+  setCampaignRate(stream: Stream, rate: number | undefined, nowMs: number): void {
+    const { campaign = 0 } = stream.key;
+    if (rate !== undefined && !this.campaigns.has(campaign)) {
+      for (const [id, pacer] of this.campaigns) if (pacer.isReady(nowMs - FORGET_PACER_MS)) this.campaigns.delete(id);
+      this.campaigns.set(campaign, stream.pacer ?? this.newPacer());
+    }
+    stream.pacer = this.campaigns.get(campaign) ?? stream.pacer;
+    stream.pacer?.setRate(rate);
+  }
+
+  removeTenant(name: string): void {
+    this.tenants.delete(name);
+  }
+
+  removeAccount(name: string): void {
+    const account = this.accounts.get(name);
+    if (account) account.isRemoved = true;
+    if (account?.numbers.size === 0) this.accounts.delete(name);
+  }
+
+  /** It stays while it has requests in flight or in its last second, which would count again were it put back. */
+  removeNumber(name: string, nowMs: number): void {
+    const number = this.numbers.get(name);
+    if (!number) return;
+    number.isRemoved = true;
+    if (number.slots.total === 0 && number.tokens.usedLastSecond(nowMs) === 0) {
+      this.numbers.delete(name);
+      this.leaveAccount(number);
+      return;
+    }
+    const again = new Alarm((atMs) => this.numbers.get(name)?.isRemoved && this.removeNumber(name, atMs));
+    this.shared.alarms.set(again, nowMs + SECOND_MS);
+  }
+
   openStream(key: StreamKey): Stream {
     const number = this.numbers.get(key.number) as NumberScheduler;
-    const lanes = this.tenants.get(key.tenant) as Record<Lane, TenantLane>;
-    const queue = number.queues[key.lane].get(key.tenant) ?? new TenantQueue(number, lanes[key.lane], key.lane);
-    number.queues[key.lane].set(key.tenant, queue);
+    const tenantLane = (this.tenants.get(key.tenant) as Record<Lane, TenantLane>)[key.lane];
+    const queue = number.queues.get(tenantLane) ?? new TenantQueue(number, tenantLane, key.lane);
+    number.queues.set(tenantLane, queue);
     return new Stream(key, queue);
   }
 
   /** Replaces what is known of a stream's front. The heads are due, in order. */
   offer(stream: Stream, heads: readonly Head[], nowMs: number): void {
     stream.heads = heads.toReversed();
-    if (heads.length === 0) return;
-    const { queue } = stream;
-    if (!stream.inRotation) queue.streams.add(stream);
-    stream.inRotation = true;
-    if (queue.active) return;
-    queue.active = true;
-    queue.unservedSinceMs = nowMs;
-    this.awaitToken(queue);
-    if (!queue.ageing || queue.ageing.atMs === Infinity) this.age(queue, nowMs);
-  }
-
-  grant(numberName: string, nowMs: number): void {
-    const number = this.numbers.get(numberName);
-    number?.tokens.grant(nowMs);
-    number?.markDirty();
+    if (heads.length > 0 && stream.place === 'idle') this.enter(stream, nowMs);
   }
 
   next(nowMs: number): Turn | undefined {
@@ -159,11 +189,40 @@ export class Scheduler {
     queue.number.giveBack(turn.token, queue.lane, nowMs);
     this.round.refund(queue.lane);
     this.charge(queue, -turn.cost);
+    turn.stream.pacer?.refund();
+    queue.tenantLane.pacer?.refund();
   }
 
   /** What a stream with a head is waiting for now. */
-  causeOfWait({ queue }: Stream): WaitReason {
+  causeOfWait({ queue, place }: Stream): WaitReason {
+    if (place === 'paced') return 'quota';
     return queue.hasToken ? 'slots' : queue.number.blockedBy[queue.lane];
+  }
+
+  /** Puts a stream with a head into its queue's rotation, once its campaign's rate and its tenant's allow. */
+  private enter(stream: Stream, nowMs: number): void {
+    const { queue } = stream;
+    if (stream.pacer?.admit(stream, nowMs) === false || queue.tenantLane.pacer?.admit(stream, nowMs) === false) {
+      stream.place = 'paced';
+      stream.wasPaced = true;
+      return;
+    }
+    stream.place = 'rotation';
+    queue.streams.add(stream);
+    if (queue.active) return;
+    queue.active = true;
+    queue.unservedSinceMs = nowMs;
+    this.awaitToken(queue);
+    if (!queue.ageing || queue.ageing.atMs === Infinity) this.age(queue, nowMs);
+  }
+
+  private newPacer(): Pacer {
+    return new Pacer(this.shared.alarms, (stream, nowMs) => this.enter(stream, nowMs));
+  }
+
+  private leaveAccount(number: NumberScheduler): void {
+    number.account.numbers.delete(number);
+    if (number.account.isRemoved) this.removeAccount(number.settings.account);
   }
 
   private assignOneEach(nowMs: number): void {
@@ -186,9 +245,9 @@ export class Scheduler {
     const queue = tenantLane.queues.take() as TenantQueue;
     queue.hasToken = false;
 
-    // Since the token was assigned, a hold or a pause may have begun, or the heads may have been withdrawn.
+    // Since the token was assigned, a hold or a Retry-After may have begun, or the heads may have been withdrawn.
     const isStopped = queue.number.obstacle(lane, nowMs) || queue.number.tokens.isBlocked(nowMs);
-    const stream = isStopped ? undefined : queue.nextStream();
+    const stream = isStopped ? undefined : queue.streams.take();
     const turn = stream && this.startTurn(stream, nowMs);
     if (!turn) {
       queue.number.giveBack(queue.token, lane, nowMs);
@@ -205,11 +264,14 @@ export class Scheduler {
     const { id, cost } = stream.heads.pop() as Head;
     const probes = queue.number.holdsOn(queue.lane);
     const why = probes.length > 0 ? 'probe' : this.reasonFor(queue);
-    const waitedFor = queue.tokenAtMs < nowMs ? 'slots' : queue.waitedFor;
+    const waitedFor = stream.wasPaced ? 'quota' : queue.tokenAtMs < nowMs ? 'slots' : queue.waitedFor;
     for (const held of probes) held.probeAtMs = Infinity;
 
-    stream.inRotation = stream.heads.length > 0;
-    if (stream.inRotation) queue.streams.add(stream);
+    stream.pacer?.use(stream, nowMs);
+    queue.tenantLane.pacer?.use(stream, nowMs);
+    stream.wasPaced = false;
+    stream.place = 'idle';
+    if (stream.heads.length > 0) this.enter(stream, nowMs);
     queue.promoted = queue.tenantLane.promoted = false;
     queue.unservedSinceMs = queue.tenantLane.servedAtMs = nowMs;
     this.charge(queue, cost);

@@ -5,6 +5,7 @@ import { readQueue } from '../../store/messages/queue.js';
 import type { StreamRecord } from '../../store/messages/streams.js';
 import type { QueueHead } from '../../store/notices.js';
 import { procedure } from '../../store/procedure.js';
+import { NOTHING, sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
 
 export interface HeadRequest {
@@ -39,22 +40,23 @@ export async function readHeads(tx: Transaction, requests: HeadRequest[]): Promi
       heads: due.slice(0, limit).map(({ id, cost, dueAtMs }) => ({ id, cost, dueAtMs })),
       hasMore: due.length > limit,
       oldestDueMs: due[0] && Math.max(due[0].dueAtMs, startOf(campaign)),
+      rate: campaign?.rate,
       nextDueMs: rows[due.length]?.dueAtMs,
     });
   }
   return queueHeads;
 }
 
-/** The queueHeads arrive as an event, ahead of the commit. */
+/** The heads arrive as an event, ahead of the commit. */
 export const requestHeads = procedure(async (tx, requests: HeadRequest[]): Promise<void> => {
   tx.queueHeads.push(...(await readHeads(tx, requests)));
 });
 
 /** With `reason`, only the streams in which a message was put off for it. */
 export function queuedStreams(tx: Transaction, reason?: string): Promise<StreamRecord[]> {
-  const queued = `SELECT stream FROM counts WHERE state = 'queued' AND n > 0`;
-  if (reason === undefined) return tx.session.streams.select(tx.db, `WHERE id IN (${queued})`);
-  return tx.session.streams.select(tx.db, `WHERE id IN (${queued} AND reason = ?)`, reason);
+  const forReason = reason === undefined ? NOTHING : sql`AND reason = ${reason}`;
+  const queued = sql`SELECT stream FROM counts WHERE state = 'queued' AND n > 0 ${forReason}`;
+  return tx.session.streams.select(tx.db, sql`WHERE id IN (${queued})`);
 }
 
 /** This node's streams that have something queued. */
