@@ -4,7 +4,7 @@ import type { TurnReason } from './scheduler/parts.js';
 import type { LaneReason, MessageState, SkipReason } from './words.js';
 
 /** Each follows "waiting". */
-export const WAITING: Record<Cause | 'category' | 'store', string> = {
+export const WAITING: Record<Cause | 'store', string> = {
   turn: 'for its turn',
   slots: 'for a free slot',
   number_rate: 'for the number’s rate',

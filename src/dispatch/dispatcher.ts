@@ -100,7 +100,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     for (const [name, number] of change.numbers) {
       if (number) scheduler.setNumber(number, nowMs);
       else scheduler.removeNumber(name, nowMs);
-      if (!number) this.reactions.forget(name);
+      this.reactions.forget(name);
     }
     for (const [name, account] of change.accounts) if (!account) scheduler.removeAccount(name);
     for (const [name, tenant] of change.tenants) {

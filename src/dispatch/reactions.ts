@@ -64,6 +64,7 @@ export class Reactions {
     return true;
   }
 
+  /** Failures under a number's old settings say nothing about its new ones. */
   forget(number: string): void {
     this.failures.delete(number);
   }

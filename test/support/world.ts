@@ -8,6 +8,7 @@ import { Service } from '../../src/service/service.js';
 import { openSqlite } from '../../src/store/sqlite/open.js';
 import { readReply } from '../../src/whatsapp/reply.js';
 import { APP_SECRET, baseConfig, merge, recordingLogger, shortcuts, WABA_ID } from './rig.js';
+import { scriptedProvider } from './scripted-provider.js';
 import { scratchFolder } from './store.js';
 
 const FAKED = ['Date', 'performance', 'setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'];
@@ -20,7 +21,7 @@ const FAKED = ['Date', 'performance', 'setTimeout', 'clearTimeout', 'setInterval
  */
 export async function startWorld(
   changes = {},
-  { latencyMs = 50, now = '2030-01-07T12:00:00Z', wrapDatabase = (db) => db } = {},
+  { latencyMs = 50, now = '2030-01-07T12:00:00Z', wrapDatabase = (db) => db, provider } = {},
 ) {
   vi.useRealTimers().useFakeTimers({ now: new Date(now), toFake: FAKED });
   let activity = 0;
@@ -41,6 +42,8 @@ export async function startWorld(
     sql: (statement) => life.db.tuples(statement),
     /** Whether the provider answers calls other than sends. */
     reachable: true,
+    /** The script for `scriptedProvider`. */
+    provider,
     service: undefined,
     sender: undefined,
 
@@ -49,7 +52,12 @@ export async function startWorld(
       world.service = await Service.start(
         world.config,
         { logger },
-        { connectStore, openTransport, healthCheck: async () => world.reachable },
+        {
+          connectStore,
+          openTransport,
+          healthCheck: async () => world.reachable,
+          askProvider: scriptedProvider(() => world.provider),
+        },
       );
       world.sender = await open(world.service);
       await settle();

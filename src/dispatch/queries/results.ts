@@ -1,14 +1,15 @@
 import type { Campaign } from '../../core/campaign.js';
 import { erase } from '../../core/erasure.js';
-import { heldTemplate, probeDelayMs } from '../../core/hold.js';
+import { holdFor, isOnTemplates, probeDelayMs } from '../../core/hold.js';
 import { type History, isOpen, type Message } from '../../core/message.js';
 import type { Channel, Outcome, Receipt } from '../../core/outcome.js';
 import { remember, settle } from '../../core/transitions.js';
 import type { Lane } from '../../core/words.js';
 import { keepingTheRow, pauseFor } from '../../features/campaigns/queries/failures.js';
 import { campaignsOf, pauseCampaign } from '../../features/campaigns/queries/records.js';
-import { setPreference } from '../../features/consent/queries/opt-outs.js';
+import { recordPreference } from '../../features/consent/queries/opt-outs.js';
 import { learnAliases, type Sighting } from '../../features/conversations/queries/people.js';
+import { mayFallBack, withFallback } from '../../features/messages/queries/fallback.js';
 import type { MessageSet } from '../../store/messages/message-set.js';
 import type { Transaction } from '../../store/transaction.js';
 import { contentOf, templateIn } from './admission/gate.js';
@@ -33,7 +34,7 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
     messages.all().map((message) => messages.streamOf(message)),
   );
   const sightings: Sighting[] = [];
-  const followUps: (() => Promise<void>)[] = [];
+  const followUps: (() => Promise<unknown>)[] = [];
 
   for (const { id, attempt, result, providerId, aliases, reply, pricing } of results) {
     const message = messages.get(id);
@@ -42,15 +43,16 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
     const campaign = campaigns.get(campaignId);
     const at = { lane: tx.settings.lanes[lane], nowMs: tx.nowMs, jitter: Math.random() };
     let settled = settle(message, attempt, campaign ? keepingTheRow(result, campaign) : result, providerId, at);
+    if (mayFallBack(message, settled)) settled = await withFallback(tx, settled);
     if (pricing && !settled.history.pricing) settled = remember(settled, { pricing });
     if (result.kind === 'accepted' && result.heldByProvider) settled = remember(settled, { heldByProvider: true });
     const isErased = message.contact === '';
     if (aliases && !isErased)
       sightings.push({ account: tx.session.accountOf(number), aliases: [message.contact, ...aliases] });
-    const isLastWord = reply && isOpen(message.state) && !isOpen(settled.state);
+    const isFinalReply = reply && isOpen(message.state) && !isOpen(settled.state);
     // A request that was in flight must neither bring back what was erased nor be tried again.
     if (isErased) messages.put(erase(settled, tx.nowMs));
-    else messages.put(isLastWord ? remember(settled, { reply }) : settled);
+    else messages.put(isFinalReply ? remember(settled, { reply }) : settled);
     // Ignore a duplicate or stale status.
     if (settled.state === message.state) continue;
 
@@ -61,7 +63,7 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
     }
     const followUp = isErased ? undefined : consequenceOf(tx, settled, number, campaign, result);
     if (followUp) followUps.push(followUp);
-    if (channel === 'webhook') tellTheOwner(tx, message, { number, lane }, result);
+    if (channel === 'webhook') notifyOwner(tx, message, { number, lane }, result);
   }
 
   await messages.save();
@@ -75,18 +77,19 @@ function consequenceOf(
   number: string,
   campaign: Campaign | undefined,
   result: Outcome | Receipt,
-): (() => Promise<void>) | undefined {
+): (() => Promise<unknown>) | undefined {
   const { nowMs } = tx;
-  const template = (): string => templateIn(contentOf(message, campaign)) ?? '';
+  const template = (): string => (campaign ? templateIn(contentOf(message, campaign)) : message.template) ?? '';
   if (result.kind === 'rejected' && result.optsOut) {
     return () =>
-      setPreference(tx, { number, contact: message.contact, source: 'provider', optedOut: true, atMs: nowMs });
+      recordPreference(tx, { number, contact: message.contact, source: 'provider', optedOut: true, atMs: nowMs });
   }
-  if (result.kind === 'held' && (result.scope === 'template' || result.scope === 'templates')) {
-    const { scope, cause, error, retryAfterMs } = result;
-    const subject = scope === 'template' ? heldTemplate(template(), tx.settings.numbers.get(number)) : '';
-    const hold = { account: tx.session.accountOf(number), scope, subject, cause, code: error.code, sinceMs: nowMs };
-    return () => placeHold(tx, { ...hold, probeAtMs: nowMs + (retryAfterMs ?? probeDelayMs(hold, nowMs)) });
+  const from = result.kind === 'held' && tx.settings.numbers.get(number);
+  if (from) {
+    const hold = holdFor(result, from, { template: template() }, nowMs);
+    const probeAtMs = nowMs + (result.retryAfterMs ?? probeDelayMs(hold, nowMs));
+    // The dispatcher places the other holds.
+    return isOnTemplates(hold) ? () => placeHold(tx, { ...hold, probeAtMs }) : undefined;
   }
   const wasTaken = result.kind === 'accepted' || result.kind === 'sent';
   if (wasTaken && message.history.attempts.at(-1)?.why === 'probe' && template() !== '') {
@@ -96,7 +99,7 @@ function consequenceOf(
 }
 
 /** The scheduler reads HTTP replies itself, but only the store sees a webhook. */
-function tellTheOwner(
+function notifyOwner(
   tx: Transaction,
   message: Message,
   stream: { number: string; lane: Lane },

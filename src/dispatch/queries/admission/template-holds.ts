@@ -2,7 +2,7 @@ import type { Campaign } from '../../../core/campaign.js';
 import { covers, probeDelayMs, TEMPLATE_PAUSED } from '../../../core/hold.js';
 import { pauseCampaign } from '../../../features/campaigns/queries/records.js';
 import { placeHold, type StoredHold, templateHoldsOf } from '../holds.js';
-import { type Candidate, type OpenGate, templateIn, waitFor } from './gate.js';
+import { type Candidate, type OpenGate, templateFor, waitFor } from './gate.js';
 
 export const templateHolds: OpenGate = async (tx, candidates) => {
   const holds = await templateHoldsOf(tx, [...new Set(candidates.map(({ number }) => number.account))]);
@@ -10,8 +10,9 @@ export const templateHolds: OpenGate = async (tx, candidates) => {
   const probed = new Set<StoredHold>();
   const paused = new Map<number, NonNullable<Campaign['pause']>>();
 
-  const holdsOn = ({ number, stream, content }: Candidate): StoredHold[] => {
-    const template = templateIn(content);
+  const holdsOn = (candidate: Candidate): StoredHold[] => {
+    const { number, stream } = candidate;
+    const template = templateFor(candidate);
     return template === undefined ? [] : holds.filter((hold) => covers(hold, number, stream.lane, [template]));
   };
   return {
@@ -19,7 +20,7 @@ export const templateHolds: OpenGate = async (tx, candidates) => {
       const hold = holdsOn(candidate).find(({ probeAtMs }) => probeAtMs > tx.nowMs);
       if (candidate.campaign && hold?.cause === TEMPLATE_PAUSED) {
         const { cause, code } = hold;
-        const template = templateIn(candidate.content);
+        const template = templateFor(candidate);
         paused.set(candidate.campaign.id, { cause, code, template, message: 'The provider has paused the template.' });
       }
       return hold && waitFor(candidate, 'held', hold.probeAtMs);
