@@ -19,4 +19,3 @@ numbers:
 tenants:
   acme:
     key: ${ACME_KEY}
-    criticalTemplates: [login_code]

@@ -71,10 +71,4 @@ export type AccountUpdate =
       message: string;
       /** With this, the message completes "The template …". */
       template?: TemplateName;
-      /** @deprecated */
-      unnamed?: string;
     };
-
-export function isAccountUpdate(update: ProviderUpdate): update is AccountUpdate {
-  return update.kind !== 'other' && !('aliases' in update);
-}

@@ -1,7 +1,7 @@
 import type { NumberFacts } from '../core/provider-facts.js';
 import { asList, asObject, asText, type JsonObject } from '../schema/json.js';
 import type { Endpoint } from './request.js';
-import { digitsOf, idOf, messagingLimitOf, qualityOf } from './terms.js';
+import { digitsOf, idOf, isTerm, messagingLimitOf, qualityOf } from './terms.js';
 
 /** A Graph call that only reads, and what its answer means. `read` never throws, whatever the body. */
 export interface LookUp<Answer> {
@@ -11,14 +11,12 @@ export interface LookUp<Answer> {
 }
 
 export interface NumberDetails {
+  facts: NumberFacts;
   displayName: string | undefined;
   status: string | undefined;
   isConnected: boolean;
-  quality: 'low' | 'medium' | undefined;
-  /** Messages a second, where the throughput level is a known one. */
-  rate: number | undefined;
-  /** The portfolio's messaging limit, where it is known. May be Infinity. */
-  dailyRecipients: number | undefined;
+  impediments: Impediment[];
+  callbacks: Callbacks;
 }
 
 export interface Impediment {
@@ -41,90 +39,38 @@ const RATE_OF_LEVEL = new Map<unknown, number>([
   ['HIGH', 1000],
 ]);
 
-const QUALITY_OF_RATING = new Map<unknown, NumberDetails['quality']>([
-  ['RED', 'low'],
-  ['YELLOW', 'medium'],
-]);
-
 /** The fixed rate of a number that is also used in the WhatsApp Business app. */
 const COEXISTENCE_RATE = 20;
 /** The version that replaced `messaging_limit_tier`. A field that a version lacks fails the whole call. */
 const PORTFOLIO_LIMIT_SINCE = 24;
+const FIELDS =
+  'verified_name,display_phone_number,status,quality_rating,throughput,is_on_biz_app,health_status,webhook_configuration';
 
 /** `webhookPath` is where fairlane takes this number's webhooks, if it does. */
-export function numberFacts(
-  { phoneNumberId, basePath }: Pick<Endpoint, 'phoneNumberId' | 'basePath'>,
-  webhookPath: string | undefined,
-): LookUp<NumberFacts> {
+export function numberDetails({ phoneNumberId, basePath }: Endpoint, webhookPath?: string): LookUp<NumberDetails> {
   const isOld = Number(/\/v(\d+)\.\d+$/.exec(basePath)?.[1]) < PORTFOLIO_LIMIT_SINCE;
   const limitField = isOld ? 'messaging_limit_tier' : 'whatsapp_business_manager_messaging_limit';
-  const fields = `health_status,display_phone_number,throughput,is_on_biz_app,quality_rating,webhook_configuration,${limitField}`;
   return {
     relative: phoneNumberId,
-    query: { fields },
+    query: { fields: `${FIELDS},${limitField}` },
     read(body) {
+      // Only here does a number name its WABA and its portfolio.
       const entities = asList(asObject(body.health_status).entities).map(asObject);
-      const idOfEntity = (type: string): string | null =>
-        /^\d{1,32}$/.exec(idOf(entities.find(({ entity_type }) => entity_type === type)?.id) ?? '')?.[0] ?? null;
-      const level = asText(asObject(body.throughput).level);
-      const { app, override } = callbacks(phoneNumberId).read(body);
-      const [overridePath] = override === app ? [] : (override?.split('?') ?? []);
-      return {
-        wabaId: idOfEntity('WABA'),
-        portfolioId: idOfEntity('BUSINESS'),
+      const { level } = asObject(body.throughput);
+      const callbacks = callbacksOf(asObject(body.webhook_configuration));
+      const overridePath = callbacks.override === callbacks.app ? undefined : callbacks.override?.split('?')[0];
+      const facts: NumberFacts = {
+        wabaId: idOfEntity(entities, 'WABA'),
+        portfolioId: idOfEntity(entities, 'BUSINESS'),
         phoneNumber: digitsOf(body.display_phone_number) ?? null,
-        throughput: level?.toLowerCase() ?? null,
+        throughput: isTerm(level) ? level.toLowerCase() : null,
         rate: body.is_on_biz_app === true ? COEXISTENCE_RATE : (RATE_OF_LEVEL.get(level) ?? null),
         messagingLimit: messagingLimitOf(body[limitField]),
         quality: qualityOf(body.quality_rating),
         callbackOverridden: webhookPath !== undefined && overridePath?.endsWith(webhookPath) === false,
       };
-    },
-  };
-}
-
-export function numberDetails(phoneNumberId: string): LookUp<NumberDetails> {
-  return {
-    relative: phoneNumberId,
-    query: { fields: 'verified_name,status,quality_rating,throughput,whatsapp_business_manager_messaging_limit' },
-    read: (body) => ({
-      displayName: asText(body.verified_name),
-      status: asText(body.status),
-      isConnected: body.status === 'CONNECTED',
-      quality: QUALITY_OF_RATING.get(body.quality_rating),
-      rate: RATE_OF_LEVEL.get(asObject(body.throughput).level),
-      dailyRecipients: recipientsOfTier(asText(body.whatsapp_business_manager_messaging_limit) ?? ''),
-    }),
-  };
-}
-
-export function impediments(phoneNumberId: string): LookUp<Impediment[]> {
-  return {
-    relative: phoneNumberId,
-    query: { fields: 'health_status' },
-    read: (body) =>
-      asList(asObject(body.health_status).entities)
-        .map(asObject)
-        .filter(({ can_send_message }) => can_send_message === 'BLOCKED' || can_send_message === 'LIMITED')
-        .map(({ entity_type, can_send_message, errors, additional_info }) => ({
-          entity: (asText(entity_type) ?? 'account').toLowerCase().replaceAll('_', ' '),
-          blocks: can_send_message === 'BLOCKED',
-          details: asList(errors)
-            .map(asObject)
-            .flatMap((error) => [error.error_description, error.possible_solution])
-            .concat(asList(additional_info))
-            .flatMap((detail) => asText(detail) ?? []),
-        })),
-  };
-}
-
-export function callbacks(phoneNumberId: string): LookUp<Callbacks> {
-  return {
-    relative: phoneNumberId,
-    query: { fields: 'webhook_configuration' },
-    read(body) {
-      const { application, phone_number, whatsapp_business_account } = asObject(body.webhook_configuration);
-      return { app: asText(application), override: asText(phone_number) ?? asText(whatsapp_business_account) };
+      const standing = { status: asText(body.status), isConnected: body.status === 'CONNECTED' };
+      return { facts, callbacks, ...standing, displayName: asText(body.verified_name), impediments: impedimentsOf(entities) };
     },
   };
 }
@@ -133,8 +79,26 @@ export function hasSubscribedApp(wabaId: string): LookUp<boolean> {
   return { relative: `${wabaId}/subscribed_apps`, read: (body) => asList(body.data).length > 0 };
 }
 
-function recipientsOfTier(tier: string): number | undefined {
-  if (tier === 'TIER_UNLIMITED') return Number.POSITIVE_INFINITY;
-  const [, amount, thousands] = /^TIER_(\d+)(K?)$/.exec(tier) ?? [];
-  return amount === undefined ? undefined : Number(amount) * (thousands ? 1000 : 1);
+/** Digits only, since it becomes part of a path. */
+function idOfEntity(entities: JsonObject[], type: string): string | null {
+  const id = idOf(entities.find(({ entity_type }) => entity_type === type)?.id) ?? '';
+  return /^\d{1,32}$/.test(id) ? id : null;
+}
+
+function impedimentsOf(entities: JsonObject[]): Impediment[] {
+  return entities
+    .filter(({ can_send_message }) => can_send_message === 'BLOCKED' || can_send_message === 'LIMITED')
+    .map(({ entity_type, can_send_message, errors, additional_info }) => ({
+      entity: (asText(entity_type) ?? 'account').toLowerCase().replaceAll('_', ' '),
+      blocks: can_send_message === 'BLOCKED',
+      details: asList(errors)
+        .map(asObject)
+        .flatMap((error) => [error.error_description, error.possible_solution])
+        .concat(asList(additional_info))
+        .flatMap((detail) => asText(detail) ?? []),
+    }));
+}
+
+function callbacksOf({ application, phone_number, whatsapp_business_account }: JsonObject): Callbacks {
+  return { app: asText(application), override: asText(phone_number) ?? asText(whatsapp_business_account) };
 }

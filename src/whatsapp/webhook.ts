@@ -9,17 +9,12 @@ export interface WebhookItem {
   wabaId: string | undefined;
   phoneNumberId: string | undefined;
   update: ProviderUpdate;
-  /** @deprecated Read `update`. */
-  news: ProviderUpdate;
   /**
    * A webhook body in Meta's format that holds this update alone, so that forwarding it shows nobody else's.
    * On a status, a string replaces `biz_opaque_callback_data` and null removes it.
    */
   envelope(callbackData?: string | null): string;
 }
-
-/** @deprecated */
-export type Update = WebhookItem;
 
 /** One element of `changes`, with what its envelope repeats of the entry around it. */
 interface Change {
@@ -48,7 +43,7 @@ export function verifySignature(rawBody: Buffer, header: string | undefined, app
 export function readWebhook(
   payload: unknown,
   nowMs = Date.now(),
-): { items: WebhookItem[]; updates: WebhookItem[]; malformed: number } {
+): { items: WebhookItem[]; malformed: number } {
   const readings = readEach(asObject(payload).entry, ({ id, time, changes }) =>
     readEach(changes, ({ field = 'messages', value }) =>
       typeof field === 'string' && isObject(value)
@@ -57,7 +52,7 @@ export function readWebhook(
     ),
   );
   const items = readings.filter((reading) => reading !== MALFORMED);
-  return { items, updates: items, malformed: readings.length - items.length };
+  return { items, malformed: readings.length - items.length };
 }
 
 function readEach(list: unknown, read: (item: JsonObject) => Reading[]): Reading[] {
@@ -118,7 +113,6 @@ function itemOf(
     wabaId: idOf(asObject(value.waba_info).waba_id) ?? idOf(entry.id),
     phoneNumberId: idOf(asObject(value.metadata).phone_number_id),
     update,
-    news: update,
     envelope: (callbackData) =>
       asciiJson({
         object: 'whatsapp_business_account',

@@ -5,7 +5,8 @@ import { Inquiry } from '../../src/entry/cli/check/inquiry.js';
 import { checkNumber } from '../../src/entry/cli/check/number.js';
 import { startMock } from '../../src/mock/index.js';
 import { GraphClient } from '../../src/transport/graph-client.js';
-import { APP_SECRET, baseConfig, merge, SHOP_ID, WABA_ID } from '../support/rig.js';
+import { APP_SECRET, baseConfig, merge, SHOP_ID, startRig, WABA_ID } from '../support/rig.js';
+import { emptyStore } from '../support/store.js';
 import { fairlane, scratchFile } from './run.js';
 
 const LOGIN_CODE = { name: 'login_code', language: 'en_GB' };
@@ -15,7 +16,7 @@ async function setUp(provider = {}, changes = {}) {
   const webhook = { url: 'http://127.0.0.1/webhooks/main', appSecret: APP_SECRET };
   const mock = await startMock({ templates: [LOGIN_CODE], webhook, ...provider });
   onTestFinished(() => mock.stop());
-  const base = merge(baseConfig(':memory:', mock.baseUrl), {
+  const base = merge(baseConfig(await emptyStore(), mock.baseUrl), {
     numbers: { shop: { rate: 80, wabaId: WABA_ID }, desk: undefined },
   });
   const file = scratchFile('fairlane.json', merge(base, changes));
@@ -45,7 +46,6 @@ test.each([
   ['a banned number', 'problem', /BANNED.*blocked for the phone number/, number({ status: 'BANNED' })],
   ['low quality', 'warning', /quality rating is low/, number({ quality: 'RED' })],
   ['too high a rate', 'problem', /numbers\.shop\.rate to 80/, {}, { numbers: { shop: { rate: 200 } } }],
-  ['no daily limit', 'warning', /dailyRecipients to 250\b/, number({ messagingLimit: 'TIER_250' })],
   [
     'too high a daily limit',
     'problem',
@@ -71,6 +71,27 @@ test.each([
   const found = await findingsOf(provider, changes);
   expect(found.map((finding) => `${finding.says} ${finding.fix}`).join(' ')).toMatch(says);
   expect(found[0].level).toBe(level);
+});
+
+test('a number needs no rate, limit or wabaId, and its templates are still checked', async () => {
+  const bare = { numbers: { shop: { rate: undefined, wabaId: undefined } } };
+  const limited = number({ messagingLimit: 'TIER_250' });
+  expect(await findingsOf(limited, bare)).toEqual([]);
+  expect(await findingsOf({ ...limited, templates: [] }, bare)).toMatchObject([{ says: expect.stringContaining('does not exist') }]);
+});
+
+test('numbers that were added through the API are checked, beside a running daemon', async () => {
+  const numbers = { shop: { rate: undefined }, desk: { rate: undefined } };
+  const tokens = ['token-main', 'token-other'];
+  const rig = await startRig({ secretsKey: 'a-long-key-for-stored-tokens', numbers }, { tokens, templates: [LOGIN_CODE] });
+  await rig.sender.accounts.put('cafe', { token: 'expired', baseUrl: rig.mock.baseUrl });
+  await rig.sender.numbers.put('counter', { account: 'cafe', phoneNumberId: '200000000000009', tenants: ['acme'] });
+  const check = (changes) => fairlane(['check', '--config', scratchFile('f.json', merge(rig.config, changes))]);
+  expect(await check({})).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/counter\n.*190.*accounts\.cafe\.token.*Problems: 1\./s),
+  });
+  expect((await check({ secretsKey: 'another-long-key-for-tokens' })).stdout).toMatch(/accounts\.cafe was added.*secretsKey/s);
 });
 
 test('a template is found on a later page', async () => {

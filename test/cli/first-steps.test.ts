@@ -20,8 +20,7 @@ test('init, mock, check, serve and send deliver a newcomer’s first message and
     readFileSync(file, 'utf8').replace('127.0.0.1:8080', address).replace('127.0.0.1:9090', mockAddress),
   );
 
-  // The warning is for the missing wabaId. With one, no campaign could start, since this mock lists no templates.
-  expect((await fairlane(['check', '--json'], { cwd })).json()).toMatchObject({ problems: 0, warnings: 1 });
+  expect((await fairlane(['check', '--json'], { cwd })).json()).toMatchObject({ problems: 0, warnings: 0 });
   await launch(['serve'], { cwd }).printed(/"ready"/);
   const env = { FAIRLANE_URL: `http://${address}`, FAIRLANE_KEY: key };
   const sent = await fairlane(['send', '--from', 'shop', '--to', person(1), '--text', 'Hi', '--wait', 'read'], { env });

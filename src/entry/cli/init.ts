@@ -94,25 +94,17 @@ accounts:
   main:
     token: ${provider.token}
     ${provider.baseUrl}
-    # Its messaging limit, which \`fairlane check\` reads.
-    # dailyRecipients: 250
 
-# Sending numbers. A message names one in \`from\`.
+# Sending numbers. A message names one in \`from\`. Their rates, limits and templates are read from Meta.
 numbers:
   shop:
     account: main
     phoneNumberId: ${provider.phoneNumberId}
-    # The WhatsApp Business Account. With it, templates are checked before a campaign starts.
-    # wabaId: "100000000000001"
     tenants: [acme]
-    # Messages a second.
-    rate: 80
 
 # The businesses that send. A tenant's key sees only what is that tenant's.
 tenants:
   acme:
     key: ${key}
-    # Templates that go ahead of everything else, such as login codes.
-    criticalTemplates: []
 `;
 }

@@ -1,9 +1,9 @@
 import PQueue from 'p-queue';
 import { templateSubject } from '../../core/hold.js';
-import type { NumberFacts, Template } from '../../core/provider-facts.js';
+import type { Template } from '../../core/provider-facts.js';
 import type { NumberSettings } from '../../core/settings.js';
 import { type Context, endpointFor } from '../../runtime/context.js';
-import { numberFacts } from '../../whatsapp/health.js';
+import { numberDetails } from '../../whatsapp/health.js';
 import { Allowance } from './allowance.js';
 import { type AskProvider, type Call, CallFailed, callerOf, templatePages } from './ask.js';
 
@@ -146,13 +146,12 @@ export class LookUps {
     const { name, phoneNumberId } = number;
     const askedAtMs = clock.nowMs();
     const app = settings.accounts.get(number.account)?.app;
-    const lookUp = numberFacts(endpointFor(settings, number), app && `/webhooks/${app}`);
-    let facts: NumberFacts | undefined;
+    const lookUp = numberDetails(endpointFor(settings, number), app && `/webhooks/${app}`);
     let problem: string | null = null;
     const note = ({ message }: Error): undefined => {
       problem ??= message;
     };
-    facts = await this.callerFor(number)(lookUp).then(lookUp.read, note);
+    const facts = await this.callerFor(number)(lookUp).then((body) => lookUp.read(body).facts, note);
     const wabaId = (number.wabaIdIsLearnt ? facts?.wabaId : number.wabaId) ?? facts?.wabaId ?? number.wabaId;
     const save = (): Promise<void> =>
       store.provider.saveNumber({ phoneNumberId, askedAtMs, facts, problem }).then(() => this.copy.catchUp());

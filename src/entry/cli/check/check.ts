@@ -9,6 +9,7 @@ import { type Line, styled } from '../output/text.js';
 import type { Finding } from './finding.js';
 import { Inquiry } from './inquiry.js';
 import { checkNumber } from './number.js';
+import { withStoredEntries } from './stored-entries.js';
 
 const NUMBERS_AT_ONCE = 4;
 
@@ -21,11 +22,13 @@ const MARK_OF_LEVEL = {
 interface Report {
   problems: number;
   warnings: number;
+  store: Finding[];
   numbers: { name: string; findings: Finding[] }[];
 }
 
 export async function check(options: { config: string; offline?: boolean; json?: boolean }): Promise<void> {
-  const settings = resolveConfig(await readConfigFile(options.config));
+  const file = resolveConfig(await readConfigFile(options.config));
+  const { settings, findings: store } = options.offline ? { settings: file, findings: [] } : await withStoredEntries(file);
   const client = new GraphClient();
   const checks = [...(options.offline ? [] : settings.numbers.values())].map((number) => async () => ({
     name: number.name,
@@ -33,15 +36,16 @@ export async function check(options: { config: string; offline?: boolean; json?:
   }));
   const numbers = await new PQueue({ concurrency: NUMBERS_AT_ONCE }).addAll(checks).finally(() => client.close());
   const total = (level: Finding['level']) =>
-    numbers.flatMap(({ findings }) => findings).filter((each) => each.level === level).length;
-  const report = { problems: total('problem'), warnings: total('warning'), numbers };
+    [...store, ...numbers.flatMap(({ findings }) => findings)].filter((each) => each.level === level).length;
+  const report = { problems: total('problem'), warnings: total('warning'), store, numbers };
   show(options, report, () => [`${options.config} is valid.`, ...describe(report)]);
   if (report.problems > 0) process.exitCode = EXIT.failed;
 }
 
-function describe({ numbers, problems, warnings }: Report): Line[] {
-  if (numbers.length === 0) return ['No number was tried against the provider.'];
-  const lines = numbers.flatMap(({ name, findings }): Line[] => [
+function describe({ store, numbers, problems, warnings }: Report): Line[] {
+  const parts = store.length > 0 ? [{ name: 'The store', findings: store }, ...numbers] : numbers;
+  if (parts.length === 0) return ['No number was tried against the provider.'];
+  const lines = parts.flatMap(({ name, findings }): Line[] => [
     '',
     styled('bold', name),
     ...findings.flatMap(({ level, says, fix }) => [

@@ -1,13 +1,14 @@
-import { FairlaneError } from '../../../core/refusal.js';
+import type { Template } from '../../../core/provider-facts.js';
 import type { NumberSettings, Settings } from '../../../core/settings.js';
+import { type Call, CallFailed, callerOf, templatePages } from '../../../features/provider/ask.js';
 import { endpointFor } from '../../../runtime/context.js';
-import { asObject, parseJson } from '../../../schema/json.js';
 import type { GraphClient } from '../../../transport/graph-client.js';
-import { outcomeOfError } from '../../../whatsapp/errors.js';
 import type { LookUp } from '../../../whatsapp/health.js';
+import type { Endpoint } from '../../../whatsapp/request.js';
 import { type Finding, problem } from './finding.js';
 
-const TIMEOUT_MS = 15_000;
+/** The setting that holds the id which is looked up. */
+type IdKey = 'phoneNumberId' | 'wabaId';
 
 class Unanswered extends Error {
   constructor(readonly finding: Finding) {
@@ -17,35 +18,45 @@ class Unanswered extends Error {
 
 /** Asks the provider about one number, with that number's credentials. */
 export class Inquiry {
+  readonly endpoint: Endpoint;
+  readonly #call: Call;
+
   constructor(
-    readonly graph: GraphClient,
+    graph: GraphClient,
     readonly settings: Settings,
     readonly number: NumberSettings,
-  ) {}
-
-  /** `idKey` is the setting that holds the id which is looked up. */
-  async ask<Answer>(lookUp: LookUp<Answer>, idKey: 'phoneNumberId' | 'wabaId' = 'phoneNumberId'): Promise<Answer> {
-    const endpoint = endpointFor(this.settings, this.number);
-    const checkUrl = `Check accounts.${this.number.account}.baseUrl and the network.`;
-    const reply = await this.graph.call(endpoint, lookUp, TIMEOUT_MS).catch(({ code, name }) => {
-      const cause = typeof code === 'string' ? code : name;
-      throw new Unanswered(problem(`No answer from ${endpoint.origin} (${cause}).`, checkUrl));
-    });
-    const body = asObject(parseJson(reply.body));
-    if (reply.status === 200 && ('id' in body || 'data' in body)) return lookUp.read(body);
-    const outcome = body.error ? outcomeOfError(body.error, reply.status) : undefined;
-    if (!outcome || !('error' in outcome) || outcome.error.code === null) {
-      throw new Unanswered(problem(`The answer (HTTP ${reply.status}) is not the Cloud API’s.`, checkUrl));
-    }
-    const { code, message } = outcome.error;
-    const says = `The provider refused a look-up with code ${code}: ${message.replaceAll(endpoint.token, '…')}`;
-    throw new Unanswered(problem(says, this.#fixFor(outcome.kind === 'held' ? outcome.cause : outcome.kind, idKey)));
+  ) {
+    this.endpoint = endpointFor(settings, number);
+    this.#call = callerOf((...call) => graph.call(...call), this.endpoint);
   }
 
-  #fixFor(cause: string, idKey: string): string {
+  ask<Answer>(lookUp: LookUp<Answer>, idKey: IdKey = 'phoneNumberId'): Promise<Answer> {
+    return this.#call(lookUp).then(lookUp.read, (error: unknown) => this.#fail(error, idKey));
+  }
+
+  /** Every language of one template. */
+  async template(wabaId: string, name: string): Promise<Template[]> {
+    const found: Template[] = [];
+    try {
+      for await (const page of templatePages(this.#call, wabaId, name)) found.push(...page);
+    } catch (error) {
+      this.#fail(error, 'wabaId');
+    }
+    return found;
+  }
+
+  #fail(error: unknown, idKey: IdKey): never {
+    if (!(error instanceof CallFailed)) throw error;
+    const { code, message, cause } = error.failure;
+    const says = code === null ? `${message}.` : `The provider refused a look-up with code ${code}: ${message}`;
+    throw new Unanswered(problem(says, this.#fixFor(cause, idKey)));
+  }
+
+  #fixFor(cause: string, idKey: IdKey): string {
     const { name, account, token } = this.number;
     const tokenPath = token ? `numbers.${name}.token` : `accounts.${account}.token`;
     const fixes: Record<string, string> = {
+      unanswered: `Check accounts.${account}.baseUrl and the network.`,
       token_expired: `Put a valid token in ${tokenPath}. A system user’s token does not expire.`,
       permission_missing: `Give ${tokenPath} the permissions whatsapp_business_messaging and whatsapp_business_management.`,
       number_not_found: `Check numbers.${name}.${idKey} (an id, not a phone number), and that ${tokenPath} may use it.`,
@@ -61,6 +72,5 @@ export class Inquiry {
 /** A look-up that was refused or not answered is itself a finding. */
 export function findingOfFailure(error: unknown): Finding {
   if (error instanceof Unanswered) return error.finding;
-  if (error instanceof FairlaneError) return { level: 'problem', says: error.message };
   throw error;
 }

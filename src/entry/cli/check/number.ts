@@ -1,5 +1,4 @@
-import { lookUpTemplate } from '../../../features/campaigns/preflight.js';
-import * as lookUps from '../../../whatsapp/health.js';
+import { hasSubscribedApp, type NumberDetails, numberDetails } from '../../../whatsapp/health.js';
 import { count } from '../output/figures.js';
 import { type Finding, ok, problem, warning } from './finding.js';
 import { findingOfFailure, type Inquiry } from './inquiry.js';
@@ -8,20 +7,15 @@ const SEE_MANAGER = 'WhatsApp Manager shows the cause and the way to appeal.';
 
 /** Only reads: nothing is sent. Without a first answer, the other look-ups would only fail in the same way. */
 export async function checkNumber(inquiry: Inquiry): Promise<Finding[]> {
-  const details = await inquiry.ask(lookUps.numberDetails(inquiry.number.phoneNumberId)).catch(findingOfFailure);
+  const details = await inquiry.ask(numberDetails(inquiry.endpoint)).catch(findingOfFailure);
   if ('level' in details) return [details];
-  const findings = [standing, quality, throughput, messagingLimit].flatMap((rule) => rule(details, inquiry) ?? []);
-  for (const rule of [health, webhooks, businessAccount]) {
-    findings.push(...[await rule(inquiry).catch(findingOfFailure)].flat());
-  }
-  return findings;
+  const findings = [standing, quality, throughput, messagingLimit, health, webhooks].flatMap(
+    (rule) => rule(details, inquiry) ?? [],
+  );
+  return findings.concat(await businessAccount(details, inquiry).catch(findingOfFailure));
 }
 
-function standing({
-  isConnected,
-  status = 'not stated',
-  displayName = 'no display name',
-}: lookUps.NumberDetails): Finding {
+function standing({ isConnected, status = 'not stated', displayName = 'no display name' }: NumberDetails): Finding {
   if (isConnected) return ok(`The token works, and the number is connected (${displayName}).`);
   return problem(
     `The token works, but the number’s status is ${status}.`,
@@ -29,34 +23,31 @@ function standing({
   );
 }
 
-function quality({ quality }: lookUps.NumberDetails): Finding | undefined {
-  return (
-    quality && warning(`Its quality rating is ${quality}.`, 'People block or report it. Review the recent campaigns.')
-  );
+function quality({ facts }: NumberDetails): Finding | undefined {
+  const rating = facts.quality === 'red' ? 'low' : facts.quality === 'yellow' ? 'medium' : undefined;
+  return rating && warning(`Its quality rating is ${rating}.`, 'People block or report it. Review the recent campaigns.');
 }
 
-function throughput({ rate }: lookUps.NumberDetails, { number }: Inquiry): Finding {
+function throughput({ facts: { rate } }: NumberDetails, { number }: Inquiry): Finding {
   const path = `numbers.${number.name}.rate`;
-  if (rate === undefined) return warning('The provider states no known throughput level.', `Confirm ${path} yourself.`);
-  const says = `Its throughput level allows ${count(rate)} a second, and rate is ${count(number.rate)}.`;
-  return number.rate > rate ? problem(says, `Set ${path} to ${rate}, or sends will be throttled.`) : ok(says);
+  if (rate === null) return warning('The provider states no known throughput level.', `Confirm ${path} yourself.`);
+  const allows = `Its throughput level allows ${count(rate)} a second`;
+  if (!number.rateIsSet) return ok(`${allows}, and fairlane follows it.`);
+  const says = `${allows}, and rate is ${count(number.rate)}.`;
+  return number.rate > rate ? problem(says, `Set ${path} to ${rate}, or leave it out.`) : ok(says);
 }
 
-function messagingLimit({ dailyRecipients: limit }: lookUps.NumberDetails, { settings, number }: Inquiry): Finding {
-  const path = `accounts.${number.account}.dailyRecipients`;
+function messagingLimit({ facts: { messagingLimit: limit } }: NumberDetails, { settings, number }: Inquiry): Finding {
+  if (limit === null) return ok('The provider states no messaging limit.');
   const configured = settings.accounts.get(number.account)?.dailyRecipients;
-  if (limit === undefined) return warning('The provider states no known messaging limit.', `Confirm ${path} yourself.`);
-  const theirs = Number.isFinite(limit) ? `${count(limit)} people a day` : 'unlimited';
-  const says = `The messaging limit is ${theirs}, and dailyRecipients is ${configured ? count(configured) : 'not set'}.`;
-  if ((configured ?? Number.POSITIVE_INFINITY) <= limit) return ok(says);
-  return (configured ? problem : warning)(
-    says,
-    `Set ${path} to ${limit}, or a campaign can use up what login codes need.`,
-  );
+  const theirs = `The messaging limit is ${count(limit)} people a day`;
+  if (configured === undefined) return ok(`${theirs}, and fairlane follows it.`);
+  const says = `${theirs}, and dailyRecipients is ${count(configured)}.`;
+  const fix = `Set accounts.${number.account}.dailyRecipients to ${limit}, or leave it out.`;
+  return configured > limit ? problem(says, fix) : ok(says);
 }
 
-async function health(inquiry: Inquiry): Promise<Finding[]> {
-  const impediments = await inquiry.ask(lookUps.impediments(inquiry.number.phoneNumberId));
+function health({ impediments }: NumberDetails): Finding[] {
   if (impediments.length === 0) return [ok('The provider reports nothing that limits sending.')];
   return impediments.map(({ entity, blocks, details }) =>
     (blocks ? problem : warning)(
@@ -66,12 +57,10 @@ async function health(inquiry: Inquiry): Promise<Finding[]> {
   );
 }
 
-async function webhooks(inquiry: Inquiry): Promise<Finding> {
-  const { settings, number } = inquiry;
+function webhooks({ callbacks }: NumberDetails, { settings, number }: Inquiry): Finding {
   const app = settings.accounts.get(number.account)?.app;
   const unless = 'Otherwise replies get their lane only through POST /v1/inbound, and no statuses arrive.';
   if (!app) return warning('No app is configured, so fairlane takes no webhooks.', `Add one under apps. ${unless}`);
-  const callbacks = await inquiry.ask(lookUps.callbacks(number.phoneNumberId));
   const path = `/webhooks/${app}`;
   const target = withoutSecrets(callbacks.override ?? callbacks.app);
   if (target?.endsWith(path)) return ok(`Webhooks go to ${target}.`);
@@ -89,11 +78,11 @@ function withoutSecrets(url: string | undefined): string | undefined {
   return origin + pathname;
 }
 
-async function businessAccount(inquiry: Inquiry): Promise<Finding[]> {
-  const { name, wabaId, tenants } = inquiry.number;
+async function businessAccount({ facts }: NumberDetails, inquiry: Inquiry): Promise<Finding[]> {
+  const { name, wabaId = facts.wabaId, tenants } = inquiry.number;
   if (!wabaId) return [warning('The subscription and templates were not checked.', `Set numbers.${name}.wabaId.`)];
   const findings = [
-    (await inquiry.ask(lookUps.hasSubscribedApp(wabaId), 'wabaId'))
+    (await inquiry.ask(hasSubscribedApp(wabaId), 'wabaId'))
       ? ok('An app is subscribed to the business account.')
       : problem(
           'No app is subscribed to the business account, so no webhooks come.',
@@ -107,7 +96,7 @@ async function businessAccount(inquiry: Inquiry): Promise<Finding[]> {
 }
 
 async function criticalTemplate(inquiry: Inquiry, wabaId: string, name: string): Promise<Finding> {
-  const versions = await lookUpTemplate(inquiry, inquiry.number, wabaId, name);
+  const versions = await inquiry.template(wabaId, name);
   const subject = `The critical template ${name}`;
   if (versions.length === 0) return problem(`${subject} does not exist.`, 'Create it, or correct criticalTemplates.');
   const unusable = versions.filter(({ status }) => status !== 'approved');

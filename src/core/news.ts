@@ -1,2 +1,0 @@
-/** @deprecated Import `ProviderUpdate`. */
-export type { ProviderUpdate as News } from './provider-update.js';
