@@ -70,7 +70,13 @@ export function numberDetails({ phoneNumberId, basePath }: Endpoint, webhookPath
         callbackOverridden: webhookPath !== undefined && overridePath?.endsWith(webhookPath) === false,
       };
       const standing = { status: asText(body.status), isConnected: body.status === 'CONNECTED' };
-      return { facts, callbacks, ...standing, displayName: asText(body.verified_name), impediments: impedimentsOf(entities) };
+      return {
+        facts,
+        callbacks,
+        ...standing,
+        displayName: asText(body.verified_name),
+        impediments: impedimentsOf(entities),
+      };
     },
   };
 }

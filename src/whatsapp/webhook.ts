@@ -40,10 +40,7 @@ export function verifySignature(rawBody: Buffer, header: string | undefined, app
 }
 
 /** Splits a parsed webhook into its updates. A malformed one is counted, and costs the others nothing. */
-export function readWebhook(
-  payload: unknown,
-  nowMs = Date.now(),
-): { items: WebhookItem[]; malformed: number } {
+export function readWebhook(payload: unknown, nowMs = Date.now()): { items: WebhookItem[]; malformed: number } {
   const readings = readEach(asObject(payload).entry, ({ id, time, changes }) =>
     readEach(changes, ({ field = 'messages', value }) =>
       typeof field === 'string' && isObject(value)

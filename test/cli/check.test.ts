@@ -77,13 +77,18 @@ test('a number needs no rate, limit or wabaId, and its templates are still check
   const bare = { numbers: { shop: { rate: undefined, wabaId: undefined } } };
   const limited = number({ messagingLimit: 'TIER_250' });
   expect(await findingsOf(limited, bare)).toEqual([]);
-  expect(await findingsOf({ ...limited, templates: [] }, bare)).toMatchObject([{ says: expect.stringContaining('does not exist') }]);
+  expect(await findingsOf({ ...limited, templates: [] }, bare)).toMatchObject([
+    { says: expect.stringContaining('does not exist') },
+  ]);
 });
 
 test('numbers that were added through the API are checked, beside a running daemon', async () => {
   const numbers = { shop: { rate: undefined }, desk: { rate: undefined } };
   const tokens = ['token-main', 'token-other'];
-  const rig = await startRig({ secretsKey: 'a-long-key-for-stored-tokens', numbers }, { tokens, templates: [LOGIN_CODE] });
+  const rig = await startRig(
+    { secretsKey: 'a-long-key-for-stored-tokens', numbers },
+    { tokens, templates: [LOGIN_CODE] },
+  );
   await rig.sender.accounts.put('cafe', { token: 'expired', baseUrl: rig.mock.baseUrl });
   await rig.sender.numbers.put('counter', { account: 'cafe', phoneNumberId: '200000000000009', tenants: ['acme'] });
   const check = (changes) => fairlane(['check', '--config', scratchFile('f.json', merge(rig.config, changes))]);
@@ -91,7 +96,9 @@ test('numbers that were added through the API are checked, beside a running daem
     code: 1,
     stdout: expect.stringMatching(/counter\n.*190.*accounts\.cafe\.token.*Problems: 1\./s),
   });
-  expect((await check({ secretsKey: 'another-long-key-for-tokens' })).stdout).toMatch(/accounts\.cafe was added.*secretsKey/s);
+  expect((await check({ secretsKey: 'another-long-key-for-tokens' })).stdout).toMatch(
+    /accounts\.cafe was added.*secretsKey/s,
+  );
 });
 
 test('a template is found on a later page', async () => {

@@ -22,6 +22,9 @@ test.each([
   [interactive('list', { button: 'Open', sections: [rows(10)] }), 'text'],
   [message('interactive', { type: 'catalog_message' }), 'text'],
   [template(body(7731), body('four    spaces'), { type: 'button', sub_type: 'url', index: 0 }), 'text'],
+  [interactive('button', JSON.stringify({ buttons: [message('reply', { id: 'k', title: 'Keep' })] })), 'text'],
+  [template({ type: 'button', sub_type: 'voice_call', parameters: [{ type: 'ttl_minutes' }] }), 'text'],
+  [{ ...message('text', { body: 'Hi' }), context: { message_id: 'wamid.1' }, category: 'utility' }, 'text'],
   [message('constructor', nested(31)), 'text'],
 ])('takes message %#', (content, workClass) => {
   expect(inspectContent(content, 'content')).toMatchObject({ workClass, mediaIds: [] });
@@ -31,6 +34,13 @@ test.each([
   [undefined, 'content is missing'],
   [{}, 'content.type is needed'],
   [{ ...message('text', { body: 'Hi' }), to: '1' }, 'content.to is an addressing field'],
+  ...['status', 'message_id', 'access_token', 'method', 'messaging_account_id', 'Access.Token', 'batch[0]'].map((key) => [
+    { ...message('text', { body: 'Hi' }), [key]: '1' },
+    `content.${key} is a parameter of the call`,
+  ]),
+  [interactive('button', '{"buttons":[]}'), 'buttons has 0 items'],
+  [interactive('button', 'not JSON'), 'action has the wrong type'],
+  [template({ type: 'button', sub_type: 'url' }), 'index is missing'],
   [message('text', 'Hi'), 'content.text has the wrong type. Write an object such as { body }.'],
   [message('text', { body: 'a'.repeat(4097) }), 'content.text.body is longer than the 4096'],
   [message('video', {}), 'content.video has neither an id nor a link'],
@@ -62,6 +72,11 @@ test('finds and replaces our media ids in headers and cards, and nowhere else', 
   });
   const providerIds = new Map(Object.entries({ med_a: '1', med_b: '2' }));
   expect(JSON.parse(replaceMediaIds(JSON.stringify(content), providerIds))).toEqual(carousel('1', '2'));
+});
+
+test('a gif header is an attachment like any other', () => {
+  const content = template({ type: 'header', parameters: [message('gif', { id: 'med_a' })] });
+  expect(inspectContent(content, 'content').mediaIds).toEqual(['med_a']);
 });
 
 test('knows the size limit of each media type', () => {

@@ -18,6 +18,20 @@ test('addresses a user id in `recipient`', () => {
   expect([body.to, body.recipient, body.messaging_account_id]).toEqual([undefined, 'BR.123', '1']);
 });
 
+test.each([
+  ['pt-BR', 'pt_BR'],
+  ['en_us', 'en_US'],
+  ['EN', 'en'],
+  ['fil', 'fil'],
+])('writes the language %s as %s, and leaves the parameters alone', (code, written) => {
+  const components = [{ action: { flow_action_data: { language: { code: 'pt-BR' } } } }];
+  const template = { components, language: { policy: 'deterministic', code } };
+  expect(JSON.parse(requestBody('+1', JSON.stringify({ template }), 'a')).template).toEqual({
+    components,
+    language: { policy: 'deterministic', code: written },
+  });
+});
+
 test('builds paths', () => {
   const endpoint = endpointOf({ phoneNumberId: '2' }, { baseUrl: 'http://127.0.0.1:9', token: 't' }, undefined);
   expect(endpoint).toEqual({

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readTemplatePage, templateIssues } from '../../src/whatsapp/templates.js';
+import { readTemplateList, templateIssues } from '../../src/whatsapp/templates.js';
 
 const NAME = { name: 'offer', language: 'en_GB' };
 const text = (name) => ({ type: 'text', text: 'x', parameter_name: name });
@@ -10,11 +10,11 @@ const link = {
 const button = (index, sub_type = 'url') => ({ type: 'button', sub_type, index, parameters: [text()] });
 
 function faults(defined, given, { category = 'MARKETING', forMarketing = false } = {}) {
-  const page = JSON.stringify({ data: [{ ...NAME, status: 'APPROVED', category, components: defined }] });
+  const page = { data: [{ ...NAME, status: 'APPROVED', category, components: defined }] };
   const issues = templateIssues(
     { template: { components: given } },
     NAME,
-    readTemplatePage(page).definitions,
+    readTemplateList(page).templates,
     forMarketing,
   );
   return issues.map(({ message }) => message).join('\n');
@@ -24,6 +24,7 @@ test.each([
   [[{ type: 'BODY', text: '{{1}} and {{1}}' }], [{ type: 'BODY', parameters: [text()] }]],
   [[{ type: 'BODY', text: '{{a}} {{b}}' }], [{ type: 'body', parameters: [text('b'), text('a')] }]],
   [[link], [button('1')]],
+  [[{ type: 'BUTTONS', buttons: [{ type: 'VOICE_CALL' }] }], [button(undefined, 'voice_call')]],
   [[{ type: 'BUTTONS', buttons: [{ type: 'OTP' }] }], [button(0)]],
   [[{ type: 'HEADER', format: 'TEXT', text: 'Sale' }], undefined],
 ])('%j fits %j', (defined, given) => expect(faults(defined, given)).toBe(''));
@@ -39,9 +40,4 @@ test.each([
 test('only marketing templates go through the marketing endpoint', () => {
   expect(faults([], [], { category: 'UTILITY' })).toBe('');
   expect(faults([], [], { category: 'UTILITY', forMarketing: true })).toContain('marketingEndpoint');
-});
-
-test('a reply that is no list is a fault', () => {
-  expect(readTemplatePage('{"error":{"message":"No."}}')).toEqual({ fault: 'No.' });
-  expect(readTemplatePage('<html>')).toHaveProperty('fault');
 });

@@ -19,7 +19,7 @@ const webhook = (field, value) => ({
   entry: [{ id: '1', changes: [{ field, value }] }],
 });
 const messages = (value) => webhook('messages', { messaging_product: 'whatsapp', metadata, ...value });
-const newsOf = (payload) => readWebhook(payload, 0).updates.map(({ news }) => news);
+const updatesOf = (payload) => readWebhook(payload, 0).items.map(({ update }) => update);
 const mixed = messages({ contacts: [first, second], statuses: [status], messages: [inbound] });
 
 test('verifies the raw bytes', () => {
@@ -33,11 +33,11 @@ test('verifies the raw bytes', () => {
 });
 
 test('gives each item its own update and person', () => {
-  expect(readWebhook(mixed).updates).toMatchObject([
+  expect(readWebhook(mixed).items).toMatchObject([
     {
       wabaId: '1',
       phoneNumberId: '2',
-      news: {
+      update: {
         kind: 'status',
         callbackData: 'ours',
         atMs: 17e11,
@@ -45,25 +45,25 @@ test('gives each item its own update and person', () => {
         result: { kind: 'read' },
       },
     },
-    { news: { kind: 'inbound', aliases: ['GB.2'], opensWindow: true, profileName: 'Second', message: inbound } },
+    { update: { kind: 'inbound', aliases: ['GB.2'], opensWindow: true, profileName: 'Second', message: inbound } },
   ]);
 });
 
 test('an envelope holds one update and its contact, in ASCII', () => {
-  const [receipt, message] = readWebhook(mixed).updates;
+  const [receipt, message] = readWebhook(mixed).items;
   expect(receipt.envelope()).toMatch(/^[ -~]+$/);
   expect(JSON.parse(receipt.envelope())).toEqual(messages({ contacts: [first], statuses: [status] }));
   expect(JSON.parse(message.envelope('x'))).toEqual(messages({ contacts: [second], messages: [inbound] }));
-  expect(newsOf(JSON.parse(receipt.envelope('theirs')))[0].callbackData).toBe('theirs');
+  expect(updatesOf(JSON.parse(receipt.envelope('theirs')))[0].callbackData).toBe('theirs');
   expect(receipt.envelope(null)).not.toContain('biz_opaque_callback_data');
 });
 
 test('sets malformed items aside and keeps the rest', () => {
   const deep = { ...status, extra: JSON.parse(`${'['.repeat(20_000)}${']'.repeat(20_000)}`) };
-  const { updates, malformed } = readWebhook(
+  const { items, malformed } = readWebhook(
     messages({ statuses: [null, {}, deep, ...Array(3000).fill(status)], messages: 5 }),
   );
-  expect([updates.length, malformed]).toEqual([3000, 4]);
+  expect([items.length, malformed]).toEqual([3000, 4]);
 });
 
 const template = { message_template_name: 'sale', message_template_language: 'en-GB' };
@@ -71,6 +71,9 @@ const restriction = {
   event: 'ACCOUNT_RESTRICTION',
   restriction_info: [{ restriction_type: 'RESTRICTED_BIZ_INITIATED_MESSAGING' }],
 };
+const tapped = (content) => messages({ messages: [{ ...inbound, text: undefined, ...content }] });
+const call = { id: 'wacid.1', from: first.wa_id, event: 'connect', timestamp: '1700000000' };
+const echo = { id: 'wamid.3', from: '447700900001', to: first.wa_id, timestamp: '1700000000', type: 'text' };
 const samples = [
   [
     messages({ statuses: [{ ...status, status: 'failed', errors: [{ code: 131047 }] }] }),
@@ -105,16 +108,44 @@ const samples = [
   ],
   [
     webhook('business_capability_update', { max_daily_conversations_per_business: 2000 }),
-    { message: expect.stringContaining('2000') },
+    { kind: 'limit', messagingLimit: 2000 },
   ],
+  ...[['TIER_2K', 2000], ['TIER_50', 50], ['TIER_UNLIMITED', null], ['UNLIMITED', null], [-1, null], ['TIER_NEW', null]].map(
+    ([limit, messagingLimit]) => [
+      webhook('business_capability_update', { max_daily_conversations_per_business: limit }),
+      { kind: 'limit', messagingLimit },
+    ],
+  ),
+  [
+    webhook('template_category_update', { ...template, previous_category: 'UTILITY', new_category: 'MARKETING' }),
+    { kind: 'template', change: { category: 'marketing' }, usable: undefined },
+  ],
+  [
+    webhook('template_category_update', { ...template, new_category: 'UTILITY', correct_category: 'MARKETING' }),
+    { kind: 'advice' },
+  ],
+  [
+    messages({ statuses: [{ ...status, pricing: { category: 'authentication-international', type: 'regular' } }] }),
+    { pricing: { category: 'authentication_international', type: 'regular', billable: true } },
+  ],
+  [messages({ messages: [{ ...inbound, context: { id: 'wamid.1' } }] }), { text: 'Olá', button: undefined, quotedId: 'wamid.1' }],
+  [tapped({ button: { text: 'Stop', payload: 'p' } }), { text: 'Stop', button: 'p' }],
+  [tapped({ interactive: { list_reply: { id: 'r', title: 'Red' } } }), { text: 'Red', button: 'r' }],
+  [tapped({ image: { caption: 'stop' } }), { text: undefined }],
+  [webhook('calls', { calls: [{ ...call, direction: 'USER_INITIATED' }] }), { kind: 'call', aliases: [first.wa_id] }],
+  [webhook('calls', { calls: [{ ...call, direction: 'BUSINESS_INITIATED' }] }), { kind: 'other' }],
+  [webhook('calls', { statuses: [{ ...status, type: 'call', status: 'ACCEPTED' }] }), { kind: 'call' }],
+  [webhook('calls', { statuses: [{ ...status, type: 'call', status: 'RINGING' }] }), { kind: 'other' }],
+  [webhook('smb_message_echoes', { message_echoes: [echo] }), { kind: 'echo', aliases: [first.wa_id] }],
+  [webhook('smb_message_echoes', { message_echoes: [{ ...echo, type: 'revoke' }] }), { kind: 'other' }],
   [webhook('standby', { messages: [inbound] }), { kind: 'other' }],
 ];
 
-test.each(samples)('reads sample %#', (payload, news) => {
-  expect(newsOf(payload)).toMatchObject([news]);
+test.each(samples)('reads sample %#', (payload, update) => {
+  expect(updatesOf(payload)).toMatchObject([update]);
 });
 
-test('a damaged webhook never throws, and each envelope reads back as the same news', () => {
+test('a damaged webhook never throws, and each envelope reads back as the same update', () => {
   const damage = (payload, position, junk) => {
     let seen = 0;
     return JSON.parse(JSON.stringify(payload, (_, part) => (seen++ === position ? junk : part)));
@@ -122,8 +153,8 @@ test('a damaged webhook never throws, and each envelope reads back as the same n
   const payloads = fc.constantFrom(mixed, ...samples.map(([payload]) => payload));
   fc.assert(
     fc.property(payloads, fc.nat(35), fc.jsonValue({ maxDepth: 2 }), (payload, position, junk) => {
-      for (const { news, envelope } of readWebhook(damage(payload, position, junk), 0).updates) {
-        expect(newsOf(JSON.parse(envelope()))).toEqual([news]);
+      for (const { update, envelope } of readWebhook(damage(payload, position, junk), 0).items) {
+        expect(updatesOf(JSON.parse(envelope()))).toEqual([update]);
       }
     }),
     { seed: 1, numRuns: 3000 },

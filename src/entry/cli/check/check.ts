@@ -28,7 +28,9 @@ interface Report {
 
 export async function check(options: { config: string; offline?: boolean; json?: boolean }): Promise<void> {
   const file = resolveConfig(await readConfigFile(options.config));
-  const { settings, findings: store } = options.offline ? { settings: file, findings: [] } : await withStoredEntries(file);
+  const { settings, findings: store } = options.offline
+    ? { settings: file, findings: [] }
+    : await withStoredEntries(file);
   const client = new GraphClient();
   const checks = [...(options.offline ? [] : settings.numbers.values())].map((number) => async () => ({
     name: number.name,

@@ -25,7 +25,9 @@ function standing({ isConnected, status = 'not stated', displayName = 'no displa
 
 function quality({ facts }: NumberDetails): Finding | undefined {
   const rating = facts.quality === 'red' ? 'low' : facts.quality === 'yellow' ? 'medium' : undefined;
-  return rating && warning(`Its quality rating is ${rating}.`, 'People block or report it. Review the recent campaigns.');
+  return (
+    rating && warning(`Its quality rating is ${rating}.`, 'People block or report it. Review the recent campaigns.')
+  );
 }
 
 function throughput({ facts: { rate } }: NumberDetails, { number }: Inquiry): Finding {

@@ -19,7 +19,10 @@ export async function withStoredEntries(file: Settings): Promise<{ settings: Set
   }
   const since = async (after: number): Promise<StoredEntry[]> => rows.filter(({ version }) => version > after);
   const context = { settings: file, store: { directory: { since } } } as unknown as Context;
-  const { changes, problems } = await readDirectory(context, new Codec(file), file, { version: 0, problems: new Map() });
+  const { changes, problems } = await readDirectory(context, new Codec(file), file, {
+    version: 0,
+    problems: new Map(),
+  });
   const findings = [...problems].map(([entry, { error }]) =>
     problem(`${entry} was added through the API, and cannot be used with this file.`, error.message),
   );
