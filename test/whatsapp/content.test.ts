@@ -34,10 +34,9 @@ test.each([
   [undefined, 'content is missing'],
   [{}, 'content.type is needed'],
   [{ ...message('text', { body: 'Hi' }), to: '1' }, 'content.to is an addressing field'],
-  ...['status', 'message_id', 'access_token', 'method', 'messaging_account_id', 'Access.Token', 'batch[0]'].map((key) => [
-    { ...message('text', { body: 'Hi' }), [key]: '1' },
-    `content.${key} is a parameter of the call`,
-  ]),
+  ...['status', 'message_id', 'access_token', 'method', 'messaging_account_id', 'Access.Token', 'batch[0]'].map(
+    (key) => [{ ...message('text', { body: 'Hi' }), [key]: '1' }, `content.${key} is a parameter of the call`],
+  ),
   [interactive('button', '{"buttons":[]}'), 'buttons has 0 items'],
   [interactive('button', 'not JSON'), 'action has the wrong type'],
   [template({ type: 'button', sub_type: 'url' }), 'index is missing'],

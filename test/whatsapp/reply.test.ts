@@ -12,7 +12,11 @@ const success = (wa_id) => ({
 const usage = (fields) => ({ 'x-business-use-case-usage': JSON.stringify({ 1: [{ type: 'whatsapp', ...fields }] }) });
 
 test('learns an alias only when the reply has a new one', () => {
-  expect(reply(200, success('5531998765432'))).toStrictEqual({ kind: 'accepted', providerId: 'wamid.1', heldByProvider: true });
+  expect(reply(200, success('5531998765432'))).toStrictEqual({
+    kind: 'accepted',
+    providerId: 'wamid.1',
+    heldByProvider: true,
+  });
   expect(reply(200, success('553198765432')).aliases).toEqual(['5531998765432', '553198765432']);
 });
 

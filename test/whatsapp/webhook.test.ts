@@ -110,12 +110,17 @@ const samples = [
     webhook('business_capability_update', { max_daily_conversations_per_business: 2000 }),
     { kind: 'limit', messagingLimit: 2000 },
   ],
-  ...[['TIER_2K', 2000], ['TIER_50', 50], ['TIER_UNLIMITED', null], ['UNLIMITED', null], [-1, null], ['TIER_NEW', null]].map(
-    ([limit, messagingLimit]) => [
-      webhook('business_capability_update', { max_daily_conversations_per_business: limit }),
-      { kind: 'limit', messagingLimit },
-    ],
-  ),
+  ...[
+    ['TIER_2K', 2000],
+    ['TIER_50', 50],
+    ['TIER_UNLIMITED', null],
+    ['UNLIMITED', null],
+    [-1, null],
+    ['TIER_NEW', null],
+  ].map(([limit, messagingLimit]) => [
+    webhook('business_capability_update', { max_daily_conversations_per_business: limit }),
+    { kind: 'limit', messagingLimit },
+  ]),
   [
     webhook('template_category_update', { ...template, previous_category: 'UTILITY', new_category: 'MARKETING' }),
     { kind: 'template', change: { category: 'marketing' }, usable: undefined },
@@ -128,7 +133,10 @@ const samples = [
     messages({ statuses: [{ ...status, pricing: { category: 'authentication-international', type: 'regular' } }] }),
     { pricing: { category: 'authentication_international', type: 'regular', billable: true } },
   ],
-  [messages({ messages: [{ ...inbound, context: { id: 'wamid.1' } }] }), { text: 'Olá', button: undefined, quotedId: 'wamid.1' }],
+  [
+    messages({ messages: [{ ...inbound, context: { id: 'wamid.1' } }] }),
+    { text: 'Olá', button: undefined, quotedId: 'wamid.1' },
+  ],
   [tapped({ button: { text: 'Stop', payload: 'p' } }), { text: 'Stop', button: 'p' }],
   [tapped({ interactive: { list_reply: { id: 'r', title: 'Red' } } }), { text: 'Red', button: 'r' }],
   [tapped({ image: { caption: 'stop' } }), { text: undefined }],

@@ -8,6 +8,7 @@ import type { RowWrite, Value } from '../../../store/database.js';
 import { procedure } from '../../../store/procedure.js';
 import { inTexts, NOTHING, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
+import { pauseForRedQuality } from '../../campaigns/queries/protection.js';
 import { emitEvent } from '../../events/queries/log.js';
 import { templateView } from '../schemas.js';
 import { alertOfTemplate } from './alerts.js';
@@ -159,6 +160,7 @@ async function reportChange(
       kind: 'provider_notice',
     });
   if (!hasFallen(before.quality, quality)) return;
+  if (quality === 'red') for (const number of numbers) pauseForRedQuality(tx, number.name, { name, language });
   alertOfTemplate(tx, numbers, { name, language }, `is now rated ${quality?.toUpperCase()}`, {
     kind: 'quality',
     quality,
