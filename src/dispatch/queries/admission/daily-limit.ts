@@ -99,6 +99,3 @@ class FreedPlaces {
     if (full.length > 0) tx.later(recheckDailyLimits, full);
   }
 }
-
-/** @deprecated Import it from core. */
-export { dailyAllowance };

@@ -126,8 +126,3 @@ export async function hashOptOuts(tx: Transaction, aliases: string[], covers: (n
     await tx.db.run(forgetContacts(number, hashes));
   }
 }
-
-/** @deprecated */
-export async function setPreference(tx: Transaction, change: Change): Promise<void> {
-  await recordPreference(tx, change);
-}
