@@ -1,5 +1,6 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { SlidingSecond } from '../../src/core/scheduler/sliding-second.js';
+import { Tokens } from '../../src/core/scheduler/tokens.js';
 import { range } from '../support/rig.js';
 import { MESSAGES } from '../support/tables.js';
 import { busiestSecond } from '../support/world.js';
@@ -133,6 +134,7 @@ describe.skipIf(process.env.FAIRLANE_SEEDS)('the simulation notices', () => {
     query.render?.('sqlite', String).includes('conversation = list.value') && new Error().stack.includes(caller);
   const withoutBrake = () => {
     vi.spyOn(SlidingSecond.prototype, 'add').mockReturnValue();
+    vi.spyOn(Tokens.prototype, 'blockUntil').mockReturnValue();
     return {};
   };
 
@@ -142,7 +144,7 @@ describe.skipIf(process.env.FAIRLANE_SEEDS)('the simulation notices', () => {
     [
       'conversations without a lock',
       /order was broken/,
-      () => ({ wrapDatabase: without('tuples', readsLocksFor('ConversationLocks')) }),
+      () => ({ wrapDatabase: without('tuples', readsLocksFor('admission/order.ts')) }),
     ],
     [
       'a lock that is never passed on',

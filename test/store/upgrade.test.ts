@@ -91,45 +91,46 @@ test.each(RELEASED_FORMATS)('a killed store of format %d opens whole, and its wo
   await expect.poll(() => pending().sort()).toEqual(['message.accepted', 'message.read']);
 });
 
-test.skipIf(onPostgres)('an upgrade that is cut off after any commit goes on, and shows its progress', async () => {
-  const upgrade = async (store, commits, showProgress) => {
-    const connection = new Sqlite(store);
-    const commit = async (statements) => {
-      if (commits-- === 0) throw new Error('killed');
-      connection.transaction(() => connection.exec(statements))();
+if (!onPostgres)
+  test('an upgrade that is cut off after any commit goes on, and shows its progress', async () => {
+    const upgrade = async (store, commits, showProgress) => {
+      const connection = new Sqlite(store);
+      const commit = async (statements) => {
+        if (commits-- === 0) throw new Error('killed');
+        connection.transaction(() => connection.exec(statements))();
+      };
+      const value = async (statement) => connection.prepare(statement).pluck().get();
+      await migrate({ dialect: SQLITE, commit, value }, showProgress).finally(() => connection.close());
     };
-    const value = async (statement) => connection.prepare(statement).pluck().get();
-    await migrate({ dialect: SQLITE, commit, value }, showProgress).finally(() => connection.close());
-  };
-  const enlarged = async () => {
-    const store = await copyOfSample(1);
-    const columns =
-      'stream, state, reason, due_at, line, place, provider_key, cost, lane_reason, created_at, send_at, expires_at, contact, NULL, details, history, content';
-    await sql(
-      store,
-      `WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 800)
+    const enlarged = async () => {
+      const store = await copyOfSample(1);
+      const columns =
+        'stream, state, reason, due_at, line, place, provider_key, cost, lane_reason, created_at, send_at, expires_at, contact, NULL, details, history, content';
+      await sql(
+        store,
+        `WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 800)
       INSERT INTO messages SELECT id + 100 * n, ${columns} FROM messages, copies`,
-    );
-    return store;
-  };
+      );
+      return store;
+    };
 
-  const [whole, cut, progress] = [await enlarged(), await enlarged(), []];
-  await upgrade(whole, Infinity, (step) => progress.push(step));
-  expect(progress.filter(({ table }) => table === 'messages_1')).toMatchObject([
-    { copied: 20_000 },
-    { copied: 27 * 801 },
-  ]);
-  // Two commits only find the place, so each try gets one commit further.
-  let tries = 0;
-  for (
-    let commits = 2;
-    !(await upgrade(cut, commits, undefined).then(
-      () => true,
-      () => false,
-    ));
-    commits = 3
-  )
-    tries += 1;
-  expect(tries).toBeGreaterThan(3);
-  expect(JSON.stringify(await dump(cut))).toBe(JSON.stringify(await dump(whole)));
-});
+    const [whole, cut, progress] = [await enlarged(), await enlarged(), []];
+    await upgrade(whole, Infinity, (step) => progress.push(step));
+    expect(progress.filter(({ table }) => table === 'messages_1')).toMatchObject([
+      { copied: 20_000 },
+      { copied: 27 * 801 },
+    ]);
+    // Two commits only find the place, so each try gets one commit further.
+    let tries = 0;
+    for (
+      let commits = 2;
+      !(await upgrade(cut, commits, undefined).then(
+        () => true,
+        () => false,
+      ));
+      commits = 3
+    )
+      tries += 1;
+    expect(tries).toBeGreaterThan(3);
+    expect(JSON.stringify(await dump(cut))).toBe(JSON.stringify(await dump(whole)));
+  });

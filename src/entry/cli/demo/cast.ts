@@ -1,5 +1,5 @@
 import type { Config } from '../../../config/schema.js';
-import type { SendRequest } from '../../../features/messages/schemas.js';
+import type { ContentOf } from '../../../whatsapp/content-types.js';
 import { LOCAL } from '../defaults.js';
 
 export const NUMBER = { name: 'shared', phoneNumberId: '200000000000001', rate: 80 };
@@ -13,11 +13,11 @@ export interface Role {
   what: string;
   everyMs: number;
   /** With `question`, the customer writes first. */
-  scenes: { question?: string; content: SendRequest['content'] }[];
+  scenes: { question?: string; content: ContentOf<'text' | 'template'> }[];
 }
 
-function template(name: string, parameter: string): SendRequest['content'] {
-  const components = [{ type: 'body', parameters: [{ type: 'text', text: parameter }] }];
+function template(name: string, parameter: string): ContentOf<'text' | 'template'> {
+  const components = [{ type: 'body', parameters: [{ type: 'text', text: parameter }] }] as const;
   return { type: 'template', template: { name, language: { code: 'en_GB' }, components } };
 }
 

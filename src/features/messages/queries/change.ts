@@ -1,4 +1,5 @@
 import { type Campaign, skipReasonOf } from '../../../core/campaign.js';
+import { formatId } from '../../../core/ids.js';
 import type { Message } from '../../../core/message.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import * as transitions from '../../../core/transitions.js';
@@ -7,6 +8,7 @@ import { MessageSet } from '../../../store/messages/message-set.js';
 import { selectMessages } from '../../../store/messages/select.js';
 import { procedure } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
+import { followUpsOf } from '../../campaigns/queries/follow-ups.js';
 import { campaignsOf } from '../../campaigns/queries/records.js';
 import type { MessageView } from '../schemas.js';
 import { type Filter, Search } from './find.js';
@@ -21,8 +23,16 @@ export type Action = 'cancel' | 'retry';
 /** What a filter that names no state applies to. An `unknown` message may have arrived, so it has to be asked for. */
 const STATES: Record<Action, MessageState[]> = { cancel: ['queued'], retry: ['failed', 'skipped'] };
 
+type FollowUps = Awaited<ReturnType<typeof followUpsOf>>;
+
 /** Returns the changed message, or why it cannot be changed. */
-function act(tx: Transaction, action: Action, message: Message, campaign: Campaign | undefined): Message | string {
+function act(
+  tx: Transaction,
+  action: Action,
+  message: Message,
+  campaign: Campaign | undefined,
+  followUpOf: FollowUps,
+): Message | string {
   if (action === 'cancel') {
     if (message.state === 'queued') return transitions.skip(message, 'cancelled', tx.nowMs);
     return `The message is ${message.state}. Only a queued one can be cancelled.`;
@@ -31,6 +41,9 @@ function act(tx: Transaction, action: Action, message: Message, campaign: Campai
     return `The message is ${message.contact === '' ? 'erased' : message.state}. Only a failed, skipped or unknown one can be retried.`;
   const campaignEnd = campaign && skipReasonOf(campaign, tx.nowMs);
   if (campaignEnd) return `The message cannot be retried, because its campaign is ${campaignEnd}.`;
+  const followUp = campaign && followUpOf(campaign.id, message.state);
+  if (followUp)
+    return `The message cannot be retried, because the follow-up ${formatId('cmp', followUp)} has taken it over.`;
   const { ttlMs } = tx.settings.lanes[tx.session.streams.get(message.stream).lane];
   return transitions.retry(message, campaign ? null : Math.max(tx.nowMs, message.sendAtMs) + ttlMs, tx.nowMs);
 }
@@ -39,10 +52,11 @@ export const changeOne = procedure(async (tx, ref: MessageRef & { action: Action
   const messages = await MessageSet.byIds(tx, [ref.id]);
   const message = visible(tx, messages.get(ref.id), ref);
   const stream = messages.streamOf(message);
+  const campaigns = await campaignsOf(tx, [stream]);
   const isRepeat = ref.action === 'cancel' && message.reason === 'cancelled';
   const changed = isRepeat
     ? message
-    : act(tx, ref.action, message, (await campaignsOf(tx, [stream])).get(stream.campaign));
+    : act(tx, ref.action, message, campaigns.get(stream.campaign), await followUpsOf(tx, [...campaigns.keys()]));
   if (typeof changed === 'string') throw new FairlaneError('conflict', changed);
   await messages.apply(() => changed);
   return (await viewsOf(tx, messages.all()))[0] as MessageView;
@@ -70,12 +84,13 @@ export const changeMatching = procedure(
     );
     const streamOf = (message: Message) => tx.session.streams.get(message.stream);
     const campaigns = await campaignsOf(tx, matching.map(streamOf));
+    const followUpOf = await followUpsOf(tx, [...campaigns.keys()]);
     let count = 0;
     for (const message of matching) {
       const campaign = campaigns.get(streamOf(message).campaign);
       // A draft is not being sent, and the rows of a campaign that has ended already count as skipped.
       if (campaign && (campaign.state === 'draft' || skipReasonOf(campaign, tx.nowMs))) continue;
-      const changed = act(tx, action, message, campaign);
+      const changed = act(tx, action, message, campaign, followUpOf);
       if (typeof changed === 'string') continue;
       set?.put(changed);
       count += 1;
