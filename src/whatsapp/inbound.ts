@@ -23,12 +23,12 @@ export function isMediaUrl({ origin, protocol, hostname, port }: URL, baseOrigin
   return origin === baseOrigin || (protocol === 'https:' && port === '' && MEDIA_HOST.test(hostname));
 }
 
-export function readReceipt(providerId: string, typing: boolean, messagingAccountId: string | undefined): string {
-  return JSON.stringify({
+export function readReceipt(providerId: string, typing: boolean, messagingAccountId: string | undefined): object {
+  return {
     messaging_product: 'whatsapp',
     status: 'read',
     message_id: providerId,
     typing_indicator: typing ? { type: 'text' } : undefined,
     messaging_account_id: messagingAccountId,
-  });
+  };
 }

@@ -1,6 +1,9 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { expect, test } from 'vitest';
-import { ACME_KEY, BANK_KEY, person, range, startRig } from '../support/rig.js';
+import { createServer } from 'node:http';
+import { PassThrough } from 'node:stream';
+import { expect, onTestFinished, test } from 'vitest';
+import { ACME_KEY, BANK_KEY, person, range, startRig, template } from '../support/rig.js';
+import { sql } from '../support/tables.js';
 
 const upload = (rig, bytes, type = 'application/pdf', key = BANK_KEY) =>
   rig.http('POST', '/v1/media', bytes, key, { 'content-type': type });
@@ -74,4 +77,54 @@ test('an expired token delays an upload and fails nothing', async () => {
     .toContain('Sending is held on account main: token_expired.');
   await rig.reload({ accounts: { main: { token: 'token-new' } } });
   for (const message of messages) await rig.until(message, 'accepted');
+});
+
+test('a quota refuses only its tenant, counts uploads under way, and is freed by deleting', async () => {
+  const rig = await startRig({ tenants: { bank: { maxMediaBytes: 1_000_000 } } });
+  const body = new PassThrough();
+  const slow = rig.sender.uploadMedia({ tenant: 'bank', contentType: 'application/pdf', body });
+  body.write(Buffer.alloc(600_000));
+  await expect.poll(() => sql(rig.config.store, 'SELECT seq FROM media_chunks')).toHaveLength(2);
+  const refused = await upload(rig, Buffer.alloc(600_000));
+  expect(refused).toMatchObject({ status: 413, body: { error: { message: expect.stringMatching(/maxMediaBytes/) } } });
+  expect((await upload(rig, Buffer.alloc(2_000_000), 'image/jpg', ACME_KEY)).body.contentType).toBe('image/jpeg');
+  body.end();
+  const { id } = await slow;
+  expect((await upload(rig, Buffer.alloc(400_000), 'audio/opus')).body.contentType).toBe('audio/ogg');
+  expect((await upload(rig, Buffer.alloc(1))).status).toBe(413);
+
+  const remove = async (key) => (await rig.http('DELETE', `/v1/media/${id}`, undefined, key)).status;
+  expect([await remove(ACME_KEY), await remove(BANK_KEY), await remove(BANK_KEY)]).toEqual([404, 200, 404]);
+  expect((await upload(rig, Buffer.alloc(600_000))).status).toBe(201);
+});
+
+test('one tenant’s uploads leave room for another’s', async () => {
+  const hanging = [];
+  const provider = createServer((request) => request.url.endsWith('/media') && hanging.push(request.url));
+  await new Promise((resolve) => provider.listen(0, '127.0.0.1', resolve));
+  const rig = await startRig({ accounts: { other: { baseUrl: `http://127.0.0.1:${provider.address().port}/v25.0` } } });
+  onTestFinished(() => provider.close().closeAllConnections());
+  for (const index of range(34)) {
+    const { body } = await upload(rig, Buffer.from('%PDF'));
+    await rig.send({ ...documentWith(body.id), from: 'desk', to: person(index) });
+  }
+  const { body } = await upload(rig, Buffer.alloc(1000), 'application/pdf', ACME_KEY);
+  await rig.until(await rig.send({ ...documentWith(body.id), tenant: 'acme' }), 'accepted');
+  expect(hanging).toHaveLength(4);
+});
+
+test('a campaign row whose attachment cannot be found fails alone', async () => {
+  const rig = await startRig();
+  const { body: file } = await upload(rig, Buffer.from('picture'), 'image/png');
+  const components = [{ type: 'header', parameters: [{ type: 'image', image: { id: '{{img}}' } }] }];
+  const content = { type: 'template', template: { ...template().template, components } };
+  const { id } = await rig.sender.createCampaign({ tenant: 'bank', name: 'Offer', from: 'shop', content });
+  const rows = ['med_unknown', 'med_nul', file.id].map((img, index) => `${person(index)},${img}`);
+  await rig.sender.addRecipients(id, ['phone,img', ...rows].join('\n'));
+  // 0.1.0 could store a NUL here, which PostgreSQL refuses in a query.
+  await sql(rig.config.store, String.raw`UPDATE messages SET content = REPLACE(content, 'med_nul', 'med_\u0000')`);
+  await rig.sender.startCampaign(id);
+  await expect
+    .poll(() => rig.sender.getCampaign(id))
+    .toMatchObject({ state: 'finished', counts: { accepted: 1, failed: 2 } });
 });

@@ -1,5 +1,5 @@
 // What a tenant would otherwise need the provider's token for.
-import { Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { FairlaneError } from '../../core/refusal.js';
 import type { NumberSettings } from '../../core/settings.js';
 import { endpointFor } from '../../runtime/context.js';
@@ -23,10 +23,8 @@ export interface InboundMedia {
 }
 
 export async function markRead(service: Service, number: NumberSettings, providerId: string, typing: boolean) {
-  const json = Buffer.from(readReceipt(providerId, typing, number.messagingAccountId));
-  const headers = { 'content-type': 'application/json', 'content-length': String(json.length) };
-  const body = { stream: Readable.from(json), headers };
-  const reply = await ask(service, number, { relative: `${number.phoneNumberId}/messages`, body });
+  const json = readReceipt(providerId, typing, number.messagingAccountId);
+  const reply = await ask(service, number, { relative: `${number.phoneNumberId}/messages`, json });
   if (reply.error) throw refused('mark the message as read', reply.error);
 }
 

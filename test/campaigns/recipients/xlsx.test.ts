@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { inline, read, refusal, textRows, workbookParts, xlsx, zip } from './files.js';
 
@@ -22,6 +23,13 @@ test.each([
   ['[$-416]d mmmm', 46054, '1 fevereiro'],
   [14, 46054, '2026-02-01'],
   [20, 0.75, '18:00'],
+  [31, 46085, '2026年3月4日'],
+  [30, 46085, '2026-03-04'],
+  [55, 46085, '2026-03-04'],
+  [55, 0.75, '18:00:00'],
+  [81, 46085, '4/3/69'],
+  [71, 46085, '4/3/2569'],
+  [67, 0.15, '15%'],
 ])('format %s shows %s as %s', async (format, value, text) => {
   expect(await shown(`<c s="1"><v>${value}</v></c>`, { formats: [format] })).toBe(text);
 });
@@ -29,6 +37,36 @@ test.each([
 test('dates may count from 1904, or be ISO text', async () => {
   expect(await shown('<c s="1"><v>44592</v></c>', { formats: [14], properties: 'date1904="1"' })).toBe('2026-02-01');
   expect(await shown('<c s="1" t="d"><v>2026-02-01T09:30:00</v></c>', { formats: [22] })).toBe('2026-02-01 09:30');
+});
+
+test('a duration is the same in a workbook that counts from 1904', async () => {
+  const workbook = { formats: [46], properties: 'date1904="1"' };
+  expect(await shown('<c s="1"><v>10.632060185185185</v></c>', workbook)).toBe('255:10:10');
+});
+
+test('an inline string that also has a value is read once', async () => {
+  expect(await shown('<c t="inlineStr"><v>01.</v><is><t>1.</t></is></c>')).toBe('1.');
+  expect(await shown('<c t="inlineStr"><is><t>1.</t></is><v>01.</v></c>')).toBe('1.');
+  expect(await shown('<c t="inlineStr"><v>1.</v></c>')).toBe('1.');
+});
+
+test('a workbook that LibreOffice saved reads as it shows', async () => {
+  const columns = ['Name', 'Order', 'Due', 'Total', 'Discount', 'Took'];
+  const content = { type: 'text', text: { body: columns.map((name) => `{{${name}}}`).join(' ') } };
+  const report = await read(readFileSync(new URL('libreoffice.xlsx', import.meta.url)), { content, country: 'IN' });
+  expect(report.people).toEqual([
+    ['+447400123451', 'Zoë', '00123', '2026-03-04', '$1,234.50', '15.00%', '255:10:10'],
+    ['+6591234567', '李明', '7001', '2026-12-31', '$9.90', '5.00%', '25:30:00'],
+  ]);
+  expect(report.problems).toMatchObject([{ row: 6, column: 'Total', message: expect.stringMatching(/#DIV\/0!/) }]);
+});
+
+test('a workbook of empty tags is refused, and one with many empty formatted cells is not', async () => {
+  for (const filler of ['<a/>'.repeat(1_200_000), `<a>${' '.repeat(100_000)}</a>`.repeat(300)]) {
+    await expect(read(xlsx({ sheets: { A: LIST + filler } }))).rejects.toMatchObject(refusal(/all empty/, 'too_large'));
+  }
+  const formatted = Array.from({ length: 20_000 }, (_, n) => `<row r="${n + 3}">${'<c s="1"/>'.repeat(10)}</row>`);
+  expect(await read(xlsx({ sheets: { A: LIST + formatted.join('') } }))).toMatchObject({ added: 1 });
 });
 
 test('rich text is joined, without its phonetic guide', async () => {
