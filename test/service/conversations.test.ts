@@ -3,7 +3,17 @@ import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { isMediaUrl } from '../../src/whatsapp/inbound.js';
-import { ACME_KEY, BANK_KEY, EVENT_SECRET, person, range, SHOP_ID, startReceiver, startRig, text } from '../support/rig.js';
+import {
+  ACME_KEY,
+  BANK_KEY,
+  EVENT_SECRET,
+  person,
+  range,
+  SHOP_ID,
+  startReceiver,
+  startRig,
+  text,
+} from '../support/rig.js';
 
 const PHONE = person(1);
 const LATER = '2099-01-01T00:00:00Z';
@@ -143,7 +153,12 @@ test('the token follows no link but the provider’s', async () => {
 
   const allows = (url) => isMediaUrl(new URL(url), 'https://graph.example');
   expect(['https://lookaside.fbsbx.com/a', 'https://graph.example/a'].every(allows)).toBe(true);
-  const others = ['http://lookaside.fbsbx.com', 'https://notfbsbx.com', 'https://a.fbsbx.com.example', 'https://a.fbsbx.com:8443'];
+  const others = [
+    'http://lookaside.fbsbx.com',
+    'https://notfbsbx.com',
+    'https://a.fbsbx.com.example',
+    'https://a.fbsbx.com:8443',
+  ];
   expect(others.filter(allows)).toEqual([]);
 });
 

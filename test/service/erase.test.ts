@@ -39,15 +39,22 @@ test('nothing of the person is left in any table, and the counts and the opt-out
   const rig = await startRig({
     apps: { main: { forward: [{ url }] } },
     accounts: { main: { dailyRecipients: 1000 } },
-    tenants: { acme: { events: { url, secret: EVENT_SECRET } } },
+    tenants: { acme: { events: { url, secret: EVENT_SECRET }, marketingGap: '24h' } },
   });
   const campaign = await runCampaign(rig, [PHONE, person(2)]);
-  await rig.mock.customerWrites({ phoneNumberId: SHOP_ID, from: DIGITS, userId: USER_ID, text: 'Private question' });
+  await rig.mock.customerWrites({
+    phoneNumberId: SHOP_ID,
+    from: DIGITS,
+    userId: USER_ID,
+    text: 'Private question',
+    name: 'Private person',
+  });
   const own = { content: text('Private answer'), metadata: 'Private note' };
   await rig.until(await rig.send({ ...own, to: USER_ID, idempotencyKey: 'Private key' }), 'accepted');
   const [entry] = rig.mock.accepted.slice(-1);
   await rig.mock.postStatus(entry, 'delivered');
   await rig.mock.postStatus({ ...entry, wamid: 'wamid.ofAnotherSender', callbackData: undefined }, 'sent');
+  await rig.sender.takeover({ tenant: 'acme', from: 'shop', to: PHONE });
   const queued = await rig.send({ ...own, to: PHONE, sendAt: '2099-01-01T00:00:00Z' });
   await rig.sender.addOptOuts({ from: 'shop', contacts: [USER_ID] });
   const wamids = rig.mock.accepted.filter(({ to }) => to !== person(2)).map(({ wamid }) => wamid);
@@ -56,18 +63,26 @@ test('nothing of the person is left in any table, and the counts and the opt-out
     'aliases',
     'daily_recipients',
     'early_statuses',
+    'events',
+    'free_form',
+    'inbound',
+    'marketing_sent',
     'messages',
     'opt_outs',
-    'outbox',
     'replies',
+    'results',
+    'takeovers',
     'windows',
   ]);
 
   expect((await rig.http('POST', '/v1/contacts/erase', { contact: PHONE })).body).toEqual({ messages: 3 });
   await rig.mock.postStatus(entry, 'read');
   expect(await tablesHolding(rig.config.store, traces)).toEqual([]);
-  const erased = (await dump(rig.config.store)).messages.filter(({ contact }) => contact === '');
-  expect(erased).toMatchObject(range(3).map(() => ({ provider_key: null, line: null, idempotency_key: null })));
+  const { messages, results } = await dump(rig.config.store);
+  const erased = messages.filter(({ contact }) => contact === '');
+  expect(erased.map((row) => ({ ...row, ...results.find(({ id }) => id === row.id) }))).toMatchObject(
+    range(3).map(() => ({ provider_key: null, conversation: null, idempotency_key: null })),
+  );
   expect(await rig.get(queued)).toMatchObject({ to: '', state: 'skipped', reason: 'cancelled', metadata: null });
   expect(await rig.sender.getCampaign(campaign.id)).toMatchObject({ total: 2, counts: campaign.counts });
   expect(await rig.all({ to: person(2) })).toHaveLength(1);
@@ -103,6 +118,7 @@ test('a tenant erases its own data, and shared data only on accounts that are it
   expect((await erase(BANK_KEY)).body).toEqual({ messages: 250 });
   expect(await rig.all({ to: PHONE })).toMatchObject([{ id: acmes.id, state: 'queued' }]);
   expect(await dump(rig.config.store)).toMatchObject({
+    inbound: [{ tenant: 'acme' }],
     windows: [{ number: 'shop' }],
     aliases: [{ account: 'main' }, { account: 'main' }],
   });

@@ -41,7 +41,8 @@ test.each([
 });
 
 test('a row that its own country does not fit is rejected, and goes to no stranger', async () => {
-  const file = 'Country,Phone\nNarnia,9845012345\n44,6591234567\n#N/A,9845012345\nGermany,447400123451\n44,447400123452';
+  const file =
+    'Country,Phone\nNarnia,9845012345\n44,6591234567\n#N/A,9845012345\nGermany,447400123451\n44,447400123452';
   expect(await outcomes(file, { country: 'IN' })).toEqual([
     expect.stringMatching(/"Narnia" is not a country/),
     expect.stringMatching(/not a number in GB/),

@@ -1,7 +1,8 @@
-import { isOpen, lastChangeMs } from '../../../../core/message.js';
+import { isOpen, lastChangeMs, type Message } from '../../../../core/message.js';
 import { MessageSet, removeMessages } from '../../../../store/messages/message-set.js';
 import { dropEmptyBlocks, idsCreated } from '../../../../store/messages/search.js';
 import { sql } from '../../../../store/sql.js';
+import { undeliveredSince } from '../../../events/queries/backlog.js';
 import { ROWS_DELETED, step } from './step.js';
 
 /** Rows that stay, such as those of a long campaign, are passed over this many at a time. */
@@ -19,10 +20,14 @@ export const messages = step<[afterId: number]>([0], async (tx, [afterId], cutof
   const lastId =
     ids[ROWS_DELETED - 1] ?? (await db.tuples<[number | null]>(sql`SELECT MAX(id) FROM (${page}) AS page`))[0]?.[0];
 
-  const found = (await MessageSet.byIds(tx, ids)).all();
+  const found = await MessageSet.byIds(tx, ids);
+  // An event is made from its message when it is delivered.
+  const undelivered = await undeliveredSince(tx);
+  const isOld = (message: Message): boolean =>
+    lastChangeMs(message) < Math.min(cutoffMs, undelivered.get(found.streamOf(message).tenant) ?? Infinity);
   await removeMessages(
     tx,
-    found.filter((message) => !isOpen(message.state) && lastChangeMs(message) < cutoffMs),
+    found.all().filter((message) => !isOpen(message.state) && isOld(message)),
   );
   await dropEmptyBlocks(db, { after: afterId, before: lastId ?? before });
   return lastId ? [lastId] : null;
