@@ -20,6 +20,11 @@ export function erase(message: Message, nowMs: number): Message {
     line: null,
     place: 0,
     details: { row, caller: caller && { node: caller.node } },
-    history: { ...history, attempts, reply: undefined },
+    history: {
+      ...history,
+      attempts,
+      reply: undefined,
+      answer: history.answer && { ...history.answer, text: undefined },
+    },
   };
 }

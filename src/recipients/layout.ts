@@ -17,8 +17,6 @@ export interface Column {
 export interface Layout {
   header: Header;
   phone: Column;
-  /** @deprecated */
-  country: Column | undefined;
   /** A row's country or dialling code is in the first of these that it fills. */
   countries: Column[];
   timeZone: Column | undefined;
@@ -37,7 +35,6 @@ export function layoutOf(header: Header, sample: Row[], job: RecipientJob): Layo
   return {
     header,
     phone,
-    country,
     countries: country ? [country] : usualCountryColumns(columnsIn(header), phone, sample),
     timeZone: chosen('timeZoneColumn'),
     values: columnsOf(job.content).map((name) => columnNamed(name, header, `The content uses {{${name}}}`)),

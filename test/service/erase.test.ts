@@ -41,7 +41,7 @@ test('nothing of the person is left in any table, and the counts and the opt-out
     accounts: { main: { dailyRecipients: 1000 } },
     tenants: { acme: { events: { url, secret: EVENT_SECRET }, marketingGap: '24h' } },
   });
-  const campaign = await runCampaign(rig, [PHONE, person(2)]);
+  const campaign = await runCampaign(rig, [PHONE, person(2), PHONE]);
   await rig.mock.customerWrites({
     phoneNumberId: SHOP_ID,
     from: DIGITS,
@@ -61,6 +61,7 @@ test('nothing of the person is left in any table, and the counts and the opt-out
   const traces = [DIGITS, USER_ID, 'Private', ...wamids];
   expect(await tablesHolding(rig.config.store, traces)).toEqual([
     'aliases',
+    'campaign_left_out',
     'daily_recipients',
     'early_statuses',
     'events',

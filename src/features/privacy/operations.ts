@@ -1,14 +1,18 @@
 import { storedContactOf } from '../../recipients/phones/contact.js';
-import type { Context } from '../../runtime/context.js';
 import { checker } from '../../schema/checker.js';
 import { operation } from '../../service/operation.js';
+import type { Service } from '../../service/service.js';
 import { actingTenant, type Caller } from '../tenants/caller.js';
 import { Erased, EraseRequest } from './schemas.js';
 
 const checkRequest = checker(EraseRequest);
 
 /** The aliases go last, so a call that breaks off can be repeated. */
-async function eraseContact({ settings, store }: Context, caller: Caller, request: EraseRequest): Promise<Erased> {
+async function eraseContact(
+  { settings, store, importer }: Service,
+  caller: Caller,
+  request: EraseRequest,
+): Promise<Erased> {
   const { contact, tenant: named } = checkRequest(request);
   const tenant = (caller.tenant ?? named) === undefined ? undefined : actingTenant(settings, caller, named);
   const first = storedContactOf(contact, 'contact');
@@ -20,7 +24,8 @@ async function eraseContact({ settings, store }: Context, caller: Caller, reques
     messages += step.scrubbed;
     beforeId = step.beforeId;
   }
-  while (!(await store.erase.inbound(person)));
+  while (await store.erase.rows(person));
+  await importer.files.dropAll(tenant);
   for (let afterId: number | undefined = 0; afterId !== undefined; )
     afterId = await store.erase.events({ ...person, afterId });
   await store.erase.traces(person);

@@ -1,8 +1,6 @@
 import { inRange, mainPlanOf, PLANS_OF_CALLING_CODE, type Plan } from './plans.js';
 import { todaysFormOf } from './renumbered.js';
 
-export { todaysFormOf };
-
 /** How well digits fit a numbering plan. Ranges are opened all the time, so an unlisted number may be real. */
 export const FIT = { length: 1, shape: 2, listed: 3, mobile: 4 } as const;
 

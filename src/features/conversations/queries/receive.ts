@@ -10,11 +10,12 @@ import { selectMessages } from '../../../store/messages/select.js';
 import { merged } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { isUserId } from '../../../whatsapp/recipient.js';
+import { noteAnswer } from '../../campaigns/queries/answers.js';
 import { noteInbound } from '../../consent/queries/inbound.js';
 import { emitEvent } from '../../events/queries/log.js';
 import type { InboundEvent, InboundResult } from '../schemas.js';
 import { type Inbound, isRepeat, takeInbound } from './inbound.js';
-import { learnAliases } from './people.js';
+import { learnAliases, People } from './people.js';
 import { keep } from './received.js';
 import { skipTheRest, takeOver } from './takeovers.js';
 import { Windows } from './windows.js';
@@ -46,10 +47,13 @@ async function receiveMessage(tx: Transaction, settings: NumberSettings, update:
     await learnAliases(tx, [{ account, aliases }]);
   }
   const quoted = await quotedIn(tx, number, update);
-  if (opensWindow) await noteInbound(tx, { number, ...update });
-
   const contact = aliases[0] as string;
   const message = asObject(update.message) as InboundEvent['message'];
+  if (opensWindow) {
+    if (message.type !== 'reaction') await creditCampaign(tx, settings, update, quoted);
+    await noteInbound(tx, { number, ...update });
+  }
+
   const readers = readersOf(tx, settings, quoted);
   const kept = { number, contact, providerId, profileName, message, writtenAtMs: atMs, inConversation: opensWindow };
   const id = formatId('inb', await keep(tx, kept, readers));
@@ -58,6 +62,18 @@ async function receiveMessage(tx: Transaction, settings: NumberSettings, update:
     const event: InboundEvent = { id, ...from, at: isoTime(atMs), messageId: providerId, inReplyTo, message };
     emitEvent(tx, tenant, 'inbound', event, contact);
   }
+}
+
+async function creditCampaign(
+  tx: Transaction,
+  { name, account }: NumberSettings,
+  update: InboundUpdate,
+  quoted: Message | undefined,
+) {
+  const { atMs, text = '', button } = update;
+  const contact = update.aliases[0] as string;
+  const aliases = (await People.load(tx, [contact])).namesOf(account, contact);
+  await noteAnswer(tx, { number: name, aliases, atMs, quoted, text, button: button && text });
 }
 
 async function quotedIn(tx: Transaction, number: string, { quotedId }: InboundUpdate): Promise<Message | undefined> {

@@ -9,6 +9,7 @@ import { procedure } from '../../../store/procedure.js';
 import { inTexts, raw, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { eraseRejected } from '../../brokers/queries/rejected.js';
+import { eraseLeftOut } from '../../campaigns/queries/left-out.js';
 import { hashOptOuts } from '../../consent/queries/opt-outs.js';
 import { eraseInbound } from '../../conversations/queries/received.js';
 import { eraseEvents } from '../../events/queries/cleanup.js';
@@ -60,8 +61,12 @@ export const messages = procedure(async (tx, { aliases, tenant, beforeId }: Pers
   return { scrubbed: own.length, beforeId: horizon };
 }, background);
 
-/** Returns whether none is left. */
-export const inbound = procedure((tx, { aliases, tenant }: Person) => eraseInbound(tx, aliases, tenant), background);
+/** What they wrote, and their rows that a campaign left out. Returns whether there may be more. */
+export const rows = procedure(
+  async (tx, { aliases, tenant }: Person) =>
+    !(await eraseInbound(tx, aliases, tenant)) || eraseLeftOut(tx, aliases, tenant),
+  background,
+);
 
 /** Events and forwards. Returns the id to go on from, if there may be more. */
 export const events = procedure(async (tx, { aliases, tenant, afterId }: Person & { afterId: number }) => {
