@@ -1,18 +1,30 @@
+import type { WithTypedContent } from './entry/embedded/methods.js';
+import type * as campaigns from './features/campaigns/schemas.js';
+import type * as messages from './features/messages/schemas.js';
+
 export type { Config } from './config/schema.js';
 export { type ErrorCode, FairlaneError, type Issue } from './core/refusal.js';
 export type { CampaignState, Lane, MessageState, WaitReason } from './core/words.js';
 export type { Sender } from './entry/embedded/sender.js';
 export { start } from './entry/embedded/start.js';
+export type { AuditEntry, AuditQuery } from './features/audit/schemas.js';
 export type { RejectedDelivery, RejectedQuery } from './features/brokers/schemas.js';
 export type {
   CampaignChanges,
+  CampaignFile,
+  CampaignPreview,
   CampaignQuery,
-  CampaignRequest,
+  CampaignReview,
   CampaignView as Campaign,
+  FileOptions,
+  PreviewQuery,
   RecipientOptions,
   RecipientReport,
+  ReportQuery,
   RetriedCampaign,
   RetryRequest,
+  StartRequest,
+  TestRequest,
 } from './features/campaigns/schemas.js';
 export type { OptOut, OptOutEvent, OptOutQuery, OptOutRequest } from './features/consent/schemas.js';
 export type { InboundMedia } from './features/conversations/provider-calls.js';
@@ -39,7 +51,7 @@ export type {
 } from './features/events/schemas.js';
 export type { MediaView as Media } from './features/media/schemas.js';
 export type { MediaUpload } from './features/media/store-file.js';
-export type { MessageQuery, MessageView as Message, SendRequest } from './features/messages/schemas.js';
+export type { MessageFilter, MessageQuery, MessageView as Message } from './features/messages/schemas.js';
 export type { PauseRequest, PauseView as Pause } from './features/pauses/schemas.js';
 export type { Erased, EraseRequest } from './features/privacy/schemas.js';
 export type {
@@ -51,6 +63,8 @@ export type {
   TemplateView as Template,
 } from './features/provider/schemas.js';
 export type { Entries, EntryInputs, EntryView } from './features/tenants/entries.js';
+export type { CreatedKey, KeyRequest, KeyView as Key } from './features/tenants/schemas.js';
+export type { UsageQuery, UsageRow } from './features/usage/schemas.js';
 export type { SignedWebhook } from './features/webhooks/operations.js';
 export type { Explanation } from './monitor/schemas/explanation.js';
 export type { Status, StatusQuery } from './monitor/schemas/status.js';
@@ -64,3 +78,7 @@ export {
   type TemplateParameter,
   untypedContent,
 } from './whatsapp/content-types.js';
+export type { Preview } from './whatsapp/preview.js';
+
+export type SendRequest = WithTypedContent<messages.SendRequest>;
+export type CampaignRequest = WithTypedContent<campaigns.CampaignRequest>;

@@ -4,5 +4,8 @@ import { readWebhook } from '../src/whatsapp/webhook.js';
 
 export default function split(body: Uint8Array): Split {
   const { items, malformed } = readWebhook(parseJson(Buffer.from(body).toString()));
-  return { bodies: items.map((item) => item.envelope()), malformed };
+  const statusesLast = items.toSorted(
+    (a, b) => Number(a.update.kind === 'status') - Number(b.update.kind === 'status'),
+  );
+  return { bodies: statusesLast.map((item) => item.envelope()), malformed };
 }

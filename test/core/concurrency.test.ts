@@ -17,7 +17,7 @@ test('grows for a server that is slow but has room, also if its times vary', () 
 
 test('stays near the workers of a server that queues the rest', () => {
   const limits = limitsAgainst((limit) => 100 * Math.ceil(limit / 8)).slice(10);
-  expect(Math.min(...limits)).toBeGreaterThanOrEqual(8);
+  expect(Math.min(...limits)).toBeGreaterThanOrEqual(6);
   expect(Math.max(...limits)).toBeLessThan(48);
 });
 

@@ -45,8 +45,11 @@ describe('delivery', () => {
     const dead = await startReceiver(() => undefined);
     const receiver = await startReceiver(() => receiver.posts.length > 1 && 200);
     const forward = range(16).map((index) => ({ url: `${dead.url}/${index}` }));
-    const rig = await startRig(postingTo(receiver, {}, { apps: { main: { forward } } }), { statuses: ['sent'] });
-    await rig.sendMany(100);
+    const rig = await startRig(postingTo(receiver, {}, { apps: { main: { forward } } }));
+    await rig.sendMany(1);
+    await expect.poll(() => receiver.posts).toHaveLength(1);
+    for (const _ of range(20)) await writes(rig);
+    await rig.sendMany(179, {}, 2000);
     await expect.poll(() => new Set(idsAt(receiver)).size, { timeout: 8000 }).toBe(200);
     expect(receiver.posts).toHaveLength(200);
   });

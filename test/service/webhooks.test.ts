@@ -17,13 +17,18 @@ import {
 
 const USER_ID = 'BR.1234567890123456';
 
-function post(rig, value, { secret = APP_SECRET, app = 'main', phoneNumberId = SHOP_ID } = {}) {
+function signed(value, { secret = APP_SECRET, app = 'main', phoneNumberId = SHOP_ID } = {}) {
   const body = JSON.stringify({
     entry: [
       { id: '1', changes: [{ field: 'messages', value: { metadata: { phone_number_id: phoneNumberId }, ...value } }] },
     ],
   });
   const signature = `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`;
+  return { app, body: Buffer.from(body), signature };
+}
+
+function post(rig, value, options = {}) {
+  const { app, body, signature } = signed(value, options);
   return rig.http('POST', `/webhooks/${app}`, body, null, {
     'x-hub-signature-256': signature,
     'content-type': 'application/json',
@@ -166,6 +171,24 @@ describe('statuses', () => {
   });
 });
 
+test('a customer’s message is stored ahead of the statuses that came before it, in their webhook too', async () => {
+  const rig = await startRig({ numbers: { shop: { rate: 100_000 } }, tenants: { acme: { events: {} } } });
+  await rig.sendMany(600);
+  await expect.poll(() => rig.all({ state: 'accepted' })).toHaveLength(600);
+  const statuses = (status) => rig.mock.accepted.map((entry) => statusOf(entry, status));
+  const messages = (id) => [{ from: '447700900001', id, timestamp: '1798880400', type: 'text', text: { body: 'Hi' } }];
+  const heard = [];
+  rig.sender.on('event', ({ type }) => heard.push(type));
+
+  await post(rig, { statuses: statuses('sent'), messages: messages('wamid.IN1') });
+  const values = [...statuses('read').map((status) => ({ statuses: [status] })), { messages: messages('wamid.IN2') }];
+  await Promise.all(values.map((value) => rig.sender.receiveWebhook(signed(value))));
+  await expect.poll(() => heard).toHaveLength(1202);
+  // One slice of statuses may have had its turn.
+  expect(heard.indexOf('inbound')).toBeLessThan(300);
+  expect(heard.lastIndexOf('inbound')).toBeLessThan(900);
+});
+
 describe('after: delivered', () => {
   const picture = { content: { type: 'image', image: { link: 'https://example.com/a.png' } } };
 
@@ -230,7 +253,7 @@ describe('contacts', () => {
     await prefer('447700900005', 'resume', 1_700_000_010);
     await prefer('447700900005', 'stop', 1_700_000_000);
     await prefer('447700900001', 'resume', Math.floor(Date.now() / 1000) + 5);
-    await rig.http('DELETE', '/v1/opt-outs', { from: 'shop', contacts: range(3, 2).map(person) }, ACME_KEY);
+    await rig.http('DELETE', '/v1/opt-outs', { from: 'shop', contacts: range(3, 2).map(person) });
     expect(await listed()).toEqual([`${person(1)} api`]);
   });
 });

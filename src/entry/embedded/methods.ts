@@ -2,6 +2,19 @@ import { ADMIN } from '../../features/tenants/caller.js';
 import { isOperation, type Operation, type OperationTable } from '../../service/operation.js';
 import { perform } from '../../service/perform.js';
 import type { Service } from '../../service/service.js';
+import type { ContentOf, MessageContent, UntypedContent } from '../../whatsapp/content-types.js';
+
+/** Over HTTP, content is any JSON until it has been checked. A program can have the compiler check it first. */
+export type WithTypedContent<Input> = Input extends { content: { type: string } }
+  ? { [Key in keyof Input]: Key extends keyof TypedFields ? TypedFields[Key] : Input[Key] }
+  : Input extends { messages: unknown[] } | unknown[]
+    ? { [Key in keyof Input]: WithTypedContent<Input[Key]> }
+    : Input;
+
+interface TypedFields {
+  content: MessageContent;
+  fallback: ContentOf<'template'> | UntypedContent;
+}
 
 export type Methods<Table> = {
   readonly [Name in keyof Table]: Table[Name] extends Operation<infer Args, infer Output>

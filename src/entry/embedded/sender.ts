@@ -1,11 +1,10 @@
 import { EventEmitter } from 'node:events';
-import type { Config } from '../../config/schema.js';
 import type { Event } from '../../features/events/schemas.js';
 import { fetchGraph } from '../../features/graph/route.js';
 import type { MessageView } from '../../features/messages/schemas.js';
 import { receiveWebhook, type SignedWebhook } from '../../features/webhooks/operations.js';
 import { OPERATIONS } from '../../service/operations.js';
-import type { Reloaded, Service } from '../../service/service.js';
+import type { Service } from '../../service/service.js';
 import { type Methods, methodsOf } from './methods.js';
 
 /** A way in, other than this object: the HTTP server, a broker's consumer. It is closed before the service stops. */
@@ -66,11 +65,6 @@ class SenderBase extends EventEmitter<SenderEvents> {
   /** Hands over a webhook that the host's own server received. Answer the provider with 200 once it resolves. */
   receiveWebhook(webhook: SignedWebhook): Promise<void> {
     return receiveWebhook(this.#service, webhook);
-  }
-
-  /** Takes a new configuration, or reads the file again. One that is refused leaves the old one running. */
-  reload(config?: Config): Promise<Reloaded> {
-    return this.#service.reload(config);
   }
 
   /** Finishes the calls and requests in flight, then leaves no thread, timer or socket. Queued messages stay stored. */

@@ -2,6 +2,7 @@ import { hashKey } from '../../config/keys.js';
 import { FairlaneError } from '../../core/refusal.js';
 import type { AppSettings } from '../../core/settings.js';
 import type { Context } from '../../runtime/context.js';
+import type { Service } from '../../service/service.js';
 import { verifySignature } from '../../whatsapp/webhook.js';
 
 /** The provider's own limit is 3 MB. */
@@ -9,6 +10,10 @@ export const MAX_WEBHOOK_BYTES = 4 * 1024 * 1024;
 
 /** The longest that shares a commit with dispatch. */
 const URGENT_BYTES = 32 * 1024;
+
+/** The longest that the store's thread takes in one step, of a few milliseconds. */
+const WHOLE_BYTES = 64 * 1024;
+const ITEMS_PER_SLICE = 128;
 
 export interface SignedWebhook {
   app: string;
@@ -19,18 +24,29 @@ export interface SignedWebhook {
 }
 
 /** Resolves after the commit, so an answer of 200 means that nothing in it can be lost. */
-export async function receiveWebhook(context: Context, { app, body, signature }: SignedWebhook): Promise<void> {
+export async function receiveWebhook(service: Service, { app, body, signature }: SignedWebhook): Promise<void> {
   const bytes = Buffer.from(body.buffer, body.byteOffset, body.byteLength);
   if (bytes.length > MAX_WEBHOOK_BYTES)
     throw new FairlaneError('too_large', `A webhook has at most ${MAX_WEBHOOK_BYTES} bytes.`);
-  if (!verifySignature(bytes, signature, appNamed(context, app).appSecret)) {
+  if (!verifySignature(bytes, signature, appNamed(service, app).appSecret)) {
     throw new FairlaneError(
       'unauthorized',
       `X-Hub-Signature-256 is not that of this body under apps.${app}.appSecret.`,
     );
   }
-  const text = bytes.toString();
-  await context.store.webhooks.take({ app, body: text, isUrgent: isUrgent(text) });
+  return bytes.length <= WHOLE_BYTES ? take(service, app, bytes.toString()) : takeInSlices(service, app, bytes);
+}
+
+function take({ store }: Context, app: string, body: string): Promise<undefined> {
+  return store.webhooks.take({ app, body, isUrgent: isUrgent(body) });
+}
+
+/** If a slice fails, the provider posts the whole again, and what was stored is recognised as a repeat. */
+async function takeInSlices(service: Service, app: string, bytes: Buffer): Promise<void> {
+  const { bodies, malformed } = await service.webhookSplitter.split(bytes);
+  if (malformed > 0) service.log.warn({ app, malformed }, 'malformed items in a webhook were set aside');
+  for (let start = 0; start < bodies.length; start += ITEMS_PER_SLICE)
+    await Promise.all(bodies.slice(start, start + ITEMS_PER_SLICE).map((body) => take(service, app, body)));
 }
 
 /** Judged by its keys, without parsing it. A quote inside a customer's text is escaped, so it cannot match. */

@@ -2,7 +2,7 @@ import { Piscina } from 'piscina';
 import { THREAD_OPTIONS, workerFile } from '../../transport/worker-file.js';
 
 export interface Split {
-  /** A webhook for each item. */
+  /** A webhook for each item, statuses last. */
   bodies: string[];
   malformed: number;
 }

@@ -1,2 +1,0 @@
-export type { Destination } from '../../../core/events.js';
-export * from './log.js';
