@@ -61,6 +61,19 @@ describe('the SQS intake', () => {
 
   testIntake({ broker: 'sqs', declare, config });
 
+  test('erasure and retention reach what was set aside', async () => {
+    await (await declare('private')).publish([`{"to": "${person(1)}", broken`, request(2, { from: 'desk' })]);
+    const rig = await startRig(config({ private: 'acme' }));
+    const rejected = async () => (await rig.sender.listRejected()).data;
+    await expect.poll(rejected).toHaveLength(2);
+    await rig.sender.eraseContact({ contact: person(2), tenant: 'bank' });
+    await rig.sender.eraseContact({ contact: person(1) });
+    expect(await rejected()).toMatchObject([{ body: expect.stringContaining(person(2)) }]);
+    rig.config.retention = '1s';
+    await rig.restart();
+    await expect.poll(rejected).toEqual([]);
+  });
+
   test('waits for a missing queue, and knows a message that comes again by its id', async () => {
     const rig = await startRig(config({ again: 'acme' }));
     const troubles = () => rig.logs.filter(({ message }) => message.includes('cannot be consumed'));

@@ -14,7 +14,8 @@ const CONSUMER = {
   /** How long a killed node's partitions wait. Brokers allow 6 s and more by default. */
   sessionTimeout: 6000,
   heartbeatInterval: 1000,
-  maxWaitTimeInMs: 500,
+  /** Also how long a paused topic takes to resume. */
+  maxWaitTimeInMs: 100,
   /** A fetch is decoded in one step on the main thread. */
   maxBytesPerPartition: 64 * 1024,
   maxBytes: 256 * 1024,
@@ -61,7 +62,8 @@ async function consume(
     await consumer.subscribe({ topic, fromBeginning: true });
     await consumer.run({
       eachBatchAutoResolve: false,
-      autoCommitThreshold: 1,
+      // Only resolved offsets are committed: at the end of each batch, and this often within a long one.
+      autoCommitInterval: 500,
       eachBatch: (payload) => takeBatch(payload, consumer, inbox),
     });
     inbox.closed.throwIfAborted();
