@@ -17,7 +17,7 @@ export const recipient = (index: number): string => `+${919_800_000_000 + ((inde
 export const customer = (index: number): string => `+${447_700_900_100 + (index % CUSTOMERS)}`;
 
 export function template(name: string, code: string): SendRequest['content'] {
-  const parameters = [name, code].map((text) => ({ type: 'text', text }));
+  const parameters = [name, code].map((text) => ({ type: 'text' as const, text }));
   return {
     type: 'template',
     template: { name: 'spring_sale', language: { code: 'en' }, components: [{ type: 'body', parameters }] },
@@ -56,7 +56,7 @@ export async function sendBatches(
 }
 
 export function replyMessage(index: number): SendRequest {
-  const content = { type: 'text', text: { body: `Your order ships today. Ticket #${index}` } };
+  const content = { type: 'text' as const, text: { body: `Your order ships today. Ticket #${index}` } };
   return { tenant: tenantName(0), from: numberName(0), to: customer(index), content };
 }
 

@@ -5,10 +5,10 @@ import type { Settings } from '../../core/settings.js';
 import type { Rejection } from '../../features/brokers/queries/rejected.js';
 import { draftOf } from '../../features/messages/drafts.js';
 import { SendRequest } from '../../features/messages/schemas.js';
+import { readContact } from '../../recipients/phones/contact.js';
 import { checker } from '../../schema/checker.js';
 import { isObject, jsonIn } from '../../schema/json.js';
 import { refuseOver } from '../../schema/upload.js';
-import { readRecipient } from '../../whatsapp/recipient.js';
 
 const BODY_LIMIT = { bytes: 1024 * 1024, fix: 'Send less.' };
 const KEPT_BYTES = 64 * 1024;
@@ -71,11 +71,11 @@ export function recordOf(
 ): Pick<Rejection, 'messageId' | 'digest' | 'contact' | 'body'> {
   const kept = body.subarray(0, KEPT_BYTES);
   // By pattern, so that erasure also finds a body that is not JSON.
-  const recipient = readRecipient(/"to"\s*:\s*"?([^",}]{1,200})/.exec(kept.toString())?.[1] ?? '');
+  const contact = readContact(/"to"\s*:\s*"?([^",}]{1,200})/.exec(kept.toString())?.[1] ?? '');
   return {
     messageId: id ?? null,
     digest: id === undefined ? null : digestOf([queue, key], kept),
-    contact: typeof recipient === 'string' ? null : recipient.contact,
+    contact: typeof contact === 'string' ? contact : null,
     // A view would take the whole of the broker's buffer to the store's thread.
     body: new Uint8Array(kept),
   };
