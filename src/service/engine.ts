@@ -26,7 +26,7 @@ const SWEEP_EVERY_MS = 1000;
 const DIRECTORY_POLL_MS = 500;
 const HEALTH_CHECK_TIMEOUT_MS = 5000;
 
-/** The two ends at which an engine meets the world. A simulation replaces them. */
+/** Where an engine meets the world. A simulation replaces these. */
 export interface Wiring {
   connectStore: ConnectStore;
   openTransport: OpenTransport;
@@ -110,18 +110,18 @@ export class Engine implements Context {
   }
 
   /** Changes these entries in place, at a cost that does not depend on how many others there are. */
-  amend(changes: EntryChanges | (() => EntryChanges)): Promise<void> {
+  amend(changes: EntryChanges): Promise<void> {
     return this.inTurn(async () => {
-      if (!this.inStore) await this.apply(this.settings);
-      const entries = this.provider.withLearnt(this.settings, typeof changes === 'function' ? changes() : changes);
-      if (entries.accounts.size + entries.numbers.size + entries.tenants.size === 0) return;
-      const change = { ...this.settings, ...entries };
-      await this.tellStore(change);
-      const movesAccounts = [...entries.accounts].some(([name, entry]) => !entry || !this.settings.accounts.has(name));
-      this.adopt(change, () => applyChange(this.settings, change));
+      const movesAccounts = [...changes.accounts].some(([name, entry]) => !entry || !this.settings.accounts.has(name));
+      await this.change(() => this.provider.withLearnt(this.settings, changes));
       if (movesAccounts) await this.ownership?.refreshSoon();
       void this.ownership?.readBacklog();
     });
+  }
+
+  /** Takes in what the provider has said of numbers that the settings have already. */
+  relearn(changes: () => EntryChanges): Promise<void> {
+    return this.inTurn(() => this.change(changes));
   }
 
   /** Finishes the requests in flight, then leaves no thread, timer or socket. */
@@ -136,6 +136,15 @@ export class Engine implements Context {
     const done = this.configuring.then(work);
     this.configuring = done.catch(() => {});
     return done;
+  }
+
+  private async change(changes: () => EntryChanges): Promise<void> {
+    if (!this.inStore) await this.apply(this.settings);
+    const entries = changes();
+    if (entries.accounts.size + entries.numbers.size + entries.tenants.size === 0) return;
+    const change = { ...this.settings, ...entries };
+    await this.tellStore(change);
+    this.adopt(change, () => applyChange(this.settings, change));
   }
 
   private async apply(configured: Settings): Promise<void> {

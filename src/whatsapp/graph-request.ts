@@ -22,11 +22,13 @@ export function isReceipt(body: JsonObject): boolean {
 }
 
 /** Takes Meta's request apart: the addressing, which fairlane writes anew, and the content. Credentials are not kept. */
-export function readGraphMessage(body: JsonObject): GraphMessage {
+export function readGraphMessage(body: JsonObject, messagingAccountId: string | undefined): GraphMessage {
   // Some clients write null for a field that they do not use.
   const given = Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null));
   const { messaging_product, recipient_type, to, recipient, biz_opaque_callback_data: callbackData, ...rest } = given;
-  const { access_token: _token, appsecret_proof: _proof, ...content } = rest;
+  const { access_token: _token, appsecret_proof: _proof, messaging_account_id: account, ...content } = rest;
+  if (account !== undefined && String(account) !== messagingAccountId)
+    refuse('messaging_account_id', 'is not this number’s messagingAccountId. Set it there, or leave it out.');
   if (messaging_product !== 'whatsapp') refuse('messaging_product', 'must be "whatsapp".');
   if ((asText(recipient_type) ?? 'individual').toLowerCase() !== 'individual')
     refuse('recipient_type', 'must be "individual". Send to a group through Meta directly.');

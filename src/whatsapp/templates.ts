@@ -4,9 +4,8 @@ import { asList, asObject, asText, type JsonObject, parseJson } from '../schema/
 import { describeError } from './errors.js';
 import { categoryOf, idOf, qualityOf, statusOf, templateNameOf } from './terms.js';
 
-/** @deprecated Use `Template`. */
-export type Definition = Template;
-export type { TemplateName };
+/** The id is that of one language. */
+export type ListedTemplate = Template & { id?: string | undefined };
 
 const PLACEHOLDER = /\{\{\s*(\w+)\s*\}\}/g;
 const PATH = 'content.template';
@@ -34,7 +33,7 @@ export function templateDeletion(wabaId: string, name: string, id: string | unde
 /** Undefined for what is no list. `after` is the cursor of the next page, if there is one. */
 export function readTemplateList({ data, paging }: JsonObject) {
   if (!Array.isArray(data)) return undefined;
-  const templates = data.map(asObject).flatMap((listed) => {
+  const templates = data.map(asObject).flatMap((listed): ListedTemplate | [] => {
     const named = templateNameOf(listed.name, listed.language);
     return named ? { ...named, ...detailsOf(listed), id: idOf(listed.id) } : [];
   });

@@ -10,6 +10,8 @@ async function startWatchedRig(answer = (response) => response.end('{"success":t
   const seen = [];
   const server = createServer(async (request, response) => {
     const { method, url, headers } = request;
+    // fairlane's own look-ups.
+    if (/fields=(verified_name,display_phone_number,status|id,name,language)/.test(decodeURIComponent(url))) return response.writeHead(404).end();
     seen.push({ method, url, headers, body: await readText(request).catch(() => undefined) });
     answer(response);
   });
@@ -119,6 +121,13 @@ test('no spelling of a send is relayed', async () => {
   }
   expect(seen).toEqual([]);
   expect(await rig.all()).toEqual([]);
+});
+
+test('the calls that manage templates, encryption, syncing and usernames are relayed', async () => {
+  const { rig, seen } = await startWatchedRig();
+  const edges = ['unpause', 'upsert_message_templates', 'whatsapp_business_encryption', 'smb_app_data', 'username'];
+  for (const edge of edges) expect((await rig.http('POST', `/v25.0/${SHOP_ID}/${edge}`, {}, TOKEN)).status).toBe(200);
+  expect(seen.map(({ url }) => url.split('/').at(-1))).toEqual(edges);
 });
 
 test('a redirect is not followed, and a broken answer becomes an error in Meta’s shape', async () => {

@@ -1,4 +1,5 @@
 import type { Draft } from '../../core/draft.js';
+import { numbersWithId } from '../../core/lookups.js';
 import { FairlaneError, invalid } from '../../core/refusal.js';
 import { anyContactOf } from '../../recipients/phones/contact.js';
 import type { Service } from '../../service/service.js';
@@ -20,7 +21,12 @@ export async function callGraph(service: Service, call: GraphCall): Promise<Grap
   const account = relayAccountFor(service, credential, target);
   const json = target.handling === 'json' && call.body ? await jsonOf(call) : undefined;
   if (json) refuseRedirection(Object.keys(json));
-  return relay(service, account, target.relative, call, json);
+  const answer = await relay(service, account, target.relative, call, json);
+  // Either call can set a callback override, as a helpdesk does when it connects a number.
+  if (call.method === 'POST' && (target.edge === '' || target.edge === 'subscribed_apps'))
+    for (const number of numbersWithId(service.settings.numbers, target.id))
+      service.engine.provider.lookUps.numberChanged(number);
+  return answer;
 }
 
 /** `callGraph` in the form of `fetch`. The URL's host is ignored. */
@@ -55,7 +61,7 @@ async function send(service: Service, call: GraphCall, target: GraphTarget, cred
     );
     return relay(service, account, `/${target.id}/${target.edge}${query.size > 0 ? `?${query}` : ''}`, call, body);
   }
-  const message = readGraphMessage(body);
+  const message = readGraphMessage(body, number.messagingAccountId);
   const draft = callersDraft(service, tenant, number.name, message, target.edge === 'marketing_messages');
   return endingAnswer(await service.graphCallers.send(draft, call.signal), message.to, draft.contact);
 }

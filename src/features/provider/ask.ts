@@ -1,9 +1,8 @@
-import type { Template } from '../../core/provider-facts.js';
 import { asObject, type JsonObject, parseJson } from '../../schema/json.js';
 import type { GraphCall, GraphReply } from '../../transport/graph-client.js';
 import { readManagementFailure } from '../../whatsapp/management.js';
 import type { Endpoint } from '../../whatsapp/request.js';
-import { readTemplateList, templateListing } from '../../whatsapp/templates.js';
+import { type ListedTemplate, readTemplateList, templateListing } from '../../whatsapp/templates.js';
 
 const TIMEOUT_MS = 10_000;
 /** More than the 6,000 templates that a WABA may have. */
@@ -49,7 +48,7 @@ export async function* templatePages(
   call: Call,
   wabaId: string,
   name?: string,
-): AsyncGenerator<(Template & { id?: string })[]> {
+): AsyncGenerator<ListedTemplate[]> {
   let after: string | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     const page = readTemplateList(await call(templateListing(wabaId, name, after)));

@@ -9,7 +9,7 @@ import type { Context } from '../../runtime/context.js';
 import { Repeater } from '../../runtime/repeater.js';
 import type { Notice } from '../../store/notices.js';
 import type { AskProvider } from './ask.js';
-import { LookUps, PRIORITY } from './look-ups.js';
+import { LookUps } from './look-ups.js';
 import type { ProviderStatus } from './schemas.js';
 
 /** Notices between nodes can be lost. */
@@ -19,7 +19,7 @@ const CALLER_WAIT_MS = 2000;
 
 interface Node extends Context {
   readonly client: { shared: boolean };
-  amend(changes: () => EntryChanges): Promise<void>;
+  relearn(changes: () => EntryChanges): Promise<void>;
 }
 
 export interface LowQuality {
@@ -39,7 +39,8 @@ export class ProviderCopy {
   /** By the number's name. A look-up is made again when this changes. */
   private readonly endpoints = new Map<string, string>();
   private readonly sync: Repeater;
-  private readonly pruning: Repeater;
+  private readonly pruning = new Repeater(HOUR_MS, () => this.prune());
+  private readonly startedMs: number;
   /** By phone number id for a number, and with the WABA's id for a template. */
   private readonly lowNumbers = new Map<string, Omit<LowQuality, 'number'>>();
   private lowTemplates: [string, Omit<LowQuality, 'number'>][] = [];
@@ -52,12 +53,7 @@ export class ProviderCopy {
   ) {
     const syncEveryMs = (): number => (node.client.shared || this.unapplied.size > 0 ? SHARED_POLL_MS : HOUR_MS);
     this.sync = new Repeater(syncEveryMs, () => this.catchUp());
-    // Not in the first hour, when a node that was down for long has yet to save its numbers again.
-    const startedMs = node.clock.nowMs();
-    this.pruning = new Repeater(
-      HOUR_MS,
-      async () => node.clock.nowMs() > startedMs + HOUR_MS / 2 && node.store.provider.prune(),
-    );
+    this.startedMs = node.clock.elapsedMs();
     this.lookUps = new LookUps(node, ask, {
       wasCheckedSince: ({ phoneNumberId }, sinceMs) => {
         const known = this.known.get(phoneNumberId);
@@ -75,11 +71,9 @@ export class ProviderCopy {
 
   start(): void {
     this.isRunning = true;
-    const nowMs = this.node.clock.nowMs();
     for (const number of this.node.settings.numbers.values()) {
       this.noteEndpoint(number);
-      const priority = this.known.get(number.phoneNumberId)?.facts ? PRIORITY.routine : PRIORITY.unknown;
-      void this.lookUps.refresh(number.name, priority, nowMs);
+      this.lookUps.begin(number.name, Boolean(this.known.get(number.phoneNumberId)?.facts));
     }
     void this.sync.run();
     void this.pruning.run();
@@ -107,7 +101,7 @@ export class ProviderCopy {
       account ? numbersOfAccount(this.node.settings.numbers, name) : [],
     );
     for (const number of [...numbers.values(), ...ofAccounts])
-      if (number && this.noteEndpoint(number)) void this.lookUps.refresh(number.name, PRIORITY.added);
+      if (number && this.noteEndpoint(number)) this.lookUps.restart(number.name);
   }
 
   hear(notice: Notice): void {
@@ -115,7 +109,8 @@ export class ProviderCopy {
     if (notice.kind === 'learnt') void this.sync.run();
     if (notice.kind !== 'lookUp') return;
     const number = this.node.settings.numbers.get(notice.number);
-    if (number) void this.lookUps.request(number, notice.template);
+    if (number && notice.template !== undefined) void this.lookUps.wantTemplate(number, notice.template);
+    else if (number) this.lookUps.numberChanged(number);
   }
 
   statusOf(name: string): ProviderStatus {
@@ -142,7 +137,7 @@ export class ProviderCopy {
   /** The number's WABA id. If it is not known, the provider is asked, and gets 2 s to answer. */
   async wabaOf(from: string): Promise<string | undefined> {
     const number = this.node.settings.numbers.get(from);
-    if (number && number.wabaId === undefined) await briefly(this.lookUps.request(number));
+    if (number && number.wabaId === undefined) await briefly(this.lookUps.wantNumber(number));
     return this.node.settings.numbers.get(from)?.wabaId;
   }
 
@@ -159,8 +154,11 @@ export class ProviderCopy {
     if (!number || wabaId === undefined) return undefined;
     if (fresh && name !== undefined) return briefly(this.lookUps.readTemplates(number, wabaId, name));
     const stored = await this.storedTemplates(wabaId, name);
-    if (stored) return stored;
-    await briefly(this.lookUps.request(number));
+    if (stored) {
+      this.lookUps.templatesWereRead(number, wabaId);
+      return stored;
+    }
+    await briefly(this.lookUps.wantNumber(number));
     return this.storedTemplates(wabaId, name);
   }
 
@@ -186,11 +184,17 @@ export class ProviderCopy {
     return differs;
   }
 
+  /** Not in the first hour, in which a node that was down for long has yet to save its numbers again. */
+  private async prune(): Promise<boolean> {
+    this.lookUps.forgetUnusedWabas();
+    return this.node.clock.elapsedMs() - this.startedMs >= HOUR_MS && this.node.store.provider.prune();
+  }
+
   private async readPage(): Promise<boolean> {
     const { numbers, version, hasMore } = await this.node.store.provider.knownNumbers(this.version);
     for (const known of numbers) {
+      if (bearingOnSettings(known) !== bearingOnSettings(this.known.get(known.phoneNumberId))) this.unapplied.add(known.phoneNumberId);
       this.known.set(known.phoneNumberId, known);
-      this.unapplied.add(known.phoneNumberId);
       const quality = known.facts?.quality ?? 'green';
       if (quality === 'green') this.lowNumbers.delete(known.phoneNumberId);
       else this.lowNumbers.set(known.phoneNumberId, { template: null, quality, sinceMs: known.ratedAtMs });
@@ -206,7 +210,7 @@ export class ProviderCopy {
       const numbers = [...this.unapplied].flatMap((id) => numbersWithId(settings.numbers, id));
       return relearnt(settings, numbers, this.known);
     };
-    if (this.unapplied.size > 0) await this.node.amend(changes);
+    if (this.unapplied.size > 0) await this.node.relearn(changes);
     this.unapplied.clear();
     const low = await this.node.store.provider.lowQualityTemplates();
     this.lowTemplates = low.map((row) => [
@@ -215,6 +219,10 @@ export class ProviderCopy {
     ]);
     return hasMore;
   }
+}
+
+function bearingOnSettings({ facts, limit }: Partial<KnownNumber> = {}): string {
+  return [facts?.rate, facts?.wabaId, facts?.portfolioId, limit && (limit.recipients ?? 'none')].join();
 }
 
 /** Undefined if it fails or is slow. */

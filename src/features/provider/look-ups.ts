@@ -1,42 +1,40 @@
-import PQueue from 'p-queue';
 import { templateSubject } from '../../core/hold.js';
-import type { Template } from '../../core/provider-facts.js';
+import { numbersWithId } from '../../core/lookups.js';
 import type { NumberSettings } from '../../core/settings.js';
 import { type Context, endpointFor } from '../../runtime/context.js';
 import { numberDetails } from '../../whatsapp/health.js';
-import { Allowance } from './allowance.js';
+import type { ListedTemplate } from '../../whatsapp/templates.js';
 import { type AskProvider, type Call, CallFailed, callerOf, templatePages } from './ask.js';
+import { PacedQueue } from './paced-queue.js';
+import type { NumberLookUp } from './queries/numbers.js';
+import { WabaCalls } from './waba-calls.js';
 
 const MINUTE_MS = 60_000;
 const NUMBER_EVERY_MS = 15 * MINUTE_MS;
+/** Every fourth look-up of a number. */
 const TEMPLATES_EVERY_MS = 55 * MINUTE_MS;
+/** How old the list of templates may be while somebody is reading it. */
+const READ_TEMPLATES_EVERY_MS = MINUTE_MS;
 const FIRST_RETRY_MS = 5000;
-/** How soon a template that is still missing is asked for again. */
-const MISSING_REST_MS = 25_000;
-const PACE = { concurrency: 16, intervalCap: 20, interval: 1000 };
+const MISSING_TEMPLATE_EVERY_MS = 25_000;
 
-/** Higher goes first. */
-export const PRIORITY = { routine: 0, unknown: 1, added: 2, awaited: 3 };
+const PRIORITY = { routine: 0, unknown: 1, changed: 2, awaited: 3 };
+
+type Answer = Pick<NumberLookUp, 'facts' | 'problem'>;
 
 interface Copy {
-  /** Whether another node has had an answer about this number since then. */
+  /** Whether any node has had a whole answer about this number since then. */
   wasCheckedSince(number: NumberSettings, sinceMs: number): boolean;
   /** Resolves once the settings have all that has been saved. */
   catchUp(): Promise<void>;
 }
 
-interface Schedule {
-  timer?: NodeJS.Timeout;
-  failures: number;
-}
-
-/** Asks the provider about numbers and templates, at a bounded pace, and saves the answers. */
+/** Decides when to ask the provider about a number or its templates, asks, and saves the answers. */
 export class LookUps {
-  private readonly queue = new PQueue(PACE);
-  private readonly pending = new Map<string, { done: Promise<void>; priority: number; hasBegun: boolean }>();
-  private readonly schedules = new Map<string, Schedule>();
-  private readonly allowances = new Map<string, Allowance>();
-  private stopped = false;
+  private readonly queue = new PacedQueue();
+  private readonly schedules = new Map<string, { timer: NodeJS.Timeout; failures: number }>();
+  /** By WABA id, or by phone number id until that is known. */
+  private readonly calls = new Map<string, WabaCalls>();
 
   constructor(
     private readonly context: Context,
@@ -44,41 +42,57 @@ export class LookUps {
     private readonly copy: Copy,
   ) {}
 
-  /** Reads the number and its templates now, and then from time to time. */
-  refresh(name: string, priority: number, unlessCheckedSinceMs = Number.POSITIVE_INFINITY): Promise<void> {
-    return this.enqueue(name, priority, async () => {
-      const number = this.context.settings.numbers.get(name);
-      if (!number) return;
-      const isFresh = this.copy.wasCheckedSince(number, unlessCheckedSinceMs);
-      const worked = isFresh || (await this.readNumber(number).catch(() => false));
-      this.schedule(name, worked);
-    });
+  /** Reads the number when its turn comes, and then from time to time. */
+  begin(name: string, isKnown: boolean): void {
+    const sinceMs = this.context.clock.nowMs();
+    void this.queue.join(name, isKnown ? PRIORITY.routine : PRIORITY.unknown, () => this.refresh(name, sinceMs));
   }
 
-  /** For a look-up that a message, a webhook or a caller wants. Past the WABA's allowance, it is not made. */
-  async request(number: NumberSettings, template?: string): Promise<void> {
-    const { name, wabaId } = number;
-    const allowance = this.allowanceOf(number);
-    const nowMs = this.context.clock.nowMs();
-    const isWhole = template === undefined || wabaId === undefined;
-    const key = isWhole ? name : `${wabaId}/${template}`;
-    const restMs = isWhole ? (template === undefined ? 0 : FIRST_RETRY_MS) : MISSING_REST_MS;
-    if (!this.pending.has(key) && !allowance.take(key, nowMs, restMs)) return;
-    if (isWhole) return this.refresh(name, PRIORITY.awaited);
-    return this.enqueue(key, PRIORITY.awaited, () => this.readTemplates(number, wabaId, template).then(() => {}));
+  /** For a number that is new, or that has a new token. */
+  restart(name: string): void {
+    void this.queue.after(name, PRIORITY.changed, () => this.refresh(name));
   }
 
-  /** Rejects with `CallFailed`. Returns what was listed, if `name` is given. */
-  async readTemplates(number: NumberSettings, wabaId: string, name?: string): Promise<(Template & { id?: string })[]> {
-    const { provider } = this.context.store;
+  // The next four are caused by webhooks, messages and callers. Past the WABA's allowance, they do nothing.
+
+  numberChanged(number: NumberSettings): void {
+    if (this.allows(number, number.name, 0)) this.restart(number.name);
+  }
+
+  async wantNumber(number: NumberSettings): Promise<void> {
+    const { name } = number;
+    if (this.queue.has(name) || this.allows(number, `${name} wanted`, FIRST_RETRY_MS))
+      await this.queue.join(name, PRIORITY.awaited, () => this.refresh(name));
+  }
+
+  async wantTemplate(number: NumberSettings, template: string): Promise<void> {
+    const { wabaId } = number;
+    if (wabaId === undefined) return this.wantNumber(number);
+    const key = `${wabaId}/${template}`;
+    if (this.allows(number, key, MISSING_TEMPLATE_EVERY_MS))
+      await this.queue.join(key, PRIORITY.awaited, () => this.readTemplates(number, wabaId, template));
+  }
+
+  /** Without webhooks, nothing else would soon show a template that was made in WhatsApp Manager. */
+  templatesWereRead(number: NumberSettings, wabaId: string): void {
+    const key = `${wabaId}/`;
+    const isOld = this.context.clock.nowMs() >= this.callsOf(number).listedAtMs + READ_TEMPLATES_EVERY_MS;
+    if (isOld && this.allows(number, key, READ_TEMPLATES_EVERY_MS))
+      void this.queue.join(key, PRIORITY.changed, () => this.listIfOlder(number, wabaId, READ_TEMPLATES_EVERY_MS));
+  }
+
+  /** Asks at once, and rejects with `CallFailed`. Returns what was listed only if `name` is given. */
+  async readTemplates(number: NumberSettings, wabaId: string, name?: string): Promise<ListedTemplate[]> {
+    const { store, clock } = this.context;
     const subjects = new Set<string>();
-    const named: Template[] = [];
+    const named: ListedTemplate[] = [];
     for await (const page of templatePages(this.callerFor(number), wabaId, name)) {
-      await provider.saveTemplates({ wabaId, page });
+      if (subjects.size > 0) this.callsOf(number).spend(clock.nowMs());
+      await store.provider.saveTemplates({ wabaId, page });
       for (const template of page) subjects.add(templateSubject(template));
       if (name !== undefined) named.push(...page);
     }
-    await provider.endListing({ wabaId, name, subjects });
+    await store.provider.endListing({ wabaId, name, subjects });
     return named;
   }
 
@@ -86,12 +100,13 @@ export class LookUps {
   callerFor(number: NumberSettings): Call {
     const { settings, clock } = this.context;
     const call = callerOf(this.ask, endpointFor(settings, number));
-    const allowance = this.allowanceOf(number);
+    const calls = this.callsOf(number);
     return async (request) => {
-      if (clock.nowMs() < allowance.pausedUntilMs)
+      if (clock.nowMs() < calls.pausedUntilMs)
         throw new CallFailed({ message: 'The provider’s limit on calls is used up', code: null, cause: 'throttled' });
       return call(request).catch((error: CallFailed) => {
-        allowance.pausedUntilMs = Math.max(allowance.pausedUntilMs, clock.nowMs() + (error.failure.retryAfterMs ?? 0));
+        const { retryAfterMs } = error.failure;
+        if (retryAfterMs) calls.pausedUntilMs = clock.nowMs() + retryAfterMs;
         throw error;
       });
     };
@@ -102,86 +117,75 @@ export class LookUps {
     this.schedules.delete(name);
   }
 
+  forgetUnusedWabas(): void {
+    for (const id of this.calls.keys())
+      if (numbersWithId(this.context.settings.numbers, id).length === 0) this.calls.delete(id);
+  }
+
   stop(): void {
-    this.stopped = true;
-    this.queue.clear();
+    this.queue.stop();
     for (const name of this.schedules.keys()) this.forget(name);
   }
 
-  /** One at a time for each key. It never rejects. */
-  private enqueue(key: string, priority: number, work: () => Promise<void>): Promise<void> {
-    if (this.stopped) return Promise.resolve();
-    const waiting = this.pending.get(key);
-    if (waiting && !waiting.hasBegun && priority > waiting.priority) {
-      waiting.priority = priority;
-      this.queue.setPriority(key, priority);
-    }
-    if (waiting) return waiting.done;
-    const entry = { done: Promise.resolve(), priority, hasBegun: false };
-    const begin = (): Promise<void> => {
-      entry.hasBegun = true;
-      return work();
-    };
-    this.pending.set(key, entry);
-    entry.done = this.queue
-      .add(begin, { id: key, priority })
-      .catch(() => {})
-      .finally(() => this.pending.delete(key));
-    return entry.done;
-  }
-
-  private schedule(name: string, worked: boolean): void {
-    const failures = worked ? 0 : (this.schedules.get(name)?.failures ?? 0) + 1;
+  private async refresh(name: string, unlessCheckedSinceMs = Number.POSITIVE_INFINITY): Promise<void> {
+    const { settings, clock, log } = this.context;
+    const number = settings.numbers.get(name);
+    if (!number) return;
+    const isFresh = this.copy.wasCheckedSince(number, unlessCheckedSinceMs);
+    const problem = isFresh ? null : await this.readNumber(number).catch(({ message }: Error) => message);
+    const failures = problem === null ? 0 : (this.schedules.get(name)?.failures ?? 0) + 1;
     this.forget(name);
-    if (this.stopped || !this.context.settings.numbers.has(name)) return;
-    const restMs = worked ? NUMBER_EVERY_MS : Math.min(NUMBER_EVERY_MS, FIRST_RETRY_MS * 3 ** (failures - 1));
-    const sinceMs = this.context.clock.nowMs();
-    const timer = setTimeout(() => void this.refresh(name, PRIORITY.routine, sinceMs), restMs);
-    this.schedules.set(name, { timer, failures });
+    if (this.queue.stopped) return;
+    if (failures === 1) log.info({ number: name, cause: problem }, 'a look-up failed, and will be tried again');
+    const restMs = Math.min(NUMBER_EVERY_MS, failures > 0 ? FIRST_RETRY_MS * 3 ** (failures - 1) : NUMBER_EVERY_MS);
+    const sinceMs = clock.nowMs();
+    const again = (): void => void this.queue.join(name, PRIORITY.routine, () => this.refresh(name, sinceMs));
+    this.schedules.set(name, { timer: setTimeout(again, restMs), failures });
   }
 
-  /** Returns whether all was answered. */
-  private async readNumber(number: NumberSettings): Promise<boolean> {
+  /** Returns what went wrong, if anything. The facts are saved first, so that a slow listing does not hold them up. */
+  private async readNumber(number: NumberSettings): Promise<string | null> {
     const { settings, store, clock } = this.context;
-    const { name, phoneNumberId } = number;
-    const askedAtMs = clock.nowMs();
     const app = settings.accounts.get(number.account)?.app;
     const lookUp = numberDetails(endpointFor(settings, number), app && `/webhooks/${app}`);
-    let problem: string | null = null;
-    const note = ({ message }: Error): undefined => {
-      problem ??= message;
-    };
-    const facts = await this.callerFor(number)(lookUp).then((body) => lookUp.read(body).facts, note);
-    const wabaId = (number.wabaIdIsLearnt ? facts?.wabaId : number.wabaId) ?? facts?.wabaId ?? number.wabaId;
-    const save = (): Promise<void> =>
-      store.provider.saveNumber({ phoneNumberId, askedAtMs, facts, problem }).then(() => this.copy.catchUp());
-    await save();
-    const hadProblem = problem !== null;
-    if (wabaId !== undefined) await this.listIfDue({ ...number, wabaId }, wabaId).catch(note);
-    if (problem === null) return true;
-    if (!hadProblem) await save();
-    if (!this.schedules.get(name)?.failures)
-      this.context.log.info({ number: name, cause: problem }, 'a look-up failed');
-    return false;
+    const asked = { phoneNumberId: number.phoneNumberId, askedAtMs: clock.nowMs() };
+    const save = (answer: Answer): Promise<void> =>
+      store.provider.saveNumber({ ...asked, ...answer }).then(() => this.copy.catchUp());
+
+    const answer: Answer = await this.callerFor(number)(lookUp).then(
+      (body) => ({ facts: lookUp.read(body).facts, problem: null }),
+      ({ message }: Error) => ({ problem: message }),
+    );
+    await save(answer);
+    const learnt = this.context.settings.numbers.get(number.name);
+    if (learnt?.wabaId === undefined) return answer.problem;
+    return this.listIfOlder(learnt, learnt.wabaId, TEMPLATES_EVERY_MS).then(
+      () => answer.problem,
+      ({ message }: Error) => answer.problem ?? save({ problem: message }).then(() => message),
+    );
   }
 
   /** Once for all the numbers of a WABA. */
-  private async listIfDue(number: NumberSettings, wabaId: string): Promise<void> {
-    const allowance = this.allowanceOf(number);
+  private async listIfOlder(number: NumberSettings, wabaId: string, ageMs: number): Promise<void> {
+    const calls = this.callsOf(number);
     const nowMs = this.context.clock.nowMs();
-    if (nowMs >= allowance.listedAtMs + TEMPLATES_EVERY_MS) {
-      allowance.listedAtMs = nowMs;
-      allowance.listing = this.readTemplates(number, wabaId).catch((error: unknown) => {
-        allowance.listedAtMs = Number.NEGATIVE_INFINITY;
+    if (nowMs >= calls.listedAtMs + ageMs) {
+      calls.listedAtMs = nowMs;
+      calls.listing = this.readTemplates(number, wabaId).catch((error: unknown) => {
+        calls.listedAtMs = Number.NEGATIVE_INFINITY;
         throw error;
       });
     }
-    await allowance.listing;
+    await calls.listing;
   }
 
-  private allowanceOf({ wabaId, phoneNumberId }: NumberSettings): Allowance {
+  private allows(number: NumberSettings, subject: string, restMs: number): boolean {
+    return this.callsOf(number).take(subject, this.context.clock.nowMs(), restMs);
+  }
+
+  private callsOf({ wabaId, phoneNumberId }: NumberSettings): WabaCalls {
     const id = wabaId ?? phoneNumberId;
-    if (!this.allowances.has(id)) this.allowances.set(id, new Allowance());
-    return this.allowances.get(id) as Allowance;
+    if (!this.calls.has(id)) this.calls.set(id, new WabaCalls());
+    return this.calls.get(id) as WabaCalls;
   }
 }

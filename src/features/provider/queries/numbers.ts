@@ -19,7 +19,7 @@ export interface NumberLookUp {
   phoneNumberId: string;
   askedAtMs: number;
   /** Missing if the look-up failed. */
-  facts: NumberFacts | undefined;
+  facts?: NumberFacts;
   problem: string | null;
 }
 
