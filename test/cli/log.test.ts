@@ -2,11 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { openSync, readFileSync, truncateSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { scratchFile } from './run.js';
 import { BIN } from '../support/daemon.js';
 import { freePort } from '../support/programs.js';
 import { ADMIN_KEY, callApi } from '../support/rig.js';
 import { emptyStore } from '../support/store.js';
+import { scratchFile } from './run.js';
 
 test('a log that cannot grow stops nothing, and is written again once it can', async () => {
   const listen = `127.0.0.1:${await freePort()}`;

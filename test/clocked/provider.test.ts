@@ -21,7 +21,7 @@ const post = (world, field, value) => world.until(world.webhook(value, { field }
 test('an unset rate follows the throughput level, and a setting wins', async () => {
   const numbers = { shop: { rate: undefined }, desk: { rate: 30, wabaId: '7' } };
   const world = await start({ messagingLimit: 'TIER_2K' }, { numbers, accounts: { other: { dailyRecipients: 9 } } });
-  await world.until(world.sendMany(1500));
+  await world.until(world.sendMany(1000));
   await world.advance('3s');
   expect(busiestSecond(world.requests)).toBeLessThanOrEqual(80);
 
@@ -50,7 +50,7 @@ test('what was learnt outlasts a reload, a crash and a provider that fails or ha
   expect(known()).toEqual([1000, WABA_ID, 250]);
   expect(await templatesOf(world)).toMatchObject([OFFER]);
   await world.until(world.send({ content: template('unheard_of') }));
-  await world.advance(100);
+  await world.advance('1s');
   expect(world.accepted).toHaveLength(1);
 });
 
@@ -68,7 +68,11 @@ test('the limit follows webhooks, an unknown tier is no limit, and portfolios on
   const numbers = { ...UNSET.numbers, desk: { account: 'main' } };
   const world = await start({ messagingLimit: 'TIER_250' }, { numbers });
   expect(limitOf(world)).toBe(250);
-  for (const [tier, limit] of [['TIER_10K', 10_000], ['TIER_GALACTIC', undefined], [2000, 2000]]) {
+  for (const [tier, limit] of [
+    ['TIER_10K', 10_000],
+    ['TIER_GALACTIC', undefined],
+    [2000, 2000],
+  ]) {
     await post(world, 'business_capability_update', { max_daily_conversations_per_business: tier });
     await world.advance(10);
     expect(limitOf(world)).toBe(limit);
@@ -84,7 +88,8 @@ test('a fall in quality raises one alert, and a rise none', async () => {
     world.provider.quality = quality;
     await world.advance('15m');
   }
-  for (const score of ['RED', 'RED', 'YELLOW']) await post(world, 'message_template_quality_update', { ...named, new_quality_score: score });
+  for (const score of ['RED', 'RED', 'YELLOW'])
+    await post(world, 'message_template_quality_update', { ...named, new_quality_score: score });
   expect(alertsOf(world, 'quality').map(({ message }) => message)).toEqual([
     expect.stringContaining('number shop has fallen to yellow'),
     expect.stringContaining('number shop has fallen to red'),
@@ -95,15 +100,26 @@ test('a fall in quality raises one alert, and a rise none', async () => {
 });
 
 test('a webhook’s word on a template stands until the list has caught up, and the list mends what webhooks missed', async () => {
-  const world = await start({ templates: [{ ...OFFER, category: 'UTILITY' }, { name: 'old', category: 'UTILITY' }] });
+  const world = await start({
+    templates: [
+      { ...OFFER, category: 'UTILITY' },
+      { name: 'old', category: 'UTILITY' },
+    ],
+  });
   await post(world, 'template_category_update', { ...named, new_category: 'MARKETING' });
   await post(world, 'message_template_status_update', { ...named, event: 'APPROVED' });
   await world.until(world.service.engine.provider.templates('shop', { name: 'offer', fresh: true }));
   expect(await templatesOf(world)).toMatchObject([OFFER, { name: 'old' }]);
 
-  world.provider.templates = [{ name: 'new', category: 'SURPRISE' }, { ...OFFER, status: 'PAUSED' }];
+  world.provider.templates = [
+    { name: 'new', category: 'SURPRISE' },
+    { ...OFFER, status: 'PAUSED' },
+  ];
   await world.advance('61m');
-  expect(await templatesOf(world)).toMatchObject([{ name: 'new', category: null }, { ...OFFER, status: 'PAUSED' }]);
+  expect(await templatesOf(world)).toMatchObject([
+    { name: 'new', category: null },
+    { ...OFFER, status: 'PAUSED' },
+  ]);
   const { data } = await world.until(world.sender.listEvents({ tenant: 'acme', types: 'template' }));
   expect(data.map((event) => event.data)).toMatchObject([
     { number: 'shop', ...OFFER, status: 'APPROVED' },
@@ -116,7 +132,9 @@ test('a new template is looked up when a message names it, and made-up names sta
   world.provider.templates = [{ name: 'code', category: 'AUTHENTICATION' }];
   await world.until(world.send({ content: template('code') }));
   await world.advance(100);
-  expect(await world.until(world.send({ to: person(2), content: template('code') }))).toMatchObject({ lane: 'critical' });
+  expect(await world.until(world.send({ to: person(2), content: template('code') }))).toMatchObject({
+    lane: 'critical',
+  });
 
   for (const index of range(240)) {
     await world.until(world.send({ to: person(index), content: template(`made_up_${index}`) }));

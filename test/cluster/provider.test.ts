@@ -13,5 +13,7 @@ test('what one node hears from the provider reaches the other', async () => {
   const shop = async () => (await owner.http('GET', '/v1/status')).body.numbers.find(({ name }) => name === 'shop');
   await expect.poll(shop).toMatchObject({ provider: { messagingLimit: 250 } });
   let sent = 0;
-  await expect.poll(async () => (await owner.send(sent++, { content: template('code') })).body.lane, { interval: 200 }).toBe('critical');
+  await expect
+    .poll(async () => (await owner.send(sent++, { content: template('code') })).body.lane, { interval: 200 })
+    .toBe('critical');
 });

@@ -11,7 +11,8 @@ async function startWatchedRig(answer = (response) => response.end('{"success":t
   const server = createServer(async (request, response) => {
     const { method, url, headers } = request;
     // fairlane's own look-ups.
-    if (/fields=(verified_name,display_phone_number,status|id,name,language)/.test(decodeURIComponent(url))) return response.writeHead(404).end();
+    if (/fields=(verified_name,display_phone_number,status|id,name,language)/.test(decodeURIComponent(url)))
+      return response.writeHead(404).end();
     seen.push({ method, url, headers, body: await readText(request).catch(() => undefined) });
     answer(response);
   });

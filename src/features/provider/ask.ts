@@ -44,11 +44,7 @@ export function callerOf(ask: AskProvider, endpoint: Endpoint): Call {
 }
 
 /** A WABA's templates, or every language of one, a page at a time. */
-export async function* templatePages(
-  call: Call,
-  wabaId: string,
-  name?: string,
-): AsyncGenerator<ListedTemplate[]> {
+export async function* templatePages(call: Call, wabaId: string, name?: string): AsyncGenerator<ListedTemplate[]> {
   let after: string | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     const page = readTemplateList(await call(templateListing(wabaId, name, after)));

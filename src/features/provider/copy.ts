@@ -55,10 +55,7 @@ export class ProviderCopy {
     this.sync = new Repeater(syncEveryMs, () => this.catchUp());
     this.startedMs = node.clock.elapsedMs();
     this.lookUps = new LookUps(node, ask, {
-      wasCheckedSince: ({ phoneNumberId }, sinceMs) => {
-        const known = this.known.get(phoneNumberId);
-        return known?.problem === null && known.triedAtMs > sinceMs;
-      },
+      knownOf: ({ phoneNumberId }) => this.known.get(phoneNumberId),
       catchUp: () => this.sync.run(),
     });
   }
@@ -162,7 +159,8 @@ export class ProviderCopy {
     return this.storedTemplates(wabaId, name);
   }
 
-  private async storedTemplates(wabaId: string, name: string | undefined): Promise<Template[] | undefined> {
+  /** From the copy alone, so it never waits for the provider. Undefined until that has given the whole list once. */
+  async storedTemplates(wabaId: string, name?: string): Promise<Template[] | undefined> {
     const templates: Template[] = [];
     for (;;) {
       const last = templates.at(-1);
@@ -193,7 +191,8 @@ export class ProviderCopy {
   private async readPage(): Promise<boolean> {
     const { numbers, version, hasMore } = await this.node.store.provider.knownNumbers(this.version);
     for (const known of numbers) {
-      if (bearingOnSettings(known) !== bearingOnSettings(this.known.get(known.phoneNumberId))) this.unapplied.add(known.phoneNumberId);
+      if (bearingOnSettings(known) !== bearingOnSettings(this.known.get(known.phoneNumberId)))
+        this.unapplied.add(known.phoneNumberId);
       this.known.set(known.phoneNumberId, known);
       const quality = known.facts?.quality ?? 'green';
       if (quality === 'green') this.lowNumbers.delete(known.phoneNumberId);

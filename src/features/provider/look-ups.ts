@@ -1,5 +1,6 @@
 import { templateSubject } from '../../core/hold.js';
 import { numbersWithId } from '../../core/lookups.js';
+import type { KnownNumber } from '../../core/provider-facts.js';
 import type { NumberSettings } from '../../core/settings.js';
 import { type Context, endpointFor } from '../../runtime/context.js';
 import { numberDetails } from '../../whatsapp/health.js';
@@ -15,6 +16,8 @@ const NUMBER_EVERY_MS = 15 * MINUTE_MS;
 const TEMPLATES_EVERY_MS = 55 * MINUTE_MS;
 /** How old the list of templates may be while somebody is reading it. */
 const READ_TEMPLATES_EVERY_MS = MINUTE_MS;
+/** Often enough that the number is not taken for one that was removed. */
+const SAVE_FAILURE_EVERY_MS = 24 * 60 * MINUTE_MS;
 const FIRST_RETRY_MS = 5000;
 const MISSING_TEMPLATE_EVERY_MS = 25_000;
 
@@ -23,8 +26,7 @@ const PRIORITY = { routine: 0, unknown: 1, changed: 2, awaited: 3 };
 type Answer = Pick<NumberLookUp, 'facts' | 'problem'>;
 
 interface Copy {
-  /** Whether any node has had a whole answer about this number since then. */
-  wasCheckedSince(number: NumberSettings, sinceMs: number): boolean;
+  knownOf(number: NumberSettings): KnownNumber | undefined;
   /** Resolves once the settings have all that has been saved. */
   catchUp(): Promise<void>;
 }
@@ -131,7 +133,9 @@ export class LookUps {
     const { settings, clock, log } = this.context;
     const number = settings.numbers.get(name);
     if (!number) return;
-    const isFresh = this.copy.wasCheckedSince(number, unlessCheckedSinceMs);
+    // Another node may have asked meanwhile.
+    const known = this.copy.knownOf(number);
+    const isFresh = known?.problem === null && known.triedAtMs > unlessCheckedSinceMs;
     const problem = isFresh ? null : await this.readNumber(number).catch(({ message }: Error) => message);
     const failures = problem === null ? 0 : (this.schedules.get(name)?.failures ?? 0) + 1;
     this.forget(name);
@@ -156,7 +160,9 @@ export class LookUps {
       (body) => ({ facts: lookUp.read(body).facts, problem: null }),
       ({ message }: Error) => ({ problem: message }),
     );
-    await save(answer);
+    const known = this.copy.knownOf(number);
+    const failsAsBefore = !answer.facts && known?.problem === answer.problem;
+    if (!failsAsBefore || asked.askedAtMs > known.triedAtMs + SAVE_FAILURE_EVERY_MS) await save(answer);
     const learnt = this.context.settings.numbers.get(number.name);
     if (learnt?.wabaId === undefined) return answer.problem;
     return this.listIfOlder(learnt, learnt.wabaId, TEMPLATES_EVERY_MS).then(

@@ -1,7 +1,7 @@
 import { procedure } from '../../../store/procedure.js';
 import { sql } from '../../../store/sql.js';
 
-/** A number that any node still has is saved many times a day, whether or not the provider answers. */
+/** A number that any node still has is saved at least once a day, whether or not the provider answers. */
 const KEEP_MS = 7 * 86_400_000;
 const NUMBERS_AT_ONCE = 200;
 
