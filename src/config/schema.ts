@@ -193,7 +193,7 @@ export const Config = Fields({
       failures: Optional(Percentage),
       optOuts: Optional(Percentage),
       redQuality: Optional(Type.Boolean()),
-      sample: Optional(Type.Integer({ minimum: 1, maximum: 100_000, expected: 'a count of rows, such as 200' })),
+      sample: Optional(Type.Integer({ minimum: 1, maximum: 1000, expected: 'a count of rows, such as 200' })),
     }),
   ),
   apps: Optional(byName(AppConfig)),

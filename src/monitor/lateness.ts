@@ -3,6 +3,7 @@ import type { Settings } from '../core/settings.js';
 import { type Lane, perLane } from '../core/words.js';
 import type { TenantAlert } from './queries/alerts.js';
 import type { Bottleneck } from './schemas/status.js';
+import { eachInSlices } from './slices.js';
 import type { StreamWait } from './stream-watch.js';
 
 /** A lane that hovers around its target is one episode. */
@@ -30,32 +31,30 @@ export class Lateness {
   /** Whether, at the last review, something was late that more slots would help. */
   wantsSlots = false;
 
-  review(waits: StreamWait[], { lanes }: Settings, nowMs: number): void {
+  /** `waits` has the longest of each tenant in each lane. */
+  async review(waits: StreamWait[], { lanes }: Settings, nowMs: number): Promise<void> {
     const late = waits.filter(({ lane, waitMs }) => waitMs > lanes[lane].targetWaitMs);
     this.wantsSlots = late.some(({ cause }) => cause === 'slots');
-    const oldest = new Map(
-      late.sort((a, b) => a.waitMs - b.waitMs).map((wait) => [`${wait.tenant} ${wait.lane}`, wait]),
-    );
-    for (const [name, wait] of oldest) {
-      const { tenant, lane, number, waitMs, cause: bottleneck } = wait;
+    await eachInSlices(late, ({ tenant, lane, number, waitMs, cause: bottleneck }) => {
+      const name = `${tenant} ${lane}`;
       const known = this.episodes.get(name);
       const details = { tenant, lane, number, bottleneck, waitMs, targetWaitMs: lanes[lane].targetWaitMs };
-      const episode = { ...details, sinceMs: known?.sinceMs ?? nowMs, lastLateMs: nowMs };
+      if (known) return void Object.assign(known, details, { lastLateMs: nowMs });
+      const episode = { ...details, sinceMs: nowMs, lastLateMs: nowMs };
       this.episodes.set(name, episode);
-      if (known) continue;
       this.begun[lane] += 1;
       this.alerts.push({ kind: 'late', message: describeEpisode(episode), ...details });
-    }
+    });
   }
 
-  endEpisodes(nowMs: number): void {
-    for (const [name, { tenant, lane, number, bottleneck, sinceMs, lastLateMs }] of this.episodes) {
-      if (nowMs - lastLateMs < ENDS_AFTER_MS) continue;
+  endEpisodes(nowMs: number): Promise<void> {
+    return eachInSlices(this.episodes, ([name, { tenant, lane, number, bottleneck, sinceMs, lastLateMs }]) => {
+      if (nowMs - lastLateMs < ENDS_AFTER_MS) return;
       this.episodes.delete(name);
       const lastedMs = lastLateMs - sinceMs;
       const message = `The ${lane} lane of ${tenant} is no longer late. It was for ${spellDuration(lastedMs)}.`;
       this.alerts.push({ kind: 'late_ended', message, tenant, lane, number, bottleneck, lastedMs });
-    }
+    });
   }
 }
 

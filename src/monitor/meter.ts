@@ -34,6 +34,7 @@ export class Meter implements FlightObserver {
 
   began(turn: Turn, waitMs: number, nowMs: number): void {
     this.slotTime.committed(turn.atMs, nowMs);
+    if (turn.probes.length > 0) this.watch.wasHeld(turn, waitMs);
     addWait(this.flowOf(turn, nowMs).waits, waitMs);
     const waits = this.waits[turn.stream.key.lane];
     let bucket = 0;
@@ -49,7 +50,8 @@ export class Meter implements FlightObserver {
   ended(turn: Turn, outcome: Outcome, nowMs: number): void {
     const { lane, number } = turn.stream.key;
     this.slotTime.ended(turn.written, nowMs);
-    this.watch.attemptEnded(turn, outcome, nowMs);
+    if (outcome.kind === 'held') this.watch.wasHeld(turn);
+    else this.watch.gotThrough(turn);
     increase(this.outcomes[lane], outcome.kind);
     if (outcome.kind === 'accepted') this.flowOf(turn, nowMs).sent += 1;
     if (outcome.kind !== 'throttled') return;

@@ -36,9 +36,12 @@ export class Monitor {
   private readonly active: ActiveNumbers;
   private readonly loopDelay = new LoopDelay();
   private readonly ticker = setInterval(() => this.tick(), TICK_MS);
-  private readonly exchange = new Repeater(TICK_MS, () => this.peers.exchange(this.report()).then(() => false));
+  private readonly exchange = new Repeater(TICK_MS, async () =>
+    this.peers.exchange(await this.report()).then(() => false),
+  );
   private readonly startedAt: string;
   private sampler: NodeJS.Timeout | undefined;
+  private sampling: Promise<void> = Promise.resolve();
   private damagedAt: string | undefined;
   private size: SlotSize;
 
@@ -51,13 +54,13 @@ export class Monitor {
     this.size = { slots: engine.settings.slots, changedAtMs: -Infinity, wantedAtMs: -Infinity };
     this.traffic = new Traffic(client.shared ? PEER_LAG_SECONDS : 0);
     this.peers = new Peers(engine.store, this.addFlows);
-    this.watch = new StreamWatch(dispatcher, clock);
     this.active = new ActiveNumbers(engine);
+    this.watch = new StreamWatch(dispatcher, clock, this.active);
     this.backlog = new BacklogReader(engine, () => this.blocks());
     this.recorder = new Recorder(engine, this.watch.changes, this.lateness.alerts);
     this.meter = new Meter(clock, this.watch, (second, flows) => {
       this.addFlows(second, flows);
-      this.active.note(flows);
+      for (const flow of flows) this.active.note(flow);
       if (client.shared) this.peers.share(second, flows);
       this.recorder.hasWorked = true;
     });
@@ -65,7 +68,7 @@ export class Monitor {
     dispatcher.on('step', this.sampleSoon);
     client.on('notice', (notice) => {
       if (notice.kind === 'failures') for (const count of notice.counts) this.meter.failed(count);
-      if (notice.kind === 'inbound') this.active.note([notice]);
+      if (notice.kind === 'inbound') this.active.note(notice);
       if (notice.kind === 'trouble' && notice.outcome.kind === 'throttled' && this.sendsOn(notice.number))
         this.meter.throttledByWebhook(notice.number);
     });
@@ -74,16 +77,16 @@ export class Monitor {
   }
 
   /** With `tenant`, it may leave out what is not that tenant's. */
-  report(tenant?: string): NodeReport {
-    const { node: id, dispatcher, settings, clock } = this.engine;
+  async report(tenant?: string): Promise<NodeReport> {
+    const { node: id, dispatcher, settings } = this.engine;
     const { slotCount: size, slots: inUse } = dispatcher.scheduler;
     const slots = { size, max: settings.maxSlots, used: inUse.total, time: this.meter.slotTime.recent() };
     const accounts = dispatcher.sendingFor.size;
-    const waits = this.watch.waits(clock.nowMs(), tenant);
-    this.active.note([...waits, ...this.meter.now().flows]);
+    const waits = await this.watch.waits(tenant);
+    for (const flow of this.meter.now().flows) this.active.note(flow);
     return {
       node: { id, startedAt: this.startedAt, accounts, slots, eventLoopDelayMs: this.loopDelay.worstMs },
-      numbers: this.active.reports(({ tenants }) => tenant === undefined || tenants.includes(tenant)),
+      numbers: await this.active.reports(tenant),
       waits,
       blocks: this.watch.blocks(),
       episodes: [...this.lateness.episodes.values()],
@@ -94,23 +97,20 @@ export class Monitor {
   /** The store knows only a message's own waits. This names, in place, the present cause for those that are due. */
   showWaits(views: MessageView[]): MessageView[] {
     let blocks: Map<number, Block> | undefined;
-    let last: MessageView | undefined;
+    const known = new Map<string, MessageView['waiting']>();
     for (const view of views) {
       if (view.waiting?.reason !== 'turn') continue;
-      if (
-        last?.from === view.from &&
-        last.tenant === view.tenant &&
-        last.lane === view.lane &&
-        last.campaign === view.campaign
-      ) {
-        view.waiting = last.waiting;
-        continue;
+      const { tenant, from: number, lane } = view;
+      const key = `${tenant} ${number} ${lane} ${view.campaign}`;
+      if (!known.has(key)) {
+        const campaign = (view.campaign && parseId('cmp', view.campaign)) || 0;
+        if (campaign) blocks ??= this.blocks();
+        const intended = this.engine.dispatcher.waitOf({ tenant, number, lane, campaign });
+        const block = intended ?? (campaign ? blocks?.get(campaign) : undefined) ?? this.obstacleTo(view);
+        const { reason = 'turn', untilMs = NEVER_MS } = block ?? {};
+        known.set(key, { reason, until: untilMs < NEVER_MS ? isoTime(untilMs) : null });
       }
-      if (view.campaign) blocks ??= this.blocks();
-      const block = (view.campaign && blocks?.get(parseId('cmp', view.campaign) ?? 0)) || this.obstacleTo(view);
-      const { reason = 'turn', untilMs = NEVER_MS } = block ?? {};
-      view.waiting = { reason, until: untilMs < NEVER_MS ? isoTime(untilMs) : null };
-      last = view;
+      view.waiting = known.get(key) ?? null;
     }
     return views;
   }
@@ -128,6 +128,7 @@ export class Monitor {
   async stop(): Promise<void> {
     this.engine.dispatcher.off('step', this.sampleSoon);
     clearInterval(this.ticker);
+    await this.sampling;
     clearTimeout(this.sampler);
     this.loopDelay.stop();
     await Promise.all([this.exchange.stop(), this.recorder.stop()]);
@@ -139,18 +140,19 @@ export class Monitor {
   };
 
   private readonly sampleSoon = (): void => {
-    this.sampler ??= setTimeout(() => this.sample(), SAMPLE_MS);
+    this.sampler ??= setTimeout(() => {
+      this.sampler = undefined;
+      this.sampling = this.sampling.then(() => this.sample());
+    }, SAMPLE_MS);
   };
 
-  private sample(): void {
-    const nowMs = this.engine.clock.nowMs();
-    this.sampler = undefined;
-    if (this.watch.sample(nowMs)) {
-      this.recorder.hasWorked = true;
-      this.sampleSoon();
-    }
-    this.lateness.review(this.watch.waits(nowMs), this.engine.settings, nowMs);
+  private async sample(): Promise<void> {
+    const isLive = await this.watch.sample();
+    await this.lateness.review(await this.watch.waits(), this.engine.settings, this.engine.clock.nowMs());
     if (this.lateness.alerts.length > 0) void this.recorder.flush();
+    if (!isLive) return;
+    this.recorder.hasWorked = true;
+    this.sampleSoon();
   }
 
   private tick(): void {
@@ -161,7 +163,7 @@ export class Monitor {
     const { committing, connecting, provider } = this.meter.slotTime.recent();
     this.watch.commitsAreSlow = committing > connecting + provider;
     this.traffic.forgetOld(this.meter.now().second);
-    this.lateness.endEpisodes(clock.nowMs());
+    void this.lateness.endEpisodes(clock.nowMs());
     // Every node knows of every failure, so the one that sends on the number raises the alert.
     for (const alert of this.failures.review(clock.nowMs()))
       if (this.sendsOn(alert.number)) this.recorder.alerts.push(alert);
@@ -174,8 +176,7 @@ export class Monitor {
     this.size = resizeSlots(this.size, this.lateness.wantsSlots, settings, clock.elapsedMs());
     const { slots } = this.size;
     if (slots === dispatcher.scheduler.slotCount) return;
-    dispatcher.scheduler.setRules(settings, slots, settings.numbers.size);
-    dispatcher.wake();
+    dispatcher.setSlots(slots);
     if (slots !== before) log.info({ slots }, slots > before ? 'the slots grew' : 'the slots shrank');
   }
 
@@ -183,8 +184,7 @@ export class Monitor {
     return new Map([...this.peers.blocks, ...this.watch.blocks()]);
   }
 
-  private obstacleTo({ tenant, from, lane }: MessageView): Block | undefined {
-    if (this.engine.dispatcher.pauses.covers({ tenant, number: from, lane })) return { reason: 'paused' };
+  private obstacleTo({ from, lane }: MessageView): Block | undefined {
     const scheduled = this.sendsOn(from) && this.engine.dispatcher.scheduler.numbers.get(from);
     return scheduled ? obstacleAt(this.engine, scheduled, lane) : this.peers.numbers.get(from)?.obstacles[lane];
   }

@@ -1,11 +1,10 @@
 import type { Block } from '../core/campaign.js';
-import { LANES } from '../core/words.js';
+import { LANES, type Lane } from '../core/words.js';
 import type { Store } from '../service/queries/store.js';
-import type { NodeReport, NumberReport } from './report.js';
+import { MOST_REPORTED, type NodeReport, type NumberReport } from './report.js';
+import type { StreamWait } from './stream-watch.js';
 import { busiest, type Flow } from './traffic.js';
 
-/** Of each list in a report, so that its size does not follow the number of tenants. */
-const MOST_PUBLISHED = 500;
 /** Each second is published this many times, since the nodes do not read in step. */
 const SECONDS_PUBLISHED = 5;
 
@@ -28,7 +27,7 @@ export class Peers {
   ) {}
 
   share(second: number, flows: Flow[]): void {
-    if (this.ownSeconds.push([second, busiest(flows, MOST_PUBLISHED)]) > SECONDS_PUBLISHED) this.ownSeconds.shift();
+    if (this.ownSeconds.push([second, busiest(flows, MOST_REPORTED)]) > SECONDS_PUBLISHED) this.ownSeconds.shift();
   }
 
   async exchange(own: NodeReport): Promise<void> {
@@ -46,16 +45,17 @@ export class Peers {
     this.blocks = new Map(reports.flatMap(({ blocks }) => blocks));
   }
 
-  private publicationOf({ numbers, waits, blocks, episodes, ...whole }: NodeReport): Publication {
-    const first = <Item>(items: Item[]): Item[] => items.slice(0, MOST_PUBLISHED);
-    const isHeld = ({ obstacles }: NumberReport): number => Number(obstacles.bulk?.reason === 'held');
-    waits.sort((a, b) => b.waitMs - a.waitMs);
+  private publicationOf({ waits, blocks, episodes, ...whole }: NodeReport): Publication {
+    const longestIn = (lane: Lane): StreamWait[] =>
+      waits
+        .filter((wait) => wait.lane === lane)
+        .sort((a, b) => b.waitMs - a.waitMs)
+        .slice(0, MOST_REPORTED);
     return {
       ...whole,
-      numbers: first(numbers.sort((a, b) => isHeld(b) - isHeld(a) || b.used - a.used)),
-      waits: LANES.flatMap((lane) => first(waits.filter((wait) => wait.lane === lane))),
-      blocks: first(blocks),
-      episodes: first(episodes),
+      waits: LANES.flatMap(longestIn),
+      blocks: blocks.slice(0, MOST_REPORTED),
+      episodes: episodes.slice(0, MOST_REPORTED),
       seconds: this.ownSeconds,
     };
   }

@@ -1,3 +1,7 @@
+/** In a score, trouble outweighs any traffic, and traffic any backlog. */
+export const TROUBLE = 1e15;
+export const TRAFFIC = 1e9;
+
 /** The items with the highest scores, in one pass. Equals keep their order. */
 export function top<Item>(items: Iterable<Item>, most: number, scoreOf: (item: Item) => number): Item[] {
   const best: [score: number, Item][] = [];

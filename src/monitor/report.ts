@@ -3,11 +3,17 @@ import { isOnOneNumber } from '../core/hold.js';
 import { numbersOfAccount } from '../core/lookups.js';
 import type { NumberSettings } from '../core/settings.js';
 import { type Lane, perLane } from '../core/words.js';
+import { mayUse } from '../features/tenants/caller.js';
 import type { Engine } from '../service/engine.js';
 import type { Episode } from './lateness.js';
 import { obstacleAt } from './obstacles.js';
+import { TROUBLE, top } from './ranking.js';
 import type { NodeStatus, QueueStatus } from './schemas/status.js';
+import { eachInSlices } from './slices.js';
 import type { StreamWait } from './stream-watch.js';
+
+/** Of each list in a report, so that its size does not follow the number of tenants. */
+export const MOST_REPORTED = 500;
 
 export interface NumberReport {
   name: string;
@@ -33,26 +39,27 @@ export class ActiveNumbers {
 
   constructor(private readonly engine: Engine) {}
 
-  note(things: Iterable<{ number: string }>): void {
-    for (const { number } of things) this.names.add(number);
+  note({ number }: { number: string }): void {
+    this.names.add(number);
   }
 
-  /** Also forgets those that have come to rest. */
-  reports(concerns: (number: NumberSettings) => boolean): NumberReport[] {
+  /** The troubled and the busiest. Also forgets those that have come to rest. */
+  async reports(tenant: string | undefined): Promise<NumberReport[]> {
     const { dispatcher, settings } = this.engine;
-    for (const { hold } of dispatcher.holds.all()) {
+    await eachInSlices(dispatcher.holds.all(), ({ hold }) => {
       if (isOnOneNumber(hold)) this.names.add(hold.subject);
       else for (const { name } of numbersOfAccount(settings.numbers, hold.account)) this.names.add(name);
-    }
-    const reports: NumberReport[] = [];
-    for (const name of this.names) {
+    });
+    const scored: [score: number, NumberReport][] = [];
+    await eachInSlices(this.names, (name) => {
       const number = settings.numbers.get(name);
-      if (number && !concerns(number)) continue;
+      if (number && !mayUse(tenant, number)) return;
       const report = number && dispatcher.sendingFor.has(number.account) && this.reportOn(number);
-      if (report) reports.push(report);
-      else this.names.delete(name);
-    }
-    return reports;
+      if (!report) return void this.names.delete(name);
+      const isTroubled = report.obstacles.bulk?.reason === 'held' || report.limit < number.rate;
+      scored.push([report.used + Number(isTroubled) * TROUBLE, report]);
+    });
+    return top(scored, MOST_REPORTED, ([score]) => score).map(([, report]) => report);
   }
 
   private reportOn({ name, rate }: NumberSettings): NumberReport | undefined {

@@ -35,7 +35,7 @@ export async function takeSnapshot(monitor: Monitor, tenant: string | undefined)
     monitor.backlog.read(tenant),
     monitor.engine.store.events.destinations({ tenant }),
   ]);
-  const reports = [monitor.report(tenant), ...monitor.peers.reports];
+  const reports = [await monitor.report(tenant), ...monitor.peers.reports];
   const { settings } = monitor.engine;
   const isShared = (account: string): boolean =>
     numbersOfAccount(settings.numbers, account).some(({ tenants }) => tenants.some((other) => other !== tenant));

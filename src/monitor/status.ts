@@ -6,7 +6,7 @@ import { type Lane, perLane } from '../core/words.js';
 import { pauseViews } from '../features/pauses/view.js';
 import { VERSION } from '../version.js';
 import { alertsOf, holdStatus } from './alerts.js';
-import { firstOf, top } from './ranking.js';
+import { firstOf, TRAFFIC, TROUBLE, top } from './ranking.js';
 import {
   type LaneStatus,
   MAX_LISTED,
@@ -20,9 +20,6 @@ import type { Snapshot } from './snapshot.js';
 import { isOf } from './traffic.js';
 
 const MOST_SENDERS = 200;
-/** In ranking, trouble outweighs any traffic, and traffic any backlog. */
-const TROUBLE = 1e15;
-const TRAFFIC = 1e9;
 
 export function statusOf(snapshot: Snapshot, withHistory: boolean, role?: Role): Status {
   const { monitor, settings, tenant, backlog, reports, second } = snapshot;
@@ -85,11 +82,16 @@ function notableNumbers({ settings: { numbers }, backlog, reports, failing, lowQ
   const accounts = new Set(backlog.holds.flatMap((hold) => (isOnOneNumber(hold) ? [] : hold.account)));
   const names = [
     ...reports.flatMap((report) => report.numbers.map(({ name }) => name)),
-    ...backlog.holds.filter(isOnOneNumber).map(({ subject }) => subject),
+    ...backlog.holds
+      .filter(isOnOneNumber)
+      .slice(0, MAX_LISTED)
+      .map(({ subject }) => subject),
     ...backlog.fullest.numbers,
-    ...[...failing, ...lowQuality].map(({ number }) => number),
+    ...[...failing.slice(0, MAX_LISTED), ...lowQuality.slice(0, MAX_LISTED)].map(({ number }) => number),
   ];
-  const held = [...accounts].flatMap((account) => numbersOfAccount(numbers, account).slice(0, MAX_LISTED));
+  const held = firstOf(accounts, MAX_LISTED).flatMap((account) =>
+    numbersOfAccount(numbers, account).slice(0, MAX_LISTED),
+  );
   return [...held, ...names.flatMap((name) => numbers.get(name) ?? [])];
 }
 

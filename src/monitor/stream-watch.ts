@@ -1,14 +1,14 @@
 import type { Block } from '../core/campaign.js';
 import { isIntended } from '../core/explain.js';
-import type { Outcome } from '../core/outcome.js';
 import type { Stream, Turn } from '../core/scheduler/parts.js';
-import type { Lane, WaitReason } from '../core/words.js';
+import { LANES, type Lane, perLane, type WaitReason } from '../core/words.js';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import type { Reading } from '../dispatch/read-ahead.js';
 import type { Clock } from '../runtime/clock.js';
 import type { StreamRecord } from '../store/messages/streams.js';
 import type { StreamCause } from './queries/causes.js';
 import type { Bottleneck } from './schemas/status.js';
+import { eachInSlices } from './slices.js';
 import { isOf } from './traffic.js';
 
 export const SAMPLE_MS = 250;
@@ -31,8 +31,9 @@ interface Watched {
   cause: WaitReason | '';
   causedAtMs: number;
   confirmedAtMs: number;
-  /** A campaign is not late for the time before it was resumed or its window opened. */
+  /** A stream is not late for the time before it was resumed or its window opened. */
   freedAtMs: number;
+  wasPaused: boolean;
 }
 
 /** A stream whose latest attempts were all turned back. */
@@ -55,52 +56,55 @@ export class StreamWatch {
   constructor(
     private readonly dispatcher: Dispatcher,
     private readonly clock: Clock,
+    private readonly active: { note(waiting: { number: string }): void },
   ) {}
 
   /** A probe that fails is queued again as due now. Without this, each would make the stream's wait start anew. */
-  attemptEnded({ stream, dueAtMs = Infinity }: Turn, { kind }: Outcome, triedAtMs: number): void {
-    const { id } = stream.key;
-    if (kind === 'held' || kind === 'unsent')
-      this.stuck.set(id, { stream, dueMs: Math.min(dueAtMs, this.stuck.get(id)?.dueMs ?? Infinity), triedAtMs });
-    else if (this.stuck.size > 0) this.stuck.delete(id);
+  wasHeld({ stream, atMs }: Turn, waitMs = 0): void {
+    const triedAtMs = this.clock.elapsedMs();
+    const dueMs = this.clock.nowMs() - (triedAtMs - atMs) - waitMs;
+    const known = this.stuck.get(stream.key.id);
+    this.stuck.set(stream.key.id, { stream, dueMs: Math.min(dueMs, known?.dueMs ?? dueMs), triedAtMs });
+  }
+
+  gotThrough({ stream }: Turn): void {
+    if (this.stuck.size > 0) this.stuck.delete(stream.key.id);
   }
 
   /** Returns whether anything could change without a step of the dispatcher. */
-  sample(nowMs: number): boolean {
+  async sample(): Promise<boolean> {
     const { readings } = this.dispatcher.readAhead;
-    for (const [id, reading] of readings) {
-      if (this.watched.has(id) || !this.causeOf(reading)) continue;
-      this.watched.set(id, { cause: '', causedAtMs: 0, confirmedAtMs: 0, freedAtMs: nowMs });
-    }
-    for (const [id, { stream, triedAtMs }] of this.stuck) {
-      const mayBeProbing = stream.queue.number.slots.total > 0 || this.clock.elapsedMs() - triedAtMs < REQUEUE_MS;
-      if (!readings.has(id) && !mayBeProbing) this.stuck.delete(id);
-    }
-    let isLive = [...this.stuck.keys()].some((id) => !readings.has(id));
-    for (const [id, watched] of this.watched) {
+    const nowMs = this.clock.nowMs();
+    let isLive = false;
+    await eachInSlices(readings, ([id, reading]) => {
+      if (this.watched.has(id) || !this.causeOf(reading)) return;
+      this.watched.set(id, { cause: '', causedAtMs: 0, confirmedAtMs: 0, freedAtMs: nowMs, wasPaused: false });
+    });
+    await eachInSlices(this.stuck, ([id, { stream, triedAtMs }]) => {
+      if (readings.has(id)) return;
+      if (stream.queue.number.slots.total > 0 || this.clock.elapsedMs() - triedAtMs < REQUEUE_MS) isLive = true;
+      else this.stuck.delete(id);
+    });
+    await eachInSlices(this.watched, ([id, watched]) => {
       const reading = readings.get(id);
       this.observe(id, watched, reading ? this.causeOf(reading) : '', nowMs);
       if (watched.cause === '') this.watched.delete(id);
       else isLive ||= !isIntended(watched.cause);
-    }
+    });
     return isLive;
   }
 
-  waits(nowMs: number, whose?: string): StreamWait[] {
-    const waits: StreamWait[] = [];
-    for (const [id, reading] of this.dispatcher.readAhead.readings) {
-      const present = this.causeOf(reading);
-      if (!present || isIntended(present) || !isOf(reading.stream.key, whose)) continue;
-      const watched = this.watched.get(id);
-      const { tenant, number, lane, campaign } = reading.stream.key as StreamRecord;
-      const freedAtMs = watched && !isIntended(watched.cause) ? watched.freedAtMs : nowMs;
-      const headDueMs = Math.max(reading.oldestDueMs ?? freedAtMs, reading.stream.heads.at(-1)?.dueAtMs ?? 0);
-      const dueMs = Math.min(headDueMs, this.stuck.get(id)?.dueMs ?? Infinity);
-      const waitMs = Math.max(0, nowMs - (campaign === 0 ? dueMs : Math.max(dueMs, freedAtMs)));
-      const cause = watched?.cause && FLAPPING.has(present) && FLAPPING.has(watched.cause) ? watched.cause : present;
-      waits.push({ tenant, number, lane, waitMs, cause: cause === 'slots' && this.commitsAreSlow ? 'store' : cause });
-    }
-    return waits;
+  /** The longest wait of each tenant in each lane. */
+  async waits(whose?: string): Promise<StreamWait[]> {
+    const nowMs = this.clock.nowMs();
+    const longest = perLane(() => new Map<string, StreamWait>());
+    await eachInSlices(this.dispatcher.readAhead.readings.values(), (reading) => {
+      const wait = isOf(reading.stream.key, whose) && this.waitOf(reading, nowMs);
+      if (!wait) return;
+      this.active.note(wait);
+      if (wait.waitMs > (longest[wait.lane].get(wait.tenant)?.waitMs ?? -1)) longest[wait.lane].set(wait.tenant, wait);
+    });
+    return LANES.flatMap((lane) => [...longest[lane].values()]);
   }
 
   /** By campaign, the blocks that its own record does not show: the daily limit, a held template, an upload. */
@@ -109,6 +113,20 @@ export class StreamWatch {
     for (const { stream, block } of this.dispatcher.readAhead.readings.values())
       if (block && !isIntended(block.reason)) blocks.push([(stream.key as StreamRecord).campaign, block]);
     return blocks;
+  }
+
+  private waitOf(reading: Reading, nowMs: number): StreamWait | undefined {
+    const present = this.causeOf(reading);
+    if (!present || isIntended(present)) return undefined;
+    const { id, tenant, number, lane, campaign } = reading.stream.key as StreamRecord;
+    const watched = this.watched.get(id);
+    const freedAtMs = watched && !isIntended(watched.cause) ? watched.freedAtMs : nowMs;
+    const headDueMs = Math.max(reading.oldestDueMs ?? freedAtMs, reading.stream.heads.at(-1)?.dueAtMs ?? 0);
+    const dueMs = Math.min(headDueMs, this.stuck.get(id)?.dueMs ?? Infinity);
+    const isFreed = campaign !== 0 || watched?.wasPaused || isIntended(watched?.cause);
+    const waitMs = Math.max(0, Math.round(nowMs - (isFreed ? Math.max(dueMs, freedAtMs) : dueMs)));
+    const cause = watched?.cause && FLAPPING.has(present) && FLAPPING.has(watched.cause) ? watched.cause : present;
+    return { tenant, number, lane, waitMs, cause: cause === 'slots' && this.commitsAreSlow ? 'store' : cause };
   }
 
   private causeOf({ block, stream, hasMore }: Reading): WaitReason | '' {
@@ -122,7 +140,7 @@ export class StreamWatch {
       if (isFlap && nowMs - watched.confirmedAtMs < DAMPING_MS) return;
       const atMs = Math.max(watched.causedAtMs + 1, isFlap ? watched.confirmedAtMs + SAMPLE_MS : nowMs);
       this.changes.push([id, atMs, seen]);
-      if (isIntended(watched.cause)) watched.freedAtMs = nowMs;
+      if (isIntended(watched.cause)) Object.assign(watched, { freedAtMs: nowMs, wasPaused: true });
       Object.assign(watched, { cause: seen, causedAtMs: atMs });
     }
     watched.confirmedAtMs = nowMs;

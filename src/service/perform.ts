@@ -13,7 +13,7 @@ export function perform(service: Service, operation: Operation, caller: Caller, 
   if (operation.audit === false || roleFor(operation) !== 'full') return done;
   return done.then(async (output) => {
     const name = operation.operationId ?? NAMES.get(operation) ?? operation.url;
-    const action = actionOf(service.settings, { name, url: operation.url, args, output });
+    const action = actionOf(service.settings, caller, { name, url: operation.url, args, output });
     if (action) await record(service, caller, action);
     return output;
   });

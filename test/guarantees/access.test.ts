@@ -10,8 +10,8 @@ const PRIVATE = 'for-the-bank-only';
 
 /** These hold no tenant's data, and need no key. */
 const OPEN = /^(health|readiness|describeApi|getDashboard\w+)$/;
-/** A node writes these by itself, and a refused send uses up ids. */
-const HOUSEKEEPING = ['nodes', 'leases', 'lives', 'causes', 'sequences'];
+/** A node writes these by itself, a refused send uses up ids, and what acme may do is audited. */
+const HOUSEKEEPING = ['nodes', 'leases', 'lives', 'causes', 'sequences', 'known_numbers', 'audit'];
 
 const imageOf = ({ media }) => ({ type: 'image', image: { id: media } });
 
@@ -25,7 +25,13 @@ async function startBank() {
   await rig.sender.accounts.put('kept', { token: PRIVATE, baseUrl: rig.mock.baseUrl });
   await rig.sender.numbers.put('kept', { account: 'kept', phoneNumberId: '200000000000003', tenants: ['kept'] });
   await rig.sender.addOptOuts({ from: 'desk', contacts: [CUSTOMER] });
+  await rig.learnt();
+  const image = { mimeType: 'image/png', bytes: Buffer.from(PRIVATE) };
+  await rig.mock.customerWrites({ phoneNumberId: DESK_ID, from: CUSTOMER.slice(1), attachment: image });
   const bank = {
+    inbound: (await rig.sender.getConversation({ tenant: 'bank', from: 'desk', to: CUSTOMER })).data[0].id,
+    pause: (await rig.sender.pause({ tenant: 'bank', lane: 'critical', note: PRIVATE })).id,
+    key: (await rig.sender.createKey('bank', { label: PRIVATE })).id,
     queued: (await rig.send(waiting)).id,
     skipped: (await rig.sender.cancelMessage((await rig.send({ ...waiting, idempotencyKey: 'second' })).id)).id,
     draft: await draft(rig, listOf(1, 77), campaign),
@@ -36,7 +42,7 @@ async function startBank() {
 }
 
 /** For each route, calls that aim at the bank's things, each with the status that acme's key must get. */
-function attemptsOn(bank) {
+function attemptsOn(bank, ownDraft) {
   const message = { from: 'shop', to: person(1), content: text() };
   const campaign = { from: 'shop', name: 'Mine', content: offer() };
   const misuses = (body) => [
@@ -52,10 +58,18 @@ function attemptsOn(bank) {
     { status: 403, query: 'tenant=bank' },
     ...['', ...queries].map((query) => ({ status: 200, query })),
   ];
+  const byFilter = [
+    { status: 403, body: { tenant: 'bank' } },
+    ...[{}, { from: 'desk' }, { to: CUSTOMER }, { campaign: bank.scheduled }].map((body) => ({ status: 200, body })),
+  ];
+  const customer = `to=${encodeURIComponent(CUSTOMER)}`;
+  const definition = { name: 'offer', language: 'en', category: 'UTILITY' };
   return {
     send: sends,
     sendBatch: sends.map(({ status, body }) => ({ status, body: { messages: [message, body] } })),
-    listMessages: lists('from=shop', 'from=desk', `to=${encodeURIComponent(CUSTOMER)}`, `campaign=${bank.scheduled}`),
+    listMessages: lists('from=shop', 'from=desk', customer, `campaign=${bank.scheduled}`, 'include=content'),
+    cancelMessages: byFilter,
+    retryMessages: byFilter,
     getMessage: onMessages,
     cancelMessage: onMessages,
     retryMessage: onMessages,
@@ -65,7 +79,16 @@ function attemptsOn(bank) {
     getCampaign: onCampaigns(),
     updateCampaign: onCampaigns({ name: 'Mine' }),
     deleteCampaign: onCampaigns(),
-    addRecipients: onCampaigns(listOf(1)),
+    addRecipients: [
+      ...onCampaigns(listOf(1)),
+      { status: 404, id: ownDraft, query: `fromCampaign=${bank.scheduled}&who=unread` },
+    ],
+    putCampaignFile: onCampaigns(listOf(1)),
+    getCampaignFile: onCampaigns(),
+    clearRecipients: onCampaigns(),
+    previewCampaign: onCampaigns(),
+    reviewCampaign: onCampaigns(),
+    testCampaign: onCampaigns({ to: person(1) }),
     startCampaign: onCampaigns(),
     pauseCampaign: onCampaigns(),
     resumeCampaign: onCampaigns(),
@@ -77,6 +100,37 @@ function attemptsOn(bank) {
       { status: 400, body: { from: 'desk', to: CUSTOMER } },
       { status: 200, body: { from: 'shop', to: CUSTOMER } },
     ],
+    getConversation: [
+      { status: 403, query: `tenant=bank&from=shop&${customer}` },
+      { status: 400, query: `from=desk&${customer}` },
+      { status: 200, query: `from=shop&${customer}` },
+    ],
+    markRead: [
+      { status: 400, body: { from: 'desk', to: CUSTOMER } },
+      { status: 404, body: { from: 'shop', to: CUSTOMER } },
+    ],
+    getInboundMedia: [{ status: 404, id: bank.inbound }],
+    deleteMedia: [{ status: 404, id: bank.media }],
+    listTemplates: [{ status: 400, query: 'from=desk' }],
+    createTemplate: [
+      { status: 400, body: { from: 'desk', ...definition } },
+      { status: 403, body: { from: 'shop', ...definition } },
+    ],
+    deleteTemplate: [
+      { status: 400, query: 'from=desk&name=offer' },
+      { status: 403, query: 'from=shop&name=offer' },
+    ],
+    listEvents: lists(),
+    replayEvents: [{ status: 403, body: { tenant: 'bank', since: '2020-01-01T00:00:00Z' } }],
+    pause: [
+      { status: 403, body: { tenant: 'bank' } },
+      { status: 400, body: { number: 'desk' } },
+    ],
+    listPauses: [{ status: 200 }],
+    resume: [{ status: 404, id: bank.pause }],
+    usage: lists('number=desk'),
+    usageCsv: lists('number=desk'),
+    listAudit: lists(),
     listOptOuts: [{ status: 400, query: 'from=desk' }],
     addOptOuts: optOut,
     removeOptOuts: optOut,
@@ -111,7 +165,7 @@ test.for([
   ['another tenant’s key', ACME_KEY],
 ])('with %s, no route shows or changes anything of a tenant’s', async ([, key]) => {
   const { rig, bank } = await startBank();
-  const attempts = attemptsOn(bank);
+  const attempts = attemptsOn(bank, await draft(rig, 1));
   const before = await contentsOf(rig);
 
   for (const route of ROUTES) {
@@ -124,8 +178,8 @@ test.for([
       const { status, body } = await rig.http(route.method, path, call.body, key);
       const label = `${route.method} ${path} ${JSON.stringify(call.body)}`;
       expect.soft(status, label).toBe(key === ACME_KEY ? call.status : (call.stranger ?? 401));
-      // A refusal may repeat an id that the caller gave.
-      const ids = status === 200 ? Object.values(bank) : [];
+      // A refusal, or the audit log, may repeat an id that the caller gave.
+      const ids = status === 200 && route.operationId !== 'listAudit' ? Object.values(bank) : [];
       for (const secret of [PRIVATE, CUSTOMER.slice(1), '"bank"', '"desk"', ...ids])
         expect.soft(JSON.stringify(body), label).not.toContain(secret);
     }
@@ -133,6 +187,34 @@ test.for([
 
   expect(await contentsOf(rig)).toEqual(before);
   expect(rig.mock.requests).toEqual([]);
+});
+
+/** All that a key of each role may call, beside what needs no key. A `read` key may call each GET of a tenant's. */
+const SENDING = [
+  'send',
+  'sendBatch',
+  'getMessage',
+  'uploadMedia',
+  'deleteMedia',
+  'markRead',
+  'graphSend',
+  'graphSendMarketing',
+];
+
+test.for(['read', 'send'])('a %s key is refused every other call, on its own tenant’s things too', async (role) => {
+  const { rig, bank } = await startBank();
+  const { key } = await rig.sender.createKey('bank', { role });
+  const keyed = ROUTES.filter(({ operationId }) => !OPEN.test(operationId) && !operationId.endsWith('Webhook'));
+  const allowed = [];
+  for (const route of keyed) {
+    const body = route.method === 'GET' ? undefined : {};
+    const { status } = await rig.http(route.method, pathOf(route, { id: bank.queued }), body, key);
+    if (status !== 403) allowed.push(route.operationId);
+  }
+  const reading = keyed.flatMap(({ method, access, operationId }) =>
+    method === 'GET' && access === 'tenant' ? operationId : [],
+  );
+  expect(allowed.sort()).toEqual((role === 'read' ? reading : SENDING).toSorted());
 });
 
 test('the things that are hidden from others are there for their owner', async () => {

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import PQueue from 'p-queue';
-import { pino } from 'pino';
 import { readConfigFile } from '../../config/file.js';
 import { FairlaneError } from '../../core/refusal.js';
+import { standardLogger } from '../../runtime/logger.js';
 import { THREAD_OPTIONS, workerFile } from '../../transport/worker-file.js';
 import { start } from '../embedded/start.js';
 import { askedToEnd } from './signals.js';
@@ -11,7 +11,7 @@ import { askedToEnd } from './signals.js';
 /** Runs until SIGTERM or SIGINT, and then drains. */
 export async function serve({ config: file }: { config: string }): Promise<void> {
   const config = await readConfigFile(file);
-  const logger = pino({ level: config.logLevel ?? 'info' });
+  const logger = standardLogger(config.logLevel ?? 'info');
   // One at a time, so that a slow read of an older file cannot overtake a newer one.
   const reads = new PQueue({ concurrency: 1 });
   const ended = askedToEnd();

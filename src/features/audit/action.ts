@@ -1,5 +1,6 @@
 import type { Settings } from '../../core/settings.js';
 import { asObject, isObject, type JsonObject } from '../../schema/json.js';
+import { type Caller, mayUse } from '../tenants/caller.js';
 import type { AuditEntry } from './schemas.js';
 
 export type Action = Pick<AuditEntry, 'action' | 'tenant' | 'target' | 'details'>;
@@ -17,10 +18,13 @@ const isWord = (value: unknown): boolean => typeof value === 'string' && /^[a-z_
 const isId = (value: unknown): boolean => typeof value === 'string' && /^[a-z]{3,5}_\w{1,32}$/.test(value);
 const isTime = (value: unknown): boolean =>
   typeof value === 'string' && /^\d{4}-\d\d-\d\dT[\d:.Z+-]{5,30}$/.test(value);
-const isNumber = (value: unknown, { numbers }: Settings): boolean => numbers.has(value as string);
+const isNumber = (value: unknown, { numbers }: Settings, { tenant }: Caller): boolean => {
+  const number = numbers.get(value as string);
+  return number !== undefined && mayUse(tenant, number);
+};
 
 /** The only texts that are copied from a call, so that no secret, message or phone number can get into the log. */
-const SAFE_TEXT = new Map<string, (value: unknown, settings: Settings) => boolean>(
+const SAFE_TEXT = new Map<string, (value: unknown, settings: Settings, caller: Caller) => boolean>(
   Object.entries({
     from: isNumber,
     number: isNumber,
@@ -37,21 +41,21 @@ const SAFE_TEXT = new Map<string, (value: unknown, settings: Settings) => boolea
 );
 
 /** What the audit log says of a call. Nothing for a dry run. */
-export function actionOf(settings: Settings, { name, url, args, output }: Call): Action | undefined {
+export function actionOf(settings: Settings, caller: Caller, { name, url, args, output }: Call): Action | undefined {
   const params = args.slice(0, url.split('/:').length - 1);
-  const input = plainIn(args.slice(params.length));
+  const { dryRun, tenant, ...input } = plainIn(args.slice(params.length));
   const result = asObject(output);
-  if (input.dryRun === true) return undefined;
+  if (dryRun === true) return undefined;
 
   const details: JsonObject = {};
   for (const [field, value] of Object.entries(input))
-    if (isAmount(value) || SAFE_TEXT.get(field)?.(value, settings)) details[field] = value;
+    if (isAmount(value) || SAFE_TEXT.get(field)?.(value, settings, caller)) details[field] = value;
   for (const [field, value] of Object.entries(result))
     if (result.id === undefined && result.name === undefined && typeof value === 'number') details[field] = value;
   const fields = Object.keys(input).filter((field) => input[field] !== undefined && !(field in details));
   if (fields.length > 0) details.fields = fields.slice(0, MOST_FIELDS);
 
-  const named = url.startsWith('/v1/tenants/') ? params[0] : (result.tenant ?? input.tenant);
+  const named = url.startsWith('/v1/tenants/') ? params[0] : (result.tenant ?? tenant);
   const target = [result.id, params.at(-1)].find(isId) ?? (url.includes('/:name') ? params[0] : null);
   return {
     action: name,

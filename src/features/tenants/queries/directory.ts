@@ -6,6 +6,7 @@ import { merged, procedure } from '../../../store/procedure.js';
 import { FOR_UPDATE, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { renameInAudit } from '../../audit/queries/log.js';
+import { retireCampaigns } from '../../campaigns/queries/records.js';
 import { removeTenantInbound } from '../../conversations/queries/received.js';
 import { removeTenantEvents } from '../../events/queries/cleanup.js';
 import { retireMedia } from '../../media/queries/files.js';
@@ -167,15 +168,9 @@ async function retireTenant(tx: Transaction, { name, version }: StoredEntry): Pr
   const tenant = `${name}${RETIRED}${version}`;
   if (!(await removeTenantEvents(tx, name)) || !(await removeTenantInbound(tx, name))) return false;
   if (!(await renameInAudit(tx, name, tenant)) || !(await renameInUsage(tx, name, tenant))) return false;
+  if (!(await retireCampaigns(tx, name, tenant))) return false;
 
   await tx.db.run(sql`UPDATE streams SET tenant = ${tenant} WHERE tenant = ${name}`);
   await retireMedia(tx, name, tenant);
-  const campaigns = await tx.db.tuples<[number, string]>(
-    sql`SELECT id, body FROM campaigns WHERE tenant = ${name} ${FOR_UPDATE}`,
-  );
-  for (const [id, before] of campaigns) {
-    const body = JSON.stringify({ ...JSON.parse(before), tenant });
-    await tx.db.run(sql`UPDATE campaigns SET tenant = ${tenant}, body = ${body} WHERE id = ${id}`);
-  }
   return true;
 }
