@@ -48,7 +48,7 @@ export interface Operation<Args extends unknown[] = never, Output = unknown> ext
   /** By default, the arguments are the path's parameters, and then the body or else the query. */
   fromHttp?(input: HttpInput): unknown[];
   /** By default, the output is the body. */
-  toHttp?(output: Output, input: HttpInput): HttpOutput;
+  toHttp?(output: NoInfer<Output>, input: HttpInput): HttpOutput;
   /** Checks its own arguments, so that HTTP and `start()` refuse alike. */
   run(service: Service, caller: Caller, ...args: Args): Promise<Output>;
 }
