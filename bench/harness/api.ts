@@ -46,7 +46,7 @@ export function httpApi(scope: Scope, url: string): HttpApi {
     getCampaign: (id) => get(`/v1/campaigns/${id}`),
     addRecipients: (id, file) =>
       call(
-        { method: 'POST', path: `/v1/campaigns/${id}/recipients`, body: Readable.from(file) },
+        { method: 'POST', path: `/v1/campaigns/${id}/recipients`, body: Readable.from(file ?? []) },
         'application/octet-stream',
       ),
     startCampaign: (id) => post(`/v1/campaigns/${id}/start`, {}),
