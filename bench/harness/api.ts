@@ -49,7 +49,7 @@ export function httpApi(scope: Scope, url: string): HttpApi {
         { method: 'POST', path: `/v1/campaigns/${id}/recipients`, body: Readable.from(file ?? []) },
         'application/octet-stream',
       ),
-    startCampaign: (id) => post(`/v1/campaigns/${id}/start`, {}),
+    startCampaign: (id, options = {}) => post(`/v1/campaigns/${id}/start`, options),
     pauseCampaign: (id) => post(`/v1/campaigns/${id}/pause`, {}),
     resumeCampaign: (id) => post(`/v1/campaigns/${id}/resume`, {}),
     cancelCampaign: (id) => post(`/v1/campaigns/${id}/cancel`, {}),

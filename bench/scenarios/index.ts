@@ -2,6 +2,7 @@ import type { Scenario } from '../harness/scenario.js';
 import { dashboard } from './dashboard.js';
 import { idle } from './idle.js';
 import { imports } from './imports.js';
+import { inbound } from './inbound.js';
 import { keyedBatches } from './keyed-batches.js';
 import { kills } from './kills.js';
 import { latency } from './latency.js';
@@ -40,6 +41,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   memory,
   lists,
   dashboard,
+  inbound,
   rabbitmq,
   postgres,
   outage,

@@ -20,7 +20,7 @@ export async function importCampaign(api: Api, { file, rows }: RecipientFile): P
 }
 
 export async function launchCampaign(api: Api, recipients: RecipientFile): Promise<Campaign> {
-  return api.startCampaign(await importCampaign(api, recipients));
+  return api.startCampaign(await importCampaign(api, recipients), { allowRepeat: true });
 }
 
 /** Ends when the store holds a result for every row. */
