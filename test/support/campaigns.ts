@@ -56,8 +56,8 @@ export async function reaches(rig, id, expected) {
   return look(rig, id);
 }
 
-export async function reportOf({ sender }, id) {
-  const text = new TextDecoder().decode(await buffer(await sender.campaignReport(id)));
+export async function reportOf({ sender }, id, query = undefined) {
+  const text = new TextDecoder().decode(await buffer(await sender.campaignReport(id, query)));
   return Papa.parse(text, { header: true, skipEmptyLines: true }).data;
 }
 

@@ -14,10 +14,19 @@ const MAX_COLUMNS = 200;
 /** A copy as plain data, so that a getter or a proxy cannot show one thing to the checks and another to the store. */
 export function copyOf(request: unknown): unknown {
   try {
-    return nestsPast(request, MAX_NESTING + 1) ? request : JSON.parse(JSON.stringify(request ?? null));
-  } catch {
-    throw invalid([{ path: 'body', message: 'cannot be written as JSON. Use plain data.' }]);
+    return JSON.parse(JSON.stringify(request ?? null, refuseNonFinite));
+  } catch (error) {
+    const [cause] = String((error as Error | undefined)?.message).split('\n');
+    throw invalid([
+      { path: 'body', message: `cannot be written as JSON (${cause}). Its content and times must be plain data.` },
+    ]);
   }
+}
+
+/** JSON would make it null, which clears a field. */
+function refuseNonFinite(key: string, value: unknown): unknown {
+  if (typeof value === 'number' && !Number.isFinite(value)) throw new Error(`${key} is ${value}`);
+  return value;
 }
 
 /** Refuses content that no row could be sent with, and defaults that it has no use for. */
@@ -43,12 +52,12 @@ function hasNul(value: unknown): boolean {
 /** Inspects content with the shortest value in each column, so that it is refused only if no row could fit it. */
 export function inspectUnfilled(content: unknown): Inspection {
   if (nestsPast(content, MAX_NESTING)) return inspectContent(content, 'content');
-  const plain: unknown = JSON.parse(contentJsonOf(content, 'content'));
-  const columns = columnsOf(plain);
+  contentJsonOf(content, 'content');
+  const columns = columnsOf(content);
   if (columns.length > MAX_COLUMNS) {
     throw invalid([{ path: 'content', message: `uses ${columns.length} columns. Use at most ${MAX_COLUMNS}.` }]);
   }
-  return inspectContent(JSON.parse(compileContent(plain)(columns.map(() => '1'))), 'content');
+  return inspectContent(JSON.parse(compileContent(content)(columns.map(() => '1'))), 'content');
 }
 
 /** Has a key for each field that was given. A null gives `undefined`, which clears it. */
