@@ -40,9 +40,15 @@ test('one command sends a file, and others list and report it', async () => {
 });
 
 test('what is not started leaves no draft, and says why', async () => {
-  const { rig, run, campaigns } = await startShop({ 'list.csv': `${listOf(2)}12,Short\n`, 'good.csv': listOf(2) });
+  const { rig, run, campaigns } = await startShop({
+    'list.csv': `${listOf(2)}12,Short\n`,
+    'good.csv': listOf(2),
+    'header.csv': listOf(0),
+  });
   for (const [line, code, says] of [
-    [`${SEND.replace('list', 'good')} --dry-run`, 0, '"text":"Name 1"'],
+    [`${SEND.replace('list', 'good')} --dry-run`, 0, `Row 3, to ${person(1)}:\n  Hello Name 1\n`],
+    [`${SEND.replace('list', 'header')} --json`, 1, 'no rows below its header'],
+    [`${SEND} --from-campaign cmp_00000001`, 2, '--who'],
     [`${SEND} --dry-run`, 1, 'Row 4, phone: "12"'],
     [`${SEND} --dry-run --json`, 1, '"rejected": 1'],
     [`${SEND} --strict`, 1, 'Nothing was sent'],
@@ -89,6 +95,30 @@ test('a failed row shows in the exit code, and a retry mends it', async () => {
   const [{ id }] = await campaigns();
   expect((await run(`retry ${id}`)).stdout).toContain('Requeued: 1');
   expect((await run(`show ${id} --watch`)).code).toBe(0);
+});
+
+test('a test goes alone, a second run is refused, and a follow-up takes the failures', async () => {
+  const components = [{ type: 'HEADER', format: 'DOCUMENT' }, ...OFFER.components];
+  const files = { 'list.csv': `${listOf(3)}${person(3)},\n`, 'menu.pdf': Buffer.alloc(100) };
+  const { rig, run, campaigns } = await startShop(files, [{ ...OFFER, components }]);
+  const tested = await run(
+    `${SEND} --default name=friend --header-document https://shop.example/May%20menu.pdf?v=2 --test-to ${person(9)}`,
+  );
+  expect(tested).toMatchObject({ code: 0, stdout: expect.stringContaining('(document May menu.pdf https:') });
+  await expect.poll(() => recipientsOf(rig.mock.accepted)).toEqual([person(9)]);
+
+  const line = `${SEND} --default name=friend --header-document menu.pdf --rate 100`;
+  rig.mock.intercept(({ to }) => (to === person(1) ? { error: 131047 } : undefined));
+  expect((await run(line)).code).toBe(1);
+  rig.mock.intercept();
+  const [{ id, rate }] = await campaigns();
+  expect(await run(line)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`--allow-repeat is needed: ${id}`),
+  });
+  expect((await run(line.replace('list.csv', `--from-campaign ${id} --who failed`))).code).toBe(0);
+  expect([rate, recipientsOf(rig.mock.accepted)]).toEqual([100, [...people(4), person(9)]]);
+  expect((await run(`${line} --allow-repeat`)).code).toBe(0);
 });
 
 test('pause, resume and cancel do as the calls do', async () => {

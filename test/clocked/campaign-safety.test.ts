@@ -249,7 +249,7 @@ describe('afterwards', () => {
       (await reportOf(world, id, { rows: 'all' })).map((line) => [line.reply, line.clicked, line.opted_out].join());
     expect(await answersIn(older)).toEqual(['Yes,Yes | More,', "'=Later,,", ',,', 'Thanks,,', ',,']);
     expect((await answersIn(newer))[2]).toBe('Hello,,yes');
-    await world.until(world.sender.erase({ contact: person(3) }));
+    await world.until(world.sender.eraseContact({ contact: person(3) }));
     expect((await answersIn(older))[3]).toBe(',,');
   });
 

@@ -95,9 +95,9 @@ test('over HTTP, one upload is matched, previewed, tested, reviewed, started and
     '7 rejected Rye',
   ]);
   expect(await reportOf(rig, id)).toHaveLength(4);
-  await rig.sender.erase({ contact: person(1), tenant: 'bank' });
+  await rig.sender.eraseContact({ contact: person(1), tenant: 'bank' });
   expect((await reported())[3]).toBe('5 duplicate Hull');
-  await rig.sender.erase({ contact: person(1) });
+  await rig.sender.eraseContact({ contact: person(1) });
   expect((await reported()).slice(0, 4)).toEqual(['2 accepted ', '3 rejected York', '4 accepted Bath', '5 duplicate ']);
 });
 
@@ -121,7 +121,9 @@ test('a long file is previewed at any row, reported in order, and leaves nothing
 
   await rig.sender.deleteCampaign(id);
   expect(await draft(rig, undefined, { idempotencyKey: 'k' })).not.toBe(id);
-  await expect.poll(() => sql(rig, 'SELECT id FROM campaign_left_out UNION ALL SELECT id FROM messages')).toEqual([]);
+  await expect
+    .poll(() => sql(rig.config.store, 'SELECT id FROM campaign_left_out UNION ALL SELECT id FROM messages'))
+    .toEqual([]);
 });
 
 test('the review warns of what cannot work, and counts who was messaged too recently', async () => {
@@ -155,7 +157,7 @@ test('with a learnt account, a template that does not fit is refused, but a look
 
 test('rows that the provider holds for its assessment show until they are sent', async () => {
   const rig = await startShop();
-  rig.mock.intercept(({ to }) => (to === person(0) ? undefined : 'hold'));
+  rig.mock.intercept(({ to }) => (to === person(0) ? undefined : { messageStatus: 'held_for_quality_assessment' }));
   const id = await launch(rig, 3);
   await reaches(rig, id, { state: 'finished', heldForQuality: 2 });
   await rig.mock.postStatus(

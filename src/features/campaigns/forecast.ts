@@ -2,8 +2,6 @@ import { dailyAllowance } from '../../core/admission/limits.js';
 import { type Campaign, deadlineOf, skipReasonOf, zoneOf } from '../../core/campaign.js';
 import { type Backlog, type Capacity, project } from '../../core/forecast.js';
 import { covers, type Hold, templateSubject } from '../../core/hold.js';
-import { SECOND_MS } from '../../core/scheduler/sliding-second.js';
-import type { Tokens } from '../../core/scheduler/tokens.js';
 import type { AccountSettings } from '../../core/settings.js';
 import { isoTime } from '../../core/time.js';
 import type { Engine } from '../../service/engine.js';
@@ -96,14 +94,12 @@ function capacityOf(
 ): Capacity {
   const { scheduler } = engine.dispatcher;
   const elapsedMs = engine.clock.elapsedMs();
-  const bulkRateOf = (tokens: Tokens): number =>
-    (tokens.limit(elapsedMs) * (1 - tokens.reserve / tokens.rate) * 1000) / SECOND_MS;
   const numbers: Capacity['numbers'] = new Map();
   for (const { number } of backlogs) {
     const tokens = scheduler.numbers.get(number)?.tokens;
     if (!tokens) continue;
     const limit = tokens.limit(elapsedMs) < tokens.rate ? 'provider_throttle' : 'number_rate';
-    numbers.set(number, { rate: bulkRateOf(tokens), limit });
+    numbers.set(number, { rate: tokens.bulkRate(elapsedMs), limit });
   }
   const accountTokens = scheduler.accounts.get(account.name)?.tokens;
   const usageOf = (uses: DayUse[], name: string): Capacity['dailyUsage'] =>
@@ -111,7 +107,7 @@ function capacityOf(
   const allowance = engine.settings.tenants.get(tenant)?.dailyMessages ?? Infinity;
   return {
     numbers,
-    accountRate: accountTokens ? bulkRateOf(accountTokens) : Infinity,
+    accountRate: accountTokens?.bulkRate(elapsedMs) ?? Infinity,
     dailyAllowance: dailyAllowance(account, true),
     dailyUsage: usageOf(snapshot.accountUsage, account.name),
     quota: { allowance, usage: usageOf(snapshot.tenantUsage, tenant) },
