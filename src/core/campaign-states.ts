@@ -10,6 +10,8 @@ export type CampaignEdit = Partial<Schedule & Pick<Campaign, 'name' | 'number' |
 /** Each row was read for these, by the name that a request gives them. */
 const FIXED_BY_ROWS = { content: 'content', defaults: 'defaults', number: 'from' } as const;
 
+const DAMAGED = 'damaged';
+
 export function edit(campaign: Campaign, changes: CampaignEdit, hasRows: boolean, nowMs: number): Campaign {
   if (campaign.state === 'cancelled') throw wrongState(campaign, nowMs, 'it cannot be changed');
   const edited = { ...campaign, ...changes };
@@ -52,9 +54,26 @@ export function resume(campaign: Campaign, byAdmin: boolean, nowMs: number): Cam
   if (campaign.state === 'draft') throw wrongState(campaign, nowMs, 'start it instead');
   if (campaign.state === 'cancelled') throw wrongState(campaign, nowMs, 'it cannot be resumed');
   if (campaign.state !== 'paused') return campaign;
+  if (campaign.pause?.cause === DAMAGED) throw new FairlaneError('conflict', campaign.pause.message);
   if (campaign.pausedByAdmin && !byAdmin)
     throw new FairlaneError('forbidden', 'The admin paused this campaign, so only the admin can resume it.');
   return { ...campaign, state: 'running', pause: undefined, pausedByAdmin: undefined };
+}
+
+/** Stands for a campaign whose stored form cannot be read. It can only be cancelled. */
+export function damaged(known: Pick<Campaign, 'id' | 'tenant' | 'number'>, nowMs: number): Campaign {
+  const pause = { cause: DAMAGED, code: null, message: 'It is damaged in the store. Cancel it, or restore a backup.' };
+  const times = { createdAtMs: nowMs, startedAtMs: nowMs };
+  return {
+    ...known,
+    ...times,
+    name: 'Damaged',
+    state: 'paused',
+    announced: 'paused',
+    pause,
+    content: {},
+    rowsAfterId: 0,
+  };
 }
 
 /** A finished campaign too, since a late webhook may requeue a row and start it again. */

@@ -177,6 +177,22 @@ describe('pauses that protect the number', () => {
   });
 });
 
+test('a campaign whose stored form is damaged stops alone', async () => {
+  const world = await startWorld();
+  const ids = [await launch(world, 20, { rate: 5 }), await launch(world, listOf(20, 100), { rate: 5, tenant: 'bank' })];
+  await world.advance('1s');
+  await world.sql(
+    `UPDATE campaigns SET body = substr(body, 2), version = version + 1 WHERE tenant = 'acme' RETURNING id`,
+  );
+  await world.advance('10s');
+  expect((await world.sender.listCampaigns()).data).toMatchObject([
+    { state: 'finished' },
+    { pause: { cause: 'damaged' } },
+  ]);
+  await expect(world.sender.resumeCampaign(ids[0])).rejects.toThrow('damaged');
+  expect((await world.sender.cancelCampaign(ids[0])).counts.skipped).toBeGreaterThan(10);
+});
+
 describe('the forecast', () => {
   const secondsLeft = async (world, id) =>
     (Date.parse((await look(world, id)).forecast.finishesAt) - Date.now()) / 1000;
@@ -290,10 +306,10 @@ describe('afterwards', () => {
     expect((await world.sender.retryCampaign(source)).requeued).toBe(0);
     const [failed] = await world.all({ campaign: source, state: 'failed' });
     await expect(world.sender.retryMessage(failed.id)).rejects.toThrow(ids.failed);
+    const before = world.requests.length;
     await world.sender.deleteCampaign(ids.failed);
     expect((await world.sender.retryCampaign(source)).requeued).toBe(1);
 
-    const before = world.requests.length;
     await world.sender.startCampaign(ids.unsent);
     await world.advance('10s');
     expect(recipientsOf(world.requests.slice(before))).toEqual([person(0), ...people(2, 6)]);

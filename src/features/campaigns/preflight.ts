@@ -3,22 +3,32 @@ import { columnsOf } from '../../core/fill.js';
 import type { Template } from '../../core/provider-facts.js';
 import { FairlaneError, type Issue } from '../../core/refusal.js';
 import type { NumberSettings } from '../../core/settings.js';
-import { endpointFor } from '../../runtime/context.js';
 import { asObject } from '../../schema/json.js';
 import type { Engine } from '../../service/engine.js';
 import { templateOf } from '../../whatsapp/content.js';
-import { readTemplatePage, templateIssues, templateListing } from '../../whatsapp/templates.js';
+import { templateIssues } from '../../whatsapp/templates.js';
 import { numberFor } from '../tenants/caller.js';
 import { inspectUnfilled } from './plan.js';
 
-/** From fairlane's copy: every language of the content's template or, if a column names it, of all. Undefined if none is known. */
-export async function templatesFor(
-  { provider }: Engine,
-  { number, content }: Campaign,
+/**
+ * Every language of the content's template or, if a column names it, of all. Undefined if none is known.
+ * The provider is asked only for a template that is newer than fairlane's copy.
+ */
+export async function templatesFor(engine: Engine, { number, content }: Campaign): Promise<Template[] | undefined> {
+  const written = templateOf(asObject(content))?.name;
+  if (written === undefined) return [];
+  const name = columnsOf(written).length > 0 ? undefined : written;
+  const copy = await storedTemplates(engine, number, name);
+  return copy?.length === 0 && name !== undefined ? engine.provider.templates(number, { name, fresh: true }) : copy;
+}
+
+async function storedTemplates(
+  { settings, provider }: Engine,
+  number: string,
+  name: string | undefined,
 ): Promise<Template[] | undefined> {
-  const name = templateOf(asObject(content))?.name;
-  if (name === undefined) return [];
-  return provider.templates(number, columnsOf(name).length > 0 ? {} : { name });
+  const wabaId = settings.numbers.get(number)?.wabaId;
+  return wabaId === undefined ? undefined : provider.storedTemplates(wabaId, name);
 }
 
 /** What would make the campaign's rows fail one after another. */
@@ -54,44 +64,15 @@ function listOrRefuse({ provider }: Engine, number: NumberSettings, wabaId: stri
 
 /** The copy may be stale, so a fault that it shows counts only if the provider confirms it. */
 async function confirmedIssues(
-  { provider }: Engine,
+  engine: Engine,
   { name: from }: NumberSettings,
   name: string,
   issuesWith: (listed: Template[]) => Issue[],
 ): Promise<Issue[]> {
-  const copy = await provider.templates(from, { name });
+  const copy = await storedTemplates(engine, from, name);
   if (!copy || issuesWith(copy).length === 0) return [];
-  const listed = await provider.templates(from, { name, fresh: true });
+  const listed = await engine.provider.templates(from, { name, fresh: true });
   // A provider that lists no templates at all says nothing about this one.
-  const isKnown = listed && (listed.length > 0 || (await provider.templates(from))?.length);
+  const isKnown = listed && (listed.length > 0 || (await storedTemplates(engine, from, undefined))?.length);
   return isKnown ? issuesWith(listed) : [];
-}
-
-const LOOK_UP_TIMEOUT_MS = 10_000;
-const MAX_PAGES = 30;
-
-/** Every language of one template. */
-export async function lookUpTemplate(
-  engine: Pick<Engine, 'graph' | 'settings'>,
-  number: NumberSettings,
-  wabaId: string,
-  name: string,
-): Promise<Template[]> {
-  const found: Template[] = [];
-  let after: string | undefined;
-  for (let pages = 0; pages === 0 || (after !== undefined && pages < MAX_PAGES); pages++) {
-    const page = await engine.graph
-      .call(endpointFor(engine.settings, number), templateListing(wabaId, name, after), LOOK_UP_TIMEOUT_MS)
-      .then(
-        ({ body }) => readTemplatePage(body),
-        (error: Error) => ({ fault: error.message }),
-      );
-    if ('fault' in page) {
-      const fix = `Try again, or check the token and the wabaId of number ${number.name}.`;
-      throw new FairlaneError('provider_error', `The provider did not list its templates (${page.fault}). ${fix}`);
-    }
-    found.push(...page.definitions.filter((each) => each.name === name));
-    after = page.after;
-  }
-  return found;
 }

@@ -1,5 +1,6 @@
 import { doneOf } from '../../../features/campaigns/progress.js';
 import type { CampaignReview, CampaignView, Forecast, RecipientReport } from '../../../features/campaigns/schemas.js';
+import type { MessageView } from '../../../features/messages/schemas.js';
 import type { Preview } from '../../../whatsapp/preview.js';
 import { bar, count, duration } from '../output/figures.js';
 import { table } from '../output/table.js';
@@ -101,6 +102,10 @@ export function describeCampaign(campaign: CampaignView): Line[] {
     ...(pause ? [styled('red', `Paused for ${pause.cause}: ${pause.message}`)] : []),
     ...describeForecast(campaign.forecast).slice(state === 'paused' ? 1 : 0),
   ];
+}
+
+export function describeTest({ id, to, state, reason }: MessageView): Line {
+  return `The test to ${to} is ${state}${reason ? ` (${reason})` : ''}: ${id}. Nobody else was sent anything.`;
 }
 
 /** `rate` is in rows a second. */

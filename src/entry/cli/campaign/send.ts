@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isOpen } from '../../../core/message.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import type { CampaignView, RecipientOptions, RecipientReport } from '../../../features/campaigns/schemas.js';
 import type { MessageView } from '../../../features/messages/schemas.js';
@@ -9,11 +10,12 @@ import { EXIT } from '../exit-codes.js';
 import type { DaemonOptions } from '../options.js';
 import { note, print, show } from '../output/print.js';
 import { type ContentOptions, contentFor } from './content.js';
-import { describeCampaign, describeFile, withFlags } from './describe.js';
+import { describeCampaign, describeFile, describeTest, withFlags } from './describe.js';
 import { exitCodeAfter, follow } from './follow.js';
 
 const TRIES = 3;
-const RETRY_AFTER_MS = 300;
+const TEST_LOOKS = 30;
+const AGAIN_AFTER_MS = 300;
 
 interface SendOptions extends DaemonOptions, ContentOptions, RecipientOptions {
   from: string;
@@ -53,13 +55,14 @@ export async function send(file: string | undefined, options: SendOptions): Prom
   const follows = started?.state === 'running' && options.wait;
   if (follows) note(`Started ${id}. It goes on if you leave; \`fairlane campaign pause ${id}\` stops it.`);
   const campaign = follows ? await follow(client, started) : started;
-  const otherwise = test
-    ? `Only a test was queued, to ${test.to}. \`fairlane explain ${test.id}\` follows it.`
-    : 'Nothing was sent.';
-  show(options, { recipients, campaign, test }, () => (campaign ? describeCampaign(campaign) : [otherwise]));
+  show(options, { recipients, campaign, test }, () => {
+    if (campaign) return describeCampaign(campaign);
+    return [test ? describeTest(test) : 'Nothing was sent.'];
+  });
 
   const fileIsSound = recipients.added > 0 && recipients.rejected === 0 && !recipients.obstacles?.length;
-  process.exitCode = (follows && campaign && exitCodeAfter(campaign)) || (fileIsSound ? 0 : EXIT.failed);
+  const testFailed = test?.state === 'failed' || test?.state === 'skipped';
+  process.exitCode = (follows && campaign && exitCodeAfter(campaign)) || (fileIsSound && !testFailed ? 0 : EXIT.failed);
 }
 
 async function requestFor(client: Client, file: string | undefined, options: SendOptions): Promise<object> {
@@ -82,9 +85,15 @@ function nobodyIn({ rejected }: RecipientReport): string {
   return `fairlane: there is nobody to send to: ${rejected > 0 ? 'every row was rejected' : 'the file has no rows below its header'}.`;
 }
 
-function sendTest(client: Client, id: string, to: string): Promise<MessageView> {
+/** Waits a little for its outcome, since a test that is skipped or refused says much. */
+async function sendTest(client: Client, id: string, to: string): Promise<MessageView> {
   const request = { to, idempotencyKey: randomUUID() };
-  return repeating(() => client.post<MessageView>(path`/v1/campaigns/${id}/test`, request));
+  let test = await repeating(() => client.post<MessageView>(path`/v1/campaigns/${id}/test`, request));
+  for (let looks = 0; looks < TEST_LOOKS && isOpen(test.state); looks++) {
+    await sleep(AGAIN_AFTER_MS);
+    test = await repeating(() => client.get<MessageView>(path`/v1/messages/${test.id}`));
+  }
+  return test;
 }
 
 /** A start whose answers were all lost may have taken effect, so it must not pass for something to try again. */
@@ -101,7 +110,7 @@ function start(client: Client, id: string, { allowRepeat }: SendOptions): Promis
 async function repeating<Result>(call: () => Promise<Result>, tries = TRIES): Promise<Result> {
   return call().catch(async (error: FairlaneError) => {
     if (error.code !== 'unavailable' || tries === 1) throw error;
-    await sleep(RETRY_AFTER_MS);
+    await sleep(AGAIN_AFTER_MS);
     return repeating(call, tries - 1);
   });
 }

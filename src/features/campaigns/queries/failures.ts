@@ -8,17 +8,21 @@ import type { Transaction } from '../../../store/transaction.js';
 /** A campaign pauses when this many rows in a row are rejected for the same fault of their content. */
 const SAME_FAULTS_TO_PAUSE = 5;
 
-type Streak = { reason: string; length: number };
+/** On each channel, the rejection that keeps coming. */
+type Streak = Partial<Record<Channel, { reason: string; length: number }>>;
 
-/** For each campaign and channel, the rejection that keeps coming. */
-class Streaks extends Map<string, Streak | undefined> {}
+/** By campaign. */
+class Streaks extends Map<number, Streak> {}
 
 /** One transaction's changes. They count only once it is committed, since after a rollback it is run again. */
 class StreakChanges extends Streaks {
   async write({ session, afterCommit }: Transaction): Promise<void> {
     const streaks = session.memory(Streaks);
     afterCommit.push(() => {
-      for (const [key, streak] of this) streak ? streaks.set(key, streak) : streaks.delete(key);
+      for (const [id, streak] of this) {
+        if (streak.reply || streak.webhook) streaks.set(id, streak);
+        else streaks.delete(id);
+      }
     });
   }
 }
@@ -37,9 +41,10 @@ export function pauseFor(
   result: Outcome | Receipt,
   channel: Channel,
 ): Campaign['pause'] {
-  const [streaks, changes] = [tx.session.memory(Streaks), tx.collector(StreakChanges)];
+  const changes = tx.collector(StreakChanges);
+  const streak = changes.get(campaign.id) ?? tx.session.memory(Streaks).get(campaign.id);
   if (result.kind === 'accepted' || result.kind === 'delivered' || result.kind === 'read') {
-    if (streaks.size + changes.size > 0) changes.set(`${campaign.id} ${channel}`, undefined);
+    if (streak?.[channel]) changes.set(campaign.id, { ...streak, [channel]: undefined });
     return undefined;
   }
   if (campaign.pause) return undefined;
@@ -47,10 +52,9 @@ export function pauseFor(
     return { cause: result.cause, ...result.error, template: templateIn(contentOf(message, campaign)) };
   }
   if (result.kind !== 'rejected' || result.blame === 'recipient') return undefined;
-  const key = `${campaign.id} ${channel}`;
-  const streak = (changes.has(key) ? changes : streaks).get(key);
-  const length = streak?.reason === result.reason ? streak.length + 1 : 1;
+  const earlier = streak?.[channel];
+  const length = earlier?.reason === result.reason ? earlier.length + 1 : 1;
   const pauses = result.blame === 'template' || length >= SAME_FAULTS_TO_PAUSE;
-  changes.set(key, pauses ? undefined : { reason: result.reason, length });
+  changes.set(campaign.id, pauses ? {} : { ...streak, [channel]: { reason: result.reason, length } });
   return pauses ? { cause: result.reason, ...result.error } : undefined;
 }

@@ -1,8 +1,16 @@
 import { type Campaign, type CampaignPause, campaignStateAt, startOf } from '../../../core/campaign.js';
-import { assertConsistent, nextUpkeepMs, pauseFor, resume, withOpenRows } from '../../../core/campaign-states.js';
+import {
+  assertConsistent,
+  damaged,
+  nextUpkeepMs,
+  pauseFor,
+  resume,
+  withOpenRows,
+} from '../../../core/campaign-states.js';
 import { formatId } from '../../../core/ids.js';
 import { isOpen, NEVER_MS } from '../../../core/message.js';
 import { FairlaneError } from '../../../core/refusal.js';
+import { parseJson } from '../../../schema/json.js';
 import type { StreamRecord } from '../../../store/messages/streams.js';
 import type { MessageObserver } from '../../../store/session.js';
 import { FOR_UPDATE, inInts, inTexts, NOTHING, type Sql, sql } from '../../../store/sql.js';
@@ -22,6 +30,8 @@ export interface CampaignRef {
 
 /** The traits of a background call about one campaign. */
 export const FOR_TENANT = { background: true, owner: ({ tenant }: Pick<CampaignRef, 'tenant'>) => tenant };
+
+type StoredCampaign = Pick<Campaign, 'id' | 'tenant' | 'number'> & { version: number; body: string };
 
 /** Holds only what was committed: the version of a write that is rolled back will be used again. */
 class ParsedCampaigns extends Map<number, { version: number; campaign: Campaign }> {
@@ -47,13 +57,20 @@ export async function campaignsWhere(tx: Transaction, clause: Sql): Promise<Camp
     found.set(id, cached?.version === version ? cached.campaign : undefined);
     if (cached?.version !== version) stale.push(id);
   }
-  const bodies = sql`SELECT version, body FROM campaigns WHERE id ${inInts(stale)}`;
-  for (const [version, body] of stale.length > 0 ? await tx.db.tuples<[number, string]>(bodies) : []) {
-    const campaign: Campaign = JSON.parse(body);
-    found.set(campaign.id, campaign);
+  const bodies = sql`SELECT id, tenant, number, version, body FROM campaigns WHERE id ${inInts(stale)}`;
+  for (const { version, body, ...columns } of stale.length > 0 ? await tx.db.all<StoredCampaign>(bodies) : []) {
+    const campaign = (parseJson(body) as Campaign | undefined) ?? standInFor(tx, columns);
+    found.set(columns.id, campaign);
     tx.afterCommit.push(() => cache.keep(version, campaign, body.length));
   }
   return [...found.values()].filter((campaign) => campaign !== undefined);
+}
+
+/** A damaged row stops its own campaign, and nothing else. */
+function standInFor(tx: Transaction, columns: Pick<Campaign, 'id' | 'tenant' | 'number'>): Campaign {
+  const message = 'A campaign is damaged in the store, and was paused.';
+  tx.announce({ kind: 'log', level: 'error', message, fields: { campaign: formatId('cmp', columns.id) } });
+  return damaged(columns, tx.nowMs);
 }
 
 export async function campaignsOf(tx: Transaction, streams: StreamRecord[]): Promise<Map<number, Campaign>> {
