@@ -18,7 +18,7 @@ interface TypedFields {
 
 export type Methods<Table> = {
   readonly [Name in keyof Table]: Table[Name] extends Operation<infer Args, infer Output>
-    ? (...args: Args) => Promise<Output>
+    ? (...args: { [Place in keyof Args]: WithTypedContent<Args[Place]> }) => Promise<Output>
     : Methods<Table[Name]>;
 };
 
