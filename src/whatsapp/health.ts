@@ -44,15 +44,19 @@ const COEXISTENCE_RATE = 20;
 /** The version that replaced `messaging_limit_tier`. A field that a version lacks fails the whole call. */
 const PORTFOLIO_LIMIT_SINCE = 24;
 const FIELDS =
-  'verified_name,display_phone_number,status,quality_rating,throughput,is_on_biz_app,health_status,webhook_configuration';
+  'verified_name,display_phone_number,status,quality_rating,throughput,health_status,webhook_configuration';
 
-/** `webhookPath` is where fairlane takes this number's webhooks, if it does. */
-export function numberDetails({ phoneNumberId, basePath }: Endpoint, webhookPath?: string): LookUp<NumberDetails> {
+/** `webhookPath` is where fairlane takes this number's webhooks, if it does. `plain` leaves out the newest field. */
+export function numberDetails(
+  { phoneNumberId, basePath }: Endpoint,
+  webhookPath: string | undefined,
+  plain: boolean,
+): LookUp<NumberDetails> {
   const isOld = Number(/\/v(\d+)\.\d+$/.exec(basePath)?.[1]) < PORTFOLIO_LIMIT_SINCE;
   const limitField = isOld ? 'messaging_limit_tier' : 'whatsapp_business_manager_messaging_limit';
   return {
     relative: phoneNumberId,
-    query: { fields: `${FIELDS},${limitField}` },
+    query: { fields: `${FIELDS},${limitField}${plain ? '' : ',is_on_biz_app'}` },
     read(body) {
       // Only here does a number name its WABA and its portfolio.
       const entities = asList(asObject(body.health_status).entities).map(asObject);

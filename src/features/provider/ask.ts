@@ -1,5 +1,6 @@
 import { asObject, type JsonObject, parseJson } from '../../schema/json.js';
 import type { GraphCall, GraphReply } from '../../transport/graph-client.js';
+import { type NumberDetails, numberDetails } from '../../whatsapp/health.js';
 import { readManagementFailure } from '../../whatsapp/management.js';
 import type { Endpoint } from '../../whatsapp/request.js';
 import { type ListedTemplate, readTemplateList, templateListing } from '../../whatsapp/templates.js';
@@ -41,6 +42,17 @@ export function callerOf(ask: AskProvider, endpoint: Endpoint): Call {
     if (failure) throw new CallFailed({ ...failure, message: failure.message.replaceAll(endpoint.token, '…') });
     return body;
   };
+}
+
+/** One field that the provider does not know fails the whole call, so a refusal is tried again with fewer. */
+export function askOfNumber(call: Call, endpoint: Endpoint, webhookPath?: string): Promise<NumberDetails> {
+  const ask = (plain: boolean): Promise<NumberDetails> => {
+    const lookUp = numberDetails(endpoint, webhookPath, plain);
+    return call(lookUp).then(lookUp.read);
+  };
+  return ask(false).catch((error: CallFailed) =>
+    error.failure.code === 100 && error.failure.cause === 'refused' ? ask(true) : Promise.reject(error),
+  );
 }
 
 /** A WABA's templates, or every language of one, a page at a time. */

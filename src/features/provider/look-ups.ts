@@ -3,9 +3,8 @@ import { numbersWithId } from '../../core/lookups.js';
 import type { KnownNumber } from '../../core/provider-facts.js';
 import type { NumberSettings } from '../../core/settings.js';
 import { type Context, endpointFor } from '../../runtime/context.js';
-import { numberDetails } from '../../whatsapp/health.js';
 import type { ListedTemplate } from '../../whatsapp/templates.js';
-import { type AskProvider, type Call, CallFailed, callerOf, templatePages } from './ask.js';
+import { type AskProvider, askOfNumber, type Call, CallFailed, callerOf, templatePages } from './ask.js';
 import { PacedQueue } from './paced-queue.js';
 import type { NumberLookUp } from './queries/numbers.js';
 import { WabaCalls } from './waba-calls.js';
@@ -151,13 +150,16 @@ export class LookUps {
   private async readNumber(number: NumberSettings): Promise<string | null> {
     const { settings, store, clock } = this.context;
     const app = settings.accounts.get(number.account)?.app;
-    const lookUp = numberDetails(endpointFor(settings, number), app && `/webhooks/${app}`);
     const asked = { phoneNumberId: number.phoneNumberId, askedAtMs: clock.nowMs() };
     const save = (answer: Answer): Promise<void> =>
       store.provider.saveNumber({ ...asked, ...answer }).then(() => this.copy.catchUp());
 
-    const answer: Answer = await this.callerFor(number)(lookUp).then(
-      (body) => ({ facts: lookUp.read(body).facts, problem: null }),
+    const answer: Answer = await askOfNumber(
+      this.callerFor(number),
+      endpointFor(settings, number),
+      app && `/webhooks/${app}`,
+    ).then(
+      ({ facts }) => ({ facts, problem: null }),
       ({ message }: Error) => ({ problem: message }),
     );
     const known = this.copy.knownOf(number);

@@ -1,9 +1,9 @@
 import type { Template } from '../../../core/provider-facts.js';
 import type { NumberSettings, Settings } from '../../../core/settings.js';
-import { type Call, CallFailed, callerOf, templatePages } from '../../../features/provider/ask.js';
+import { askOfNumber, type Call, CallFailed, callerOf, templatePages } from '../../../features/provider/ask.js';
 import { endpointFor } from '../../../runtime/context.js';
 import type { GraphClient } from '../../../transport/graph-client.js';
-import type { LookUp } from '../../../whatsapp/health.js';
+import { hasSubscribedApp, type NumberDetails } from '../../../whatsapp/health.js';
 import type { Endpoint } from '../../../whatsapp/request.js';
 import { type Finding, problem } from './finding.js';
 
@@ -18,7 +18,7 @@ class Unanswered extends Error {
 
 /** Asks the provider about one number, with that number's credentials. */
 export class Inquiry {
-  readonly endpoint: Endpoint;
+  readonly #endpoint: Endpoint;
   readonly #call: Call;
 
   constructor(
@@ -26,12 +26,17 @@ export class Inquiry {
     readonly settings: Settings,
     readonly number: NumberSettings,
   ) {
-    this.endpoint = endpointFor(settings, number);
-    this.#call = callerOf((...call) => graph.call(...call), this.endpoint);
+    this.#endpoint = endpointFor(settings, number);
+    this.#call = callerOf((...call) => graph.call(...call), this.#endpoint);
   }
 
-  ask<Answer>(lookUp: LookUp<Answer>, idKey: IdKey = 'phoneNumberId'): Promise<Answer> {
-    return this.#call(lookUp).then(lookUp.read, (error: unknown) => this.#fail(error, idKey));
+  details(): Promise<NumberDetails> {
+    return askOfNumber(this.#call, this.#endpoint).catch((error: unknown) => this.#fail(error, 'phoneNumberId'));
+  }
+
+  isSubscribed(wabaId: string): Promise<boolean> {
+    const lookUp = hasSubscribedApp(wabaId);
+    return this.#call(lookUp).then(lookUp.read, (error: unknown) => this.#fail(error, 'wabaId'));
   }
 
   /** Every language of one template. */

@@ -1,4 +1,4 @@
-import { hasSubscribedApp, type NumberDetails, numberDetails } from '../../../whatsapp/health.js';
+import type { NumberDetails } from '../../../whatsapp/health.js';
 import { count } from '../output/figures.js';
 import { type Finding, ok, problem, warning } from './finding.js';
 import { findingOfFailure, type Inquiry } from './inquiry.js';
@@ -7,7 +7,7 @@ const SEE_MANAGER = 'WhatsApp Manager shows the cause and the way to appeal.';
 
 /** Only reads: nothing is sent. Without a first answer, the other look-ups would only fail in the same way. */
 export async function checkNumber(inquiry: Inquiry): Promise<Finding[]> {
-  const details = await inquiry.ask(numberDetails(inquiry.endpoint)).catch(findingOfFailure);
+  const details = await inquiry.details().catch(findingOfFailure);
   if ('level' in details) return [details];
   const findings = [standing, quality, throughput, messagingLimit, health, webhooks].flatMap(
     (rule) => rule(details, inquiry) ?? [],
@@ -84,7 +84,7 @@ async function businessAccount({ facts }: NumberDetails, inquiry: Inquiry): Prom
   const { name, wabaId = facts.wabaId, tenants } = inquiry.number;
   if (!wabaId) return [warning('The subscription and templates were not checked.', `Set numbers.${name}.wabaId.`)];
   const findings = [
-    (await inquiry.ask(hasSubscribedApp(wabaId), 'wabaId'))
+    (await inquiry.isSubscribed(wabaId))
       ? ok('An app is subscribed to the business account.')
       : problem(
           'No app is subscribed to the business account, so no webhooks come.',

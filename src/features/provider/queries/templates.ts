@@ -77,7 +77,8 @@ export const saveTemplates = procedure(
       writes.push(after);
       if (!before || !differ(before, after)) continue;
       const numbers = numbersWithId(tx.settings.numbers, wabaId);
-      await reportChange(tx, numbers, before, after, undefined);
+      if (before.status !== after.status || before.category !== after.category) emit(tx, numbers, after, undefined);
+      alertOfChange(tx, numbers, before, after);
       if (after.status === 'approved' && before.status !== 'approved')
         for (const { name } of numbers) await reopenTemplate(tx, name, templateSubject(after), false);
     }
@@ -125,7 +126,8 @@ export async function applyTemplateUpdate(
   const after = { name, language, components: '[]', ...UNKNOWN, ...before, ...change, heard_at: tx.nowMs };
   // Ignore a duplicate.
   if (before?.heard_at && !differ(before, after)) return;
-  await reportChange(tx, numbers, before ?? UNKNOWN, after, reason);
+  if (change.quality === undefined) emit(tx, numbers, after, reason);
+  alertOfChange(tx, numbers, before ?? UNKNOWN, after);
   if (after.status === 'deleted') return deleteRows(tx, wabaId, [after]);
   await write(tx, wabaId, [after]);
   // No webhook has the wording, and an edit is approved anew.
@@ -143,18 +145,15 @@ function differ(one: TemplateFacts, other: TemplateFacts): boolean {
   return one.status !== other.status || one.category !== other.category || one.quality !== other.quality;
 }
 
-async function reportChange(
-  tx: Transaction,
-  numbers: NumberSettings[],
-  before: TemplateFacts,
-  after: Row,
-  reason: string | undefined,
-): Promise<void> {
-  const { name, language, category, quality } = after;
-  // One event for each tenant, however many of its numbers share the template.
+/** One event for each tenant, however many of its numbers share the template. */
+function emit(tx: Transaction, numbers: NumberSettings[], template: Row, reason: string | undefined): void {
   const numberOfTenant = new Map(numbers.toReversed().flatMap((each) => each.tenants.map((t) => [t, each.name])));
   for (const [tenant, number] of numberOfTenant)
-    emitEvent(tx, tenant, 'template', { number, ...templateView(after), reason: reason ?? null });
+    emitEvent(tx, tenant, 'template', { number, ...templateView(template), reason: reason ?? null });
+}
+
+function alertOfChange(tx: Transaction, numbers: NumberSettings[], before: TemplateFacts, after: Row): void {
+  const { name, language, category, quality } = after;
   if (before.category !== null && category !== null && category !== before.category)
     alertOfTemplate(tx, numbers, after, `is now in the category ${category.toUpperCase()}`, {
       kind: 'provider_notice',
