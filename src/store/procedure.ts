@@ -4,6 +4,8 @@ import type { Transaction } from './transaction.js';
 export interface Traits<Input> {
   /** Runs behind dispatch, in a transaction of its own. It should take about 5 ms at most. */
   background?: boolean | ((input: Input) => boolean);
+  /** On PostgreSQL it runs beside dispatch, on a second connection. So it must expect what another node might do. */
+  ownConnection?: boolean;
   /** Runs before all that is waiting, in a transaction of its own, so that no other call can delay or fail it. */
   ahead?: boolean;
   /** Refused if it was made before the caller heard that an earlier one failed. */
@@ -13,6 +15,9 @@ export interface Traits<Input> {
   /** Roughly how many rows it touches, which bounds how many background calls are merged. */
   size?: (input: Input) => number;
 }
+
+/** For lists, reports and imports. */
+export const LONG_RUNNING = { background: true, ownConnection: true };
 
 export interface Procedure<Input, Output> extends Traits<Input> {
   /** Whether calls that wait together are run as one. */

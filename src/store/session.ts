@@ -45,6 +45,11 @@ export class Session {
     return new Session(observers, node, meta.get('installation') as string, meta.get('salt') as string);
   }
 
+  /** Shares all but the cached streams, which a transaction relies on until it ends. */
+  forAnotherConnection(): Session {
+    return Object.create(this, { streams: { value: new Streams(0) } });
+  }
+
   configure(change: SettingsChange): void {
     this.settings = applyChange(this.settings, change);
     // The streams of a deleted tenant are renamed.

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { FairlaneError, invalid } from '../core/refusal.js';
-import type { ColumnType, Database, RowWrite, Value } from './database.js';
+import type { Database, RowWrite } from './database.js';
 import { openPostgres } from './postgres/open.js';
+import { type ColumnType, join, NOTHING, raw, sql, type Value } from './sql.js';
 import { openSqlite } from './sqlite/open.js';
 
 const ROWS_AT_ONCE = 2000;
@@ -37,26 +38,26 @@ export async function transferStore({ from, to }: { from: string; to: string }):
 
 async function copyAll(source: Database, target: Database): Promise<Record<string, number>> {
   // A node writes this row before any other. One that starts meanwhile waits for it, and then finds the copy.
-  const [installation] = await source.tuples<[string]>(`SELECT value FROM meta WHERE name = 'installation'`);
+  const [installation] = await source.tuples<[string]>(sql`SELECT value FROM meta WHERE name = 'installation'`);
   if (!installation) throw invalid([{ path: '--from', message: 'has never been used by fairlane. Check the path.' }]);
-  if (!(await target.run(`INSERT INTO meta VALUES ('installation', ?) ON CONFLICT DO NOTHING`, installation[0]))) {
+  if (!(await target.run(sql`INSERT INTO meta VALUES ('installation', ${installation[0]}) ON CONFLICT DO NOTHING`))) {
     throw invalid([{ path: '--to', message: 'has already been used by fairlane. Create a new database.' }], 'conflict');
   }
 
   const copied: Record<string, number> = {};
-  const tables = `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY name`;
+  const tables = sql`SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY name`;
   for (const [table] of await source.tuples<[string]>(tables)) {
     if (!LEFT_BEHIND.includes(table)) copied[table] = await copyTable(source, target, table);
   }
   // Ids go on from the last that was given out, which retention may have deleted.
-  for (const [name, last] of await source.tuples<[string, number]>('SELECT name, last FROM sequences'))
-    await target.all(`SELECT setval('${name}_ids', ?)`, last);
+  for (const [name, last] of await source.tuples<[string, number]>(sql`SELECT name, last FROM sequences`))
+    await target.all(sql`SELECT setval(${raw(`'${name}_ids'`)}, ${last})`);
   return copied;
 }
 
 async function copyTable(source: Database, target: Database, table: string): Promise<number> {
-  const described = 'SELECT name, type, pk FROM pragma_table_info(?) ORDER BY pk';
-  const fields = await source.tuples<[name: string, type: string, placeInKey: number]>(described, table);
+  const described = sql`SELECT name, type, pk FROM pragma_table_info(${table}) ORDER BY pk`;
+  const fields = await source.tuples<[name: string, type: string, placeInKey: number]>(described);
   const columns = Object.fromEntries(fields.map(([name, type]) => [name, COLUMN_TYPES[type] as ColumnType]));
   const primary = fields.filter(([, , placeInKey]) => placeInKey > 0).map(([name]) => name);
   const key = primary.length > 0 ? primary : ['rowid'];
@@ -64,15 +65,21 @@ async function copyTable(source: Database, target: Database, table: string): Pro
   const insert: RowWrite = { kind: 'insert', table, columns, ...(table === 'meta' && { onConflict: 'DO NOTHING' }) };
 
   for (let count = 0, after: Value[] = []; ; ) {
-    const rest = after.length > 0 ? `WHERE (${key}) > (${key.map(() => '?')})` : '';
-    const sql = `SELECT ${Object.keys(columns)}, ${key} FROM ${table} ${rest} ORDER BY ${key} LIMIT ${limit}`;
-    const rows = await source.tuples<Value[]>(sql, ...after);
+    const rest =
+      after.length > 0
+        ? sql`WHERE (${raw(`${key}`)}) > (${join(
+            after.map((value) => sql`${value}`),
+            ', ',
+          )})`
+        : NOTHING;
+    const page = sql`SELECT ${raw(`${Object.keys(columns)}, ${key} FROM ${table}`)} ${rest} ORDER BY ${raw(`${key}`)} LIMIT ${limit}`;
+    const rows = await source.tuples<Value[]>(page);
     await target.write(
       insert,
       rows.map((row) => row.slice(0, fields.length)),
     );
     // A write may resolve early, and the pages must not pile up in memory.
-    await target.all('SELECT 1');
+    await target.all(sql`SELECT 1`);
     count += rows.length;
     if (rows.length < limit) return count;
     after = (rows.at(-1) as Value[]).slice(fields.length);

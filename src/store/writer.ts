@@ -20,6 +20,7 @@ export class Writer implements Committer {
   private readonly queue = new CallQueue();
   private running: Promise<void> | undefined;
   private decided: (() => void) | undefined;
+  private second: Writer | undefined;
   private healthy = true;
   private damaged = false;
   private closing = false;
@@ -29,11 +30,21 @@ export class Writer implements Committer {
     readonly session: Session,
     readonly program: Program,
     readonly post: (message: FromStore) => void,
-  ) {
-    db.listen(
+  ) {}
+
+  /** Hears the other nodes, and opens the connection for long-running procedures. */
+  async start(): Promise<void> {
+    this.db.listen(
       (notices) => this.report([], notices as Notice[]),
       () => this.report([], [{ kind: 'nodes' }]),
     );
+    const db = await this.db.another?.();
+    if (!db) return;
+    this.second = new Writer(db, this.session.forAnotherConnection(), this.program, (message) => {
+      if (message.kind !== 'done') return;
+      this.damaged ||= message.damaged;
+      this.report(message.answers, message.notices);
+    });
   }
 
   receive(items: ToStore): void {
@@ -56,10 +67,12 @@ export class Writer implements Committer {
     return this.queue.takeForeground();
   }
 
-  private accept({ id, group, name, input, nowMs, breaks }: Call): void {
+  private accept(call: Call): void {
+    const { id, group, name, input, nowMs, breaks } = call;
     this.nowMs = nowMs;
     const job = { id, name, input, breaks, procedure: this.program.procedures[group]?.[name] as Job['procedure'] };
-    if (this.queue.add(job)) this.running ??= this.drain();
+    if (this.second && job.procedure.ownConnection) this.second.accept(call);
+    else if (this.queue.add(job)) this.running ??= this.drain();
     else {
       const message = `This tenant has ${MAX_WAITING_PER_OWNER} calls waiting. Nothing was stored; wait for their answers.`;
       this.report([answerOf(id, new FairlaneError('queue_full', message))], []);
@@ -182,7 +195,7 @@ export class Writer implements Committer {
 
   private async close(): Promise<void> {
     this.closing = true;
-    await this.running;
+    await Promise.all([this.running, this.second?.close()]);
     await this.db.close();
     this.post({ kind: 'closed' });
   }

@@ -16,11 +16,13 @@ export function serveStore(
   let writer: Writer | undefined;
   opening
     .then(async (db) => {
-      const session = await Session.open(db, node, observers).catch(async (error: unknown) => {
+      try {
+        writer = new Writer(db, await Session.open(db, node, observers), { procedures, readHeads, reportDamage }, post);
+        await writer.start();
+      } catch (error) {
         await db.close();
         throw error;
-      });
-      writer = new Writer(db, session, { procedures, readHeads, reportDamage }, post);
+      }
       post({ kind: 'opened', shared: db.shared });
     })
     .catch((error: Error) => {

@@ -12,12 +12,14 @@ export interface StreamRecord extends StreamKey {
 }
 
 const STREAM_COLUMNS = sql`streams.id, tenant, number, lane, campaign, time_zone AS "timeZone", kind`;
-const MAX_CACHED = 100_000;
 
 /** Streams change only when their tenant is deleted, so they are cached. */
 export class Streams {
   private readonly byId = new Map<number, StreamRecord>();
   private readonly byName = new Map<string, StreamRecord>();
+
+  /** `kept` is how many may stay from one transaction to the next. */
+  constructor(private readonly kept = 100_000) {}
 
   /** For an id that has been through `load` or `ensure` in this transaction. */
   get(id: number): StreamRecord {
@@ -73,7 +75,7 @@ export class Streams {
 
   /** Between transactions. */
   trim(): void {
-    if (this.byId.size > MAX_CACHED) this.forget();
+    if (this.byId.size > this.kept) this.forget();
   }
 }
 

@@ -129,6 +129,10 @@ export class PostgresDatabase implements Database {
     Object.assign(this.broadcasts, { hear, missed });
   }
 
+  async another(): Promise<Database> {
+    return new PostgresDatabase(this.url, await Connection.open(this.url), this.broadcasts);
+  }
+
   async close(): Promise<void> {
     this.broadcasts.close();
     this.connection.close();

@@ -1,5 +1,5 @@
 import { selectMessages } from '../../../store/messages/select.js';
-import { procedure } from '../../../store/procedure.js';
+import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import type { MessageView } from '../schemas.js';
 import { type Filter, Search } from './find.js';
 import { viewsOf } from './single.js';
@@ -25,5 +25,5 @@ export const list = procedure(
       nextId: matching.length > page.length ? page.at(-1)?.id : horizon,
     };
   },
-  { background: true },
+  LONG_RUNNING,
 );
