@@ -1,4 +1,4 @@
-import { closest } from 'fastest-levenshtein';
+import { closest, distance } from 'fastest-levenshtein';
 import { columnsOf } from '../core/fill.js';
 import type { Header } from './header.js';
 import type { RecipientJob } from './job.js';
@@ -74,8 +74,8 @@ export function columnsIn(header: Header): Column[] {
 
 function noSuchColumn(name: string, header: Header, need: string): Error {
   const names = header.names.filter(Boolean);
-  const nearest = quoted(closest(name, names) ?? '');
-  return badFile(
-    `${need}, but the file has no such column. Did you mean ${nearest}? The columns are ${listed(names)}.`,
-  );
+  const nearest = closest(name, names) ?? '';
+  const isNear = distance(keyOf(name), keyOf(nearest)) <= name.length / 2;
+  const hint = isNear ? ` Did you mean ${quoted(nearest)}?` : '';
+  return badFile(`${need}, but the file has no such column.${hint} The columns are ${listed(names)}.`);
 }

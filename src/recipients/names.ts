@@ -34,12 +34,13 @@ const COUNTRY_WORDS = keysOf(
 const DIALLING_WORDS = keysOf('dial dialing dialling calling isd idd ddi international intl');
 /** Each may also be an area code or a title. */
 const PREFIX_WORDS = keysOf('prefix prefijo prefixo prefisso préfixe indicatif indicativo vorwahl cc');
-const CODE_WORDS = keysOf('code código codice kod kode kodu код رمز 代码 iso iso2 iso3 name region du del');
+const CODE_WORDS = keysOf('code código codice kod kode kodu код رمز 代码 iso iso2 iso3 alpha2 name region');
+const FILLER_WORDS = keysOf('of in du del with without plus residence residencia');
 
 const phoneWordsIn = wordReader([...PHONE_WORDS.flat(), ...NEUTRAL_WORDS, ...QUALIFIERS]);
 const countryWordsIn = wordReader([
   ...[...PHONE_WORDS.flat(), ...NEUTRAL_WORDS, ...QUALIFIERS],
-  ...[...COUNTRY_WORDS, ...DIALLING_WORDS, ...PREFIX_WORDS, ...CODE_WORDS],
+  ...[...COUNTRY_WORDS, ...DIALLING_WORDS, ...PREFIX_WORDS, ...CODE_WORDS, ...FILLER_WORDS],
 ]);
 
 /** How surely a column's name says "phone number": 0 for not at all, higher for surer. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { person, range, SHOP_ID, startRig, template } from '../support/rig.js';
+import { EVENT_SECRET, person, range, SHOP_ID, startReceiver, startRig, template } from '../support/rig.js';
 import { dump, sql } from '../support/tables.js';
 
 const LATER = '2099-01-01T00:00:00Z';
@@ -22,6 +22,20 @@ test('settled messages go, open ones stay, and the counts follow', async () => {
   await expect.poll(async () => (await rig.all()).map(({ id }) => id)).toEqual([waiting.id]);
   await expect.poll(() => column(rig, 'counts', `state || ' ' || n`)).toEqual(['queued 1']);
   expect(rig.mock.accepted).toHaveLength(1200);
+});
+
+test('a message stays until its event is delivered, and a customer’s goes with the rest', async () => {
+  let status = 500;
+  const { url, posts } = await startReceiver(() => status);
+  const rig = await startRig({ tenants: { acme: { events: { url, secret: EVENT_SECRET, types: ['message.*'] } } } });
+  const { id } = await rig.until(await rig.send(), 'accepted');
+  await rig.until(await rig.send({ tenant: 'bank' }), 'accepted');
+  await rig.mock.customerWrites({ phoneNumberId: SHOP_ID, from: person(1) });
+  await rig.reload(SHORT);
+  const kept = async () => (await rig.sender.getConversation({ from: 'shop', to: person(1) })).data;
+  await expect.poll(kept).toMatchObject([{ id }]);
+  [status, posts.length] = [200, 0];
+  await expect.poll(() => posts.map(({ body }) => body.data.id)).toContain(id);
 });
 
 test('age is counted from the last change', async () => {

@@ -47,6 +47,7 @@ export const conversationOperations = {
     summary: 'Record that a customer wrote',
     // It is the evidence that puts a message in the interactive lane.
     access: 'admin',
+    audit: false,
     body: InboundRequest,
     response: InboundResult,
     async run({ settings, store }, _caller, inbound: InboundRequest): Promise<InboundResult> {

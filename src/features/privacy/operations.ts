@@ -25,7 +25,7 @@ async function eraseContact(
     beforeId = step.beforeId;
   }
   while (await store.erase.rows(person));
-  await importer.files.dropAll(tenant);
+  importer.files.dropAll(tenant);
   for (let afterId: number | undefined = 0; afterId !== undefined; )
     afterId = await store.erase.events({ ...person, afterId });
   await store.erase.traces(person);

@@ -14,17 +14,17 @@ export interface Reading {
 
 export const MAX_E164_DIGITS = 15;
 
-/** Old ids that have no one form of today. */
-const FORMER_ID = /^22(?:46|5[23]|92)\d{7}$/;
+/** Ids from before a renumbering, also those whose form of today cannot be worked out. */
+const FORMER_ID = /^(?:(?:22[459]|237)\d{8}|(?:23[01]|245)\d{7})$/;
 
 export function asInternational(digits: string): Reading | undefined {
   const plan = mainPlanOf(digits);
   if (!plan) return undefined;
-  if (FORMER_ID.test(digits)) return { digits, plan, fit: FIT.length };
   const today = todaysFormOf(digits);
   const reading = asNational(today.slice(plan.callingCode.length), plan);
+  if (!reading) return FORMER_ID.test(digits) ? { digits, plan, fit: FIT.length } : undefined;
   // A message goes to the spelling that was given.
-  return today === digits ? reading : reading && { ...reading, digits };
+  return today === digits ? reading : { ...reading, digits };
 }
 
 export function asNational(digits: string, dialledIn: Plan): Reading | undefined {

@@ -12,6 +12,7 @@ const VIETNAM = '70:120 79:121 77:122 83:123 84:124 85:125 76:126 81:127 78:128 
 const RENUMBERINGS: Renumbering[] = [
   pair('52', '521', /^[2-9]\d{9}$/), // Mexico
   pair('549', '54', /^[1-3]\d{9}$/), // Argentina
+  pair('5939', '593', /^[89]\d{7}$/), // Ecuador
   // Brazil put a 9 after each area code.
   ...Array.from({ length: 89 }, (_, index) => pair(`55${11 + index}9`, `55${11 + index}`, /^[6-9]\d{7}$/)),
   // Côte d'Ivoire put the operator in front, which the second digit used to tell.

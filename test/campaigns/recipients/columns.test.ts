@@ -20,6 +20,8 @@ test.each([
   ['Código de país', '44'],
   ['Ländervorwahl', '+44'],
   ['Land', 'GB'],
+  ['Country of residence', 'UK'],
+  ['Country code (without +)', '44'],
   ['Страна', 'Великобритания'],
   ['Default Address Country Code', 'GB'],
 ])('the column %s, holding %s, is not overruled by a default', async (name, value) => {

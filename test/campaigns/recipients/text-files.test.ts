@@ -93,6 +93,7 @@ describe('the whole file is refused for', () => {
     ['two phone columns', 'phone,telephone,name', /"phone", "telephone".*phoneColumn/],
     ['no header', '+447700900123,Ann', /no header row/],
     ['a missing column', 'phone,city,nme', /\{\{name\}\}.*Did you mean "nme"/],
+    ['a missing column with none like it', 'phone,due', /no such column\. The columns/],
     ['a repeated column', 'phone,name,name', /2 columns have that name/],
     ['an unclosed quote', 'phone,name\n+6591234567,"Ann\n+6591234568,Bo\n', /Row 2 has a quote/],
     ['a quote closed by a later row', 'phone,name\n+6591234567,"Ann\n+6591234568,"Bo"\n', /Row 2 has a quote/],

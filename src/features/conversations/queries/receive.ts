@@ -51,7 +51,7 @@ async function receiveMessage(tx: Transaction, settings: NumberSettings, update:
   const message = asObject(update.message) as InboundEvent['message'];
   if (opensWindow) {
     if (message.type !== 'reaction') await creditCampaign(tx, settings, update, quoted);
-    await noteInbound(tx, { number, ...update });
+    await noteInbound(tx, { number, ...update, quoted });
   }
 
   const readers = readersOf(tx, settings, quoted);
