@@ -2,7 +2,7 @@
 import { WINDOW_MS } from '../../../core/classify.js';
 import type { JsonObject } from '../../../schema/json.js';
 import type { RowWrite } from '../../../store/database.js';
-import { procedure } from '../../../store/procedure.js';
+import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import { inTexts, NOTHING, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { optOutsOf } from '../../consent/queries/opt-outs.js';
@@ -122,7 +122,7 @@ export const history = procedure(
       messages: await newest(tx, query, aliases, limit, before),
     };
   },
-  { background: true, owner: ({ tenant }) => tenant },
+  LONG_RUNNING,
 );
 
 /** Deletes some of the rows that match. Returns whether none is left. */
