@@ -1,7 +1,6 @@
 import type { Template, TemplateName } from '../core/provider-facts.js';
 import type { Issue } from '../core/refusal.js';
-import { asList, asObject, asText, type JsonObject, parseJson } from '../schema/json.js';
-import { describeError } from './errors.js';
+import { asList, asObject, asText, type JsonObject } from '../schema/json.js';
 import { categoryOf, idOf, qualityOf, statusOf, templateNameOf } from './terms.js';
 
 /** The id is that of one language. */
@@ -54,15 +53,6 @@ function detailsOf({ category, status, quality_score, components }: JsonObject):
     quality: qualityOf(asObject(quality_score).score),
     components: asList(components).map(asObject),
   };
-}
-
-/** @deprecated */
-export function readTemplatePage(replyBody: string): { definitions: Template[]; after?: string } | { fault: string } {
-  const body = asObject(parseJson(replyBody));
-  const page = readTemplateList(body);
-  return page
-    ? { definitions: page.templates, after: page.after }
-    : { fault: describeError(asObject(body.error)).message };
 }
 
 /** Why Meta would refuse every send of `content` as this template. `listed` holds all its languages. */

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { DESK_ID, person, range, SHOP_ID, template, WABA_ID } from '../support/rig.js';
 import { busiestSecond, startWorld } from '../support/world.js';
 
@@ -49,9 +49,10 @@ test('what was learnt outlasts a reload, a crash and a provider that fails or ha
   await world.start();
   expect(known()).toEqual([1000, WABA_ID, 250]);
   expect(await templatesOf(world)).toMatchObject([OFFER]);
-  await world.until(world.send({ content: template('unheard_of') }));
-  await world.advance('1s');
-  expect(world.accepted).toHaveLength(1);
+  await world.advance('5s');
+  const sent = await world.until(world.send({ content: template('unheard_of') }));
+  await world.advance(100);
+  expect(await world.until(world.get(sent))).toMatchObject({ state: 'accepted' });
 });
 
 test('a look-up that failed is tried again, ever less often, and at once with a new token', async () => {
@@ -165,4 +166,19 @@ test('many numbers are read at a steady pace, and one that is needed goes first'
   await world.advance('20s');
   expect([asked().length, busiestSecond(asked())]).toEqual([302, 20]);
   expect(listings(world).filter(({ name }) => !name)).toHaveLength(1);
+});
+
+test('the copy of a number that was removed is forgotten after a week', async () => {
+  const world = await start({ templates: [OFFER], numbers: { [DESK_ID]: { wabaId: '8' } } });
+  await world.stop();
+  world.config.numbers.desk = undefined;
+  vi.setSystemTime(Date.now() + 8 * 86_400_000);
+  await world.start();
+  await world.advance('61m');
+  const kept = ['phone_number_id FROM known_numbers', 'waba FROM templates', 'id FROM wabas'];
+  expect(await Promise.all(kept.map((each) => world.sql(`SELECT ${each}`)))).toEqual([
+    [[SHOP_ID]],
+    [[WABA_ID]],
+    [[WABA_ID]],
+  ]);
 });

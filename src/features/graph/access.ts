@@ -46,7 +46,9 @@ export function relayAccountFor(
 ): AccountSettings {
   const tokenHash = hashKey(credential);
   const holders = [...withToken(settings.accounts, tokenHash), ...withToken(settings.numbers, tokenHash)];
-  const owners = numbersWithId(settings.numbers, id).map(({ account }) => account);
+  // Another account may share a WABA that has been learnt only for this one so far.
+  const named = numbersWithId(settings.numbers, id).filter((each) => each.phoneNumberId === id || !each.wabaIdIsLearnt);
+  const owners = named.map(({ account }) => account);
   const name = holders
     .map((holder) => ('account' in holder ? holder.account : holder.name))
     .find((each) => owners.length === 0 || owners.includes(each));

@@ -58,7 +58,7 @@ export const templates = procedure(
       ${name === undefined ? NOTHING : sql`AND name = ${name}`}
       ${after ? sql`AND (name, language) > (${after.name}, ${after.language})` : NOTHING}
       ORDER BY name, language LIMIT ${PAGE}`);
-    const listed = await tx.db.tuples(sql`SELECT 1 FROM wabas WHERE id = ${wabaId}`);
+    const listed = await tx.db.tuples(sql`SELECT 1 FROM wabas WHERE id = ${wabaId} AND listed_at > 0`);
     const page = rows.map((row): Template => ({ ...row, components: JSON.parse(row.components) }));
     return { page, hasMore: rows.length === PAGE, isListed: listed.length > 0 };
   },
@@ -179,6 +179,8 @@ async function write(tx: Transaction, wabaId: string, rows: Row[]): Promise<void
     ...[category, status, quality, tx.nowMs, heard_at, components],
   ];
   if (rows.length === 0) return;
+  // Templates are pruned by their WABA.
+  await tx.db.run(sql`INSERT INTO wabas VALUES (${wabaId}, 0) ON CONFLICT DO NOTHING`);
   await tx.db.write(UPSERT, rows.map(valuesOf));
   announceChange(tx);
 }
