@@ -6,6 +6,6 @@ import { Tickets } from '../src/transport/tickets.js';
 
 const runner = new RequestRunner(new Tickets(workerData), (progress) => parentPort?.postMessage(progress));
 
-export default function run(task: Task): Promise<void> {
+export default function run(task: Task): Promise<void> | undefined {
   return runner.run(task);
 }

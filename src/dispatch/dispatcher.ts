@@ -13,6 +13,7 @@ import { mayUse } from '../features/tenants/caller.js';
 import type { Context } from '../runtime/context.js';
 import { WakeTimer } from '../runtime/wake-timer.js';
 import type { Notice, QueueHead } from '../store/notices.js';
+import { Journal, journalPath } from '../transport/journal.js';
 import type { OpenTransport, OutgoingRequest, Transport } from '../transport/transport.js';
 import { Holds } from './holds.js';
 import { Limiters } from './limiters.js';
@@ -67,6 +68,8 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     () => this.stopping,
     (hadFailed) => this.stored(hadFailed),
   );
+  /** Opened with the first attempt. Null if it could not be. */
+  private journal: Journal | null | undefined;
   private reports: Report[] = [];
   private committing = 0;
   private reading = 0;
@@ -74,7 +77,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   private stopping = false;
 
   constructor(
-    private readonly context: Context,
+    private readonly context: Context & { node: string },
     openTransport: OpenTransport,
     healthCheck: (number: string) => Promise<boolean>,
   ) {
@@ -169,7 +172,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
       const number = this.context.settings.numbers.get(notice.number);
       if (!number || !this.sendingFor.has(number.account)) return;
       const nowMs = this.context.clock.elapsedMs();
-      if (notice.kind === 'inbound') this.scheduler.numbers.get(number.name)?.tokens.countInbound(1, nowMs);
+      if (notice.kind === 'inbound') this.expectReply(number.name, nowMs);
       else if (notice.kind === 'trouble')
         this.reactions.toTrouble(number, notice.outcome, nowMs - notice.ageMs, true, notice.lane);
       else for (const held of this.holds.all()) if (coversNumber(held.hold, number)) this.holds.lift(held);
@@ -195,17 +198,20 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
       await EventEmitter.once(this, 'step');
     for (const held of this.holds.all()) this.holds.detach(held);
     await Promise.all([this.limiters.stop(), this.transport.close()]);
+    this.journal?.close();
+    this.journal = null;
+  }
+
+  private expectReply(number: string, nowMs: number): void {
+    this.scheduler.numbers.get(number)?.tokens.countInbound(1, nowMs);
+    const route = this.routes.of(this.context.settings, number, false);
+    if (route) this.transport.keepWarm(route.origin);
   }
 
   private step(atLeast = 0): void {
     const { scheduler, readAhead } = this;
-    const { store, clock } = this.context;
-    if (this.reports.length > 0) {
-      const { reports } = this;
-      this.reports = [];
-      void this.writes.make(() => store.dispatch.record(reports));
-    }
-    const nowMs = clock.elapsedMs();
+    if (this.reports.length > 0) this.record(this.reports.splice(0));
+    const nowMs = this.context.clock.elapsedMs();
     if (!this.stopping && this.writes.failing === 0 && nowMs < this.trustedUntilMs) {
       readAhead.alarms.runDue(nowMs);
       const room = Math.max(atLeast, MAX_COMMITTING - this.committing);
@@ -220,6 +226,22 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
       if (turns.length < room) this.timer.wakeAt(Math.min(scheduler.nextWakeMs, readAhead.alarms.nextMs), nowMs);
     }
     this.emit('step');
+  }
+
+  private record(reports: Report[]): void {
+    const forget = this.journal?.keepAnswers(reports);
+    void this.writes.make(() => this.context.store.dispatch.record(reports).then(forget));
+  }
+
+  private openJournal(): Journal | null {
+    const { settings, node, log } = this.context;
+    try {
+      return new Journal(journalPath(settings.store, node), node);
+    } catch (error) {
+      const cause = (error as Error).message;
+      log.warn({ cause }, 'the attempt journal cannot be written, so a crash would leave more messages unknown');
+      return null;
+    }
   }
 
   private async read(reads: HeadRequest[]): Promise<void> {
@@ -244,6 +266,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     const { store, clock } = this.context;
     const choices = turns.map(({ id, stream, why, waitedFor }) => ({ id, stream: stream.key.id, why, waitedFor }));
     this.committing += turns.length;
+    if (this.journal === undefined) this.journal = this.openJournal();
     const admissions = await store.dispatch.begin(choices).catch(async (): Promise<Admission[]> => {
       const chosen = turns.map(({ id, stream }) => ({ id, number: stream.key.number }));
       await this.writes.make(() => store.dispatch.withdraw(chosen), { storeHasFailed: true });
@@ -259,17 +282,24 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     }
     if (wasFull || flights.length < turns.length) this.wake();
     if (flights.length === 0) return;
-    this.transport.send(flights, this.context.settings.sendTimeoutMs, this.trustedUntilMs - clock.elapsedMs());
+    this.transport.send(
+      flights,
+      this.context.settings.sendTimeoutMs,
+      this.trustedUntilMs - clock.elapsedMs(),
+      this.journal?.fd,
+    );
+    // A login code or a reply is seldom the last.
+    for (const { turn, route } of flights) if (turn.stream.key.lane !== 'bulk') this.transport.keepWarm(route.origin);
   }
 
   private toFlight(turn: Turn, admission: Admission, nowMs: number): Flight | undefined {
     this.readAhead.decided(turn, admission && 'block' in admission ? admission.block : undefined);
     if (admission && 'attempt' in admission) {
-      const { attempt, to, body, marketing, keepReply } = admission;
+      const { attempt, to, body, marketing, keepReply, cell = 0 } = admission;
       const route = this.routes.of(this.context.settings, turn.stream.key.number, marketing);
       if (route) {
         this.observer?.began(turn, admission.waitMs, nowMs);
-        return { turn, attempt, route, to, body, keepReply };
+        return { turn, attempt, route, to, body, keepReply, cell };
       }
       const error = { code: null, message: 'The number was removed from the configuration.' };
       this.reports.push({ id: turn.id, attempt, outcome: { kind: 'unsent', error } });

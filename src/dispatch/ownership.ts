@@ -3,7 +3,7 @@ import type { NumberScheduler } from '../core/scheduler/number-scheduler.js';
 import type { Context } from '../runtime/context.js';
 import { Repeater } from '../runtime/repeater.js';
 import type { Dispatcher } from './dispatcher.js';
-import type { HeldLease, Tenure } from './queries/leases.js';
+import type { HeldLease, Holdings } from './queries/leases.js';
 
 /** Notices between nodes can be lost, so every few heartbeats the leases and the backlog are looked at anyway. */
 const REVIEW_EVERY_BEATS = 3;
@@ -65,10 +65,10 @@ export class Ownership {
     const review = ++this.beats % REVIEW_EVERY_BEATS === 0 || this.isOutdated;
     this.isOutdated = false;
     try {
-      const { nowMs, tenure } = await store.leases.heartbeat({ review, retiring: this.isRetiring });
+      const { nowMs, holdings } = await store.leases.heartbeat({ review, retiring: this.isRetiring });
       if (this.shared) clock.follow(nowMs, startedAtMs);
       this.dispatcher.trustedUntilMs = this.shared ? startedAtMs + TRUSTED_MS : Infinity;
-      if (tenure) this.adopt(tenure);
+      if (holdings) this.adopt(holdings);
       this.dispatcher.wake();
       const pauses = review && this.dispatcher.refreshPauses();
       // Only at the start: later on, a slow read must not make the next renewal late.
@@ -79,7 +79,7 @@ export class Ownership {
     return false;
   }
 
-  private adopt({ leases, holds }: Tenure): void {
+  private adopt({ leases, holds }: Holdings): void {
     const { sendingFor } = this.dispatcher;
     const isNew = ({ account, epoch }: HeldLease): boolean => this.held.get(account)?.epoch !== epoch;
     const wanted = leases.filter(({ isSurplus }) => !isSurplus);

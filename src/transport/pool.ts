@@ -2,7 +2,7 @@ import type { EventLoopUtilization } from 'node:perf_hooks';
 import type { Worker } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import { ChurnMap } from '../core/churn-map.js';
-import { type Progress, type Send, sharedClockMs, type Task } from './protocol.js';
+import { type Progress, type Send, type SendTask, sharedClockMs, type Task } from './protocol.js';
 import { lostOutcome, Tickets } from './tickets.js';
 import type { OpenTransport, OutgoingRequest, Transport, TransportListener } from './transport.js';
 import { THREAD_OPTIONS, workerFile } from './worker-file.js';
@@ -10,6 +10,9 @@ import { THREAD_OPTIONS, workerFile } from './worker-file.js';
 /** What a dead thread posted last may still be on its way. */
 const LAST_REPORT_MS = 100;
 const WATCH_EVERY_MS = 1000;
+const WARM_EVERY_MS = 5000;
+/** A task goes to the first thread that is idle, so on a quiet node the others get none. */
+const WARM_THREADS = 2;
 
 export const openPool: OpenTransport = (threads, listener) => new SenderPool(threads, listener);
 
@@ -18,8 +21,9 @@ class SenderPool<Item extends OutgoingRequest> implements Transport<Item> {
   private readonly tickets = new Tickets();
   private readonly open = new ChurnMap<number, Item>();
   /** When each running task should have timed out. */
-  private readonly deadlines = new ChurnMap<Task, number>();
+  private readonly deadlines = new ChurnMap<SendTask, number>();
   private readonly activity = new WeakMap<Worker, EventLoopUtilization>();
+  private readonly warmedAtMs = new Map<string, number>();
   private readonly watchdog = setInterval(() => this.endHungThreads(), WATCH_EVERY_MS);
   private readonly piscina: Piscina<Task, void>;
 
@@ -44,18 +48,32 @@ class SenderPool<Item extends OutgoingRequest> implements Transport<Item> {
   }
 
   async ready(): Promise<void> {
-    const empty = (): Promise<void> => this.piscina.run({ sends: [], timeoutMs: 0, writeByMs: 0 });
-    await Promise.all(Array.from({ length: this.threads }, empty));
+    await Promise.all(Array.from({ length: this.threads }, () => this.piscina.run({})));
   }
 
-  send(requests: Item[], timeoutMs: number, withinMs: number): void {
+  keepWarm(origin: string): void {
+    const nowMs = performance.now();
+    if (nowMs - (this.warmedAtMs.get(origin) ?? -Infinity) < WARM_EVERY_MS) return;
+    this.warmedAtMs.set(origin, nowMs);
+    for (let count = Math.min(this.threads, WARM_THREADS); count > 0; count--)
+      this.piscina.run({ origin }).catch(() => {});
+  }
+
+  send(requests: Item[], timeoutMs: number, withinMs: number, journal: number | undefined): void {
     const sends = requests.map((request): Send => {
       const ticket = this.tickets.issue();
       this.open.set(ticket, request);
-      return { ticket, route: request.route, to: request.to, body: request.body, keepReply: request.keepReply };
+      return {
+        ticket,
+        route: request.route,
+        to: request.to,
+        body: request.body,
+        keepReply: request.keepReply,
+        cell: request.cell,
+      };
     });
     const nowMs = sharedClockMs();
-    const task = { sends, timeoutMs, writeByMs: nowMs + withinMs };
+    const task = { sends, timeoutMs, writeByMs: nowMs + withinMs, journal };
     this.deadlines.set(task, nowMs + timeoutMs);
     this.piscina.run(task).then(
       () => this.deadlines.delete(task),
@@ -84,7 +102,7 @@ class SenderPool<Item extends OutgoingRequest> implements Transport<Item> {
     this.listener.ended(request, outcome, reply);
   }
 
-  private lose(task: Task, error: Error): void {
+  private lose(task: SendTask, error: Error): void {
     this.deadlines.delete(task);
     const unanswered = (): Send[] => task.sends.filter(({ ticket }) => this.open.has(ticket));
     if (unanswered().length === 0) return;

@@ -16,14 +16,25 @@ export interface Send {
   to: string;
   body: string;
   keepReply: boolean;
+  /** Its place in the attempt journal. */
+  cell: number;
+}
+
+export type Task = SendTask | WarmTask;
+
+/** Without an origin, it only shows that the thread is up. */
+export interface WarmTask {
+  origin?: string;
 }
 
 /** All the sends of one scheduler turn. */
-export interface Task {
+export interface SendTask {
   sends: Send[];
   timeoutMs: number;
   /** On `sharedClockMs`. No request is written later, since by then another node may own the account. */
   writeByMs: number;
+  /** The attempt journal's file descriptor. */
+  journal: number | undefined;
 }
 
 export type Ending = [ticket: number, outcome: Outcome, reply?: History['reply']];

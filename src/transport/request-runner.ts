@@ -1,13 +1,17 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Client, Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
 import { readReply } from '../whatsapp/reply.js';
-import { Connections } from './connections.js';
-import { type Ending, type Progress, type Send, sharedClockMs, type Task } from './protocol.js';
+import { ProviderConnections } from './connections.js';
+import { markWritten } from './journal.js';
+import { type Ending, type Progress, type Send, type SendTask, sharedClockMs, type Task } from './protocol.js';
 import { lostOutcome, type Tickets } from './tickets.js';
+
+/** A timer that is this late was not merely behind other work. */
+const FROZEN_MS = 1000;
 
 /** Makes a sender thread's requests, and reports on them once for each turn of its event loop. */
 export class RequestRunner {
-  readonly connections = new Connections();
+  readonly connections = new ProviderConnections();
   private progress: Progress | undefined;
   private readonly finishedTasks: (() => void)[] = [];
 
@@ -16,21 +20,25 @@ export class RequestRunner {
     private readonly post: (progress: Progress) => void,
   ) {}
 
-  run(task: Task): Promise<void> {
-    // The pool sends an empty task to learn that the thread is up.
-    if (task.sends.length === 0) return Promise.resolve();
+  run(task: Task): Promise<void> | undefined {
+    if ('sends' in task) return this.send(task);
+    if (task.origin) this.connections.keepWarm(task.origin);
+    return undefined;
+  }
+
+  private send(task: SendTask): Promise<void> {
     return new Promise((resolve) => {
       let open = task.sends.length;
-      const timer = setTimeout(() => {
+      const cancelTimeout = afterTimeout(task.timeoutMs, () => {
         for (const request of requests) request.abandon(`no answer within ${task.timeoutMs} ms`);
-      }, task.timeoutMs);
+      });
       const end = (ending: Ending): void => {
         this.report().ended.push(ending);
         if (--open > 0) return;
-        clearTimeout(timer);
+        cancelTimeout();
         this.finishedTasks.push(resolve);
       };
-      const requests = task.sends.map((send) => new Request(this, send, task.writeByMs, end));
+      const requests = task.sends.map((send) => new Request(this, send, task, end));
       for (const request of requests) request.start();
     });
   }
@@ -49,8 +57,21 @@ export class RequestRunner {
   }
 }
 
+/** Calls back only once the answers that have arrived have been read. Returns the function that cancels it. */
+function afterTimeout(timeoutMs: number, expire: () => void): () => void {
+  let dueAtMs = performance.now() + timeoutMs;
+  const timer = setTimeout(() => {
+    // The process was frozen, and its requests had no time. Some may not even have been written.
+    if (performance.now() - dueAtMs > FROZEN_MS) {
+      dueAtMs = performance.now() + timeoutMs;
+      timer.refresh();
+    } else setImmediate(expire);
+  }, timeoutMs);
+  return () => clearTimeout(timer);
+}
+
 class Request implements Dispatcher.DispatchHandler {
-  private client: Client | undefined;
+  private client: Dispatcher | undefined;
   private status = 0;
   private headers: IncomingHttpHeaders = {};
   private readonly chunks: Buffer[] = [];
@@ -58,20 +79,28 @@ class Request implements Dispatcher.DispatchHandler {
   constructor(
     private readonly runner: RequestRunner,
     private readonly send: Send,
-    private readonly writeByMs: number,
+    private readonly task: SendTask,
     private readonly end: (ending: Ending) => void,
   ) {}
 
   start(): void {
     const { route, body } = this.send;
     this.client = this.runner.connections.take(route.origin);
-    this.client.dispatch({ method: 'POST', path: route.path, headers: route.headers, body }, this);
+    this.client.dispatch(
+      { method: 'POST', origin: route.origin, path: route.path, headers: route.headers, body },
+      this,
+    );
   }
 
-  onRequestStart(controller: Dispatcher.DispatchController): void {
-    const inTime = this.writeByMs === Infinity || sharedClockMs() < this.writeByMs;
-    if (inTime && this.runner.tickets.claimWrite(this.send.ticket)) this.runner.report().written.push(this.send.ticket);
-    else controller.abort(new Error('the request was withdrawn'));
+  /** undici writes the request right after this, unless it throws. */
+  onRequestStart(): void {
+    const { ticket, cell } = this.send;
+    const { journal, writeByMs } = this.task;
+    const progress = this.runner.report();
+    if (journal !== undefined) markWritten(journal, cell);
+    const isLate = writeByMs < Infinity && sharedClockMs() >= writeByMs;
+    if (isLate || !this.runner.tickets.claimWrite(ticket)) throw new Error('the request was withdrawn');
+    progress.written.push(ticket);
   }
 
   onResponseStart(_: Dispatcher.DispatchController, status: number, headers: IncomingHttpHeaders): void {

@@ -2,7 +2,7 @@ import type { History } from '../core/message.js';
 import type { Outcome } from '../core/outcome.js';
 import type { Send } from './protocol.js';
 
-/** A request to make. The transport hands the same object back to its listener. */
+/** A request to make. The transport gives the same object back to its listener. */
 export type OutgoingRequest = Omit<Send, 'ticket'>;
 
 export interface TransportListener<Item extends OutgoingRequest> {
@@ -17,8 +17,10 @@ export interface TransportListener<Item extends OutgoingRequest> {
 /** How requests reach the provider. In the product that is the pool of sender threads; a simulation brings its own. */
 export interface Transport<Item extends OutgoingRequest> {
   ready(): Promise<void>;
-  /** No request is written more than `withinMs` from now. */
-  send(requests: Item[], timeoutMs: number, withinMs: number): void;
+  /** No request is written more than `withinMs` from now, or before it is marked in the journal. */
+  send(requests: Item[], timeoutMs: number, withinMs: number, journal: number | undefined): void;
+  /** An urgent message may soon go to this origin. */
+  keepWarm(origin: string): void;
   close(): Promise<void>;
 }
 

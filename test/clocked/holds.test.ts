@@ -57,6 +57,49 @@ describe('through a reload', () => {
   });
 });
 
+describe.each([131042, 368, 131031])('error %d', (code) => {
+  const WABAS = { shop: { wabaId: WABA_ID }, desk: { account: 'main', wabaId: '2' } };
+  const sibling = { account: 'main', phoneNumberId: '200000000000009', tenants: ['acme'], wabaId: WABA_ID };
+  const scopesOf = async (world) => (await world.sender.status()).holds.map(({ scope }) => scope).sort();
+
+  test.each(['reply', 'webhook'])('by %s holds one WABA, and its replies only once one has failed', async (channel) => {
+    const world = await startWorld({ numbers: { ...WABAS, sibling } });
+    let failing = ['template'];
+    world.answer = (request) => {
+      if (request.number === 'desk' || !failing.includes(request.body.type)) return undefined;
+      return channel === 'reply'
+        ? { error: code }
+        : void setTimeout(() => world.postStatus(request, 'failed', code), 80);
+    };
+    const goesAtOnce = async (message) => {
+      const before = world.requests.length;
+      await world.send(message);
+      await world.advance('20ms');
+      return world.requests.length > before;
+    };
+    for (const to of [1, 2, 3]) await world.sender.recordInbound({ number: 'shop', from: person(to) });
+    await world.send({ to: person(10), content: template() });
+    await world.advance('200ms');
+
+    expect(await goesAtOnce({ from: 'sibling', to: person(11), content: template() })).toBe(false);
+    expect(await goesAtOnce({ tenant: 'bank', from: 'desk', content: template() })).toBe(true);
+    expect(await goesAtOnce({ to: person(1) })).toBe(true);
+    await world.advance('100ms');
+    expect(await scopesOf(world)).toEqual(['waba_outreach']);
+
+    failing = ['template', 'text'];
+    expect(await goesAtOnce({ to: person(2) })).toBe(true);
+    await world.advance('200ms');
+    expect(await goesAtOnce({ to: person(3) })).toBe(false);
+    expect(await scopesOf(world)).toEqual(['waba', 'waba_outreach']);
+
+    failing = [];
+    await world.advance('40s');
+    expect(await scopesOf(world)).toEqual([]);
+    expect(new Set((await world.all()).map(({ state }) => state))).toEqual(new Set(['accepted']));
+  });
+});
+
 test('a hold that begins or ends while the store fails is stored afterwards', async () => {
   let isFailing = false;
   const wrapDatabase = (db) => {
@@ -126,6 +169,8 @@ test('tenants that share a number are not told the names of each other’s templ
   });
   const news = { message_template_name: 'loan', message_template_language: 'en', new_quality_score: 'RED' };
   await world.webhook(news, { field: 'message_template_quality_update' });
-  await expect.poll(() => posts.map(({ body }) => body.data.message)).toEqual(['A template is now rated RED.']);
+  await expect
+    .poll(() => posts.flatMap(({ body }) => (body.type === 'alert' ? body.data.message : [])))
+    .toEqual(['A template is now rated RED.']);
   expect(world.logs).toContainEqual(expect.objectContaining({ message: 'The template loan (en) is now rated RED.' }));
 });

@@ -173,6 +173,23 @@ describe.each(SCARCITIES)('tenants, when %s are scarce,', (scarce, options) => {
   });
 });
 
+test('a tenant’s order updates get every second turn, however many campaigns it runs', () => {
+  const { scheduler } = simulate({ numbers: { A: PLENTY } }).simulation;
+  for (let id = 0; id <= 50; id++) {
+    const stream = scheduler.openStream({
+      id,
+      tenant: 'a',
+      number: 'A',
+      lane: 'bulk',
+      kind: id === 50 ? 'utility' : '',
+    });
+    scheduler.offer(stream, Array(3).fill({ id, cost: 1 }), 0);
+  }
+  scheduler.next(0);
+  for (const budget of scheduler.wantGrants) budget.grant(budget.grantSize);
+  expect(Array.from({ length: 8 }, () => scheduler.next(0).id)).toEqual([50, 0, 50, 1, 50, 2, 3, 4]);
+});
+
 describe('slots', () => {
   test('a slow provider cannot leave every slot under bulk', () => {
     const world = simulate({ slots: 100, numbers: { A: { rate: 1000, latencyMs: 30_000 } } });

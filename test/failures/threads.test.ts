@@ -183,4 +183,6 @@ test('repeated kill -9 under load loses no acknowledged message, and sends none 
   for (const { to } of acknowledged)
     expect(states.get(to)).toBeOneOf(arrivals.has(to) ? ['accepted', 'unknown'] : ['unknown']);
   expect(acknowledged.length).toBeGreaterThan(300);
+  // A sender thread can be killed between one request's mark and its first byte.
+  expect(acknowledged.filter(({ to }) => !arrivals.has(to)).length).toBeLessThanOrEqual(4);
 });

@@ -6,6 +6,7 @@ import { parseDuration } from '../../src/schema/scalars.js';
 import { serveStore } from '../../src/service/queries/serve.js';
 import { Service } from '../../src/service/service.js';
 import { openSqlite } from '../../src/store/sqlite/open.js';
+import { markWritten } from '../../src/transport/journal.js';
 import { readReply } from '../../src/whatsapp/reply.js';
 import { APP_SECRET, baseConfig, merge, recordingLogger, shortcuts, WABA_ID } from './rig.js';
 import { scriptedProvider } from './scripted-provider.js';
@@ -17,7 +18,7 @@ const FAKED = ['Date', 'performance', 'setTimeout', 'clearTimeout', 'setInterval
  * The real service, scheduler and SQLite store on a controlled clock. Only the threads and the sockets are left out.
  *
  * `world.answer = (request) => …` scripts the provider. It returns nothing to accept, `{ error: code, status?, headers? }`,
- * `'refuse'` (no connection), `'cut'` (taken, but the reply is lost), `'hang'` or `'html502'`.
+ * `'refuse'` (no connection), `'stall'` (never written, and never ends), `'cut'` (taken, but the reply is lost), `'hang'` or `'html502'`.
  */
 export async function startWorld(
   changes = {},
@@ -145,7 +146,7 @@ export async function startWorld(
 
   function openTransport(_threads, listener) {
     const own = life;
-    const send = (outgoing, timeoutMs) => {
+    const send = (outgoing, timeoutMs, journal) => {
       const phoneNumberId = outgoing.route.path.split('/')[2];
       const number = numberWithId(phoneNumberId);
       const token = outgoing.route.headers[1].slice('Bearer '.length);
@@ -161,6 +162,8 @@ export async function startWorld(
       const action = world.answer(request);
       if (action === 'refuse') return end(1, { kind: 'unsent', error: { code: null, message: 'refused' } });
 
+      if (action === 'stall') return;
+      if (journal !== undefined) markWritten(journal, outgoing.cell);
       world.requests.push(request);
       listener.written(outgoing);
       if (action === undefined || action === 'cut') request.wamid = `wamid.${world.accepted.push(request)}`;
@@ -185,9 +188,10 @@ export async function startWorld(
     return {
       ready: async () => {},
       close: async () => {},
-      send(batch, timeoutMs) {
+      keepWarm() {},
+      send(batch, timeoutMs, _withinMs, journal) {
         activity += 1;
-        if (!own.isOver) for (const outgoing of batch) send(outgoing, timeoutMs);
+        if (!own.isOver) for (const outgoing of batch) send(outgoing, timeoutMs, journal);
       },
     };
   }

@@ -1,5 +1,6 @@
 import type { Span } from '../../core/explain.js';
 import type { RowWrite } from '../../store/database.js';
+import { inTexts, sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
 
 const MOST_READ = 200;
@@ -14,9 +15,7 @@ const RECORD: RowWrite = {
 
 export async function showLife({ db, session, nowMs }: Transaction): Promise<void> {
   await db.run(
-    'INSERT INTO lives VALUES (?, ?) ON CONFLICT (node) DO UPDATE SET at = excluded.at',
-    session.node,
-    nowMs,
+    sql`INSERT INTO lives VALUES (${session.node}, ${nowMs}) ON CONFLICT (node) DO UPDATE SET at = excluded.at`,
   );
 }
 
@@ -27,7 +26,9 @@ export async function recordDowntimes(
 ): Promise<void> {
   if (leases.length === 0) return;
   const dead = [...new Set(leases.flatMap(({ node }) => node ?? []))];
-  const lives = new Map(await tx.db.tuples<[string, number]>('SELECT node, at FROM lives WHERE node IN :texts', dead));
+  const lives = new Map(
+    await tx.db.tuples<[string, number]>(sql`SELECT node, at FROM lives WHERE node ${inTexts(dead)}`),
+  );
   const rows = leases.map(({ account, node, releasedAtMs }) => [
     account,
     tx.nowMs,
@@ -38,6 +39,6 @@ export async function recordDowntimes(
 
 /** Those that ended in the span, in order. */
 export function downtimesIn(tx: Transaction, account: string, [fromMs, untilMs]: Span): Promise<Span[]> {
-  const sql = `SELECT since, at FROM downtimes WHERE account = ? AND at > ? AND at <= ? ORDER BY at LIMIT ${MOST_READ}`;
-  return tx.db.tuples<Span>(sql, account, fromMs, untilMs);
+  return tx.db.tuples<Span>(sql`SELECT since, at FROM downtimes
+    WHERE account = ${account} AND at > ${fromMs} AND at <= ${untilMs} ORDER BY at LIMIT ${MOST_READ}`);
 }

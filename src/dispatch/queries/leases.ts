@@ -1,14 +1,15 @@
 import { spreadAccounts } from '../../core/leases.js';
-import type { Message } from '../../core/message.js';
 import { SECOND_MS } from '../../core/scheduler/sliding-second.js';
 import type { RowWrite } from '../../store/database.js';
 import { procedure } from '../../store/procedure.js';
+import { GREATEST, inTexts, NOTHING, type Sql, sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
+import { journalPath, removeJournal } from '../../transport/journal.js';
 import { restorePairLimits } from './admission/pair-limit.js';
 import { recordDowntimes } from './downtimes.js';
 import { allHolds, type StoredHold } from './holds.js';
 import { members, offerAccounts, renewNode } from './nodes.js';
-import { endOpenAttempts, selectSending } from './record.js';
+import { recoverAttempts } from './recovery.js';
 
 const CLAIM: RowWrite = {
   kind: 'insert',
@@ -37,7 +38,7 @@ export interface HeldLease extends Pick<Lease, 'account' | 'epoch'> {
 }
 
 /** All that this node holds, and not what has changed, so that a lost answer does no harm. */
-export interface Tenure {
+export interface Holdings {
   leases: HeldLease[];
   /** Of the accounts that are new to it. */
   holds: StoredHold[];
@@ -50,24 +51,28 @@ interface Beat {
   retiring: boolean;
 }
 
-/** Renews this node's leases. Without a `tenure`, it holds what it held before. */
+/** Renews this node's leases. Without a `holdings`, it holds what it held before. */
 export const heartbeat = procedure(
-  async (tx, { review, retiring }: Beat): Promise<{ nowMs: number; tenure?: Tenure }> => {
+  async (tx, { review, retiring }: Beat): Promise<{ nowMs: number; holdings?: Holdings }> => {
     const { nowMs, changed } = await renewNode(tx);
     if (!review && !changed) return { nowMs };
     const offerChanged = await offerAccounts(tx, retiring ? [] : [...tx.settings.accounts.keys()]);
     if (changed || offerChanged) tx.announce({ kind: 'nodes' });
-    const leases = await claimShare(tx, nowMs);
-    return { nowMs, tenure: { leases, holds: await takeOver(tx, leases) } };
+    const before = await allLeases(tx);
+    const leases = await claimShare(tx, before, nowMs);
+    return { nowMs, holdings: { leases, holds: await takeOver(tx, before, leases) } };
   },
   { ahead: true },
 );
 
+function allLeases({ db }: Transaction): Promise<Lease[]> {
+  return db.all<Lease>(sql`SELECT account, node, epoch, released_at AS "releasedAtMs" FROM leases`);
+}
+
 /** Claims those of the accounts that should be this node's which have no living owner. Returns all that it holds. */
-async function claimShare(tx: Transaction, nowMs: number): Promise<HeldLease[]> {
+async function claimShare(tx: Transaction, stored: Lease[], nowMs: number): Promise<HeldLease[]> {
   const { node } = tx.session;
   const nodes = await members(tx);
-  const stored = await tx.db.all<Lease>('SELECT account, node, epoch, released_at AS "releasedAtMs" FROM leases');
   const leases = new Map(stored.map((lease) => [lease.account, lease]));
   const spread = spreadAccounts(nodes, new Map(stored.map((lease) => [lease.account, lease.node])));
 
@@ -94,7 +99,7 @@ async function claimShare(tx: Transaction, nowMs: number): Promise<HeldLease[]> 
 }
 
 /** Picks up the accounts that are new to this node where their last owner left off. Returns their holds. */
-async function takeOver(tx: Transaction, leases: HeldLease[]): Promise<StoredHold[]> {
+async function takeOver(tx: Transaction, before: Lease[], leases: HeldLease[]): Promise<StoredHold[]> {
   const { owned } = tx.session;
   const gained = new Set(leases.flatMap(({ account, epoch }) => (owned.get(account) === epoch ? [] : account)));
   tx.afterCommit.push(() => {
@@ -102,7 +107,13 @@ async function takeOver(tx: Transaction, leases: HeldLease[]): Promise<StoredHol
     for (const { account, epoch } of leases) owned.set(account, epoch);
   });
   if (gained.size === 0) return [];
-  await recover(tx, gained);
+  // The store's thread may have been replaced while this node's senders went on, so its own journal is not read.
+  const others = before.filter(({ node }) => node !== null && node !== tx.session.node);
+  const owners = new Map(others.map(({ account, node }) => [account, node as string]));
+  await recoverAttempts(tx, new Map([...gained].map((account) => [account, owners.get(account)])));
+  const stillNeeded = new Set(others.flatMap(({ account, node }) => (gained.has(account) ? [] : node)));
+  for (const node of new Set(owners.values()))
+    if (!stillNeeded.has(node)) tx.afterCommit.push(() => removeJournal(journalPath(tx.settings.store, node)));
   await restorePairLimits(
     tx,
     gained,
@@ -111,38 +122,29 @@ async function takeOver(tx: Transaction, leases: HeldLease[]): Promise<StoredHol
   return (await allHolds(tx)).filter(({ account }) => gained.has(account));
 }
 
-/** Whatever the owner before had in flight may or may not have reached the provider. If it lives, it will still say. */
-async function recover(tx: Transaction, accounts: Set<string>): Promise<void> {
-  const isGained = ({ stream }: Message): boolean =>
-    accounts.has(tx.session.accountOf(tx.session.streams.get(stream).number));
-  const ids = (await selectSending(tx)).filter(isGained).map(({ id }) => id);
-  const error = { code: null, message: 'fairlane stopped before the provider answered.' };
-  await endOpenAttempts(tx, ids, { kind: 'unknown', error });
-}
-
 /**
- * Hands accounts back, once their requests have ended. `quietMs` is how long ago this node last wrote one.
+ * Gives accounts back, once their requests have ended. `quietMs` is how long ago this node last wrote one.
  * Safe to repeat: an account that has come back since has another epoch.
  */
 export const release = procedure(
   async (tx, { leases, quietMs }: { leases: Pick<Lease, 'account' | 'epoch'>[]; quietMs: number }): Promise<void> => {
     const names = leases.map(({ account, epoch }) => `${account} ${epoch}`);
-    await releaseWhere(tx, quietMs, `AND account || ' ' || epoch IN :texts`, names);
+    await releaseWhere(tx, quietMs, sql`AND account || ' ' || epoch ${inTexts(names)}`);
   },
 );
 
-/** Hands everything back, so that the others need not wait for the leases to run out. */
+/** Gives everything back, so that the others need not wait for the leases to run out. */
 export const leave = procedure(async (tx, quietMs: number): Promise<void> => {
-  await tx.db.run('DELETE FROM nodes WHERE id = ?', tx.session.node);
-  await releaseWhere(tx, quietMs, '');
+  await tx.db.run(sql`DELETE FROM nodes WHERE id = ${tx.session.node}`);
+  await releaseWhere(tx, quietMs, NOTHING);
 });
 
-async function releaseWhere(tx: Transaction, quietMs: number, condition: string, ...params: string[][]): Promise<void> {
+async function releaseWhere(tx: Transaction, quietMs: number, condition: Sql): Promise<void> {
   const { node, owned } = tx.session;
   const releasedAtMs = (await tx.db.clockMs(tx.nowMs)) - Math.floor(Math.min(quietMs, SECOND_MS));
-  const sql = `UPDATE leases SET node = NULL, released_at = GREATEST(released_at, ?)
-    WHERE node = ? ${condition} RETURNING account`;
-  const released = await tx.db.tuples<[string]>(sql, releasedAtMs, node, ...params);
+  const release = sql`UPDATE leases SET node = NULL, released_at = ${GREATEST}(released_at, ${releasedAtMs})
+    WHERE node = ${node} ${condition} RETURNING account`;
+  const released = await tx.db.tuples<[string]>(release);
   tx.announce({ kind: 'nodes' });
   tx.afterCommit.push(() => {
     for (const [account] of released) owned.delete(account);

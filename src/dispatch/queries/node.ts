@@ -1,6 +1,7 @@
 import type { HoldName } from '../../core/hold.js';
 import type { SettingsChange } from '../../core/settings-change.js';
 import { procedure } from '../../store/procedure.js';
+import { sql } from '../../store/sql.js';
 import { liftHold, placeHold, type StoredHold } from './holds.js';
 import { stillOwned } from './owned.js';
 import { wakeWaiting } from './waking.js';
@@ -20,7 +21,8 @@ export const recheckDailyLimits = procedure(
 
 /** When the newest message was made. A message that is dated before it would overtake it. */
 export const latestTime = procedure(async (tx): Promise<number> => {
-  return (await tx.db.tuples<[number]>('SELECT created_at FROM messages ORDER BY id DESC LIMIT 1'))[0]?.[0] ?? 0;
+  const [newest] = await tx.db.tuples<[number]>(sql`SELECT created_at FROM messages ORDER BY id DESC LIMIT 1`);
+  return newest?.[0] ?? 0;
 });
 
 export const saveHold = procedure(async (tx, hold: StoredHold): Promise<void> => {

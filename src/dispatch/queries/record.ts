@@ -58,7 +58,7 @@ export const record = itemwise(
 );
 
 /** Ends the open attempts of those of the messages that are `sending`. */
-export async function endOpenAttempts(tx: Transaction, ids: number[], result: Outcome): Promise<void> {
+async function endOpenAttempts(tx: Transaction, ids: number[], result: Outcome): Promise<void> {
   const messages = await MessageSet.byIds(tx, ids);
   const open = messages.all().filter(({ state }) => state === 'sending');
   const results = open.map(({ id, history }) => ({ id, attempt: history.attempts.at(-1)?.number ?? 0, result }));

@@ -1,5 +1,6 @@
-import { heldTemplate, probeDelayMs, TEMPLATE_PAUSED } from '../../core/hold.js';
-import { saveCampaign, selectCampaigns } from '../../features/campaigns/queries/records.js';
+import { heldTemplate, probeDelayMs } from '../../core/hold.js';
+import { numbersOfAccount } from '../../core/lookups.js';
+import { resumeAfterTemplate } from '../../features/campaigns/queries/records.js';
 import type { Transaction } from '../../store/transaction.js';
 import { liftHold, placeHold } from './holds.js';
 import { wakeWaiting } from './waking.js';
@@ -20,14 +21,18 @@ export async function reopenTemplate(
   wasSent: boolean,
 ): Promise<void> {
   const account = tx.session.accountOf(number);
-  const subjectOn = (name: string): string => heldTemplate(template, tx.settings.numbers.get(name));
-  const subject = subjectOn(number);
+  const subject = heldTemplate(template, tx.settings.numbers.get(number));
   await liftHold(tx, { account, scope: 'template', subject });
+  // It may have been held before the number's WABA was known.
+  if (subject !== template) await liftHold(tx, { account, scope: 'template', subject: template });
   if (wasSent) await liftHold(tx, { account, scope: 'templates', subject: '' });
-  for (const campaign of await selectCampaigns(tx, `WHERE state = 'paused' ORDER BY id FOR UPDATE`)) {
-    if (campaign.pause?.cause !== TEMPLATE_PAUSED || campaign.pause.template !== template) continue;
-    if (tx.session.accountOf(campaign.number) !== account || subjectOn(campaign.number) !== subject) continue;
-    await saveCampaign(tx, { ...campaign, state: 'running', pause: undefined });
-  }
+  const users = numbersOfAccount(tx.settings.numbers, account).filter(
+    (each) => heldTemplate(template, each) === subject,
+  );
+  await resumeAfterTemplate(
+    tx,
+    template,
+    users.map(({ name }) => name),
+  );
   await wakeWaiting(tx, 'held', (each) => tx.session.accountOf(each) === account);
 }

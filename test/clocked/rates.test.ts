@@ -1,0 +1,91 @@
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Tokens } from '../../src/core/scheduler/tokens.js';
+import { launch } from '../support/campaigns.js';
+import { person, range, template } from '../support/rig.js';
+import { busiestSecond, startWorld } from '../support/world.js';
+
+const CODES = { tenant: 'bank', content: template('login_code') };
+
+test.each([
+  ['bulk', 19],
+  ['critical', 20],
+])('without pacing and the brake, the limiters still hold %s to %d a second', async (lane, budget) => {
+  const spy = vi.spyOn(Tokens.prototype, 'pacedAtMs').mockReturnValue(0);
+  onTestFinished(() => spy.mockRestore());
+  const world = await startWorld({ numbers: { shop: { rate: 20 } } });
+  await world.sendMany(200, { ...CODES, lane });
+  for (const second of [1, 2, 3, 4]) {
+    await world.advance(second === 1 ? 500 : 1000);
+    expect(world.requests).toHaveLength(second * budget);
+  }
+});
+
+describe('a tenant’s rate', () => {
+  test('holds over all its numbers, for bulk alone, and follows a reload', async () => {
+    const world = await startWorld({ tenants: { bank: { rate: 10 } } });
+    const shop = await world.sendMany(100, { tenant: 'bank' });
+    await world.sendMany(100, { tenant: 'bank', from: 'desk' }, 2000);
+    await world.advance('4950ms');
+    expect(['shop', 'desk'].map((name) => world.requests.filter(({ number }) => number === name).length)).toEqual([
+      25, 25,
+    ]);
+    expect(busiestSecond(world.requests)).toBeLessThanOrEqual(11);
+    expect((await world.get(shop.at(-1))).waiting.reason).toBe('quota');
+
+    await world.sendMany(5, CODES, 3000);
+    await world.sendMany(5, {}, 4000);
+    await world.advance('20ms');
+    expect(world.requests).toHaveLength(60);
+    await world.reload({ tenants: { bank: { rate: undefined } } });
+    await world.advance('1s');
+    expect(world.requests).toHaveLength(210);
+  });
+});
+
+test('a campaign’s rate may be below one, spends nothing on skipped rows, and can be changed while it runs', async () => {
+  const world = await startWorld();
+  const id = await launch(world, 30, { rate: 0.5 });
+  await world.sender.addOptOuts({ from: 'shop', contacts: range(5, 1).map(person) });
+  await world.advance('9s');
+  expect(world.requests).toHaveLength(5);
+  expect(busiestSecond(world.requests)).toBe(1);
+  await world.sender.updateCampaign(id, { rate: 10 });
+  await world.advance('950ms');
+  expect(world.requests).toHaveLength(15);
+});
+
+test('a tenant that is removed from a number sends nothing more there, until it is put back', async () => {
+  const world = await startWorld({ numbers: { shop: { rate: 20 } } });
+  await world.sendMany(100, { tenant: 'bank' });
+  await world.advance('1s');
+  await world.reload({ numbers: { shop: { tenants: ['acme'] } } });
+  const sent = world.requests.length;
+  await world.advance('10s');
+  expect(world.requests).toHaveLength(sent);
+  await world.reload({ numbers: { shop: { tenants: ['acme', 'bank'] } } });
+  await world.advance('10s');
+  expect(world.requests).toHaveLength(100);
+});
+
+test('a reload keeps grown slots, and what it deletes leaves the scheduler', async () => {
+  const world = await startWorld({ slots: 4, maxSlots: 64 }, { latencyMs: 2000 });
+  const { scheduler } = world.service.engine.dispatcher;
+  await world.sendMany(100, { ...CODES, from: 'desk' });
+  await world.advance('4s');
+  const grown = scheduler.slotCount;
+  expect(grown).toBeGreaterThan(4);
+
+  const { accounts, numbers, tenants } = world.config;
+  const shop = { ...numbers.shop, tenants: ['acme'] };
+  world.config = {
+    ...world.config,
+    accounts: { main: accounts.main },
+    numbers: { shop },
+    tenants: { acme: tenants.acme },
+  };
+  await world.reload({});
+  expect(scheduler.slotCount).toBe(grown);
+  await world.advance('5s');
+  const names = [scheduler.accounts, scheduler.numbers, scheduler.tenants].flatMap((entries) => [...entries.keys()]);
+  expect(names).toEqual(['main', 'shop', 'acme']);
+});

@@ -1,0 +1,95 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { connect, createServer as createTcpServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { start } from '../../src/index.js';
+import { startMock } from '../../src/mock/index.js';
+import { startDaemon } from '../support/daemon.js';
+import { baseConfig, merge, person, range, startRig, template } from '../support/rig.js';
+import { emptyStore } from '../support/store.js';
+
+async function mockForTest(options) {
+  const mock = await startMock(options);
+  onTestFinished(() => mock.stop());
+  return mock;
+}
+
+async function listen(server) {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  return server.address().port;
+}
+
+/** Joins a socket to the mock, and records what it sends. */
+function relay(socket, mock) {
+  const link = { socket, sent: '' };
+  const upstream = connect(Number(new URL(mock.baseUrl).port), '127.0.0.1');
+  for (const each of [socket, upstream])
+    each.on('error', () => {}).on('close', () => [socket.destroy(), upstream.destroy()]);
+  socket
+    .on('data', (chunk) => (link.sent += chunk))
+    .pipe(upstream)
+    .pipe(socket);
+  return link;
+}
+
+const isSend = ({ sent }) => /^POST \S+\/messages /m.test(sent);
+
+test('a customer’s message opens connections ahead of the reply, which passes over one that has been closed', async () => {
+  const mock = await mockForTest();
+  const links = [];
+  const port = await listen(createTcpServer((socket) => links.push(relay(socket, mock))));
+  const rig = await startRig({ accounts: { main: { baseUrl: `http://127.0.0.1:${port}/v25.0` } } });
+  await rig.learnt();
+  const unused = () => links.filter(({ sent }) => sent === '');
+  expect(unused()).toEqual([]);
+
+  await rig.sender.recordInbound({ number: 'shop', from: person(1) });
+  // The second pair replaces the first before a server would close it.
+  await expect.poll(() => unused().length).toBeGreaterThanOrEqual(4);
+  const spares = unused();
+  spares.at(-1).socket.destroy();
+  await sleep(50);
+  await rig.until(await rig.send(), { state: 'accepted', attempts: [{ outcome: 'accepted' }] });
+  expect(spares.filter(isSend)).toHaveLength(1);
+});
+
+test.each([
+  ['goes through the proxy', '', true],
+  ['goes round it for NO_PROXY', '127.0.0.1', false],
+])('a send or look-up %s', async (_, noProxy, isProxied) => {
+  const mock = await mockForTest();
+  const links = [];
+  const proxy = createServer().on('connect', (_request, socket) => {
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    links.push(relay(socket, mock));
+  });
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('http_proxy', `http://127.0.0.1:${await listen(proxy)}`).stubEnv('no_proxy', noProxy);
+  const rig = await startRig({ accounts: { main: { baseUrl: mock.baseUrl } } });
+  await rig.learnt();
+  for (const index of range(2)) await rig.until(await rig.send({ to: person(index) }), 'accepted');
+  expect(links.filter(isSend)).toHaveLength(isProxied ? 1 : 0);
+  expect(links.some(({ sent }) => sent.startsWith('GET '))).toBe(isProxied);
+});
+
+test('a proxy that is not a URL is refused without being quoted', async () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('https_proxy', 'me:secret at proxy');
+  const config = baseConfig(await emptyStore(), 'http://127.0.0.1:1/v25.0');
+  await expect(start(config)).rejects.toThrow(/^HTTPS_PROXY or HTTP_PROXY is not a URL\. Write one/);
+});
+
+test('a process that was frozen reads the answers that have arrived before it gives up on them', async () => {
+  const mock = await mockForTest({ latencyMs: 700 });
+  const daemon = await startDaemon(merge(baseConfig(await emptyStore(), mock.baseUrl), { sendTimeout: '1500ms' }));
+  const messages = range(8).map((index) => ({ tenant: 'acme', from: 'shop', to: person(index), content: template() }));
+  await daemon.http('POST', '/v1/messages/batch', { messages });
+  await expect.poll(() => mock.requests.length, { interval: 5 }).toBe(8);
+  daemon.child.kill('SIGSTOP');
+  await sleep(1800).finally(() => daemon.child.kill('SIGCONT'));
+  const states = async () => (await daemon.http('GET', '/v1/messages')).body.data.map(({ state }) => state);
+  await expect.poll(states).not.toContain('sending');
+  expect(await states()).toEqual(Array(8).fill('accepted'));
+});
