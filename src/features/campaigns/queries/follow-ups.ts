@@ -4,10 +4,10 @@ import { wrongState } from '../../../core/campaign-states.js';
 import { formatId } from '../../../core/ids.js';
 import { addressOf } from '../../../core/message.js';
 import type { MessageState } from '../../../core/words.js';
-import { procedure } from '../../../store/procedure.js';
+import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import { inInts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
-import { type CampaignRef, FOR_TENANT, findCampaign } from './records.js';
+import { type CampaignRef, findCampaign } from './records.js';
 import { addedRowsOf, valuesOf } from './rows.js';
 
 /** About 5 ms of work. */
@@ -71,4 +71,4 @@ export const audience = procedure(async (tx, step: CampaignRef & { who: Audience
     lines += '}\n';
   }
   return { lines, next };
-}, FOR_TENANT);
+}, LONG_RUNNING);

@@ -6,11 +6,11 @@ import { NEVER_MS } from '../../../core/message.js';
 import type { CampaignState } from '../../../core/words.js';
 import { allHolds } from '../../../dispatch/queries/holds.js';
 import { ANY_ID } from '../../../store/messages/search.js';
-import { procedure } from '../../../store/procedure.js';
+import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import { inInts, inTexts, NOTHING, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { type Counter, countersOf } from './counters.js';
-import { type CampaignRef, campaignsWhere, FOR_TENANT, findCampaign, searchFormOf } from './records.js';
+import { type CampaignRef, campaignsWhere, findCampaign, searchFormOf } from './records.js';
 import { type Count, countsOf } from './rows.js';
 
 /** Of one account, over a snapshot. Those that start first are the ones that count. */
@@ -125,5 +125,5 @@ export const list = procedure(
       nextId,
     };
   },
-  FOR_TENANT,
+  LONG_RUNNING,
 );

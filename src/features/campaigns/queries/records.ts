@@ -28,9 +28,6 @@ export interface CampaignRef {
   tenant: string | undefined;
 }
 
-/** The traits of a background call about one campaign. */
-export const FOR_TENANT = { background: true, owner: ({ tenant }: Pick<CampaignRef, 'tenant'>) => tenant };
-
 type StoredCampaign = Pick<Campaign, 'id' | 'tenant' | 'number'> & { version: number; body: string };
 
 /** Holds only what was committed: the version of a write that is rolled back will be used again. */
@@ -178,7 +175,3 @@ export async function matchStatesToRows(tx: Transaction, ids: number[]): Promise
     if (campaign?.state === state) await saveCampaign(tx, withOpenRows(campaign, open > 0, tx.nowMs));
   }
 }
-
-/** @deprecated Use `campaignsWhere`. */
-export const selectCampaigns = (tx: Transaction, _clause: string) =>
-  campaignsWhere(tx, sql`WHERE state = 'paused' ORDER BY id ${FOR_UPDATE}`);

@@ -4,12 +4,12 @@ import { columnsOf, compileContent } from '../../../core/fill.js';
 import type { Message } from '../../../core/message.js';
 import { isObject } from '../../../schema/json.js';
 import { selectMessages } from '../../../store/messages/select.js';
-import { procedure } from '../../../store/procedure.js';
+import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import { inInts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { People } from '../../conversations/queries/people.js';
 import { selectMedia } from '../../media/queries/files.js';
-import { type CampaignRef, campaignsWhere, FOR_TENANT, findCampaign } from './records.js';
+import { type CampaignRef, campaignsWhere, findCampaign } from './records.js';
 import { addedIdsOf, placesOf, rowsTo, valuesOf } from './rows.js';
 
 const MAX_NEIGHBOURS = 100;
@@ -33,13 +33,13 @@ export function neighboursOf(tx: Transaction, draft: Campaign): Promise<Campaign
 export const neighbours = procedure(
   async (tx, ref: CampaignRef) =>
     (await neighboursOf(tx, await findCampaign(tx, ref))).map(({ id, name }) => ({ id, name })),
-  FOR_TENANT,
+  LONG_RUNNING,
 );
 
 export const rowIds = procedure(
   async (tx, page: CampaignRef & { afterId: number }) =>
     addedIdsOf(tx, await findCampaign(tx, page), page.afterId, IDS_AT_ONCE),
-  FOR_TENANT,
+  LONG_RUNNING,
 );
 
 /** For the first few of the draft's `rows`: the campaign among `others` that has the same message for that person, or 0. */
@@ -70,7 +70,7 @@ export const repeated = procedure(
     for (const row of ids.map((id) => rows.get(id))) found.push((row && earlier.get(await keyOf(row, draft))) ?? 0);
     return found;
   },
-  FOR_TENANT,
+  LONG_RUNNING,
 );
 
 const comparable = new WeakMap<Campaign, (row: Message) => string>();

@@ -2,11 +2,11 @@ import { type Campaign, storedColumnsOf } from '../../../core/campaign.js';
 import { lastChangeMs, type Message } from '../../../core/message.js';
 import { isoTime } from '../../../core/time.js';
 import { csvOf } from '../../../schema/csv.js';
-import { procedure } from '../../../store/procedure.js';
+import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { messageView } from '../../messages/queries/view.js';
 import { leftOutOf, type StoredLeftOut } from './left-out.js';
-import { type CampaignRef, FOR_TENANT, findCampaign } from './records.js';
+import { type CampaignRef, findCampaign } from './records.js';
 import { addedRowsOf, valuesOf } from './rows.js';
 
 /** About 5 ms of work. */
@@ -56,7 +56,7 @@ export const report = procedure(
       ]);
     return { csv: csvOf(lines), next: untilId === Infinity ? undefined : untilId };
   },
-  FOR_TENANT,
+  LONG_RUNNING,
 );
 
 function messageLine(tx: Transaction, campaign: Campaign, message: Message): Line {

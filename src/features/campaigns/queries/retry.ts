@@ -8,7 +8,7 @@ import { idsEndedAs } from '../../../store/messages/search.js';
 import { procedure } from '../../../store/procedure.js';
 import { mayRetryLater } from '../../../whatsapp/errors.js';
 import { followUpsOf } from './follow-ups.js';
-import { type CampaignRef, FOR_TENANT, findCampaign } from './records.js';
+import { type CampaignRef, findCampaign } from './records.js';
 import { countsOf, pageOf } from './rows.js';
 
 /** About 5 ms of work. */
@@ -20,22 +20,25 @@ export interface RetryStep extends CampaignRef {
   afterId: number | undefined;
 }
 
-export const retry = procedure(async (tx, step: RetryStep): Promise<{ requeued: number; next: number | undefined }> => {
-  const campaign = await findCampaign(tx, step, 'lock');
-  if (campaign.state === 'draft' || campaign.state === 'cancelled') {
-    throw wrongState(campaign, tx.nowMs, 'there is nothing to retry');
-  }
-  if (skipReasonOf(campaign, tx.nowMs)) {
-    throw new FairlaneError('conflict', 'The campaign has expired. Set a later expiresAt, then retry.');
-  }
-  const followUpOf = await followUpsOf(tx, [campaign.id]);
-  const isWanted = ({ state, reason }: Pick<Message, 'state' | 'reason'>): boolean =>
-    state === 'unknown' ? step.includeUnknown : mayRetryLater(reason ?? '') && !followUpOf(campaign.id, state);
-  const counts = (await countsOf(tx, [campaign.id], ['failed', 'skipped', 'unknown'])).filter(isWanted);
-  const { ids, next } = pageOf(await idsEndedAs(tx.db, counts, step.afterId ?? 0, CHUNK), CHUNK);
-  const rows = await MessageSet.byIds(tx, ids);
-  const wanted = rows.all().filter((row) => transitions.canRetry(row) && isWanted(row));
-  for (const row of wanted) rows.put(transitions.retry(row, null, tx.nowMs));
-  await rows.save();
-  return { requeued: wanted.length, next };
-}, FOR_TENANT);
+export const retry = procedure(
+  async (tx, step: RetryStep): Promise<{ requeued: number; next: number | undefined }> => {
+    const campaign = await findCampaign(tx, step, 'lock');
+    if (campaign.state === 'draft' || campaign.state === 'cancelled') {
+      throw wrongState(campaign, tx.nowMs, 'there is nothing to retry');
+    }
+    if (skipReasonOf(campaign, tx.nowMs)) {
+      throw new FairlaneError('conflict', 'The campaign has expired. Set a later expiresAt, then retry.');
+    }
+    const followUpOf = await followUpsOf(tx, [campaign.id]);
+    const isWanted = ({ state, reason }: Pick<Message, 'state' | 'reason'>): boolean =>
+      state === 'unknown' ? step.includeUnknown : mayRetryLater(reason ?? '') && !followUpOf(campaign.id, state);
+    const counts = (await countsOf(tx, [campaign.id], ['failed', 'skipped', 'unknown'])).filter(isWanted);
+    const { ids, next } = pageOf(await idsEndedAs(tx.db, counts, step.afterId ?? 0, CHUNK), CHUNK);
+    const rows = await MessageSet.byIds(tx, ids);
+    const wanted = rows.all().filter((row) => transitions.canRetry(row) && isWanted(row));
+    for (const row of wanted) rows.put(transitions.retry(row, null, tx.nowMs));
+    await rows.save();
+    return { requeued: wanted.length, next };
+  },
+  { background: true },
+);

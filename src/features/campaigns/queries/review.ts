@@ -4,13 +4,13 @@ import { FairlaneError } from '../../../core/refusal.js';
 import type { Category } from '../../../core/words.js';
 import { countryOf } from '../../../recipients/phones/contact.js';
 import { selectMessages } from '../../../store/messages/select.js';
-import { procedure } from '../../../store/procedure.js';
+import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { skipReasonsOf } from '../../consent/queries/review.js';
 import { Windows } from '../../conversations/queries/windows.js';
 import type { CampaignReview } from '../schemas.js';
 import { leftOutOf } from './left-out.js';
-import { type CampaignRef, FOR_TENANT, findCampaign } from './records.js';
+import { type CampaignRef, findCampaign } from './records.js';
 import { addedRowsOf, countsOf, firstIdAfter, topIdOf, valuesOf } from './rows.js';
 
 /** About 5 ms of work. */
@@ -49,13 +49,13 @@ export const screenPage = procedure(async (tx, step: ReviewPlan & { afterId: num
     )),
     next,
   };
-}, FOR_TENANT);
+}, LONG_RUNNING);
 
 /** For a dry run, whose rows are not stored. */
 export const screenRows = procedure(
   async (tx, step: ReviewPlan & { rows: [row: number, contact: string][] }) =>
     screen(tx, await findCampaign(tx, step), step, step.rows),
-  FOR_TENANT,
+  LONG_RUNNING,
 );
 
 async function screen(
@@ -86,7 +86,7 @@ async function screen(
 export const firstLeftOut = procedure(async (tx, input: CampaignRef & { limit: number }): Promise<Omission[]> => {
   const rows = await leftOutOf(tx, await findCampaign(tx, input), 0, input.limit);
   return rows.map(({ row, to, reason, column, message }) => ({ row, to, reason, column, message }));
-}, FOR_TENANT);
+}, LONG_RUNNING);
 
 /** One recipient of the latest file, by default the first. */
 export const rowAt = procedure(async (tx, input: CampaignRef & { row: number | undefined }) => {
@@ -113,4 +113,4 @@ export const rowAt = procedure(async (tx, input: CampaignRef & { row: number | u
   }
   const next = (await firstAfter(message.id))?.details.row ?? null;
   return { row, to: addressOf(message.contact), values: valuesOf(message), next };
-}, FOR_TENANT);
+}, LONG_RUNNING);

@@ -7,7 +7,7 @@ import { FairlaneError, invalid } from '../../../core/refusal.js';
 import { asObject } from '../../../schema/json.js';
 import { queuedByTenant } from '../../../store/messages/counts.js';
 import { addMessages } from '../../../store/messages/message-set.js';
-import { procedure } from '../../../store/procedure.js';
+import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import { inInts, sql, type Value } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { templateOf } from '../../../whatsapp/content.js';
@@ -16,7 +16,7 @@ import { People } from '../../conversations/queries/people.js';
 import { refusalIfFull } from '../../messages/queries/enqueue.js';
 import { claimSource, type FollowUpSource } from './follow-ups.js';
 import { ADD_LEFT_OUT } from './left-out.js';
-import { type CampaignRef, FOR_TENANT, findCampaign, lockCampaign, saveCampaign } from './records.js';
+import { type CampaignRef, findCampaign, lockCampaign, saveCampaign } from './records.js';
 import { addedIdsOf, rowCountOf } from './rows.js';
 
 // An upload is written in many commits, and counts only after `completeUpload`. See `Campaign.importing`.
@@ -34,9 +34,12 @@ async function draftFor(tx: Transaction, ref: CampaignRef): Promise<Campaign> {
   return campaign;
 }
 
-async function draftBeingFilled(tx: Transaction, ref: CampaignRef): Promise<Campaign> {
+/** A call of a broken upload may still be waiting when the next one opens, so each names its own. */
+export type UploadRef = CampaignRef & { afterId: number | undefined };
+
+async function draftBeingFilled(tx: Transaction, ref: UploadRef): Promise<Campaign> {
   const campaign = await draftFor(tx, ref);
-  if (campaign.importing?.node === tx.session.node) return campaign;
+  if (campaign.importing?.node === tx.session.node && campaign.importing.afterId === ref.afterId) return campaign;
   throw new FairlaneError('unavailable', 'The upload was interrupted, and added nobody. Send it again.');
 }
 
@@ -57,15 +60,14 @@ export const openUpload = procedure(async (tx, upload: NewUpload): Promise<Campa
     throw invalid([{ path: 'keep', message: `names over ${MAX_KEPT_COLUMNS} columns. Keep fewer.` }]);
   const [afterId] = upload.dryRun ? [] : await tx.db.nextIds('messages', 1);
   if (upload.source) await claimSource(tx, campaign, upload.source, afterId);
-  if (afterId !== undefined) {
-    const rowsBefore = await rowCountOf(tx, campaign, 'all');
-    await saveCampaign(tx, { ...campaign, importing: { node: tx.session.node, afterId, rowsBefore } });
-  }
-  return { ...campaign, keep };
+  if (afterId === undefined) return { ...campaign, keep };
+  const importing = { node: tx.session.node, afterId, rowsBefore: await rowCountOf(tx, campaign, 'all') };
+  await saveCampaign(tx, { ...campaign, importing });
+  return { ...campaign, importing, keep };
 });
 
 /** `rows` is JSON, which crosses the main thread as one copy where objects would be built twice. */
-export const addRows = procedure(async (tx, input: CampaignRef & { rows: string; cost: number }): Promise<void> => {
+export const addRows = procedure(async (tx, input: UploadRef & { rows: string; cost: number }): Promise<void> => {
   const { db, session, nowMs } = tx;
   const { id: campaign, tenant, number, content: unfilled } = await draftBeingFilled(tx, input);
   const rows: FileRow[] = JSON.parse(input.rows);
@@ -117,13 +119,13 @@ export const addRows = procedure(async (tx, input: CampaignRef & { rows: string;
   await db.write(ADD_LEFT_OUT, leftOut);
   // A draft's rows cannot go, and its start tells the scheduler of them.
   for (const stream of streams.values()) tx.ready.delete(stream);
-}, FOR_TENANT);
+}, LONG_RUNNING);
 
 type UploadResult = Pick<Campaign, 'keep'> &
   Required<Pick<Campaign, 'templates'>> &
   Record<'added' | 'rejected' | 'duplicates', number>;
 
-export const completeUpload = procedure(async (tx, input: CampaignRef & UploadResult) => {
+export const completeUpload = procedure(async (tx, input: UploadRef & UploadResult) => {
   const { importing, ...campaign } = await draftBeingFilled(tx, input);
   const all = [...(campaign.templates ?? []), ...input.templates];
   const { rejected = 0, duplicate = 0 } = campaign.leftOut ?? {};
@@ -152,7 +154,7 @@ export const contacts = procedure(async (tx, input: CampaignRef & { afterId: num
     sql`SELECT contact FROM messages WHERE id ${inInts(ids)} AND contact <> ''`,
   );
   return { contacts: found.flat(), next };
-}, FOR_TENANT);
+}, LONG_RUNNING);
 
 /** For each of these who is known under other names too, the one that stands for them all. */
 export const mainContacts = procedure(async (tx, input: { tenant: string; number: string; contacts: string[] }) => {
@@ -160,4 +162,4 @@ export const mainContacts = procedure(async (tx, input: { tenant: string; number
   const account = tx.session.accountOf(input.number);
   const pairs = input.contacts.map((contact) => [contact, people.keyOf(account, contact)] as const);
   return Object.fromEntries(pairs.filter(([contact, main]) => contact !== main));
-}, FOR_TENANT);
+}, LONG_RUNNING);

@@ -103,8 +103,8 @@ export class Importer {
       const calls = { ...this.storeCallsFor(campaign), ...(divert && { addRows: divert }) };
       const reading = await this.read('read', campaign, { ...job, keep, wordings }, calls);
       const { added, rejected, duplicates } = reading.report;
-      if (!divert)
-        await campaigns.completeUpload({ ...ref, templates: reading.templates, keep, added, rejected, duplicates });
+      const result = { templates: reading.templates, keep, added, rejected, duplicates };
+      if (!divert) await campaigns.completeUpload({ ...ref, afterId: campaign.importing?.afterId, ...result });
       return reading;
     } catch (error) {
       // If the store is down, this is done before the campaign's next upload or its start.
@@ -152,11 +152,11 @@ export class Importer {
     };
   }
 
-  private storeCallsFor({ id, tenant, number, content, rowsAfterId }: Campaign): StoreCalls {
+  private storeCallsFor({ id, tenant, number, content, rowsAfterId, importing }: Campaign): StoreCalls {
     const { campaigns } = this.context.store;
     const cost = costOf(inspectUnfilled(content).workClass);
     return {
-      addRows: (rows) => campaigns.addRows({ id, tenant, rows, cost }),
+      addRows: (rows) => campaigns.addRows({ id, tenant, afterId: importing?.afterId, rows, cost }),
       contacts: (afterId = rowsAfterId) => campaigns.contacts({ id, tenant, afterId }),
       mainContacts: (contacts) => campaigns.mainContacts({ tenant, number, contacts }),
     };
