@@ -1,4 +1,5 @@
 import type { Scenario } from '../harness/scenario.js';
+import { campaigns } from './campaigns.js';
 import { dashboard } from './dashboard.js';
 import { idle } from './idle.js';
 import { imports } from './imports.js';
@@ -10,6 +11,7 @@ import { lists } from './lists.js';
 import { memory } from './memory.js';
 import { outage } from './outage.js';
 import { postgres } from './postgres.js';
+import { quietReply } from './quiet-reply.js';
 import { rabbitmq } from './rabbitmq.js';
 import { replies } from './replies.js';
 import { singles } from './singles.js';
@@ -42,6 +44,8 @@ export const SCENARIOS: Record<string, Scenario> = {
   lists,
   dashboard,
   inbound,
+  campaigns,
+  'quiet-reply': quietReply,
   rabbitmq,
   postgres,
   outage,
