@@ -66,7 +66,7 @@ export class Archive {
     for await (const _ of this.visitInSteps(name, visitor));
   }
 
-  /** Pauses after each piece of the part, so that the caller can hand on what the visitor has gathered. */
+  /** Pauses after each piece of the part, so that the caller can pass on what the visitor has gathered. */
   async *visitInSteps(name: string, visitor: XmlVisitor): AsyncGenerator<void, void> {
     let depth = 0;
     let charsSinceTag = 0;

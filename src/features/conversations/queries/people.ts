@@ -16,7 +16,7 @@ const MAX_ALIASES = 16;
 
 /**
  * Contacts under all their aliases. What one account's webhooks say of a person counts for that account alone.
- * Other tables are keyed by whichever alias was at hand, and are read under all of them, so nothing is ever merged.
+ * Other tables are keyed by whichever alias was given, and are read under all of them, so nothing is ever merged.
  */
 export class People {
   private readonly known = new Map<string, string[]>();
