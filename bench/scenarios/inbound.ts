@@ -29,12 +29,12 @@ export const inbound: Scenario = {
         const bot = launch<BotProgram>(scope, new URL('../programs/bot.js', import.meta.url));
         const events = { url: await bot.call('listen', 100), secret: SECRET, batch };
         const tenants = { [tenantName(0)]: { events } };
-        // Bulk leaves a reserve of 5 %, so this rate gives 1,000 sends.
-        const fairlane = await startDaemon(scope, { provider, numbers: 1, rate: scale(1070, 100), tenants });
+        // Customers' messages and the replies take 100 a second of this rate.
+        const fairlane = await startDaemon(scope, { provider, numbers: 1, rate: scale(1170, 300), tenants });
         await bot.call('answerThrough', fairlane.url);
         await fillBacklog(fairlane, scale(backlog * 1.1, backlog / 50));
         await postWebhooksTo(provider, fairlane.url);
-        await fairlane.run('batches', { count: scale(16_000, 600), numbers: 1 });
+        await fairlane.run('batches', { count: scale(16_000, 1000), numbers: 1 });
         await customersWrite(fairlane, 0, scale(150, 20));
 
         const before = { sends: await provider.call('counts'), bot: await bot.call('counts') };

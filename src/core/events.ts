@@ -23,7 +23,7 @@ export interface FeedKey {
   lane: EventLane;
 }
 
-export const feedName = ({ destination, lane }: FeedKey): string => `${lane}${destination}`;
+export const feedName = ({ destination, lane }: FeedKey): string => `${destination}${lane}`;
 
 /** Positions follow the clock, so a time can be looked up, and a restored store gives none out again. */
 export const positionAt = (atMs: number): number => atMs * 1000;

@@ -1,5 +1,5 @@
 import { EVENT_LANES, type EventLane, matchesType, tenantDestination, withId } from '../../../core/events.js';
-import { procedure } from '../../../store/procedure.js';
+import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import { FOR_UPDATE, inInts, sql } from '../../../store/sql.js';
 import { type Entry, entriesAfter, inFeed, render } from './entries.js';
 import { addRetries } from './feeds.js';
@@ -13,8 +13,6 @@ export interface Selection {
   tenant: string;
   types: string[] | undefined;
 }
-
-const traits = { background: true, owner: ({ tenant }: Selection) => tenant };
 
 export interface LogPage {
   /** As JSON. */
@@ -48,7 +46,7 @@ export const list = procedure(
     const { events } = await render(tx, chosen);
     return { events: events.map(({ id, body }) => withId(id, body)), after: readTo, hasMore: entry !== undefined };
   },
-  traits,
+  LONG_RUNNING,
 );
 
 const holdsOnlyStatuses = (lane: EventLane): boolean =>
@@ -89,5 +87,5 @@ export const replay = procedure(
     }
     return { count: positions.length, after: entries[ENTRIES_SEARCHED - 1]?.position };
   },
-  traits,
+  LONG_RUNNING,
 );
