@@ -2,7 +2,7 @@ import { liveName } from '../../../core/settings.js';
 import { isoTime } from '../../../core/time.js';
 import type { Page } from '../../../schema/common.js';
 import type { RowWrite } from '../../../store/database.js';
-import { merged, procedure } from '../../../store/procedure.js';
+import { LONG_RUNNING, merged, procedure } from '../../../store/procedure.js';
 import { NOTHING, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import type { AuditEntry } from '../schemas.js';
@@ -50,7 +50,7 @@ const list = procedure(
     );
     return { data, next: rows.length > limit ? (data.at(-1)?.id ?? null) : null };
   },
-  { background: true, owner: ({ tenant }) => tenant },
+  { ...LONG_RUNNING, owner: ({ tenant }) => tenant },
 );
 
 export const auditProcedures = { add, list };

@@ -1,4 +1,4 @@
-import { procedure } from '../../../store/procedure.js';
+import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import { NOTHING, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 
@@ -23,7 +23,7 @@ export const page = procedure(
       WHERE ${whose === undefined ? NOTHING : sql`tenant = ${whose} AND`} ${follows} AND day <= ${lastDay}
       ORDER BY ${KEY} LIMIT ${ROWS_AT_ONCE}`);
   },
-  { background: true, owner: ({ whose }) => whose },
+  { ...LONG_RUNNING, owner: ({ whose }) => whose },
 );
 
 /** One slice of a tenant's deletion. Its usage is kept, for its last bill. Returns whether nothing is left. */
