@@ -1,4 +1,4 @@
-# Example Prometheus rules. docs/monitoring.md describes each metric.
+# Example Prometheus rules. docs/monitoring.md describes each metric, and docs/runbook.md says what to do.
 # Every node reports the whole cluster's queues, numbers and holds, so those are taken with max(), never sum().
 groups:
   - name: fairlane
@@ -40,7 +40,7 @@ groups:
 
       - alert: FairlaneMessagesLost
         expr: >-
-          sum by (lane) (rate(fairlane_setbacks_total{reason!~"cancelled|opted_out|taken_over"}[15m]))
+          sum by (lane) (rate(fairlane_setbacks_total{reason!~"cancelled|opted_out|taken_over|frequency_cap"}[15m]))
           > 0.1 * sum by (lane) (rate(fairlane_attempts_total[15m]))
         for: 15m
         labels: { severity: ticket }
@@ -66,4 +66,62 @@ groups:
         for: 2m
         labels: { severity: page }
         annotations:
-          summary: "No node is consuming the RabbitMQ queue {{ $labels.queue }}."
+          summary: "No node is consuming the broker's queue {{ $labels.queue }}."
+
+      - alert: FairlaneBrokerRejects
+        expr: max by (queue) (increase(fairlane_broker_rejected_total[15m])) > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: "Messages of the queue {{ $labels.queue }} were set aside."
+
+      - alert: FairlaneFailing
+        expr: max by (tenant, number) (fairlane_failing) > 0
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: "Most messages of {{ $labels.tenant }} on {{ $labels.number }} fail."
+
+      - alert: FairlaneQualityLow
+        expr: max by (number, of, quality) (fairlane_low_quality) > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: "A {{ $labels.of }} is rated {{ $labels.quality }} on number {{ $labels.number }}."
+
+      - alert: FairlaneCallbackOverridden
+        expr: max by (number) (fairlane_number_callback_overridden) > 0
+        labels: { severity: page }
+        annotations:
+          summary: "The webhooks of number {{ $labels.number }} go past fairlane."
+
+      - alert: FairlaneUnknownMessages
+        expr: max(fairlane_unknown_messages) > max(fairlane_unknown_messages offset 1h)
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: "There are new messages that may or may not have been sent."
+
+      - alert: FairlaneEventsBehind
+        expr: max by (name, host) (fairlane_event_oldest_seconds) > 60
+        for: 5m
+        labels: { severity: ticket }
+        annotations:
+          summary: "The events of {{ $labels.name }} wait for {{ $labels.host }}."
+
+      - alert: FairlaneEventsDropped
+        expr: max by (name) (increase(fairlane_events_dropped_total[1h])) > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: "Events of {{ $labels.name }} were given up on."
+
+      - alert: FairlanePauseForgotten
+        expr: max(fairlane_pauses) > 0
+        for: 4h
+        labels: { severity: ticket }
+        annotations:
+          summary: "Something has been paused for four hours."
+
+      - alert: FairlaneStoreDamaged
+        expr: fairlane_store_damaged > 0
+        labels: { severity: page }
+        annotations:
+          summary: "The store is damaged. Restore a backup."

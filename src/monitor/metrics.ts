@@ -1,5 +1,6 @@
+import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { Counter, Gauge, type Metric, Registry } from 'prom-client';
-import { LANES } from '../core/words.js';
+import { LANES, type Lane } from '../core/words.js';
 import type { DestinationStatus } from '../features/events/schemas.js';
 import type { Setback } from '../store/messages/counts.js';
 import { type Meter, WAIT_BOUNDS_MS } from './meter.js';
@@ -14,6 +15,7 @@ import {
 } from './schemas/status.js';
 import { type Snapshot, takeSnapshot } from './snapshot.js';
 import { statusOf } from './status.js';
+import { increase } from './traffic.js';
 
 type Sample = [labels: Record<string, string>, value: number];
 
@@ -75,7 +77,7 @@ const METRICS: Record<string, [help: string, read: (scraped: Scraped) => Sample[
     'Messages that this node failed, skipped or left unknown',
     ({ setbacks }) => setbacks.map(({ n, ...labels }) => [labels, n]),
   ],
-  number_rate: ['Messages a second, as configured', byNumber(({ rate }) => rate)],
+  number_rate: ['Messages a second, as configured or learnt', byNumber(({ rate }) => rate)],
   number_limit: ['The rate, or less while the provider is throttling', byNumber(({ limit }) => limit)],
   number_used: ['Messages in the last second, inbound ones included', byNumber(({ used }) => used)],
   number_queued_messages: ['Queued messages on the number', byNumber(({ queued }) => queued)],
@@ -120,7 +122,7 @@ const METRICS: Record<string, [help: string, read: (scraped: Scraped) => Sample[
   holds: ['Holds in force', ({ snapshot }) => snapshot.backlog.holds.map(({ scope, cause }) => [{ scope, cause }, 1])],
   late_tenants: [
     'Tenants whose lane is missing its targetWait',
-    ({ snapshot }) => snapshot.late.map(({ lane, bottleneck }): Sample => [{ lane, bottleneck }, 1]),
+    ({ snapshot }) => LANES.flatMap((lane) => lateIn(snapshot, lane)),
   ],
   late_episodes_total: [
     'Times that this node found a tenant’s lane late',
@@ -162,6 +164,7 @@ export async function scrape(monitor: Monitor): Promise<string> {
     monitor.engine.store.monitor.setbacks(),
   ]);
   const scraped = { snapshot, setbacks, status: statusOf(snapshot, false), meter: monitor.meter };
+  await letOthersRun();
   const registry = new Registry();
   for (const [name, [help, read]] of Object.entries(METRICS)) {
     const samples = read(scraped);
@@ -177,6 +180,13 @@ export async function scrape(monitor: Monitor): Promise<string> {
   }
   registry.registerMetric(waitHistogram(monitor.meter));
   return registry.metrics();
+}
+
+/** Added up here, since there may be one for each tenant. */
+function lateIn({ late }: Snapshot, lane: Lane): Sample[] {
+  const counts = new Map<string, number>();
+  for (const episode of late) if (episode.lane === lane) increase(counts, episode.bottleneck);
+  return [...counts].map(([bottleneck, count]) => [{ lane, bottleneck }, count]);
 }
 
 /** prom-client's own histogram can only be filled one observation at a time. */

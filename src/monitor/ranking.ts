@@ -2,7 +2,7 @@
 export const TROUBLE = 1e15;
 export const TRAFFIC = 1e9;
 
-/** The items with the highest scores, in one pass. Equals keep their order. */
+/** The items with the highest scores, in one pass. Equals keep their order, and a score of -Infinity is left out. */
 export function top<Item>(items: Iterable<Item>, most: number, scoreOf: (item: Item) => number): Item[] {
   const best: [score: number, Item][] = [];
   for (const item of items) {

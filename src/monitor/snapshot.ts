@@ -50,7 +50,9 @@ export async function takeSnapshot(monitor: Monitor, tenant: string | undefined)
     reports,
     ...monitor.meter.now(),
     failing: [...monitor.failures.episodes.values()].filter((episode) => isOf(episode, tenant)),
-    late: reports.flatMap(({ episodes }) => episodes).filter((episode) => isOf(episode, tenant)),
+    late: ([] as Episode[])
+      .concat(...reports.map(({ episodes }) => episodes))
+      .filter((episode) => isOf(episode, tenant)),
     lowQuality: monitor.engine.provider.lowQuality().filter(({ number: name }) => {
       const number = settings.numbers.get(name);
       return number && mayUse(tenant, number);

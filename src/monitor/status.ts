@@ -17,6 +17,7 @@ import {
   type TenantStatus,
 } from './schemas/status.js';
 import type { Snapshot } from './snapshot.js';
+import type { StreamWait } from './stream-watch.js';
 import { isOf } from './traffic.js';
 
 const MOST_SENDERS = 200;
@@ -65,8 +66,12 @@ export function statusOf(snapshot: Snapshot, withHistory: boolean, role?: Role):
 
 function laneStatus({ monitor, settings, tenant, backlog, reports, second, flows }: Snapshot, lane: Lane): LaneStatus {
   const depth = backlog.lanes[lane];
-  const waits = reports.flatMap((report) => report.waits.filter((wait) => wait.lane === lane && isOf(wait, tenant)));
-  const [oldest] = top(waits, 1, ({ waitMs }) => waitMs);
+  const scoreOf = (wait: StreamWait): number => (wait.lane === lane && isOf(wait, tenant) ? wait.waitMs : -Infinity);
+  const [oldest] = top(
+    reports.flatMap(({ waits }) => top(waits, 1, scoreOf)),
+    1,
+    scoreOf,
+  );
   return {
     queued: depth.ready + depth.backingOff + depth.scheduled + depth.held,
     ...depth,

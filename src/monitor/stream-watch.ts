@@ -1,7 +1,7 @@
 import type { Block } from '../core/campaign.js';
 import { isIntended } from '../core/explain.js';
 import type { Stream, Turn } from '../core/scheduler/parts.js';
-import { LANES, type Lane, perLane, type WaitReason } from '../core/words.js';
+import { type Lane, perLane, type WaitReason } from '../core/words.js';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
 import type { Reading } from '../dispatch/read-ahead.js';
 import type { Clock } from '../runtime/clock.js';
@@ -104,7 +104,7 @@ export class StreamWatch {
       this.active.note(wait);
       if (wait.waitMs > (longest[wait.lane].get(wait.tenant)?.waitMs ?? -1)) longest[wait.lane].set(wait.tenant, wait);
     });
-    return LANES.flatMap((lane) => [...longest[lane].values()]);
+    return [...longest.critical.values(), ...longest.interactive.values(), ...longest.bulk.values()];
   }
 
   /** By campaign, the blocks that its own record does not show: the daily limit, a held template, an upload. */

@@ -2,9 +2,10 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { monitorOperations } from '../../src/monitor/operations.js';
-import { person, range, template } from '../support/rig.js';
+import { EVENT_SECRET, person, range, template } from '../support/rig.js';
 import { startWorld } from '../support/world.js';
 
+const QUEUE = { broker: 'sqs', name: 'jobs', tenant: 'bank', paused: false, rejected: 0 };
 const statusOf = ({ service }, tenant, query = {}) => monitorOperations.status.run(service, { tenant }, query);
 
 test('a lane tells its work apart, and shows its pace and waits', async () => {
@@ -38,7 +39,7 @@ test('a tenant sees nothing of another on a shared number', async () => {
   const world = await startWorld({ lanes: { bulk: { targetWait: '1s' } }, numbers: { shop: { rate: 10 } } });
   const refusals = { [person(1005)]: { error: 130429 }, [person(7)]: { error: 132015 } };
   world.answer = ({ to }) => refusals[to];
-  world.service.queues = () => [{ name: 'jobs', tenant: 'bank', connected: true, ready: 4, unacknowledged: 1 }];
+  world.service.queues = () => [{ ...QUEUE, connected: true, ready: 4, unacknowledged: 1 }];
   await world.send({ tenant: 'bank', to: person(7), content: template('secret_launch') });
   await world.sendMany(100, { tenant: 'bank' });
   await world.advance('4s');
@@ -100,15 +101,30 @@ test('an idle node writes nothing, even with messages scheduled', async () => {
   expect(database.writes).toBe(writes);
 });
 
-test('the example alert rules use only metrics that exist', async () => {
-  const world = await startWorld({ lanes: { bulk: { targetWait: '1s' } } });
-  world.service.queues = () => [{ name: 'jobs', tenant: 'bank', connected: false, ready: null, unacknowledged: 0 }];
-  world.answer = ({ to }) => ({ error: to === person(1000) ? 131026 : 190 });
-  await world.sendMany(3);
+test('the example alert rules use only metrics that exist, and each is in the runbook', async () => {
+  const world = await startWorld(
+    {
+      lanes: { bulk: { targetWait: '1s' } },
+      tenants: { acme: { events: { url: 'http://127.0.0.1:1', secret: EVENT_SECRET } } },
+    },
+    { provider: { quality: 'RED' } },
+  );
+  world.service.queues = () => [{ ...QUEUE, connected: false, ready: null, unacknowledged: 0 }];
+  world.answer = ({ to }) => ({ error: to < person(1012) ? 131026 : 190 });
+  await world.sendMany(15);
   await world.advance('3s');
+  expect((await world.sender.status()).alerts.map(({ kind }) => kind)).toEqual([
+    'hold',
+    'failing',
+    'late',
+    'quality',
+    'quality',
+  ]);
   const metrics = await world.sender.metrics();
   const { groups } = parse(readFileSync(new URL('../../config/alerts.yaml', import.meta.url), 'utf8'));
   const used = groups.flatMap(({ rules }) => rules.flatMap(({ expr }) => expr.match(/fairlane_\w+/g) ?? []));
   expect(used.length).toBeGreaterThan(5);
+  const runbook = readFileSync(new URL('../../docs/runbook.md', import.meta.url), 'utf8');
+  for (const { alert } of groups[0].rules) expect(runbook).toContain(alert.replace('Fairlane', ''));
   for (const name of used) expect(metrics).toMatch(new RegExp(`^${name}[ {]`, 'm'));
 });
