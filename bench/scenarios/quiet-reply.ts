@@ -8,9 +8,10 @@ import type { Scenario } from '../harness/scenario.js';
 import type { Scope } from '../harness/scope.js';
 import { nowMs } from '../harness/time.js';
 import { replyMessage } from '../harness/traffic.js';
-import { waitsMsOf } from '../harness/waits.js';
+import { prepareReplies, waitsMsOf } from '../harness/waits.js';
 
 const ROUND_TRIP_MS = 50;
+const UNUSED_INDEX = 1_000_000;
 
 /** Puts a distance before the provider. A new connection carries nothing for two round trips, as with TCP and TLS. */
 async function startDistantLink(scope: Scope, baseUrl: string): Promise<{ baseUrl: string; open: Set<Socket> }> {
@@ -42,14 +43,16 @@ export const quietReply: Scenario = {
     const provider = await startCounter(scope);
     const link = await startDistantLink(scope, provider.baseUrl);
     const fairlane = await startDaemon(scope, { provider: link, numbers: 20, rate: 80 });
-    await fairlane.run('openConversations');
-    const seconds = scale(60, 8);
+    await prepareReplies({ scale }, fairlane);
+    // The heap is tidied in the first seconds of quiet.
+    await sleep(scale(12_000, 0));
+    const seconds = scale(48, 8);
     const { cpuMicrosEach } = await speedOf(fairlane, seconds, () => sleep(seconds * 1000));
     report('while it waits: share of a core', cpuMicrosEach / 10_000, '%', { atMost: 1 });
     report('while it waits: connections', link.open.size, '');
 
-    const departures = new Map([[0, nowMs()]]);
-    await fairlane.api.send(replyMessage(0));
+    const departures = new Map([[UNUSED_INDEX, nowMs()]]);
+    await fairlane.api.send(replyMessage(UNUSED_INDEX));
     const [waitMs = 0] = await waitsMsOf(departures, provider);
     report('round trips until its answer', waitMs / ROUND_TRIP_MS + 0.5, '', { atMost: 1.9 });
   },

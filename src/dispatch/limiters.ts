@@ -1,9 +1,10 @@
+import { setImmediate } from 'node:timers/promises';
 import Bottleneck from 'bottleneck';
 import type { Budget } from '../core/scheduler/budget.js';
 
 const REFILL_MS = 1000;
-/** Making a limiter takes a moment, and ten thousand numbers may all start at once. */
-const MAX_ASKS_AT_ONCE = 32;
+/** Making or closing a limiter takes a moment, and ten thousand numbers may all start at once. */
+const MAX_AT_ONCE = 32;
 
 interface Limiter {
   bottleneck: Bottleneck;
@@ -22,7 +23,7 @@ const skewMs = (): number => Date.now() - performance.now();
  */
 export class Limiters {
   private readonly limiters = new Map<Budget, Limiter>();
-  private readonly reviewer = setInterval(() => this.review(), REFILL_MS);
+  private readonly reviewer = setInterval(() => void this.review(), REFILL_MS);
 
   constructor(private readonly granted: () => void) {}
 
@@ -30,7 +31,7 @@ export class Limiters {
   ask(budgets: Set<Budget>): void {
     let asks = 0;
     for (const budget of budgets) {
-      if (asks++ === MAX_ASKS_AT_ONCE) return;
+      if (asks++ === MAX_AT_ONCE) return;
       budgets.delete(budget);
       if (budget.wantsGrant) this.askFor(budget);
     }
@@ -74,16 +75,18 @@ export class Limiters {
   }
 
   private async close(budget: Budget): Promise<void> {
-    const bottleneck = this.limiters.get(budget)?.bottleneck;
+    const limiter = this.limiters.get(budget);
     this.limiters.delete(budget);
-    await Promise.all([bottleneck?.stop(), bottleneck?.disconnect()]);
+    await Promise.all([limiter?.isAsking && limiter.bottleneck.stop(), limiter?.bottleneck.disconnect()]);
   }
 
   /** A limiter that has been refilled since its last grant is as good as a new one, and its timer is not free. */
-  private review(): void {
+  private async review(): Promise<void> {
+    let reviewed = 0;
     for (const [budget, limiter] of this.limiters) {
       if (limiter.isAsking && budget.wantsGrant) this.askFor(budget);
       else if (performance.now() - limiter.grantedAtMs > REFILL_MS) void this.close(budget);
+      if (++reviewed % MAX_AT_ONCE === 0) await setImmediate();
     }
   }
 }

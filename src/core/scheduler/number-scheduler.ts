@@ -104,7 +104,7 @@ export class NumberScheduler {
     for (const lane of LANES) if (this.waiting[lane].hasPromoted) promoted |= BIT[lane];
     const lane = this.picker.pick(open, promoted, nowMs);
     if (lane) this.tokens.take(this.picker.usesReserve, nowMs);
-    this.askForGrants();
+    this.askForGrants(open, nowMs);
     if (!lane) {
       for (const blocked of LANES) if (open & BIT[blocked]) this.blockedBy[blocked] = 'number_rate';
       this.shared.alarms.set(this.alarm, Math.min(this.alarm.atMs, this.picker.retryAtMs));
@@ -119,10 +119,12 @@ export class NumberScheduler {
     return true;
   }
 
-  private askForGrants(): void {
+  private askForGrants(open: LaneSet, nowMs: number): void {
     const { budgets } = this.tokens;
     if (budgets?.common.wantsGrant) this.shared.wantGrants.add(budgets.common);
-    if (budgets?.reserved.wantsGrant) this.shared.wantGrants.add(budgets.reserved);
+    // A number that sends one bulk message now and then has no use for a second limiter.
+    if (budgets?.reserved.wantsGrant && (open !== BIT.bulk || this.tokens.usedLastSecond(nowMs) > 0))
+      this.shared.wantGrants.add(budgets.reserved);
   }
 
   private openLanes(nowMs: number): LaneSet {
