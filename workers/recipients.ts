@@ -24,7 +24,12 @@ port.on('message', (message: ToReader) => {
 
 try {
   const { task, job } = workerData;
-  const calls = { addRows: call('addRows'), contacts: call('contacts'), mainContacts: call('mainContacts') };
+  const calls = {
+    addRows: call('addRows'),
+    audience: call('audience'),
+    contacts: call('contacts'),
+    mainContacts: call('mainContacts'),
+  };
   post({ kind: 'done', result: task === 'peek' ? await peekUpload(job) : await readUpload(job, calls) });
 } catch (error) {
   if (!(error instanceof FairlaneError)) throw error;

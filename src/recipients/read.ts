@@ -3,6 +3,7 @@ import type { ImportReport, LeftOutRow, Recipient, RecipientJob } from './job.js
 import { type List, withList } from './list.js';
 import { type Candidate, RowReader } from './row-reader.js';
 import { Scratch } from './scratch.js';
+import type { Table } from './table.js';
 import { Tally } from './tally.js';
 
 export type { ImportReport, LeftOutRow, Problem, Recipient, RecipientJob } from './job.js';
@@ -17,15 +18,16 @@ const BATCH_CHARS = 2_000_000;
  * Reads a CSV, xlsx or JSON Lines file, and gives each person in it to `take` once, in file order, with the rows between
  * them that add nobody.
  * A fault of the whole file can come to light after some batches: the caller then drops what it took.
- * It blocks between batches, so it belongs in a worker thread.
+ * With `tables`, those are read in place of the file. It blocks between batches, so it belongs in a worker thread.
  */
 export async function readRecipients(
   job: RecipientJob,
   take: (rows: Recipient[], leftOut: LeftOutRow[]) => Promise<void>,
+  tables?: AsyncIterable<Table>,
 ): Promise<ImportReport> {
   const scratch = new Scratch(job.scratchDir);
   try {
-    return await withList(tablesOf(job, scratch), job, async (list) => {
+    return await withList(tables ?? tablesOf(job, scratch), job, async (list) => {
       const tally = new Tally();
       await rememberExisting(job, scratch);
       for await (const batch of batchesOf(list, job)) await take(...(await sortOut(batch, job, scratch, tally)));

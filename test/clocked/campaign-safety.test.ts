@@ -288,7 +288,7 @@ describe('afterwards', () => {
       return id;
     };
     await expect(followUp('unsent')).rejects.toThrow('is running, so its unsent rows may yet go');
-    await expect(followUp('replied')).rejects.toThrow('has no replied rows');
+    await expect(followUp('replied')).rejects.toThrow('has no such rows');
     await expect(followUp('unread', { tenant: 'bank' })).rejects.toMatchObject({ code: 'not_found' });
     await world.advance('10s');
     await world.postStatus(world.requests[2], 'read');

@@ -126,6 +126,21 @@ test('a long file is previewed at any row, reported in order, and leaves nothing
     .toEqual([]);
 });
 
+test('a mistake is mended by a follow-up of a cancelled campaign, with each person’s time zone', async () => {
+  const rig = await startShop();
+  const fields = { sendAt: '2099-01-01T00:00:00Z', sendWindow: { from: '09:00', to: '21:00', timeZoneColumn: 'zone' } };
+  const list = range(1600).map((index) => `${person(index)},N${index},${index % 2 ? 'Asia/Tokyo' : 'Europe/Paris'}\n`);
+  const source = await launch(rig, `phone,name,zone\n${list.join('')}`, fields);
+  await rig.sender.cancelCampaign(source);
+  const id = await draft(rig, undefined, fields);
+  const added = await rig.http('POST', `/v1/campaigns/${id}/recipients?fromCampaign=${source}&who=unsent`);
+  expect(added.body).toMatchObject({ added: 1600, columns: { 2: 'zone' } });
+  expect((await reportOf(rig, id)).map(({ to, name }) => to + name)).toEqual(
+    range(1600).map((at) => `'${person(at)}N${at}`),
+  );
+  expect((await rig.sender.reviewCampaign(id)).startsAt).toBe('2099-01-01T00:00:00.000Z');
+});
+
 test('the review warns of what cannot work, and counts who was messaged too recently', async () => {
   const rig = await startShop({ tenants: { acme: { marketingGap: '24h' } } });
   await reaches(rig, await launch(rig, 2), 'finished');

@@ -1,8 +1,6 @@
 import { type Campaign, storedColumnsOf } from '../../core/campaign.js';
-import type { Audience } from '../../core/campaign-audience.js';
 import { wrongState } from '../../core/campaign-states.js';
-import { formatId } from '../../core/ids.js';
-import { FairlaneError, invalid } from '../../core/refusal.js';
+import { invalid } from '../../core/refusal.js';
 import { checker } from '../../schema/checker.js';
 import type { UploadBody } from '../../schema/upload.js';
 import type { Store } from '../../service/queries/store.js';
@@ -11,7 +9,7 @@ import type { Caller } from '../tenants/caller.js';
 import { getCampaign } from './control.js';
 import { forecastOf } from './forecast.js';
 import { templatesFor } from './preflight.js';
-import { ADDRESS_COLUMN } from './queries/follow-ups.js';
+import { ADDRESS_COLUMN, audienceColumnsOf } from './queries/follow-ups.js';
 import type { LeftOutDetails } from './queries/left-out.js';
 import type { Counted } from './queries/read.js';
 import type { CampaignRef } from './queries/records.js';
@@ -76,31 +74,11 @@ async function sourceOf(
 
   const source = await store.campaigns.find(campaignRef({ tenant }, fromCampaign));
   return {
-    body: linesOf(store, source, who),
+    body: undefined,
     options: { phoneColumn: ADDRESS_COLUMN },
     keep: keep.length > 0 ? keep : storedColumnsOf(source),
-    source: { id: source.id, who },
+    source: { id: source.id, who, header: audienceColumnsOf(source) },
   };
-}
-
-async function* linesOf(
-  store: Store,
-  { id, tenant, rowsAfterId }: Campaign,
-  who: Audience,
-): AsyncGenerator<Uint8Array> {
-  let foundAny = false;
-  for (let afterId: number | undefined = rowsAfterId; afterId !== undefined; ) {
-    const page: { lines: string; next: number | undefined } = await store.campaigns.audience({
-      id,
-      tenant,
-      who,
-      afterId,
-    });
-    foundAny ||= page.lines !== '';
-    if (page.lines !== '') yield Buffer.from(page.lines);
-    afterId = page.next;
-  }
-  if (!foundAny) throw new FairlaneError('conflict', `${formatId('cmp', id)} has no ${who} rows to follow up.`);
 }
 
 async function screen(store: Store, review: Review, fileRows: FileRow[]): Promise<void> {

@@ -12,6 +12,7 @@ import { addedRowsOf, valuesOf } from './rows.js';
 
 /** About 5 ms of work. */
 const CHUNK = 750;
+const UPKEEP_DELAY_MS = 2000;
 
 export interface FollowUpSource {
   id: number;
@@ -53,22 +54,31 @@ export async function followUpsOf(
 /** The column that holds a follow-up's addresses. */
 export const ADDRESS_COLUMN = 'follow-up recipient';
 
-/** A page of the source's rows, as JSON Lines for the reader of uploads. */
+/** The header of the table that a follow-up is read from. */
+export function audienceColumnsOf(source: Campaign): string[] {
+  const zoneColumn = source.sendWindow?.timeZoneColumn;
+  const stored = storedColumnsOf(source);
+  return [ADDRESS_COLUMN, ...stored, ...(zoneColumn && !stored.includes(zoneColumn) ? [zoneColumn] : [])];
+}
+
+/** A page of that table. `rows` is JSON, which crosses the main thread as one copy. */
 export const audience = procedure(async (tx, step: CampaignRef & { who: Audience; afterId: number }) => {
   const source = await findCampaign(tx, step);
-  const columns = storedColumnsOf(source);
-  const zoneColumn = source.sendWindow?.timeZoneColumn;
-  const addsZone = zoneColumn !== undefined && !columns.includes(zoneColumn);
-  const keys = [...columns, ...(addsZone ? [zoneColumn] : [])].map((name) => `,${JSON.stringify(name)}:`);
+  if (source.state === 'cancelled') await putOffUpkeep(tx, source);
+  const stored = storedColumnsOf(source).length;
   const { rows, next } = await addedRowsOf(tx, source, step.afterId, CHUNK);
-  let lines = '';
-  for (const row of rows) {
-    if (row.contact === '' || !isIn(step.who, row, source)) continue;
-    const values = valuesOf(row);
-    if (addsZone) values[columns.length] = tx.session.streams.get(row.stream).timeZone;
-    lines += `{"${ADDRESS_COLUMN}":${JSON.stringify(addressOf(row.contact))}`;
-    for (const [index, key] of keys.entries()) lines += key + JSON.stringify(values[index] ?? '');
-    lines += '}\n';
-  }
-  return { lines, next };
+  const table = rows
+    .filter((row) => row.contact !== '' && isIn(step.who, row, source))
+    .map((row) => {
+      const cells = [addressOf(row.contact), ...valuesOf(row)];
+      cells[stored + 1] = tx.session.streams.get(row.stream).timeZone;
+      return cells;
+    });
+  return { rows: JSON.stringify(table), next };
 }, LONG_RUNNING);
+
+/** Rewriting a cancelled campaign's rows is in no hurry, and would halve the speed of its follow-up. */
+async function putOffUpkeep({ db, nowMs }: Transaction, { id }: Campaign): Promise<void> {
+  await db.run(sql`UPDATE campaigns SET upkeep_at = ${nowMs + 2 * UPKEEP_DELAY_MS}
+    WHERE id = ${id} AND upkeep_at < ${nowMs + UPKEEP_DELAY_MS}`);
+}

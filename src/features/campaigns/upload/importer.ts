@@ -23,11 +23,11 @@ const READ_AT_ONCE = 2;
 const MAX_LEFT_OUT_ROWS = 1_000_000;
 
 export interface Upload {
-  /** Without it, the file that is kept for the draft. */
+  /** Without it or a source, the file that is kept for the draft. */
   body: UploadBody | undefined;
   options: Pick<RecipientOptions, 'phoneColumn' | 'countryColumn' | 'country' | 'sheet' | 'encoding'>;
   keep: string[];
-  source: FollowUpSource | undefined;
+  source: (FollowUpSource & { header: string[] }) | undefined;
   wordingsOf(campaign: Campaign): Promise<Wordings>;
   /** Makes it a dry run: the rows go here, and not to the store. */
   divert: StoreCalls['addRows'] | undefined;
@@ -86,22 +86,23 @@ export class Importer {
 
   private async import(ref: CampaignRef, upload: Upload): Promise<Reading> {
     const { campaigns } = this.context.store;
-    const { body, divert } = upload;
+    const { body, source, divert } = upload;
     this.stopping.signal.throwIfAborted();
     await this.undo(ref.id);
     const { keep, ...campaign } = await campaigns.openUpload({
       ...ref,
       dryRun: !!divert,
       keep: upload.keep,
-      source: upload.source,
+      source,
     });
     let received: string | undefined;
     try {
-      received = body === undefined ? undefined : await this.receive(body);
+      if (body !== undefined) received = await this.receive(body);
+      else if (source) received = await makePrivateFolder();
       const job = this.jobFor(campaign, upload.options, received ?? this.files.folderOf(ref.id));
       const wordings = await upload.wordingsOf(campaign);
-      const calls = { ...this.storeCallsFor(campaign), ...(divert && { addRows: divert }) };
-      const reading = await this.read('read', campaign, { ...job, keep, wordings }, calls);
+      const calls = { ...this.storeCallsFor(campaign, source), ...(divert && { addRows: divert }) };
+      const reading = await this.read('read', campaign, { ...job, keep, wordings, header: source?.header }, calls);
       const { added, rejected, duplicates } = reading.report;
       const result = { templates: reading.templates, keep, added, rejected, duplicates };
       if (!divert) await campaigns.completeUpload({ ...ref, afterId: campaign.importing?.afterId, ...result });
@@ -152,12 +153,16 @@ export class Importer {
     };
   }
 
-  private storeCallsFor({ id, tenant, number, content, rowsAfterId, importing }: Campaign): StoreCalls {
+  private storeCallsFor(
+    { id, tenant, number, content, rowsAfterId, importing }: Campaign,
+    source?: FollowUpSource,
+  ): StoreCalls {
     const { campaigns } = this.context.store;
     const cost = costOf(inspectUnfilled(content).workClass);
     return {
       addRows: (rows) => campaigns.addRows({ id, tenant, afterId: importing?.afterId, rows, cost }),
       contacts: (afterId = rowsAfterId) => campaigns.contacts({ id, tenant, afterId }),
+      audience: (afterId) => campaigns.audience({ ...(source as FollowUpSource), tenant, afterId }),
       mainContacts: (contacts) => campaigns.mainContacts({ tenant, number, contacts }),
     };
   }

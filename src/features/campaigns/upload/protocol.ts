@@ -10,6 +10,8 @@ export interface ReadingJob extends Omit<RecipientJob, 'existing' | 'aliasesOf' 
   wordings: Wordings;
   /** How many more left-out rows the campaign may store. */
   leftOutRoom: number;
+  /** Makes it a follow-up: the rows come from `audience` under this header, and there is no file. */
+  header?: string[] | undefined;
 }
 
 export interface Reading {
@@ -24,6 +26,8 @@ export interface StoreCalls {
   /** `rows` is the JSON of a list of `FileRow`. */
   addRows(rows: string): Promise<void>;
   contacts(afterId: number | undefined): Promise<{ contacts: string[]; next: number | undefined }>;
+  /** `rows` is the JSON of a list of rows of cells. */
+  audience(afterId: number): Promise<{ rows: string; next: number | undefined }>;
   mainContacts(contacts: string[]): Promise<Record<string, string>>;
 }
 

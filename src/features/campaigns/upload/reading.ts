@@ -7,6 +7,7 @@ import { figure, tooLarge } from '../../../recipients/limits.js';
 import { peekFile } from '../../../recipients/list.js';
 import { type LeftOutRow, type Recipient, readRecipients } from '../../../recipients/read.js';
 import { Scratch } from '../../../recipients/scratch.js';
+import type { Table } from '../../../recipients/table.js';
 import { asObject } from '../../../schema/json.js';
 import { inspectContent, MAX_CONTENT_CHARS, templateOf } from '../../../whatsapp/content.js';
 import { type Preview, previewOf } from '../../../whatsapp/preview.js';
@@ -49,10 +50,30 @@ export async function readUpload(job: ReadingJob, store: StoreCalls): Promise<Re
         writing.push(store.addRows(JSON.stringify(chunk)));
       }
     },
+    job.header && audienceTable(job.header, store),
   );
   await Promise.all(writing);
   const { samples, templates, rowsByTimeZone } = survey;
   return { report: { ...report, samples }, templates: [...templates.values()], rowsByTimeZone };
+}
+
+async function* audienceTable(header: string[], store: StoreCalls): AsyncGenerator<Table> {
+  async function* rows(): Table['rows'] {
+    let number = 1;
+    yield [{ number, cells: header }];
+    // The next page is asked for before this one is read.
+    for (let asked = store.audience(0); ; ) {
+      const page = await asked;
+      if (page.next !== undefined) asked = store.audience(page.next);
+      yield (JSON.parse(page.rows) as (string | null)[][]).map((cells) => ({
+        number: ++number,
+        cells: header.map((_, at) => cells[at] ?? ''),
+      }));
+      if (page.next === undefined) break;
+    }
+    if (number === 1) throw new FairlaneError('conflict', 'That campaign has no such rows to follow up.');
+  }
+  yield { rows: rows(), cellsCanShift: false, notes: () => [] };
 }
 
 async function* existingContacts(store: StoreCalls): AsyncGenerator<string[]> {
