@@ -9,8 +9,8 @@ import type { DayUse, Snapshot } from './queries/read.js';
 import type { Count } from './queries/rows.js';
 import type { Forecast } from './schemas.js';
 
-/** Steps times backlogs, for all the forecasts of one snapshot. They run on the scheduler's thread. */
-const MAX_WORK = 10_000;
+/** Steps times backlogs, for all the forecasts of one snapshot: a few milliseconds of the scheduler's thread. */
+const MAX_WORK = 4000;
 /** A campaign's smaller time zones are counted with its largest. */
 const MAX_ZONES = { own: 24, rival: 2 };
 
