@@ -1,7 +1,7 @@
 import { render } from 'preact';
-import { takeKeyFromAddress } from './data/key.js';
+import { checkAddress } from './data/session.js';
 import { App } from './shell/app.js';
 
-takeKeyFromAddress();
-addEventListener('hashchange', takeKeyFromAddress);
+checkAddress();
+addEventListener('hashchange', checkAddress);
 render(<App />, document.getElementById('app') as HTMLElement);

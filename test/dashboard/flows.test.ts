@@ -1,30 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { text as readText } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { hasBrowser, shareBrowser, shows } from '../support/browser.js';
+import { card, field, follow, hasBrowser, MARKUP, main, press, shareBrowser, shows } from '../support/browser.js';
 import { BIN } from '../support/daemon.js';
 import { freePort } from '../support/programs.js';
-import { ACME_KEY, ADMIN_KEY, person, range, startRig, template, text, WABA_ID } from '../support/rig.js';
+import { ACME_KEY, ADMIN_KEY, person, startRig, template, text } from '../support/rig.js';
 
-const MARKUP = '<img src=x id=injected><b>bold</b>';
-const mobile = (index) => `+447400${String(index).padStart(6, '0')}`;
-const csv = (...lines) => ({ name: 'customers.csv', mimeType: 'text/csv', buffer: Buffer.from(lines.join('\n')) });
-
-const main = (page) => page.getByRole('main');
-const card = (page, name) => page.getByRole('region', { name, exact: true });
-const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
-const follow = (page, name) => page.getByRole('link', { name, exact: true }).click();
-const field = (page, name) => page.getByLabel(name, { exact: true });
 const recipientsListed = (page) => page.getByRole('table', { name: 'Messages' }).getByRole('link').allInnerTexts();
-
-async function startCampaign(rig, name, size) {
-  const { body } = await rig.http('POST', '/v1/campaigns', { name, from: 'shop', content: template() }, ACME_KEY);
-  await rig.http('POST', `/v1/campaigns/${body.id}/recipients`, ['phone', ...range(size).map(mobile)].join('\n'));
-  await rig.http('POST', `/v1/campaigns/${body.id}/start`);
-  return async () => (await rig.http('GET', `/v1/campaigns/${body.id}`)).body;
-}
 
 describe.skipIf(!hasBrowser)('in a browser', () => {
   const open = shareBrowser();
@@ -94,80 +77,6 @@ describe.skipIf(!hasBrowser)('in a browser', () => {
       await shows(main(page), sentence);
     await shows(card(page, 'Details'), MARKUP);
     expect(await page.locator('#injected').count()).toBe(0);
-  });
-
-  test('a campaign goes from a file to the provider, after its problems and samples are shown', async () => {
-    const offer = { name: 'offer', language: 'en_GB', components: [{ type: 'BODY', text: 'Hello {{1}}, it is on.' }] };
-    const rig = await startRig({ numbers: { shop: { wabaId: WABA_ID } } }, { templates: [offer] });
-    const page = await openAs(rig, ACME_KEY);
-    await follow(page, 'Campaigns');
-    await shows(main(page), 'No campaigns yet');
-    await follow(page, 'New campaign');
-    const rows = [`${mobile(1)},${MARKUP}`, '07400 000002,Zoë', `${mobile(1)},Again`, 'call me,Sam'];
-    await field(page, 'File of recipients').setInputFiles(csv('reach,<i>name</i>', ...rows));
-    await shows(page.getByRole('alert'), 'No column has a usual name');
-    await field(page, 'Phone column').fill('reach');
-    await field(page, 'Country').fill('GB');
-    await press(page, 'Read it again');
-
-    await field(page, 'Campaign name').fill(MARKUP);
-    await field(page, 'Template').fill('offer');
-    await field(page, 'Language').fill('en_GB');
-    await press(page, 'Check the campaign');
-    const review = card(page, '3. Check and start');
-    await shows(review.getByRole('alert'), 'its body takes {{1}}');
-    expect(await review.getByRole('button').count()).toBe(0);
-
-    await press(page, 'Add a parameter');
-    await expect.poll(() => review.count()).toBe(0);
-    await field(page, 'Parameter 1').selectOption('<i>name</i>');
-    await press(page, 'Check the campaign');
-    for (const shown of [MARKUP, `to ${mobile(2)}`, 'Zoë', 'Row 5', 'code was put before 1 number'])
-      await shows(review, shown);
-    expect((await rig.http('GET', '/v1/campaigns')).body.data).toEqual([]);
-    expect(rig.mock.accepted).toEqual([]);
-
-    await press(page, 'Start sending to 2 recipients');
-    await shows(page.getByRole('heading', { level: 1 }), MARKUP);
-    await shows(card(page, 'Progress'), '100%');
-    const names = rig.mock.accepted.map(({ body }) => body.template.components[0].parameters[0].text);
-    expect(names.sort()).toEqual([MARKUP, 'Zoë']);
-    expect(await page.locator('#injected').count()).toBe(0);
-  });
-
-  test('on a phone, a campaign is paused, resumed, cancelled and reported on, and no page is too wide', async () => {
-    const rig = await startRig({ numbers: { shop: { rate: 2 } } });
-    const name = `${MARKUP}${'W'.repeat(100)}`;
-    const campaign = await startCampaign(rig, name, 500);
-    const page = await openAs(rig, ADMIN_KEY, { viewport: { width: 360, height: 740 }, colorScheme: 'dark' });
-    const overflow = () => page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
-    for (const [section, content] of Object.entries({
-      Overview: name,
-      Numbers: 'desk',
-      Messages: 'Queued',
-      Campaigns: name,
-    })) {
-      await follow(page, section);
-      await shows(main(page), content);
-      expect(await overflow(), section).toBe(0);
-    }
-
-    await follow(page, name);
-    await shows(card(page, 'Progress'), 'limited by the number’s rate');
-    expect(await overflow()).toBe(0);
-    await press(page, 'Pause');
-    await shows(card(page, 'Progress'), 'Paused');
-    await press(page, 'Resume');
-    await shows(card(page, 'Progress'), 'Running');
-    await press(page, 'Cancel');
-    await press(page, 'Go back');
-    expect(await campaign()).toMatchObject({ state: 'running' });
-    await press(page, 'Cancel');
-    await press(page, 'Cancel campaign');
-    await shows(card(page, 'Progress'), 'Cancelled');
-
-    const [report] = await Promise.all([page.waitForEvent('download'), press(page, 'Download report')]);
-    expect((await readText(await report.createReadStream())).trim().split('\n')).toHaveLength(501);
   });
 
   test('a hold is put in words, and so is a server that stops, until it is back', async () => {

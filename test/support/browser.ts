@@ -55,3 +55,11 @@ export function shareBrowser() {
 export function shows(locator, text) {
   return expect.poll(() => locator.innerText(), { interval: 100 }).toMatch(text);
 }
+
+export const MARKUP = '<img src=x id=injected><b>bold</b>';
+
+export const main = (page) => page.getByRole('main');
+export const card = (page, name) => page.getByRole('region', { name, exact: true });
+export const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
+export const follow = (page, name) => page.getByRole('link', { name, exact: true }).click();
+export const field = (page, name) => page.getByLabel(name, { exact: true });

@@ -1,4 +1,7 @@
-import { useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { announce } from './announcements.js';
+import { reloadAll } from './resource.js';
+import { session } from './session.js';
 
 export interface Action {
   busy: boolean;
@@ -6,20 +9,39 @@ export interface Action {
   run(work: () => Promise<unknown>): Promise<void>;
 }
 
-/** What a button starts: one thing at a time, with its failure kept to be shown. */
-export function useAction(): Action {
+/**
+ * What one button or form starts. It ignores a repeat, so two different actions must not share one. It stays busy
+ * until the page shows its effect. Its failure is announced unless the owner is still there to show `error`.
+ */
+export function useAction({ showsError = true } = {}): Action {
   const [state, setState] = useState<Omit<Action, 'run'>>({ busy: false });
-  return {
-    ...state,
-    async run(work) {
-      if (state.busy) return;
-      setState({ busy: true });
-      try {
-        await work();
-        setState({ busy: false });
-      } catch (error) {
-        setState({ busy: false, error: error as Error });
-      }
+  // State changes only at the next render, which a second click can beat.
+  const now = useRef({ busy: false, showsError }).current;
+  useEffect(
+    () => () => {
+      now.showsError = false;
     },
-  };
+    [],
+  );
+
+  async function run(work: () => Promise<unknown>): Promise<void> {
+    if (now.busy) return;
+    const { signal } = session.value.end;
+    now.busy = true;
+    setState({ busy: true });
+    let error: Error | undefined;
+    try {
+      await work();
+      await reloadAll();
+    } catch (thrown) {
+      error = thrown as Error;
+      if (!now.showsError && !signal.aborted) announce(error);
+      // It may have been done even so.
+      void reloadAll();
+    }
+    now.busy = false;
+    setState({ busy: false, error });
+  }
+
+  return { ...state, run };
 }

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { inWords } from '../words/format.js';
 
 interface Content {
   type?: string;
@@ -7,8 +8,14 @@ interface Content {
     name?: string;
     language?: { code?: string };
     /** Some clients write null for a part that they do not use. */
-    components?: { parameters?: Parameter[] | null }[] | null;
+    components?: Component[] | null;
   };
+}
+
+interface Component {
+  type?: string;
+  index?: string | number;
+  parameters?: Parameter[] | null;
 }
 
 interface Parameter {
@@ -29,16 +36,23 @@ export function ContentSample({ content, caption }: { content: unknown; caption?
   );
 }
 
+/** The header, the body and each button count their parameters from 1. */
+function placeOf({ type, index }: Component): string {
+  return inWords(`${type}`.toLowerCase()) + (index === undefined ? '' : ` ${Number(index) + 1}`);
+}
+
 function Template({ name, language, components }: NonNullable<Content['template']>): VNode {
   return (
     <>
       <p>
         Template <b>{name}</b> <small>{language?.code}</small>
       </p>
-      {(components || []).flatMap(({ parameters }) =>
-        (parameters || []).map((parameter, index) => (
+      {(components || []).flatMap((component) =>
+        (component.parameters || []).map((parameter, index) => (
           <p key={index}>
-            <code class="muted">{`{{${parameter.parameter_name ?? index + 1}}} =`}</code>{' '}
+            <span class="muted">
+              {placeOf(component)} {`{{${parameter.parameter_name ?? index + 1}}} =`}
+            </span>{' '}
             {parameter.text ?? JSON.stringify(parameter)}
           </p>
         )),

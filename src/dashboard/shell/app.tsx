@@ -1,10 +1,11 @@
 import type { VNode } from 'preact';
-import { useSignIn } from '../data/key.js';
+import { session } from '../data/session.js';
+import { useShared } from '../data/shared.js';
 import { Frame } from './frame.js';
 import { SignInPage } from './sign-in.js';
 
 export function App(): VNode {
-  const { key, refused } = useSignIn();
+  const { key, refused } = useShared(session);
   // Keyed, so that nothing read with one key is left on show for the next.
   return key === null ? <SignInPage refused={refused} /> : <Frame key={key} />;
 }

@@ -1,11 +1,10 @@
 import type { VNode } from 'preact';
 import type { Status } from '../../monitor/schemas/status.js';
-import { CampaignPage } from '../campaigns/detail.js';
-import { CampaignsPage } from '../campaigns/list.js';
-import { NewCampaignPage } from '../campaigns/new/page.js';
+import { CampaignsSection } from '../campaigns/section.js';
 import { type Address, useAddress } from '../data/address.js';
-import { signOut } from '../data/key.js';
 import { useResource } from '../data/resource.js';
+import { signOut } from '../data/session.js';
+import { StatusContext } from '../data/status.js';
 import { MessagePage } from '../messages/detail.js';
 import { MessagesPage } from '../messages/search.js';
 import { NumbersPage } from '../numbers/page.js';
@@ -14,6 +13,7 @@ import { TenantsPage } from '../tenants/page.js';
 import { Icon } from '../ui/icon.js';
 import { Contained, Loaded } from '../ui/states.js';
 import { inWords } from '../words/format.js';
+import { Announcements } from './announcements.js';
 import { Brand } from './brand.js';
 
 const SECTIONS = ['overview', 'campaigns', 'messages', 'numbers', 'tenants'] as const;
@@ -28,8 +28,7 @@ function pageAt(section: Section, address: Address, status: Status): VNode {
     case 'overview':
       return <OverviewPage status={status} />;
     case 'campaigns':
-      if (id === 'new') return <NewCampaignPage caller={caller} />;
-      return id ? <CampaignPage key={id} id={id} /> : <CampaignsPage address={address} admin={caller.admin} />;
+      return <CampaignsSection address={address} status={status} />;
     case 'messages':
       return id ? <MessagePage key={id} id={id} /> : <MessagesPage address={address} admin={caller.admin} />;
     case 'numbers':
@@ -66,9 +65,12 @@ export function Frame(): VNode {
       </header>
       <main>
         <Contained key={`${current}/${address.id}`}>
-          <Loaded from={status}>{(data) => pageAt(current, address, data)}</Loaded>
+          <StatusContext value={status.data}>
+            <Loaded from={status}>{(data) => pageAt(current, address, data)}</Loaded>
+          </StatusContext>
         </Contained>
       </main>
+      <Announcements />
     </div>
   );
 }

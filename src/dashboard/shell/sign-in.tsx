@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { useAction } from '../data/action.js';
 import { call } from '../data/api.js';
-import { signIn } from '../data/key.js';
+import { signIn } from '../data/session.js';
 import { ActionButton, Form, Input } from '../ui/form.js';
 import { Page } from '../ui/layout.js';
 import { Failure, Notice } from '../ui/states.js';

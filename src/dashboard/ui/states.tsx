@@ -1,8 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useErrorBoundary } from 'preact/hooks';
-import { ApiError } from '../data/api.js';
 import type { Resource } from '../data/resource.js';
+import { moment } from '../words/format.js';
 import type { Tone } from '../words/names.js';
+import { plain, sentencesOf } from '../words/plain.js';
 import { Icon, type IconName } from './icon.js';
 
 interface Words {
@@ -23,26 +24,32 @@ export function Notice({ tone, title, children, action }: Words & { tone: Tone; 
   );
 }
 
-export function Failure({ error, retry }: { error: Error | undefined; retry?: () => void }): VNode | null {
+export function Failure({ error, action }: { error: Error | undefined; action?: ComponentChildren }): VNode | null {
   if (!error) return null;
-  const issues =
-    error instanceof ApiError ? error.issues.filter(({ message }) => !error.message.includes(message)) : [];
-  const action = retry && (
-    <button type="button" onClick={retry}>
+  const [first = '', ...rest] = sentencesOf(error);
+  return (
+    <Notice tone="bad" title={first} action={action}>
+      {rest.length > 0 && rest.map((sentence) => <p key={sentence}>{sentence}</p>)}
+    </Notice>
+  );
+}
+
+function TryAgain({ onClick }: { onClick(): void }): VNode {
+  return (
+    <button type="button" onClick={onClick}>
       Try again
     </button>
-  );
-  return (
-    <Notice tone="bad" title={error.message} action={action}>
-      {issues.length > 0 && issues.map(({ path, message }) => <p key={path + message}>{`${path} ${message}`}</p>)}
-    </Notice>
   );
 }
 
 /** Keeps a page that cannot be drawn from taking the navigation with it. */
 export function Contained({ children }: { children: ComponentChildren }): ComponentChildren {
   const [error, retry] = useErrorBoundary((thrown) => reportError(thrown));
-  return error ? <Failure error={new Error(`This page could not be shown: ${error}`)} retry={retry} /> : children;
+  return error ? (
+    <Failure error={new Error(`This page could not be shown: ${error}`)} action={<TryAgain onClick={retry} />} />
+  ) : (
+    children
+  );
 }
 
 export function Empty({ icon, title, children }: Words & { icon: IconName }): VNode {
@@ -55,9 +62,9 @@ export function Empty({ icon, title, children }: Words & { icon: IconName }): VN
   );
 }
 
-/** Shows a resource once it has come, and its failure above whatever came before. */
+/** Shows a resource once it has come. While a newer answer is overdue, it is greyed and marked as last known. */
 export function Loaded<Data>({
-  from,
+  from: { data, error, isStale, readAtMs, reload },
   children,
 }: {
   from: Resource<Data>;
@@ -65,9 +72,16 @@ export function Loaded<Data>({
 }): VNode {
   return (
     <>
-      <Failure error={from.error} retry={from.error?.isRefusal ? undefined : from.reload} />
-      {from.data !== undefined && children(from.data)}
-      {from.data === undefined && !from.error && <div class="loading" role="status" aria-label="Loading" />}
+      {error?.isRefusal && <Failure error={error} />}
+      {error && !error.isRefusal && (
+        <div class="unanswered">
+          <Notice tone="bad" title={plain(error.message)} action={<TryAgain onClick={reload} />}>
+            {readAtMs && `This is the last known state, from ${moment(readAtMs)}. It will update by itself.`}
+          </Notice>
+        </div>
+      )}
+      {data !== undefined && <div class={isStale ? 'loaded stale' : 'loaded'}>{children(data)}</div>}
+      {data === undefined && !error && <div class="loading" role="status" aria-label="Loading" />}
     </>
   );
 }

@@ -32,7 +32,7 @@ export const WAITS_FOR: Record<Bottleneck, string> = {
   conversation: 'an earlier message',
   backoff: 'a retry',
   held: 'a hold to lift',
-  paused: 'the campaign to resume',
+  paused: 'a pause to end',
   category: 'its template’s category',
   quota: 'the tenant’s limit',
   scheduled: 'the send time',
