@@ -156,3 +156,15 @@ test('a deleted draft is gone at once, and gives its room back', async () => {
   await expect.poll(() => rig.all()).toEqual([]);
   expect((await look(rig, await draft(rig, 1000))).total).toBe(1000);
 });
+
+test('a tenant’s long files leave a reader for another tenant', async () => {
+  const rig = await startRig();
+  const ids = [await draft(rig), await draft(rig), await draft(rig, undefined, { tenant: 'bank' })];
+  const ended = [];
+  const upload = (id, rows) => rig.sender.addRecipients(id, listOf(rows)).then(() => ended.push(id));
+  const long = ids.slice(0, 2).map((id) => upload(id, 90_000).catch(() => {}));
+  await expect.poll(async () => (await rig.sender.listMessages({ limit: 1 })).data).toHaveLength(1);
+  await upload(ids[2], 1);
+  expect(ended).toEqual([ids[2]]);
+  await Promise.all([rig.sender.stop(), ...long]);
+});
