@@ -52,6 +52,8 @@ tenants:
   outlet:
     key: ${OUTLET_KEY}
     maxQueued: 500000
+    rate: 20
+    dailyMessages: 50000
   bank:
     key: ${BANK_KEY}
     criticalTemplates: [login_code, payment_request]

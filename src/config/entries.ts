@@ -1,6 +1,8 @@
-import { createHmac } from 'node:crypto';
+import { closest } from 'fastest-levenshtein';
 import { isSupportedCountry } from 'libphonenumber-js';
 import { Webhook } from 'standardwebhooks';
+import { EVENT_TYPES } from '../core/event-types.js';
+import { matchesType } from '../core/events.js';
 import type {
   AccountSettings,
   AppSettings,
@@ -23,8 +25,7 @@ const SECRET_FIX = 'Write whsec_ and the output of `openssl rand -base64 32`.';
 
 export function appOf(name: string, app: AppConfig, audit: Audit): AppSettings {
   const forward = forwardTargets(`apps.${name}.forward`, app.forward ?? [], audit);
-  const derived = createHmac('sha256', app.appSecret).update('fairlane verify token').digest('hex').slice(0, 32);
-  return { name, appSecret: app.appSecret, verifyToken: app.verifyToken ?? derived, forward };
+  return { name, appSecret: app.appSecret, verifyToken: app.verifyToken, forward };
 }
 
 export function accountOf(
@@ -123,6 +124,13 @@ function endpointOf(path: string, events: EventsConfig, audit: Audit): EventEndp
   const [secret, previousSecret] = (['secret', 'previousSecret'] as const).map(
     (field) => events[field] && signingSecret(`${path}.${field}`, events[field], audit),
   );
+  events.types?.forEach((pattern, index) => {
+    if (EVENT_TYPES.some((type) => matchesType([pattern], type))) return;
+    audit.report(
+      `${path}.types[${index}]`,
+      `is "${pattern}", which no event has. Did you mean "${closest(pattern, EVENT_TYPES)}"?`,
+    );
+  });
   if (url === undefined) return undefined;
   if (secret === undefined) audit.report(`${path}.secret`, `is missing. ${SECRET_FIX}`);
   return { url: audit.url(`${path}.url`, url), secret: secret ?? '', previousSecret, batch };

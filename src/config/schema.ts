@@ -61,7 +61,7 @@ export const LaneConfig = Fields({
 });
 export type LaneConfig = Static<typeof LaneConfig>;
 
-export const AppConfig = Fields({ appSecret: Secret, verifyToken: Optional(Secret), forward: Optional(Forward) });
+export const AppConfig = Fields({ appSecret: Secret, verifyToken: Secret, forward: Optional(Forward) });
 export type AppConfig = Static<typeof AppConfig>;
 
 export const AccountConfig = Fields({

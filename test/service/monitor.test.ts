@@ -1,5 +1,8 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ACME_KEY, BANK_KEY, startRig } from '../support/rig.js';
+import { onPostgres } from '../support/store.js';
+import { sql } from '../support/tables.js';
 
 test('the status, an explanation and the metrics are served to those who may see them', async () => {
   const rig = await startRig();
@@ -45,3 +48,22 @@ test('a wait through a restart adds up, and names the stop', async () => {
   expect(waits.map(({ reason }) => reason)).toContain('stopped');
   expect(waits.reduce((sum, { ms }) => sum + ms, 0)).toBe(waitedMs);
 });
+
+// PostgreSQL's files are out of a test's reach.
+if (!onPostgres)
+  test('a damaged store says so in /readyz, the status and the metrics', async () => {
+    const rig = await startRig();
+    await rig.sender.stop();
+    const { store } = rig.config;
+    const [{ offset }] = await sql(store, `SELECT pgoffset AS offset FROM dbstat WHERE name = 'audit'`);
+    writeFileSync(store, readFileSync(store).fill(0, offset, offset + 100));
+    await rig.start();
+    expect((await rig.http('GET', '/readyz')).status).toBe(200);
+    await rig.http('GET', '/v1/audit');
+    expect(await rig.http('GET', '/readyz')).toMatchObject({
+      status: 503,
+      body: { error: { message: expect.stringContaining('damaged') } },
+    });
+    expect((await rig.sender.status()).alerts).toMatchObject([{ kind: 'store_damaged' }]);
+    expect(await rig.sender.metrics()).toContain('fairlane_store_damaged 1');
+  });
