@@ -1,8 +1,13 @@
 type Prefix = 'msg' | 'cmp' | 'evt' | 'inb';
 
+const LOW_PART = 36 ** 5;
+
 /** Padded, so that ids sort as text in the order of their making. */
 export function formatId(prefix: Prefix, id: number): string {
-  return `${prefix}_${id.toString(36).padStart(8, '0')}`;
+  // In two parts, since a number beyond 32 bits is converted many times more slowly.
+  const high = Math.floor(id / LOW_PART);
+  const low = id - high * LOW_PART;
+  return `${prefix}_${(high | 0).toString(36).padStart(3, '0')}${(low | 0).toString(36).padStart(5, '0')}`;
 }
 
 export function parseId(prefix: Prefix, text: string): number | undefined {

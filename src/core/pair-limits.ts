@@ -22,21 +22,22 @@ export class PairLimits {
   /** When there will be a token: `nowMs` or earlier if there is one. */
   readyAtMs(number: Limited, contact: string, nowMs: number): number {
     if (nowMs >= this.turnOverAtMs) this.turnOver(nowMs);
-    return this.fullAtMs(number, contact) - (number.pair.burst - 1) * number.pair.everyMs;
+    return (
+      Math.max(this.known(number.name, contact), this.assumedMs(number)) - (number.pair.burst - 1) * number.pair.everyMs
+    );
   }
 
   /** Returns when the bucket will be full, if that has to be stored. */
   take(number: Limited, contact: string, nowMs: number): number | undefined {
-    const beforeMs = this.fullAtMs(number, contact);
-    const fullAtMs = Math.max(nowMs, beforeMs) + number.pair.everyMs;
-    const isKnown = beforeMs > nowMs && this.stored(number.name, contact) !== undefined;
+    const knownMs = this.known(number.name, contact);
+    const fullAtMs = Math.max(nowMs, knownMs, this.assumedMs(number)) + number.pair.everyMs;
     this.restore(number.name, contact, fullAtMs);
-    return isKnown || number.pair.burst === 1 ? fullAtMs : undefined;
+    return knownMs > nowMs || number.pair.burst === 1 ? fullAtMs : undefined;
   }
 
   /** For a token whose attempt was not committed. */
   giveBack(number: Limited, contact: string): void {
-    this.restore(number.name, contact, this.fullAtMs(number, contact) - number.pair.everyMs);
+    this.restore(number.name, contact, this.known(number.name, contact) - number.pair.everyMs);
   }
 
   restore(number: string, contact: string, fullAtMs: number): void {
@@ -49,13 +50,13 @@ export class PairLimits {
     this.takenOverAtMs.set(account, nowMs);
   }
 
-  private stored(number: string, contact: string): number | undefined {
-    return this.young.get(number)?.get(contact) ?? this.old.get(number)?.get(contact);
+  private known(number: string, contact: string): number {
+    return this.young.get(number)?.get(contact) ?? this.old.get(number)?.get(contact) ?? 0;
   }
 
-  private fullAtMs({ name, account, pair }: Limited, contact: string): number {
-    const assumedMs = pair.burst === 1 ? 0 : (this.takenOverAtMs.get(account) ?? -Infinity) + pair.everyMs;
-    return Math.max(assumedMs, this.stored(name, contact) ?? 0);
+  /** With a burst of one, every bucket is stored, and nothing has to be assumed. */
+  private assumedMs({ account, pair }: Limited): number {
+    return pair.burst === 1 ? 0 : (this.takenOverAtMs.get(account) ?? -Infinity) + pair.everyMs;
   }
 
   private turnOver(nowMs: number): void {

@@ -1,8 +1,6 @@
 import type { ColumnType, DatabaseKind, Sql, Value } from './sql.js';
 
 export type { ColumnType, Value } from './sql.js';
-/** @deprecated Write the statement with `sql`. */
-export type Param = Value | readonly string[] | readonly number[];
 
 /**
  * No id is given out below this after a store has been opened. A backup does not know what was given out after it was
@@ -43,11 +41,11 @@ export interface Database {
   commit(broadcast: readonly object[]): Promise<void>;
   /** Never fails. */
   rollback(): Promise<void>;
-  all<Row>(query: Sql | string, ...params: Param[]): Promise<Row[]>;
+  all<Row>(query: Sql): Promise<Row[]>;
   /** Like `all`, with each row as an array, which is quicker. */
-  tuples<Row extends unknown[]>(query: Sql | string, ...params: Param[]): Promise<Row[]>;
+  tuples<Row extends unknown[]>(query: Sql): Promise<Row[]>;
   /** Returns how many rows changed. */
-  run(query: Sql | string, ...params: Param[]): Promise<number>;
+  run(query: Sql): Promise<number>;
   /** As if row by row. It may resolve before the database has answered: a later call, or the commit, then fails. */
   write(statement: RowWrite, rows: readonly (readonly Value[])[]): Promise<void>;
   /** Rising ids that are never given out again, even after a rollback or a restore. The name is that of a `sequence` in a migration. */

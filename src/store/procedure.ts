@@ -55,7 +55,7 @@ export function itemwise<Item, Output>(
   traits: Traits<Item[]> & { lastResorts: LastResort<Item, Output>[] },
 ): Procedure<Item[], Output[]> {
   return merged(async (tx, lists: Item[][]) => {
-    const outputs = await run(tx, lists.flat());
+    const outputs = await run(tx, ([] as Item[]).concat(...lists));
     return lists.map(({ length }) => outputs.splice(0, length));
   }, traits);
 }

@@ -4,10 +4,18 @@ export type DatabaseKind = 'sqlite' | 'postgres';
 
 /** A list that is bound as one parameter. */
 export class List {
+  private text: string | undefined;
+
   constructor(
     readonly type: ColumnType,
     readonly values: readonly Value[],
   ) {}
+
+  /** Made once, however many statements take the list. */
+  get json(): string {
+    this.text ??= JSON.stringify(this.values);
+    return this.text;
+  }
 }
 
 export type Param = Value | List;
@@ -68,6 +76,15 @@ const asTable = (list: List): Sql =>
 /** The values as the table `list(value)`. */
 export const listOfInts = (values: readonly number[]): Sql => asTable(new List('int', values));
 export const listOfTexts = (values: readonly string[]): Sql => asTable(new List('text', values));
+
+/** Follows `FROM`: the rows of a table that have these ids, in no promised order. The ids must differ. */
+export function rowsWithIds(table: string, ids: List): Sql {
+  return byDatabase({
+    // For `IN`, SQLite would first build an index of the list.
+    sqlite: sql`json_each(${ids}) AS list CROSS JOIN ${raw(`${table} ON ${table}.id`)} = list.value`,
+    postgres: sql`${raw(table)} WHERE id = ANY(${ids})`,
+  });
+}
 
 // SQLite has one writer, and needs no locks.
 export const FOR_UPDATE = byDatabase({ sqlite: NOTHING, postgres: sql`FOR UPDATE` });

@@ -1,5 +1,5 @@
 import type { Database, RowWrite } from './database.js';
-import { type ColumnType, raw, type Sql, type Value } from './sql.js';
+import { type ColumnType, type List, raw, rowsWithIds, type Sql, sql, type Value } from './sql.js';
 
 type Column<Item> = [type: ColumnType, valueOf: (item: Item) => Value];
 
@@ -8,8 +8,7 @@ export type WriteRows<Item> = (db: Database, items: readonly Item[]) => Promise<
 /** The one definition of a table's row. Its selects, inserts and updates are made from this. */
 export class Table<Item, Name extends string> {
   readonly names: Name[];
-  /** `SELECT` all columns `FROM` the table. */
-  readonly select: Sql;
+  private readonly selected: Sql;
   /** Each column's place in a selected tuple. */
   readonly at: Record<Name, number>;
 
@@ -18,8 +17,13 @@ export class Table<Item, Name extends string> {
     private readonly columns: Record<Name, Column<Item>>,
   ) {
     this.names = Object.keys(columns) as Name[];
-    this.select = raw(`SELECT ${this.names.join(', ')} FROM ${table}`);
+    this.selected = raw(this.names.map((name) => `${table}.${name}`).join(', '));
     this.at = Object.fromEntries(this.names.map((name, index) => [name, index])) as Record<Name, number>;
+  }
+
+  /** Whole rows, in no promised order. */
+  selectByIds(db: Database, ids: List): Promise<Value[][]> {
+    return db.tuples<Value[]>(sql`SELECT ${this.selected} FROM ${rowsWithIds(this.table, ids)}`);
   }
 
   /** For an update, the last column is the key. */

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { openDatabase } from '../../src/store/open-database.js';
+import { FOR_UPDATE, inTexts, sql } from '../../src/store/sql.js';
 import { connect } from '../store/connect.js';
 import { query } from '../support/postgres.js';
 import { freePort } from '../support/programs.js';
@@ -8,7 +9,7 @@ import { emptyStore } from '../support/store.js';
 
 // What only the PostgreSQL driver has to do. test/store holds what both must.
 
-const LOCK = `SELECT 1 FROM meta WHERE name = 'format' FOR UPDATE`;
+const LOCK = sql`SELECT 1 FROM meta WHERE name = 'format' ${FOR_UPDATE}`;
 
 test('nodes that start together migrate once', async () => {
   const url = await emptyStore();
@@ -29,7 +30,7 @@ test('a broadcast of any size reaches the others after its commit, and not the s
   const items = [{ twice: true }, { twice: true }, ...range(500).map((index) => ({ index, text: 'ü'.repeat(40) }))];
 
   await expect(
-    one.commit(() => one.db.tuples('SELECT nonsense').catch(() => {}), [{ undone: true }]),
+    one.commit(() => one.db.tuples(sql`SELECT nonsense`).catch(() => {}), [{ undone: true }]),
   ).rejects.toThrow();
   await one.commit(async () => {}, [...items, { tooLong: 'x'.repeat(8000) }]);
   await two.commit(async () => {}, [{ last: true }]);
@@ -49,7 +50,7 @@ test('connections that were ended come back, and the listener says that it may h
     'SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()',
   );
   await expect.poll(() => heard).toEqual(['missed']);
-  expect(await commit(() => db.tuples('SELECT 1'))).toEqual([[1]]);
+  expect(await commit(() => db.tuples(sql`SELECT 1`))).toEqual([[1]]);
   await (await connect(url)).commit(async () => {}, [{ again: true }]);
   await expect.poll(() => heard).toEqual(['missed', { again: true }]);
 });
@@ -58,7 +59,7 @@ test('a node that stalls in a transaction loses its locks, and its writes', asyn
   const url = await emptyStore();
   const [stalled, waiting] = [await connect(url), await connect(url)];
   await stalled.db.begin();
-  await stalled.db.run(`INSERT INTO meta VALUES ('late', '')`);
+  await stalled.db.run(sql`INSERT INTO meta VALUES ('late', '')`);
   await stalled.db.tuples(LOCK);
   await expect.poll(() => waiting.commit(() => waiting.db.tuples(LOCK))).toEqual([[1]]);
   expect(stalled.db.isTransient(await stalled.db.commit([]).catch((error) => error))).toBe(true);
@@ -84,13 +85,13 @@ test('commits wait for the disk even where the database says not to, and a read 
   const url = await emptyStore();
   await query(url, `ALTER DATABASE ${new URL(url).pathname.slice(1)} SET synchronous_commit = off`);
   const { db, commit } = await connect(url);
-  const sql = `SELECT current_setting('synchronous_commit'), pg_current_xact_id_if_assigned() FROM meta`;
-  expect(await commit(() => db.tuples(sql))).toEqual([['on', null]]);
+  const read = sql`SELECT current_setting('synchronous_commit'), pg_current_xact_id_if_assigned() FROM meta`;
+  expect(await commit(() => db.tuples(read))).toEqual([['on', null]]);
 });
 
 test('text that PostgreSQL cannot hold is the caller’s fault', async () => {
   const { db, commit } = await connect(await emptyStore());
-  const read = commit(() => db.tuples('SELECT 1 FROM meta WHERE name IN :texts', ['a\0b']));
+  const read = commit(() => db.tuples(sql`SELECT 1 FROM meta WHERE name ${inTexts(['a\0b'])}`));
   await expect(read).rejects.toMatchObject({ code: 'invalid_request', message: expect.stringContaining('U+0000') });
 });
 

@@ -2,6 +2,18 @@ import { expect, test } from 'vitest';
 import { NEVER_MS } from '../../src/core/message.js';
 import { STORE_FORMAT } from '../../src/store/migrations/migrate.js';
 import { openDatabase } from '../../src/store/open-database.js';
+import {
+  FOR_SHARE,
+  FOR_UPDATE,
+  GREATEST,
+  indexedBy,
+  inInts,
+  inTexts,
+  List,
+  listOfInts,
+  rowsWithIds,
+  sql,
+} from '../../src/store/sql.js';
 import { emptyStore } from '../support/store.js';
 import { connect } from './connect.js';
 
@@ -9,7 +21,7 @@ import { connect } from './connect.js';
 
 const LEASE = { account: 'text', node: 'text', epoch: 'int', released_at: 'int' };
 const INSERT = { kind: 'insert', table: 'leases', columns: LEASE };
-const ALL = 'SELECT account, node, epoch, released_at FROM leases ORDER BY account';
+const ALL = sql`SELECT account, node, epoch, released_at FROM leases ORDER BY account`;
 
 test('values come back as they went in, and text sorts by its bytes', async () => {
   const { db, commit } = await connect(await emptyStore());
@@ -20,14 +32,14 @@ test('values come back as they went in, and text sorts by its bytes', async () =
   ];
   await commit(() => db.write(INSERT, rows.toReversed()));
   expect(await commit(() => db.tuples(ALL))).toEqual(rows);
-  const one = `SELECT released_at - ? AS "beforeMs", '?' AS mark FROM leases WHERE account = ?`;
-  expect(await commit(() => db.all(one, 1, ''))).toEqual([{ beforeMs: NEVER_MS - 1, mark: '?' }]);
+  const one = sql`SELECT released_at - ${1} AS "beforeMs", '?' AS mark FROM leases WHERE account = ${''}`;
+  expect(await commit(() => db.all(one))).toEqual([{ beforeMs: NEVER_MS - 1, mark: '?' }]);
 
   const bytes = Uint8Array.of(0, 92, 255);
   const chunks = { kind: 'insert', table: 'media_chunks', columns: { media: 'text', seq: 'int', bytes: 'bytes' } };
   await commit(() => db.write(chunks, [['m', 0, bytes]]));
-  await commit(() => db.run('INSERT INTO media_chunks VALUES (?, ?, ?)', 'm', 1, bytes));
-  const stored = await commit(() => db.tuples('SELECT bytes FROM media_chunks'));
+  await commit(() => db.run(sql`INSERT INTO media_chunks VALUES (${'m'}, ${1}, ${bytes})`));
+  const stored = await commit(() => db.tuples(sql`SELECT bytes FROM media_chunks`));
   expect(stored.map(([each]) => [...each])).toEqual([[...bytes], [...bytes]]);
 });
 
@@ -38,13 +50,14 @@ test('the additions to SQL mean the same', async () => {
       ['a', 'x', 1, 5],
       ['b', 'x', 2, 5],
     ]);
-    const values = async (...call) => (await db.tuples(...call)).flat();
-    expect(await values('SELECT epoch FROM leases WHERE account IN :texts FOR UPDATE', ['b', 'c'])).toEqual([2]);
-    expect(await values('SELECT account FROM leases WHERE epoch NOT IN :ints FOR SHARE', [2])).toEqual(['a']);
-    expect(await values('SELECT account FROM leases WHERE epoch IN :ints', [])).toEqual([]);
-    expect(await values('SELECT GREATEST(list.value, ?) FROM :ints', 2, [1, 3])).toEqual([2, 3]);
-    expect(await values('SELECT SUM(epoch), COUNT(*), MAX(epoch) > 1 FROM leases')).toEqual([3, 2, 1]);
-    expect(await values(`SELECT id FROM messages INDEXED BY messages_by_stream WHERE stream = 1`)).toEqual([]);
+    const values = async (statement) => (await db.tuples(statement)).flat();
+    expect(await values(sql`SELECT epoch FROM leases WHERE account ${inTexts(['b', 'c'])} ${FOR_UPDATE}`)).toEqual([2]);
+    expect(await values(sql`SELECT account FROM leases WHERE NOT epoch ${inInts([2])} ${FOR_SHARE}`)).toEqual(['a']);
+    expect(await values(sql`SELECT account FROM leases WHERE epoch ${inInts([])}`)).toEqual([]);
+    expect(await values(sql`SELECT ${GREATEST}(list.value, ${2}) FROM ${listOfInts([1, 3])}`)).toEqual([2, 3]);
+    expect(await values(sql`SELECT SUM(epoch), COUNT(*), MAX(epoch) > 1 FROM leases`)).toEqual([3, 2, 1]);
+    expect(await values(sql`SELECT id FROM messages ${indexedBy('messages_by_stream')} WHERE stream = 1`)).toEqual([]);
+    expect(await values(sql`SELECT stream FROM ${rowsWithIds('messages', new List('int', [1]))}`)).toEqual([]);
   });
 });
 
@@ -87,9 +100,9 @@ test('only statements that change something count as writes', async () => {
   const { db, commit } = await connect(await emptyStore());
   await commit(async () => {
     await db.write(INSERT, []);
-    expect([await db.run('DELETE FROM leases'), db.writes]).toEqual([0, 0]);
+    expect([await db.run(sql`DELETE FROM leases`), db.writes]).toEqual([0, 0]);
     await db.write(INSERT, [['a', null, 1, 0]]);
-    expect([await db.run('DELETE FROM leases'), db.writes]).toEqual([1, 2]);
+    expect([await db.run(sql`DELETE FROM leases`), db.writes]).toEqual([1, 2]);
   });
 });
 
@@ -113,7 +126,7 @@ test('a store of a newer format is refused', async () => {
   const location = await emptyStore();
   const db = await openDatabase(location);
   await db.begin();
-  await db.run(`UPDATE meta SET value = ? WHERE name = 'format'`, String(STORE_FORMAT + 1));
+  await db.run(sql`UPDATE meta SET value = ${String(STORE_FORMAT + 1)} WHERE name = 'format'`);
   await db.commit([]);
   await db.close();
   await expect(openDatabase(location)).rejects.toThrow(`The store has format ${STORE_FORMAT + 1}`);

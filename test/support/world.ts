@@ -5,6 +5,7 @@ import { open } from '../../src/entry/embedded/start.js';
 import { parseDuration } from '../../src/schema/scalars.js';
 import { serveStore } from '../../src/service/queries/serve.js';
 import { Service } from '../../src/service/service.js';
+import { raw } from '../../src/store/sql.js';
 import { openSqlite } from '../../src/store/sqlite/open.js';
 import { markWritten } from '../../src/transport/journal.js';
 import { readReply } from '../../src/whatsapp/reply.js';
@@ -40,7 +41,7 @@ export async function startWorld(
     accepted: [],
     answer: () => undefined,
     /** Reads the store directly, between transactions. */
-    sql: (statement) => life.db.tuples(statement),
+    sql: (statement) => life.db.tuples(raw(statement)),
     /** Whether the provider answers calls other than sends. */
     reachable: true,
     /** The script for `scriptedProvider`. */

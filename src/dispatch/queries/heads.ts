@@ -24,27 +24,23 @@ export async function readHeads(tx: Transaction, requests: HeadRequest[]): Promi
     tx,
     known.map(({ stream }) => streams.get(stream)),
   );
-  const queueHeads: QueueHead[] = [];
-  for (const { stream, limit } of known) {
+  const read = async ({ stream, limit }: HeadRequest): Promise<QueueHead> => {
     const key = streams.get(stream);
     const campaign = campaigns.get(key.campaign);
     const block = campaign && campaignBlock(campaign, key.timeZone, tx.nowMs);
-    const rows = await readQueue(tx.db, stream, block ? 1 : limit + 1);
-    if (block && rows.length > 0) {
-      queueHeads.push({ key, heads: [], hasMore: false, block });
-      continue;
-    }
-    const due = rows.filter(({ dueAtMs }) => dueAtMs <= tx.nowMs);
-    queueHeads.push({
+    const queued = await readQueue(tx.db, stream, block ? 1 : limit + 1);
+    if (block && queued.length > 0) return { key, heads: [], hasMore: false, block };
+    const due = queued.filter(({ dueAtMs }) => dueAtMs <= tx.nowMs);
+    return {
       key,
       heads: due.slice(0, limit).map(({ id, cost, dueAtMs }) => ({ id, cost, dueAtMs })),
       hasMore: due.length > limit,
       oldestDueMs: due[0] && Math.max(due[0].dueAtMs, startOf(campaign)),
       rate: campaign?.rate,
-      nextDueMs: rows[due.length]?.dueAtMs,
-    });
-  }
-  return queueHeads;
+      nextDueMs: queued[due.length]?.dueAtMs,
+    };
+  };
+  return Promise.all(known.map(read));
 }
 
 /** The heads arrive as an event, ahead of the commit. */

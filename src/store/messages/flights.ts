@@ -50,7 +50,7 @@ export function deleteFlights(db: Database, keys: FlightKey[]): Promise<void> {
 }
 
 /** The first attempts of those of the messages that a flight lists. */
-export async function selectFirstAttempts(db: Database, ids: number[]): Promise<Map<number, Attempt>> {
+export async function selectFirstAttempts(db: Database, ids: ReadonlySet<number>): Promise<Map<number, Attempt>> {
   let [firstId, lastId] = [Infinity, 0];
   for (const id of ids) {
     firstId = Math.min(firstId, id);
@@ -58,10 +58,9 @@ export async function selectFirstAttempts(db: Database, ids: number[]): Promise<
   }
   const rows = await db.tuples<Row>(sql`${SELECT} WHERE last_id >= ${firstId} AND first_id <= ${lastId}`);
   const attempts = new Map<number, Attempt>();
-  const wanted = new Set(rows.length > 0 ? ids : []);
   for (const [, , startedAtMs, json] of rows) {
     for (const [turn, listed] of Object.entries(JSON.parse(json) as IdsByTurn)) {
-      for (const id of listed) if (wanted.has(id)) attempts.set(id, { number: 1, startedAtMs, ...readTurn(turn) });
+      for (const id of listed) if (ids.has(id)) attempts.set(id, { number: 1, startedAtMs, ...readTurn(turn) });
     }
   }
   return attempts;

@@ -1,6 +1,6 @@
 import { type Details, type Message, NO_DETAILS, NO_HISTORY } from '../../core/message.js';
 import type { Database } from '../database.js';
-import { inInts, sql, type Value } from '../sql.js';
+import type { List, Value } from '../sql.js';
 import { tableOf } from '../table.js';
 
 // The `messages` table: what is known of a message when it is queued. Few are ever written again.
@@ -45,8 +45,8 @@ export function rowDiffers(a: Message, b: Message): boolean {
 }
 
 /** The messages as they were when they were queued, in order of id. */
-export async function selectRows(db: Database, ids: number[]): Promise<Message[]> {
-  return (await db.tuples<Value[]>(sql`${MESSAGES.select} WHERE id ${inInts(ids)} ORDER BY id`)).map(fromRow);
+export async function selectRows(db: Database, ids: List): Promise<Message[]> {
+  return (await MESSAGES.selectByIds(db, ids)).map(fromRow).sort((a, b) => a.id - b.id);
 }
 
 function fromRow(row: Value[]): Message {

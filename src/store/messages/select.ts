@@ -1,4 +1,5 @@
 import type { Message } from '../../core/message.js';
+import { List } from '../sql.js';
 import type { Transaction } from '../transaction.js';
 import { selectFirstAttempts } from './flights.js';
 import { applyResult, type ResultForm, selectResults } from './results.js';
@@ -15,11 +16,13 @@ export async function selectMessages(
 ): Promise<Message[]> {
   if (ids.length === 0) return [];
   const { db } = tx;
+  const wanted = new Set(ids);
+  const list = new List('int', [...wanted]);
   // Flights first: another node writes a message's result before it deletes the flight.
   const [attempts, results, messages] = await Promise.all([
-    selectFirstAttempts(db, ids),
-    selectResults(db, ids),
-    selectRows(db, ids),
+    selectFirstAttempts(db, wanted),
+    selectResults(db, list),
+    selectRows(db, list),
   ]);
   for (const message of messages) {
     const result = results.get(message.id);

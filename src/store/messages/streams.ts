@@ -16,7 +16,8 @@ const STREAM_COLUMNS = sql`streams.id, tenant, number, lane, campaign, time_zone
 /** Streams change only when their tenant is deleted, so they are cached. */
 export class Streams {
   private readonly byId = new Map<number, StreamRecord>();
-  private readonly byName = new Map<string, StreamRecord>();
+  /** Those outside campaigns, by tenant and number. */
+  private readonly byName = new Map<string, Map<string, StreamRecord[]>>();
 
   /** `kept` is how many may stay from one transaction to the next. */
   constructor(private readonly kept = 100_000) {}
@@ -36,19 +37,15 @@ export class Streams {
   }
 
   /** `clause` follows `FROM streams`. */
-  async select(db: Database, clause: Sql | string, ...params: (string | number | string[] | number[])[]) {
-    const streams = await db.all<StreamRecord>(
-      typeof clause === 'string'
-        ? `SELECT ${STREAM_COLUMNS.render('sqlite', String)} FROM streams ${clause}`
-        : sql`SELECT ${STREAM_COLUMNS} FROM streams ${clause}`,
-      ...params,
-    );
+  async select(db: Database, clause: Sql): Promise<StreamRecord[]> {
+    const streams = await db.all<StreamRecord>(sql`SELECT ${STREAM_COLUMNS} FROM streams ${clause}`);
     for (const stream of streams) this.byId.set(stream.id, stream);
     return streams;
   }
 
-  cached(name: Omit<StreamRecord, 'id'>): StreamRecord | undefined {
-    return this.byName.get(keyOf(name));
+  cached({ tenant, number, lane, campaign, kind = '' }: Omit<StreamRecord, 'id'>): StreamRecord | undefined {
+    const streams = campaign === 0 ? this.byName.get(tenant)?.get(number) : undefined;
+    return streams?.find((each) => each.lane === lane && each.kind === kind);
   }
 
   async ensure(db: Database, name: Omit<StreamRecord, 'id'>): Promise<StreamRecord> {
@@ -56,14 +53,19 @@ export class Streams {
     const named = sql`WHERE tenant = ${tenant} AND number = ${number} AND lane = ${lane} AND campaign = ${campaign}
       AND time_zone = ${timeZone} AND kind = ${kind}`;
     const find = async (): Promise<StreamRecord | undefined> => (await this.select(db, named))[0];
-    let stream = this.cached(name) ?? (await find());
+    const cached = this.cached(name);
+    if (cached) return cached;
+    let stream = await find();
     if (!stream) {
       const [id = 0] = await db.nextIds('streams', 1);
       await db.run(sql`INSERT INTO streams VALUES (${id}, ${tenant}, ${number}, ${lane}, ${campaign}, ${timeZone}, ${kind})
         ON CONFLICT DO NOTHING`);
       stream = (await find()) as StreamRecord;
     }
-    this.byName.set(keyOf(name), stream);
+    if (campaign === 0) {
+      const byNumber = this.byName.get(tenant) ?? new Map<string, StreamRecord[]>();
+      this.byName.set(tenant, byNumber.set(number, [...(byNumber.get(number) ?? []), stream]));
+    }
     return stream;
   }
 
@@ -77,8 +79,4 @@ export class Streams {
   trim(): void {
     if (this.byId.size > this.kept) this.forget();
   }
-}
-
-function keyOf({ tenant, number, lane, campaign, timeZone, kind = '' }: Omit<StreamRecord, 'id'>): string {
-  return `${tenant}\n${number}\n${lane}\n${campaign}\n${timeZone}\n${kind}`;
 }

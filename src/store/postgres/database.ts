@@ -1,11 +1,11 @@
 import type pg from 'pg';
-import { CommitInDoubt, type Database, lowestNewId, type Param, type RowWrite, type Value } from '../database.js';
+import { CommitInDoubt, type Database, lowestNewId, type RowWrite, type Value } from '../database.js';
 import { raw, type Sql, sql } from '../sql.js';
 import type { Broadcasts } from './broadcasts.js';
 import { Connection } from './connection.js';
 import { ConnectionLost, isDamage, isOutage, isTransient } from './errors.js';
 import { wasCommitted } from './lost-commit.js';
-import { type BulkWrite, bindQuery, type Query, type Statement, translate, translateWrite } from './statements.js';
+import { type BulkWrite, bindQuery, type Statement, translateWrite } from './statements.js';
 
 /** A plan that suited a small table is not kept for long once it has grown. */
 const REPLAN_EVERY_MS = 2000;
@@ -24,7 +24,6 @@ export class PostgresDatabase implements Database {
   readonly kind = 'postgres';
   readonly shared = true;
   writes = 0;
-  private readonly queries = new Map<string, Query>();
   private readonly bulkWrites = new WeakMap<RowWrite, BulkWrite>();
   private readonly names = new Map<string, string>();
   private readonly advanced = new Set<string>();
@@ -67,16 +66,16 @@ export class PostgresDatabase implements Database {
     await this.connection.query({ text: 'ROLLBACK' }).catch(() => this.connection.close());
   }
 
-  async all<Row>(sql: Sql | string, ...params: Param[]): Promise<Row[]> {
-    return (await this.query(sql, params)).rows;
+  async all<Row>(query: Sql): Promise<Row[]> {
+    return (await this.send(...bindQuery(query))).rows;
   }
 
-  async tuples<Row extends unknown[]>(sql: Sql | string, ...params: Param[]): Promise<Row[]> {
-    return (await this.query(sql, params, 'array')).rows;
+  async tuples<Row extends unknown[]>(query: Sql): Promise<Row[]> {
+    return (await this.send(...bindQuery(query), 'array')).rows;
   }
 
-  async run(sql: Sql | string, ...params: Param[]): Promise<number> {
-    const changes = (await this.query(sql, params)).rowCount ?? 0;
+  async run(query: Sql): Promise<number> {
+    const changes = (await this.send(...bindQuery(query))).rowCount ?? 0;
     if (changes > 0) this.writes += 1;
     return changes;
   }
@@ -143,13 +142,6 @@ export class PostgresDatabase implements Database {
     this.connection = await Connection.open(this.url);
     this.advanced.clear();
     return this.connection;
-  }
-
-  private query(sql: Sql | string, params: Param[], rowMode?: 'array'): Promise<pg.QueryResult> {
-    if (typeof sql !== 'string') return this.send(...bindQuery(sql), rowMode);
-    const query = this.queries.get(sql) ?? translate(sql, params);
-    this.queries.set(sql, query);
-    return this.send(query, query.bind(params), rowMode);
   }
 
   /** If it fails, so does the next statement that is waited for, or the commit. */

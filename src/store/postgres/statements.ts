@@ -1,8 +1,8 @@
-import { type ColumnType, conflictClause, type Param, type RowWrite, splitColumns, type Value } from '../database.js';
+import { conflictClause, type RowWrite, splitColumns, type Value } from '../database.js';
 import { List, type Sql } from '../sql.js';
 import { encodeArray, SQL_TYPES } from './arrays.js';
 
-// Turns the SQL that is written once into PostgreSQL's.
+// Binds values to statements in the way that PostgreSQL takes them.
 
 type Rows = readonly (readonly Value[])[];
 
@@ -10,10 +10,6 @@ export interface Statement {
   text: string;
   /** Whether it writes or locks, which takes a transaction id. */
   needsId: boolean;
-}
-
-export interface Query extends Statement {
-  bind(params: Param[]): unknown[];
 }
 
 export interface BulkWrite extends Statement {
@@ -32,35 +28,6 @@ export function bindQuery(query: Sql): [Statement, values: unknown[]] {
     return typeof param === 'number' ? `$${values.push(Math.round(param))}::bigint` : `$${values.push(param)}`;
   });
   return [{ text, needsId: WRITES_OR_LOCKS.test(text) }, values];
-}
-
-const PLACEHOLDER = /'[^']*'|\?|(NOT IN|IN|FROM) :(int|text)s/g;
-
-const LISTS: Record<string, (array: string) => string> = {
-  IN: (array) => `= ANY(${array})`,
-  'NOT IN': (array) => `<> ALL(${array})`,
-  FROM: (array) => `FROM unnest(${array}) AS list(value)`,
-};
-
-/** `examples` shows which values are numbers. Left to itself, the server would take `? - 1` for 32 bits. */
-export function translate(sql: string, examples: Param[]): Query {
-  const listTypes: (ColumnType | undefined)[] = [];
-  const text = sql.replaceAll(/INDEXED BY \w+/g, '').replaceAll(PLACEHOLDER, (found, use = '', type?: ColumnType) => {
-    if (found.startsWith("'")) return found;
-    const place = listTypes.push(type);
-    if (type) return LISTS[use]?.(`$${place}::${SQL_TYPES[type].name}[]`) as string;
-    return typeof examples[place - 1] === 'number' ? `$${place}::bigint` : `$${place}`;
-  });
-  const encode = (param: Param, index: number): unknown => {
-    const type = listTypes[index];
-    if (type) return encodeArray(type, param as Value[]);
-    return typeof param === 'number' ? Math.round(param) : param;
-  };
-  return {
-    text,
-    needsId: WRITES_OR_LOCKS.test(sql),
-    bind: (params) => params.map(encode),
-  };
 }
 
 /** One statement for any number of rows: each column travels as an array. */

@@ -1,24 +1,8 @@
 import type Sqlite from 'better-sqlite3';
-import {
-  conflictClause,
-  type Database,
-  lowestNewId,
-  type Param,
-  type RowWrite,
-  splitColumns,
-  type Value,
-} from '../database.js';
+import { conflictClause, type Database, lowestNewId, type RowWrite, splitColumns, type Value } from '../database.js';
 import { List, type Sql, sql } from '../sql.js';
 
 type Statement = Sqlite.Statement<unknown[]>;
-
-function translate(sql: string): string {
-  return sql
-    .replaceAll(/IN :(ints|texts)/g, 'IN (SELECT value FROM json_each(?))')
-    .replaceAll(/FROM :(ints|texts)/g, 'FROM json_each(?) AS list')
-    .replaceAll(/FOR (UPDATE|SHARE)/g, '')
-    .replaceAll('GREATEST(', 'MAX(');
-}
 
 /** One statement for this many rows opens the table and its indexes once. */
 const ROWS_PER_INSERT = 16;
@@ -63,18 +47,18 @@ export class SqliteDatabase implements Database {
     if (this.connection.inTransaction) this.prepared('ROLLBACK').run();
   }
 
-  async all<Row>(query: Sql | string, ...params: Param[]): Promise<Row[]> {
-    const [statement, values] = this.bind(query, params);
+  async all<Row>(query: Sql): Promise<Row[]> {
+    const [statement, values] = this.bind(query);
     return statement.raw(false).all(...values) as Row[];
   }
 
-  async tuples<Row extends unknown[]>(query: Sql | string, ...params: Param[]): Promise<Row[]> {
-    const [statement, values] = this.bind(query, params);
+  async tuples<Row extends unknown[]>(query: Sql): Promise<Row[]> {
+    const [statement, values] = this.bind(query);
     return statement.raw().all(...values) as Row[];
   }
 
-  async run(query: Sql | string, ...params: Param[]): Promise<number> {
-    const [statement, values] = this.bind(query, params);
+  async run(query: Sql): Promise<number> {
+    const [statement, values] = this.bind(query);
     const { changes } = statement.run(...values);
     if (changes > 0) this.writes += 1;
     return changes;
@@ -84,10 +68,13 @@ export class SqliteDatabase implements Database {
     if (rows.length === 0) return;
     const [one, many] = this.rowWrites.get(statement) ?? this.prepareWrite(statement);
     this.writes += 1;
+    const values: Value[] = [];
     let next = 0;
     while (statement.kind === 'insert' && next + ROWS_PER_INSERT <= rows.length) {
-      many.run(...([] as Value[]).concat(...rows.slice(next, next + ROWS_PER_INSERT)));
-      next += ROWS_PER_INSERT;
+      let place = 0;
+      for (const end = next + ROWS_PER_INSERT; next < end; next++)
+        for (const value of rows[next] as Value[]) values[place++] = value;
+      many.run(...values);
     }
     for (const row of rows.slice(next)) one.run(...row);
   }
@@ -123,12 +110,10 @@ export class SqliteDatabase implements Database {
     this.closeFiles();
   }
 
-  private bind(query: Sql | string, params: Param[]): [Statement, unknown[]] {
-    if (typeof query === 'string')
-      return [this.prepared(query), params.map((param) => (Array.isArray(param) ? JSON.stringify(param) : param))];
+  private bind(query: Sql): [Statement, unknown[]] {
     const values: unknown[] = [];
     const text = query.render(this.kind, (param) => {
-      values.push(param instanceof List ? JSON.stringify(param.values) : param);
+      values.push(param instanceof List ? param.json : param);
       return '?';
     });
     return [this.prepared(text), values];
@@ -137,7 +122,7 @@ export class SqliteDatabase implements Database {
   private prepared(text: string): Statement {
     let statement = this.statements.get(text);
     if (!statement) {
-      statement = this.connection.prepare(translate(text));
+      statement = this.connection.prepare(text);
       this.statements.set(text, statement);
     }
     return statement;

@@ -1,7 +1,7 @@
 import { isWithinGap, optOutVerdict } from '../../../core/admission/consent.js';
 import { isListedCritical } from '../../../core/classify.js';
 import { MarketingSent } from '../../../features/consent/queries/marketing-gap.js';
-import { sourcesOf, storedOptOuts } from '../../../features/consent/queries/opt-outs.js';
+import { numbersWithOptOuts, sourcesOf, storedOptOuts } from '../../../features/consent/queries/opt-outs.js';
 import type { Transaction } from '../../../store/transaction.js';
 import type { Candidate, OpenGate, Verdict } from './gate.js';
 
@@ -14,19 +14,18 @@ function needsConsent({ settings }: Transaction, { campaign, message, stream }: 
 }
 
 export const optOuts: OpenGate = async (tx, candidates) => {
-  const byNumber = new Map<string, Candidate[]>();
-  for (const candidate of candidates) {
-    const { name } = candidate.number;
-    if (needsConsent(tx, candidate) && !byNumber.get(name)?.push(candidate)) byNumber.set(name, [candidate]);
-  }
+  const bound = candidates.filter((candidate) => needsConsent(tx, candidate));
+  if (bound.length === 0) return undefined;
   const verdicts = new Map<Candidate, Verdict | undefined>();
-  for (const [number, own] of byNumber) {
+  const lookUp = async (number: string): Promise<void> => {
+    const own = bound.filter((candidate) => candidate.number.name === number);
     const people = own.map(({ aliases }) => aliases);
     for (const [index, stored] of (await storedOptOuts(tx, number, people)).entries()) {
       const [candidate, sources] = [own[index] as Candidate, sourcesOf(stored)];
       if (sources.length > 0) verdicts.set(candidate, optOutVerdict(candidate.message, sources, tx.nowMs));
     }
-  }
+  };
+  await Promise.all((await numbersWithOptOuts(tx, [...new Set(bound.map(({ number }) => number.name))])).map(lookUp));
   return verdicts.size > 0 ? { check: (candidate) => verdicts.get(candidate) } : undefined;
 };
 

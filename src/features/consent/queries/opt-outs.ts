@@ -5,7 +5,7 @@ import { isoTime } from '../../../core/time.js';
 import { withTrunkZero } from '../../../recipients/phones/contact.js';
 import { spellingsOf } from '../../../recipients/phones/renumbered.js';
 import type { RowWrite } from '../../../store/database.js';
-import { inTexts, type Sql, sql } from '../../../store/sql.js';
+import { inTexts, listOfTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { isUserId } from '../../../whatsapp/recipient.js';
 import { People } from '../../conversations/queries/people.js';
@@ -51,13 +51,17 @@ export interface StoredOptOut {
   at: number;
 }
 
-const anyOptOut = (number: string): Sql => sql`SELECT 1 FROM opt_outs WHERE number = ${number} LIMIT 1`;
+/** Hashing every name is worth it only on these. */
+export async function numbersWithOptOuts({ db }: Transaction, numbers: string[]): Promise<string[]> {
+  const any = sql`SELECT 1 FROM opt_outs WHERE number = list.value LIMIT 1`;
+  return (await db.tuples<[string]>(sql`SELECT value FROM ${listOfTexts(numbers)} WHERE (${any}) = 1`)).flat();
+}
+
 const optOutsWith = (number: string, hashes: string[]): Sql =>
   sql`SELECT hash, source, tenant, contact, active, at FROM opt_outs WHERE number = ${number} AND hash ${inTexts(hashes)}`;
 
 /** For each person, what is stored under any of their names, withdrawn or not. Empty if nothing is, for any of them. */
 export async function storedOptOuts(tx: Transaction, number: string, people: string[][]): Promise<StoredOptOut[][]> {
-  if ((await tx.db.tuples(anyOptOut(number))).length === 0) return [];
   const hashes = people.map((aliases) => namesOf(aliases).map((name) => digest(tx, name)));
   const rows = await tx.db.all<StoredOptOut>(optOutsWith(number, hashes.flat()));
   if (rows.length === 0) return [];

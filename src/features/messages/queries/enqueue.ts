@@ -80,31 +80,29 @@ class Intake {
 
   /** Reads all that the submissions need, in a few statements however many they are. */
   static async prepare(tx: Transaction, submissions: Submission[]): Promise<Intake> {
-    const drafts = submissions.flatMap((submission) => submission.drafts);
+    const drafts = ([] as Draft[]).concat(...submissions.map((submission) => submission.drafts));
     const singles = submissions.flatMap((submission) => (submission.inBatch ? [] : submission.drafts));
     const possibleReplies = singles.filter((draft) => mayBeReply(evidenceOf(tx, draft, false)));
     const withOptions = drafts.filter(({ options }) => options);
-    const byKey = await messagesByKey(
-      tx,
-      withOptions.flatMap((draft) => keyOf(draft) ?? []),
-    );
-    dropKeysOfTwins(withOptions, byKey);
     const categories = new Categories();
     for (const { number, template } of drafts) categories.want(number, template);
-    await categories.load(tx);
-    return new Intake(
-      tx,
-      byKey,
-      await queuedByTenant(tx.db, [...new Set(drafts.map(({ tenant }) => tenant))]),
-      await selectMedia(
+    // Asked together, they take the round trips of the slowest.
+    const [byKey, queued, media, windows, ids] = await Promise.all([
+      messagesByKey(
+        tx,
+        withOptions.flatMap((draft) => keyOf(draft) ?? []),
+      ),
+      queuedByTenant(tx.db, [...new Set(drafts.map(({ tenant }) => tenant))]),
+      selectMedia(
         tx,
         withOptions.flatMap(({ options }) => options?.mediaIds ?? []),
       ),
-      new Set(possibleReplies),
-      await Windows.load(tx, possibleReplies),
-      categories,
-      (await tx.db.nextIds('messages', drafts.length)).reverse(),
-    );
+      Windows.load(tx, possibleReplies),
+      tx.db.nextIds('messages', drafts.length),
+      categories.load(tx),
+    ]);
+    dropKeysOfTwins(withOptions, byKey);
+    return new Intake(tx, byKey, queued, media, new Set(possibleReplies), windows, categories, ids.reverse());
   }
 
   refusalOf({ drafts, inBatch, pastMaxQueued }: Submission): FairlaneError | undefined {
