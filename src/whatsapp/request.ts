@@ -14,21 +14,18 @@ export interface Endpoint {
   proof: string | undefined;
 }
 
-/**
- * `contentJson` is a JSON object with at least one key, as `JSON.stringify` writes it. It is spliced in, not parsed.
- * An address and our callback data hold nothing that JSON would escape.
- */
+/** `contentJson` is a JSON object with at least one key, as `JSON.stringify` writes it. It is spliced in, not parsed. */
 export function requestBody(
   to: string,
   contentJson: string,
   callbackData: string,
   messagingAccountId?: string,
 ): string {
-  const address = `"${isUserId(to) ? 'recipient' : 'to'}":"${to}"`;
+  const address = `"${isUserId(to) ? 'recipient' : 'to'}":${JSON.stringify(to)}`;
   // After the content, since a message that an earlier release stored may have its own.
   const account =
     messagingAccountId === undefined ? '' : `,"messaging_account_id":${JSON.stringify(messagingAccountId)}`;
-  const callback = `"biz_opaque_callback_data":"${callbackData}"`;
+  const callback = `"biz_opaque_callback_data":${JSON.stringify(callbackData)}`;
   return `{"messaging_product":"whatsapp","recipient_type":"individual",${address},${withMetasLanguage(contentJson).slice(1, -1)},${callback}${account}}`;
 }
 

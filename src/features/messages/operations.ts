@@ -49,7 +49,7 @@ export const messageOperations = {
     status: 202,
     response: Type.Object({ data: Type.Array(MessageView) }),
     fromHttp: ({ body, header }) => [batchWithKeys(body, header('idempotency-key'))],
-    toHttp: (data) => ({ body: { data } }),
+    toHttp: (data: MessageView[]) => ({ body: { data } }),
     async run(service, caller, batch: SendRequest[] | SendBatch): Promise<MessageView[]> {
       return service.monitor.showWaits(
         await sendMany(service, caller, Array.isArray(batch) ? { messages: batch } : batch),
