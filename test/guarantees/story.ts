@@ -187,9 +187,10 @@ export async function playStory(seed, { afterStep, config = {}, wrapDatabase = (
       ]);
       // Past the file reader, whose thread would take longer than the whole story.
       const [{ campaigns }, ref] = [world.service.store, { id: parseId('cmp', id) }];
-      await campaigns.openUpload({ ...ref, dryRun: false });
-      await campaigns.addRows({ ...ref, rows: JSON.stringify(rows), cost: 1 });
-      await campaigns.completeUpload({ ...ref, templates: [] });
+      const { importing } = await campaigns.openUpload({ ...ref, dryRun: false, keep: [] });
+      const upload = { ...ref, afterId: importing.afterId, keep: [], templates: [] };
+      await campaigns.addRows({ ...upload, rows: JSON.stringify(rows), cost: 1 });
+      await campaigns.completeUpload({ ...upload, added: rows.length, rejected: 0, duplicates: 0 });
       await world.sender.startCampaign(id);
       story.campaigns.push({ id, total: rows.length });
     },
