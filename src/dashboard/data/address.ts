@@ -8,7 +8,7 @@ export interface Address {
 }
 
 function addressOf(hash: string): Address {
-  const [, section = '', id, search] = /^#\/(\w*)(?:\/(\w+))?(?:\?(.*))?/.exec(hash) ?? [];
+  const [, section = '', id, search] = /^#\/(\w*)(?:\/(\w[\w.-]*))?(?:\?(.*))?/.exec(hash) ?? [];
   return { section, id, query: Object.fromEntries(new URLSearchParams(search)) };
 }
 

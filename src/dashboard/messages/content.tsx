@@ -4,6 +4,12 @@ import { inWords } from '../words/format.js';
 interface Content {
   type?: string;
   text?: { body?: string };
+  button?: { text?: string };
+  interactive?: { body?: { text?: string }; button_reply?: { title?: string }; list_reply?: { title?: string } };
+  reaction?: { emoji?: string };
+  image?: { caption?: string };
+  video?: { caption?: string };
+  document?: { caption?: string };
   template?: {
     name?: string;
     language?: { code?: string };
@@ -23,15 +29,34 @@ interface Parameter {
   parameter_name?: string;
 }
 
-/** A text as it reads, and a template by its parameters: only the provider has its wording. Other kinds are JSON. */
+function wordsOf({ text, button, interactive, reaction, image, video, document }: Content): string | undefined {
+  const chosen = interactive?.button_reply ?? interactive?.list_reply;
+  const places = [
+    text?.body,
+    button?.text,
+    interactive?.body?.text,
+    chosen?.title,
+    reaction?.emoji,
+    (image ?? video ?? document)?.caption,
+  ];
+  return places.find((words) => typeof words === 'string');
+}
+
+/** A message's words, and a template by its parameters: only the provider has its wording. The rest is folded JSON. */
 export function ContentSample({ content, caption }: { content: unknown; caption?: string }): VNode {
-  const { type, text, template } = content as Content;
+  const { type, template, ...parts } = (content ?? {}) as Content;
+  const words = content ? wordsOf(parts) : 'Its content has been erased.';
   return (
     <div class="sample">
       {caption && <small>{caption}</small>}
-      {type === 'text' && <p class="verbatim">{text?.body}</p>}
+      {words && <p class="verbatim">{words}</p>}
       {type === 'template' && <Template {...template} />}
-      {type !== 'text' && type !== 'template' && <pre>{JSON.stringify(content, null, 2)}</pre>}
+      {type && type !== 'text' && type !== 'template' && (
+        <details>
+          <summary>{inWords(String(type))}</summary>
+          <pre>{JSON.stringify(content, null, 2)}</pre>
+        </details>
+      )}
     </div>
   );
 }

@@ -1,16 +1,14 @@
 import type { VNode } from 'preact';
 import type { Status } from '../../monitor/schemas/status.js';
+import { Trouble } from '../trouble/notices.js';
 import { Page } from '../ui/layout.js';
 import { figure } from '../words/format.js';
-import { HoldNotice } from './hold.js';
 import { NumberTable } from './table.js';
 
-export function NumbersPage({ status: { numbers, holds, totals } }: { status: Status }): VNode {
+export function NumbersPage({ status: { numbers, totals } }: { status: Status }): VNode {
   return (
     <Page title="Numbers" note="Bulk stops short of each number’s rate by its reserve, so that replies find room.">
-      {holds.map((hold) => (
-        <HoldNotice key={hold.message} hold={hold} />
-      ))}
+      <Trouble about={{}} />
       <div class="card">
         <NumberTable numbers={numbers} />
       </div>

@@ -1,20 +1,34 @@
 import type { VNode } from 'preact';
 import type { NumberStatus } from '../../monitor/schemas/status.js';
 import { withQuery } from '../data/api.js';
+import { useStatus } from '../data/status.js';
+import { isPaused, PauseButton } from '../pauses/buttons.js';
+import { NOTABLE_FAILURES } from '../trouble/problems.js';
 import { Badge, Bar } from '../ui/marks.js';
 import { Empty } from '../ui/states.js';
 import { type Column, Table } from '../ui/table.js';
-import { figure, inWords } from '../words/format.js';
+import { figure } from '../words/format.js';
+import { reasonOf } from '../words/reasons.js';
+import { FailedShare } from './failures.js';
 
-function Condition({ holds, limit, rate, used }: NumberStatus): VNode {
+/** In the words of WhatsApp Manager. */
+const QUALITY_BADGES = {
+  green: { tone: 'neutral', name: 'high' },
+  yellow: { tone: 'warn', name: 'medium' },
+  red: { tone: 'bad', name: 'low' },
+} as const;
+
+function Condition({ name, holds, limit, rate, used, failures }: NumberStatus): VNode {
+  if (isPaused(useStatus(), { number: name })) return <Badge tone="warn" name="paused" />;
   if (holds.length > 0) {
     return (
       <>
         <Badge tone="bad" name="held" />
-        <small>{holds.map(({ cause }) => inWords(cause)).join(', ')}</small>
+        <small>{holds.map(({ cause }) => reasonOf(cause).name).join(', ')}</small>
       </>
     );
   }
+  if (failures.share >= NOTABLE_FAILURES) return <Badge tone="bad" name="failing" />;
   if (limit < rate) return <Badge tone="warn" name={`Throttled to ${figure(limit)}/s`} />;
   return used > 0 ? <Badge tone="good" name="sending" /> : <Badge tone="neutral" name="idle" />;
 }
@@ -22,6 +36,7 @@ function Condition({ holds, limit, rate, used }: NumberStatus): VNode {
 const COLUMNS: Column<NumberStatus>[] = [
   { title: 'Number', cell: ({ name }) => <a href={withQuery('#/messages', { from: name })}>{name}</a> },
   { title: 'Account', cell: ({ account }) => account },
+  { title: 'Quality', cell: ({ provider: { quality } }) => (quality ? <Badge {...QUALITY_BADGES[quality]} /> : '–') },
   { title: 'State', cell: (number) => <Condition {...number} /> },
   {
     title: 'Rate used',
@@ -36,6 +51,12 @@ const COLUMNS: Column<NumberStatus>[] = [
   { title: 'Reserve', kind: 'figure', cell: ({ reserve }) => `${figure(reserve)}/s` },
   { title: 'Queued', kind: 'figure', cell: ({ queued }) => figure(queued) },
   { title: 'Throttles', kind: 'figure', cell: ({ throttles }) => figure(throttles) },
+  {
+    title: 'Failed',
+    kind: 'figure',
+    cell: ({ name, failures }) => <FailedShare of={failures} filters={{ from: name }} />,
+  },
+  { title: 'Action', kind: 'action', cell: ({ name }) => <PauseButton number={name} /> },
 ];
 
 export function NumberTable({ numbers }: { numbers: NumberStatus[] }): VNode {

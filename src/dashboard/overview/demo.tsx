@@ -2,12 +2,10 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { MessageView } from '../../features/messages/schemas.js';
 import { order, useCampaignsUnderWay } from '../campaigns/data.js';
-import { useAction } from '../data/action.js';
 import { post } from '../data/api.js';
-import { type Resource, useResource } from '../data/resource.js';
+import { useResource } from '../data/resource.js';
 import { useExplanation } from '../messages/data.js';
 import { ActionButton } from '../ui/form.js';
-import { Failure } from '../ui/states.js';
 import { duration } from '../words/format.js';
 
 interface Demo {
@@ -17,16 +15,14 @@ interface Demo {
 /** Only `fairlane demo` answers at /demo. */
 export function DemoPanel(): VNode | null {
   const demo = useResource<Demo>('demo');
-  return demo.data ? <DemoControls demo={demo} /> : null;
+  return demo.data ? <DemoControls {...demo.data} /> : null;
 }
 
-function DemoControls({ demo }: { demo: Resource<Demo> }): VNode {
+function DemoControls({ throttled }: Demo): VNode {
   const [reply, setReply] = useState<MessageView | undefined>(undefined);
   const campaigns = useCampaignsUnderWay(1);
-  const action = useAction();
   const campaign = campaigns.data?.[0];
   const isPaused = campaign?.state === 'paused';
-  const throttled = demo.data?.throttled;
   return (
     <section class="card demo" aria-label="Demo">
       <div class="heading">
@@ -37,20 +33,19 @@ function DemoControls({ demo }: { demo: Resource<Demo> }): VNode {
           </p>
         </div>
         <div class="row">
-          <ActionButton action={action} look="primary" does={() => post<MessageView>('demo/reply').then(setReply)}>
+          <ActionButton look="primary" does={() => post<MessageView>('demo/reply').then(setReply)}>
             Send a reply
           </ActionButton>
           {campaign && (
-            <ActionButton action={action} does={() => order(campaign, isPaused ? 'resume' : 'pause')}>
+            <ActionButton does={() => order(campaign, isPaused ? 'resume' : 'pause')}>
               {isPaused ? 'Resume' : 'Pause'} the campaign
             </ActionButton>
           )}
-          <ActionButton action={action} does={() => post('demo/throttle', { on: !throttled }).then(demo.reload)}>
+          <ActionButton does={() => post('demo/throttle', { on: !throttled })}>
             {throttled ? 'Stop the throttling' : 'Make the provider throttle'}
           </ActionButton>
         </div>
       </div>
-      <Failure error={action.error} />
     </section>
   );
 }

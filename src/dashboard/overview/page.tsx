@@ -2,6 +2,8 @@ import type { VNode } from 'preact';
 import { LANES } from '../../core/words.js';
 import type { Status } from '../../monitor/schemas/status.js';
 import { NumberTable } from '../numbers/table.js';
+import { PauseEverything } from '../pauses/buttons.js';
+import { Trouble } from '../trouble/notices.js';
 import { Card, Page } from '../ui/layout.js';
 import { duration, figure, moment } from '../words/format.js';
 import { ActiveCampaigns } from './campaigns.js';
@@ -10,16 +12,23 @@ import { DemoPanel } from './demo.js';
 import { LaneCard } from './lane.js';
 import { Queues } from './queues.js';
 import { Slots } from './slots.js';
-import { Trouble } from './trouble.js';
 
 const NUMBERS_SHOWN = 5;
 
 export function OverviewPage({ status }: { status: Status }): VNode {
   const { history, lanes, slots, queues } = status;
   return (
-    <Page title="Overview" actions={<small>As of {moment(status.at)}</small>}>
+    <Page
+      title="Overview"
+      actions={
+        <div class="row">
+          <small>As of {moment(status.at)}</small>
+          <PauseEverything />
+        </div>
+      }
+    >
       <DemoPanel />
-      <Trouble status={status} />
+      <Trouble />
       <div class="grid thirds">
         {LANES.map((lane) => (
           <LaneCard key={lane} lane={lane} status={lanes[lane]} />

@@ -1,16 +1,30 @@
 import type { VNode } from 'preact';
 import type { Status, TenantStatus } from '../../monitor/schemas/status.js';
-import { withQuery } from '../data/api.js';
+import { goTo } from '../data/address.js';
+import { useStatus } from '../data/status.js';
+import { FailedShare } from '../numbers/failures.js';
+import { isPaused, PauseButton } from '../pauses/buttons.js';
+import { Input } from '../ui/form.js';
 import { Page } from '../ui/layout.js';
-import { Bar } from '../ui/marks.js';
+import { Badge, Bar } from '../ui/marks.js';
+import { QueryForm } from '../ui/query-form.js';
 import { Empty } from '../ui/states.js';
 import { type Column, Table } from '../ui/table.js';
 import { figure } from '../words/format.js';
 
 const asPercent = (share: number): string => `${figure(100 * share)}%`;
 
+function Name({ tenant }: { tenant: string }): VNode {
+  return (
+    <>
+      <a href={`#/tenants/${tenant}`}>{tenant}</a>{' '}
+      {isPaused(useStatus(), { tenant }) && <Badge tone="warn" name="paused" />}
+    </>
+  );
+}
+
 const COLUMNS: Column<TenantStatus>[] = [
-  { title: 'Tenant', cell: ({ name }) => <a href={withQuery('#/messages', { tenant: name })}>{name}</a> },
+  { title: 'Tenant', cell: ({ name }) => <Name tenant={name} /> },
   {
     title: 'Share of all sending',
     kind: 'wide',
@@ -24,11 +38,17 @@ const COLUMNS: Column<TenantStatus>[] = [
   { title: 'Weight', kind: 'figure', cell: ({ weight }) => weight },
   { title: 'Sending', kind: 'figure', cell: ({ sentPerSecond }) => `${figure(sentPerSecond)}/s` },
   { title: 'Queued', kind: 'figure', cell: ({ queued }) => figure(queued) },
+  {
+    title: 'Failed',
+    kind: 'figure',
+    cell: ({ name, failures }) => <FailedShare of={failures} filters={{ tenant: name }} />,
+  },
+  { title: 'Action', kind: 'action', cell: ({ name }) => <PauseButton tenant={name} /> },
 ];
 
 export function TenantsPage({ status: { tenants, totals } }: { status: Status }): VNode {
   return (
-    <Page title="Tenants" note="Tenants that compete take turns by weight. One with little to send lends its turns.">
+    <Page title="Tenants" note="Tenants that compete take turns by weight. Open one for its keys.">
       <div class="card">
         {tenants.length > 0 ? (
           <Table label="Tenants" rows={tenants} columns={COLUMNS} keyOf={({ name }) => name} />
@@ -39,7 +59,12 @@ export function TenantsPage({ status: { tenants, totals } }: { status: Status })
         )}
       </div>
       {totals.tenants > tenants.length && (
-        <small>{`The busiest ${tenants.length} of ${figure(totals.tenants)} tenants.`}</small>
+        <>
+          <small>{`${tenants.length} of ${figure(totals.tenants)} tenants: those that are failing, then the busiest.`}</small>
+          <QueryForm applied={{}} label="Open" onSubmit={({ name }) => goTo(`#/tenants/${name?.trim()}`)}>
+            {(bind) => <Input label="Another tenant" required {...bind('name')} />}
+          </QueryForm>
+        </>
       )}
     </Page>
   );

@@ -7,6 +7,8 @@ const PATHS = {
   messages: 'M4 5h16v11h-9l-5 4v-4H4z',
   numbers: 'M7 3h10v18H7zM11 17.5h2',
   tenants: 'M4 21V5h10v16M14 10h6v11M2 21h20M8 9h2M8 13h2M8 17h2',
+  usage: 'M5 20v-7M12 20V4M19 20V9',
+  audit: 'M5 3h14v18H5zM9 8h6M9 12h6M9 16h3',
   warning: 'M12 4l9 16H3zM12 10v4M12 17v.1',
   check: 'M5 12.5l4.5 4.5L19 7.5',
   upload: 'M12 16V4M7 9l5-5 5 5M4 16v4h16v-4',

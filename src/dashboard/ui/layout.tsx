@@ -8,7 +8,13 @@ interface Titled {
   children?: ComponentChildren;
 }
 
-export function Page({ title, note, actions, back, children }: Titled & { back?: string }): VNode {
+interface PageProps extends Titled {
+  back?: string;
+  /** Follows the title on the page, and stays out of the browser's history. */
+  subject?: string;
+}
+
+export function Page({ title, subject, note, actions, back, children }: PageProps): VNode {
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => {
     document.title = `${title} · fairlane`;
@@ -28,7 +34,7 @@ export function Page({ title, note, actions, back, children }: Titled & { back?:
             </a>
           )}
           <h1 ref={heading} tabIndex={-1}>
-            {title}
+            {subject ? `${title} ${subject}` : title}
           </h1>
           {note && <p class="muted">{note}</p>}
         </div>

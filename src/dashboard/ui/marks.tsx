@@ -43,17 +43,23 @@ export function Bar({ parts, total = 0, format }: BarProps): VNode {
   );
 }
 
+export function Key({ parts, format }: BarProps): VNode {
+  return (
+    <ul class="key">
+      {parts.map(({ name, value, color }) => (
+        <li key={name} class={`keyed ${color}`}>
+          {name} <b>{format(value)}</b>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 export function BarWithKey(props: BarProps): VNode {
   return (
     <div class="stack tight">
       <Bar {...props} />
-      <ul class="key">
-        {props.parts.map(({ name, value, color }) => (
-          <li key={name} class={`keyed ${color}`}>
-            {name} <b>{props.format(value)}</b>
-          </li>
-        ))}
-      </ul>
+      <Key {...props} />
     </div>
   );
 }

@@ -3,7 +3,7 @@ import type { ComponentChildren, VNode } from 'preact';
 export interface Column<Row> {
   title: string;
   cell(row: Row): ComponentChildren;
-  kind?: 'figure' | 'wide' | 'prose';
+  kind?: 'figure' | 'wide' | 'prose' | 'action';
 }
 
 interface TableProps<Row> {

@@ -81,6 +81,8 @@ const HOLDS: Record<string, Words> = {
 
 const REASONS = new Map(Object.entries({ ...ENDINGS, ...HOLDS }));
 
+export const ENDING_REASONS = Object.keys(ENDINGS);
+
 export const isReason = (word: string): boolean => REASONS.has(word);
 
 /** A message's `reason` or a hold's `cause` in plain words, and what to do about it. */
