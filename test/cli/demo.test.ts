@@ -14,7 +14,7 @@ test('the demo ends by itself, and reports waits far below first-in-first-out', 
   for (const { measured, computedFifo } of played) expect(measured.maxMs).toBeLessThan(computedFifo.p50Ms);
 });
 
-test('a visitor sends a reply and causes throttling; Ctrl-C gives the summary and removes the store', async () => {
+test('a visitor sends a reply, causes throttling and gets a new campaign; Ctrl-C gives the summary and removes the store', async () => {
   const folder = scratchFolder();
   const demo = launch(['demo', '--duration', '5m'], { env: { TMPDIR: folder } });
   const [, url, key] = await demo.printed(/(http:\/\/127\.0\.0\.1:\d+)\/#key=(\w+)\n/);
@@ -29,6 +29,11 @@ test('a visitor sends a reply and causes throttling; Ctrl-C gives the summary an
   expect((await call('POST', '/demo/throttle', { on: 'yes' })).status).toBe(400);
   await call('POST', '/demo/throttle', { on: true });
   expect((await call('GET', '/demo')).body).toEqual({ throttled: true });
+
+  const running = async () => (await call('GET', '/v1/campaigns?state=running')).body.data;
+  const [first] = await running();
+  await call('POST', `/v1/campaigns/${first.id}/cancel`);
+  await expect.poll(running).toMatchObject([{ total: 50_000 }]);
 
   const { code, stdout } = await demo.signal('SIGINT');
   expect(stdout).toMatch(/throttled.*What the replies and codes waited.*Computed, not run/s);

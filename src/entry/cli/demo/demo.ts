@@ -6,9 +6,9 @@ import { duration } from '../output/figures.js';
 import { Live } from '../output/live.js';
 import { note, print, show } from '../output/print.js';
 import { askedToEnd } from '../signals.js';
-import { ROLES, type Role } from './cast.js';
+import { WORKLOADS, type Workload } from './scenario.js';
 import { conclusion, introduction, logLine, progress, type Summary } from './screens.js';
-import { Stage } from './stage.js';
+import { DemoSystem } from './system.js';
 
 const UNATTENDED_DURATION = '10s';
 const FRAME_MS = 200;
@@ -21,40 +21,40 @@ export async function demo(options: { duration?: string; port?: number; json?: b
   const end = new AbortController();
   // SIGHUP is a closed terminal, after which the store should go too.
   void Promise.race([askedToEnd(), once(process, 'SIGHUP')]).then(() => end.abort());
-  const stage = await Stage.open(options.port ?? 0);
+  const system = await DemoSystem.open(options.port ?? 0);
   try {
-    const campaignId = await stage.startCampaign();
-    (options.json ? note : print)(...introduction(stage.dashboardUrl));
-    const summarize = summarizer(stage, campaignId);
-    const watching = watch(stage, summarize, durationMs, end.signal).finally(() => end.abort());
-    await Promise.all([watching, ...ROLES.map((role) => keepPlaying(stage, role, end.signal))]);
-    for (let waitedMs = 0; stage.stopwatch.onTheirWay > 0 && waitedMs < GRACE_MS; waitedMs += FRAME_MS)
+    await system.campaign();
+    (options.json ? note : print)(...introduction(system.dashboardUrl));
+    const summarize = summarizer(system);
+    const watching = watch(system, summarize, durationMs, end.signal).finally(() => end.abort());
+    await Promise.all([watching, ...WORKLOADS.map((workload) => keepSending(system, workload, end.signal))]);
+    for (let waitedMs = 0; system.stopwatch.onTheirWay > 0 && waitedMs < GRACE_MS; waitedMs += FRAME_MS)
       await sleep(FRAME_MS);
     show(options, await summarize(), conclusion);
   } finally {
     end.abort();
-    await stage.close();
+    await system.close();
   }
 }
 
-function summarizer(stage: Stage, campaignId: string): () => Promise<Summary> {
+function summarizer(system: DemoSystem): () => Promise<Summary> {
   const startedAtMs = performance.now();
   return async () => {
-    const campaign = await stage.lookAtCampaign(campaignId);
+    const campaign = await system.campaign();
     const elapsedMs = Math.ceil(performance.now() - startedAtMs);
-    const { accepted, throttled } = stage.mock.counts;
+    const { accepted, throttled } = system.mock.counts;
     return {
       elapsedMs,
       campaign: { state: campaign.state, total: campaign.total, sent: takenOf(campaign) },
-      provider: { rate: stage.providerRate, sentPerSecond: Math.round((accepted / elapsedMs) * 1000), throttled },
-      urgent: stage.stopwatch.tallies(),
-      stillWaiting: stage.stopwatch.onTheirWay,
+      provider: { rate: system.providerRate, sentPerSecond: Math.round((accepted / elapsedMs) * 1000), throttled },
+      urgent: system.stopwatch.tallies(),
+      stillWaiting: system.stopwatch.onTheirWay,
     };
   };
 }
 
 async function watch(
-  stage: Stage,
+  system: DemoSystem,
   summarize: () => Promise<Summary>,
   durationMs: number,
   end: AbortSignal,
@@ -63,7 +63,7 @@ async function watch(
   for (let now = await summarize(); now.elapsedMs < durationMs && !end.aborted; now = await summarize()) {
     const ending = Number.isFinite(durationMs) ? `Ends in ${duration(durationMs - now.elapsedMs)}.` : 'Ctrl-C ends it.';
     live.update(
-      progress(now, stage.stopwatch.arrivals, `* Computed from the backlog and the rate.  ${ending}`),
+      progress(now, system.stopwatch.arrivals, `* Computed from the backlog and the rate.  ${ending}`),
       logLine(now),
     );
     await pause(FRAME_MS, end);
@@ -71,10 +71,10 @@ async function watch(
   live.clear();
 }
 
-async function keepPlaying(stage: Stage, role: Role, end: AbortSignal): Promise<void> {
+async function keepSending(system: DemoSystem, workload: Workload, end: AbortSignal): Promise<void> {
   // People do not write on the beat.
-  for (let gapMs = FRAME_MS; await pause(gapMs, end); gapMs = role.everyMs * (0.5 + Math.random()))
-    await stage.play(role);
+  for (let gapMs = FRAME_MS; await pause(gapMs, end); gapMs = workload.everyMs * (0.5 + Math.random()))
+    await system.sendOne(workload);
 }
 
 /** False if the end came first. */

@@ -3,7 +3,7 @@ import { MessageView } from '../../../features/messages/schemas.js';
 import { checker } from '../../../schema/checker.js';
 import { Fields } from '../../../schema/common.js';
 import type { Route } from '../../http/route.js';
-import { type Role, SHOP_SUPPORT } from './cast.js';
+import { SHOP_SUPPORT, type Workload } from './scenario.js';
 
 const DemoState = Type.Object({ throttled: Type.Boolean() });
 const Switch = Fields({ on: Type.Boolean() });
@@ -12,11 +12,11 @@ const checkSwitch = checker(Switch);
 interface Controls {
   readonly throttled: boolean;
   throttle(on: boolean): void;
-  play(role: Role): Promise<MessageView>;
+  sendOne(workload: Workload): Promise<MessageView>;
 }
 
 /** The dashboard shows its demo controls where it finds these. */
-export function demoRoutes(stage: Controls): Route[] {
+export function demoRoutes(system: Controls): Route[] {
   return [
     {
       method: 'GET',
@@ -25,7 +25,7 @@ export function demoRoutes(stage: Controls): Route[] {
       summary: 'The state of the demo',
       access: 'admin',
       response: DemoState,
-      handle: () => ({ throttled: stage.throttled }),
+      handle: () => ({ throttled: system.throttled }),
     },
     {
       method: 'POST',
@@ -35,7 +35,7 @@ export function demoRoutes(stage: Controls): Route[] {
       access: 'admin',
       status: 202,
       response: MessageView,
-      handle: () => stage.play(SHOP_SUPPORT),
+      handle: () => system.sendOne(SHOP_SUPPORT),
     },
     {
       method: 'POST',
@@ -46,8 +46,8 @@ export function demoRoutes(stage: Controls): Route[] {
       body: Switch,
       response: DemoState,
       handle({ body }) {
-        stage.throttle(checkSwitch(body).on);
-        return { throttled: stage.throttled };
+        system.throttle(checkSwitch(body).on);
+        return { throttled: system.throttled };
       },
     },
   ];

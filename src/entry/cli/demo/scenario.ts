@@ -7,13 +7,13 @@ export const PROVIDER_LATENCY_MS = 100;
 export const CAMPAIGN_SIZE = 50_000;
 
 /** A kind of urgent message that keeps coming while the campaign runs. */
-export interface Role {
+export interface Workload {
   tenant: string;
   lane: 'critical' | 'interactive';
   what: string;
   everyMs: number;
   /** With `question`, the customer writes first. */
-  scenes: { question?: string; content: ContentOf<'text' | 'template'> }[];
+  samples: { question?: string; content: ContentOf<'text' | 'template'> }[];
 }
 
 function template(name: string, parameter: string): ContentOf<'text' | 'template'> {
@@ -21,29 +21,29 @@ function template(name: string, parameter: string): ContentOf<'text' | 'template
   return { type: 'template', template: { name, language: { code: 'en_GB' }, components } };
 }
 
-function exchange(question: string, body: string): Role['scenes'][number] {
+function exchange(question: string, body: string): Workload['samples'][number] {
   return { question, content: { type: 'text', text: { body } } };
 }
 
-export const SHOP_SUPPORT: Role = {
+export const SHOP_SUPPORT: Workload = {
   tenant: 'shop',
   lane: 'interactive',
   what: 'replies',
   everyMs: 600,
-  scenes: [
+  samples: [
     exchange('Where is my order?', 'It is with the courier, and arrives today.'),
     exchange('Do you have this in blue?', 'We do, in every size.'),
     exchange('How do I return it?', 'The label is in the box. Returns are free.'),
   ],
 };
 
-export const ROLES: Role[] = [
+export const WORKLOADS: Workload[] = [
   {
     tenant: 'bank',
     lane: 'critical',
     what: 'login codes',
     everyMs: 1100,
-    scenes: [{ content: template('login_code', '481516') }],
+    samples: [{ content: template('login_code', '481516') }],
   },
   SHOP_SUPPORT,
   {
@@ -51,7 +51,7 @@ export const ROLES: Role[] = [
     lane: 'interactive',
     what: 'replies',
     everyMs: 850,
-    scenes: [
+    samples: [
       exchange('Can I come on Friday?', 'Yes. Is 10:30 good?'),
       exchange('Are my results in?', 'They are. A nurse will call you today.'),
     ],
@@ -83,6 +83,9 @@ export function configOf(place: { port: number; store: string; adminKey: string;
     store,
     adminKey,
     threads: 1,
+    retention: '1h',
+    // A campaign here takes over ten minutes, which is the default target, and far longer when it is throttled.
+    lanes: { bulk: { targetWait: '12h' } },
     apps: { main: { appSecret: LOCAL.mockAppSecret, verifyToken: 'demo' } },
     accounts: { main: { token: 'mock-token', baseUrl } },
     numbers: { [name]: { ...number, account: 'main', tenants: ['shop', 'bank', 'clinic'] } },

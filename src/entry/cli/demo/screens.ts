@@ -3,7 +3,7 @@ import { bar, count, duration } from '../output/figures.js';
 import { inLaneColour } from '../output/lanes.js';
 import { table } from '../output/table.js';
 import { type Line, styled } from '../output/text.js';
-import { CAMPAIGN_SIZE, NUMBER, PROVIDER_LATENCY_MS } from './cast.js';
+import { CAMPAIGN_SIZE, NUMBER, PROVIDER_LATENCY_MS } from './scenario.js';
 import type { Arrival, Tally } from './stopwatch.js';
 
 const RECENT_ARRIVALS = 5;
@@ -34,9 +34,9 @@ export function introduction(dashboardUrl: string): Line[] {
 export function progress(summary: Summary, arrivals: Arrival[], ending: string): Line[] {
   const recent = arrivals
     .slice(-RECENT_ARRIVALS)
-    .map(({ role, question, waitMs, ahead }) => [
-      `${role.tenant.padEnd(8)}${(question ? `“${question}”` : 'a login code').padEnd(29)}`,
-      inLaneColour(role.lane, `left in ${duration(waitMs).padStart(6)}`),
+    .map(({ workload, question, waitMs, ahead }) => [
+      `${workload.tenant.padEnd(8)}${(question ? `“${question}”` : 'a login code').padEnd(29)}`,
+      inLaneColour(workload.lane, `left in ${duration(waitMs).padStart(6)}`),
       styled('dim', `, ahead of ${count(ahead)}`),
     ]);
   return [campaignLine(summary), '', ...waitsTable(summary), '', ...recent, '', styled('dim', ending)];

@@ -1,9 +1,9 @@
 import type { LedgerEntry } from '../../../mock/index.js';
 import { summarizeWaits, type Waits } from '../../../simulate/waits.js';
-import { ROLES, type Role } from './cast.js';
+import { WORKLOADS, type Workload } from './scenario.js';
 
-export interface Errand {
-  role: Role;
+export interface TimedMessage {
+  workload: Workload;
   question: string | undefined;
   /** Messages that were queued before it. */
   ahead: number;
@@ -11,11 +11,11 @@ export interface Errand {
   fifoMs: number;
 }
 
-export interface Arrival extends Errand {
+export interface Arrival extends TimedMessage {
   waitMs: number;
 }
 
-export interface Tally extends Pick<Role, 'tenant' | 'lane' | 'what'> {
+export interface Tally extends Pick<Workload, 'tenant' | 'lane' | 'what'> {
   messages: number;
   measured: Waits;
   computedFifo: Waits;
@@ -26,14 +26,14 @@ const nowMs = (): number => performance.timeOrigin + performance.now();
 /** Times each urgent message from the call that sends it to its arrival at the mock. */
 export class Stopwatch {
   readonly arrivals: Arrival[] = [];
-  readonly #running = new Map<string, { errand: Errand; startedAtMs: number }>();
+  readonly #running = new Map<string, { message: TimedMessage; startedAtMs: number }>();
 
   get onTheirWay(): number {
     return this.#running.size;
   }
 
-  start(to: string, errand: Errand): void {
-    this.#running.set(to, { errand, startedAtMs: nowMs() });
+  start(to: string, message: TimedMessage): void {
+    this.#running.set(to, { message, startedAtMs: nowMs() });
   }
 
   noteRequest({ to, atMs, errorCode }: LedgerEntry): void {
@@ -41,16 +41,16 @@ export class Stopwatch {
     // A message that was throttled is still waiting.
     if (!running || errorCode !== undefined) return;
     this.#running.delete(to);
-    this.arrivals.push({ ...running.errand, waitMs: atMs - running.startedAtMs });
+    this.arrivals.push({ ...running.message, waitMs: atMs - running.startedAtMs });
   }
 
   tallies(): Tally[] {
-    return ROLES.map((role) => {
-      const arrivals = this.arrivals.filter((arrival) => arrival.role === role);
+    return WORKLOADS.map((workload) => {
+      const arrivals = this.arrivals.filter((arrival) => arrival.workload === workload);
       return {
-        tenant: role.tenant,
-        lane: role.lane,
-        what: role.what,
+        tenant: workload.tenant,
+        lane: workload.lane,
+        what: workload.what,
         messages: arrivals.length,
         measured: summarizeWaits(arrivals.map(({ waitMs }) => waitMs)),
         computedFifo: summarizeWaits(arrivals.map(({ fifoMs }) => fifoMs)),

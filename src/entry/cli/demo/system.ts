@@ -10,6 +10,7 @@ import type { Sender } from '../../embedded/sender.js';
 import { open } from '../../embedded/start.js';
 import { LOCAL } from '../defaults.js';
 import { freshKey } from '../keys.js';
+import { demoRoutes } from './routes.js';
 import {
   CAMPAIGN,
   CAMPAIGN_SIZE,
@@ -17,14 +18,13 @@ import {
   NUMBER,
   PROVIDER_LATENCY_MS,
   phoneOf,
-  type Role,
   recipientsCsv,
-} from './cast.js';
-import { demoRoutes } from './routes.js';
+  type Workload,
+} from './scenario.js';
 import { Stopwatch } from './stopwatch.js';
 
 /** A real fairlane with a throwaway store, in front of the mock provider. */
-export class Stage {
+export class DemoSystem {
   readonly stopwatch = new Stopwatch();
   readonly #adminKey = freshKey();
   #sender!: Sender;
@@ -36,19 +36,19 @@ export class Stage {
     mock.on('request', (entry) => this.stopwatch.noteRequest(entry));
   }
 
-  static async open(port: number): Promise<Stage> {
+  static async open(port: number): Promise<DemoSystem> {
     const mock = await startMock({
       rate: NUMBER.rate,
       rateAlgorithm: 'bucket',
       latencyMs: PROVIDER_LATENCY_MS,
       ledger: false,
     });
-    const stage = new Stage(mock);
-    await stage.#startSender(port).catch(async (error) => {
+    const system = new DemoSystem(mock);
+    await system.#startSender(port).catch(async (error) => {
       await mock.stop();
       throw error;
     });
-    return stage;
+    return system;
   }
 
   get dashboardUrl(): string {
@@ -68,31 +68,35 @@ export class Stage {
     this.mock.configure({ rate: this.providerRate });
   }
 
-  async startCampaign(): Promise<string> {
-    const { id } = await this.#sender.createCampaign(CAMPAIGN);
-    await this.#sender.addRecipients(id, recipientsCsv());
-    this.#campaign = await this.#sender.startCampaign(id);
-    return id;
-  }
-
-  async lookAtCampaign(id: string): Promise<CampaignView> {
-    this.#campaign = await this.#sender.getCampaign(id);
+  /** The campaign under way. When one has ended another starts, so there is always a backlog to overtake. */
+  async campaign(): Promise<CampaignView> {
+    const last = this.#campaign && (await this.#sender.getCampaign(this.#campaign.id));
+    const hasEnded = last?.state === 'finished' || last?.state === 'cancelled';
+    this.#campaign = last && !hasEnded ? last : await this.#startCampaign();
     return this.#campaign;
   }
 
   /** One more customer. Their question comes as a signed webhook, which is what gives the reply its lane. */
-  async play(role: Role): Promise<MessageView> {
+  async sendOne(workload: Workload): Promise<MessageView> {
     const to = phoneOf(CAMPAIGN_SIZE + this.#customers++);
-    const { question, content } = role.scenes[Math.floor(Math.random() * role.scenes.length)] as Role['scenes'][number];
+    const { question, content } = workload.samples[
+      Math.floor(Math.random() * workload.samples.length)
+    ] as Workload['samples'][number];
     if (question) await this.mock.customerWrites({ phoneNumberId: NUMBER.phoneNumberId, from: to, text: question });
     const ahead = this.#campaign?.state === 'running' ? this.#campaign.counts.queued : 0;
-    this.stopwatch.start(to, { role, question, ahead, fifoMs: (ahead / this.providerRate) * 1000 });
-    return this.#sender.send({ tenant: role.tenant, from: NUMBER.name, to, content });
+    this.stopwatch.start(to, { workload, question, ahead, fifoMs: (ahead / this.providerRate) * 1000 });
+    return this.#sender.send({ tenant: workload.tenant, from: NUMBER.name, to, content });
   }
 
   async close(): Promise<void> {
     await this.#sender.stop();
     await this.mock.stop();
+  }
+
+  async #startCampaign(): Promise<CampaignView> {
+    const { id } = await this.#sender.createCampaign(CAMPAIGN);
+    await this.#sender.addRecipients(id, recipientsCsv());
+    return this.#sender.startCampaign(id, { allowRepeat: true });
   }
 
   async #startSender(port: number): Promise<void> {
