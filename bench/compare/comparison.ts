@@ -7,7 +7,7 @@ export interface Contender {
   label: string;
   /** A ceiling is no queue. It does only a part of the work, to show how fast any queue could be on this machine. */
   role: 'ours' | 'peer' | 'ceiling';
-  run(trial: Pick<Trial, 'scope' | 'scale' | 'report'>): Promise<void>;
+  run(trial: Pick<Trial, 'scope' | 'scale' | 'report'> & { inFlightChoices: number[] }): Promise<void>;
 }
 
 /** The median of a contender's figure. Undefined if it did not run. */

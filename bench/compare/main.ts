@@ -1,26 +1,29 @@
 import { writeFileSync } from 'node:fs';
 import { lineOf, Scoreboard } from '../harness/figures.js';
-import { command, machine, type Options, scaleOf, writeJson } from '../harness/options.js';
+import { command, machine, type Options, scaleOf, wholeNumber, writeJson } from '../harness/options.js';
 import { labelled } from '../harness/scenario.js';
 import { runProgram, type Scope } from '../harness/scope.js';
 import { limited } from '../harness/time.js';
 import { chartOf, type Panel } from './chart.js';
 import type { Comparison } from './comparison.js';
+import { life } from './life.js';
 import { preparePeers } from './peers.js';
 import { replies } from './replies.js';
 import { throughput } from './throughput.js';
 
-const COMPARISONS: Record<string, Comparison> = { throughput, replies };
-const SYSTEMS = throughput.contenders.map(({ system }) => system);
+const COMPARISONS: Record<string, Comparison> = { life, throughput, replies };
+const SYSTEMS = [...new Set([...life.contenders, ...throughput.contenders].map(({ system }) => system))];
 const LIMIT_MINUTES = 6;
 
 const program = command('npm run bench:peers --', 3)
   .description('Runs fairlane and other Node queues in turn, each in a fresh process with a fresh server.')
-  .argument('[comparison...]', 'throughput or replies; default: both')
+  .argument('[comparison...]', 'life, throughput or replies; default: all')
   .option('--only <systems>', `some of ${SYSTEMS}`, (text) => text.split(','))
+  .option('--in-flight <count>', 'requests in flight; default: each system’s better of 256 and 512', wholeNumber)
   .option('--chart <file>', 'also draw the medians as SVG')
   .parse();
-const options = program.opts<Options & { only?: string[]; chart?: string }>();
+const options = program.opts<Options & { only?: string[]; inFlight?: number; chart?: string }>();
+const inFlightChoices = options.inFlight ? [options.inFlight] : [256, 512];
 
 function among(known: string[], asked: string[] = []): string[] {
   const unknown = asked.find((name) => !known.includes(name));
@@ -33,7 +36,7 @@ async function compare(scope: Scope, comparison: Comparison, board: Scoreboard):
     console.log(` Run ${run} of ${options.runs}`);
     // Every other round goes backwards, so that nobody always follows the same contender.
     for (const contender of run % 2 ? comparison.contenders : comparison.contenders.toReversed()) {
-      const trial = { scale: scaleOf(options), report: labelled(board.report, contender.label) };
+      const trial = { scale: scaleOf(options), report: labelled(board.report, contender.label), inFlightChoices };
       await scope.within((scope) => limited(LIMIT_MINUTES, contender.run({ ...trial, scope })));
     }
   }

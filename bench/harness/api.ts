@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import type { Sender } from 'fairlane';
 import { type Dispatcher, Pool } from 'undici';
+import { BareClient } from './bare-http.js';
 import { ADMIN_KEY } from './config.js';
 import { dispatch } from './dispatch.js';
 import type { Scope } from './scope.js';
@@ -33,9 +34,12 @@ export function httpApi(scope: Scope, url: string): HttpApi {
   const get = (path: string, query = {}): Promise<never> => call({ method: 'GET', path, query });
   const post = (path: string, body: object): Promise<never> =>
     call({ method: 'POST', path, body: JSON.stringify(body) });
+  // For the two calls that come by the thousand each second.
+  const bare = new BareClient(url);
 
   return {
-    send: (message) => post('/v1/messages', message),
+    send: (message) =>
+      bare.post('/v1/messages', `authorization: ${authorization}`, JSON.stringify(message)).then(JSON.parse),
     sendBatch: (messages) => post('/v1/messages/batch', { messages }).then(({ data }) => data),
     listMessages: (query) => get('/v1/messages', query),
     getMessage: (id) => get(`/v1/messages/${id}`),
@@ -57,8 +61,7 @@ export function httpApi(scope: Scope, url: string): HttpApi {
     uploadMedia: ({ tenant, contentType, body }) =>
       call({ method: 'POST', path: '/v1/media', query: { tenant }, body: Readable.from(body) }, contentType),
     async receiveWebhook({ app, body, signature }) {
-      const headers = { 'content-type': 'application/json', 'x-hub-signature-256': signature };
-      await dispatch(pool, { method: 'POST', path: `/webhooks/${app}`, headers, body });
+      await bare.post(`/webhooks/${app}`, `x-hub-signature-256: ${signature}`, String(body));
     },
   };
 }

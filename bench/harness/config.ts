@@ -3,8 +3,10 @@ import type { Config } from 'fairlane';
 import type { Scope } from './scope.js';
 import { numberName, phoneNumberId, tenantName } from './traffic.js';
 
-export const ADMIN_KEY = 'bench-admin-key';
+export const ADMIN_KEY = 'bench-admin-key-0001';
 export const APP_SECRET = 'bench-app-secret';
+export const EVENT_KEY = 'bench-events-secret-0001';
+export const EVENT_SECRET = `whsec_${btoa(EVENT_KEY)}`;
 export const TOKEN = 'bench-token';
 const NO_LIMIT = 1_000_000;
 

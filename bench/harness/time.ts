@@ -47,3 +47,17 @@ export function limited(minutes: number, work: Promise<void>): Promise<void> {
   const overdue = sleep(minutes * 60_000).then(() => Promise.reject(new Error(`It ran for over ${minutes} minutes.`)));
   return Promise.race([work, overdue]);
 }
+
+/** Returns a function that adds an item. Items are worked on in their order, `workers` at a time. */
+export function workQueue<Item>(workers: number, work: (item: Item) => Promise<unknown>): (item: Item) => void {
+  let [adding, taking, busy]: [Item[], Item[], number] = [[], [], 0];
+  const drain = async (): Promise<void> => {
+    for (busy += 1; taking.length + adding.length > 0; await work(taking.pop() as Item))
+      if (taking.length === 0) [taking, adding] = [adding.reverse(), []];
+    busy -= 1;
+  };
+  return (item) => {
+    adding.push(item);
+    if (busy < workers) void drain();
+  };
+}

@@ -1,5 +1,5 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { type Request, Work } from './work.js';
+import { Provider, type Request } from './work.js';
 
 // The thread that posts for the bare SQLite pipeline.
 
@@ -7,11 +7,11 @@ export type Job = [id: number, ...Request];
 export type Result = [providerId: string, id: number];
 
 const port = parentPort as MessagePort;
-const work = new Work(workerData);
+const provider = new Provider(workerData);
 const results: Result[] = [];
 
 async function post([id, ...request]: Job): Promise<void> {
-  const providerId = await work.send(request);
+  const providerId = await provider.send(request);
   if (results.push([providerId, id]) === 1) setImmediate(() => port.postMessage(results.splice(0)));
 }
 

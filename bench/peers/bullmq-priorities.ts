@@ -1,11 +1,11 @@
 import { Queue, Worker } from 'bullmq';
 import type { SendRequest } from 'fairlane';
 import { Redis } from 'ioredis';
-import { IN_FLIGHT, type Limiting, type PriorityProgram } from '../compare/protocol.js';
+import type { Limiting, PriorityProgram } from '../compare/protocol.js';
 import { expose } from '../harness/remote.js';
 import { sendReplies } from '../harness/replies.js';
 import { sendBatches } from '../harness/traffic.js';
-import { Work } from './work.js';
+import { Provider } from './work.js';
 
 // The campaign's jobs have a priority and the replies have none, which in BullMQ puts the replies first.
 
@@ -13,11 +13,11 @@ let replies: Queue<SendRequest>;
 
 expose<PriorityProgram>({
   async start({ serverUrl, baseUrl }, { limiter, replyQueue }, backlog) {
-    const work = new Work(baseUrl);
+    const provider = new Provider(baseUrl);
     const open = (name: string, limits: Partial<Pick<Limiting, 'limiter'>>): Queue<SendRequest> => {
       const connect = (): Redis => new Redis(serverUrl, { maxRetriesPerRequest: null });
-      const options = { connection: connect(), concurrency: IN_FLIGHT, removeOnComplete: { count: 0 }, ...limits };
-      new Worker<SendRequest>(name, ({ data }) => work.post(data), options);
+      const options = { connection: connect(), concurrency: 256, removeOnComplete: { count: 0 }, ...limits };
+      new Worker<SendRequest>(name, ({ data }) => provider.post(data), options);
       return new Queue(name, { connection: connect() });
     };
     const campaign = open('campaign', { limiter });

@@ -1,35 +1,28 @@
-import type { SendRequest } from 'fairlane';
-import { Logger, makeWorkerUtils, run, type WorkerUtils } from 'graphile-worker';
-import { IN_FLIGHT, type PeerProgram } from '../compare/protocol.js';
-import { expose } from '../harness/remote.js';
-import { Work } from './work.js';
+import type * as GraphileWorker from 'graphile-worker';
+import { PEER_PACKAGES } from '../compare/protocol.js';
+import { exposeApplication } from './application.js';
 
 // Tuned by its performance guide: addJobs, a local queue, completions in batches, and no log line for each job.
 // It deletes a finished job, so it stores less than fairlane, which keeps the provider's id.
 
-let work: Work;
-let utils: WorkerUtils;
+const BATCHING = { localQueue: { size: 1000 }, completeJobBatchDelay: 50, failJobBatchDelay: 50 };
 
-expose<PeerProgram>({
-  async start({ serverUrl: connectionString, baseUrl }) {
-    const logger = new Logger(() => () => {});
-    work = new Work(baseUrl);
-    utils = await makeWorkerUtils({ connectionString, logger });
-    await utils.migrate();
-    const batching = { localQueue: { size: 1000 }, completeJobBatchDelay: 50, failJobBatchDelay: 50 };
-    await run({
-      logger,
-      noHandleSignals: true,
-      crontab: '',
-      taskList: { send: async (payload) => void (await work.post(payload as SendRequest)) },
-      preset: { worker: { connectionString, concurrentJobs: IN_FLIGHT, maxPoolSize: 24, ...batching } },
-    });
-  },
-  sendAll: (load) =>
-    work.sendAll(
-      load,
-      (batch) => utils.addJobs(batch.map((payload) => ({ identifier: 'send', payload }))),
-      async () =>
-        (await utils.withPgClient((pg) => pg.query('SELECT FROM graphile_worker.jobs LIMIT 1'))).rowCount === 0,
-    ),
+const { Logger, makeWorkerUtils, run }: typeof GraphileWorker = await import(PEER_PACKAGES.graphileWorker.name);
+
+exposeApplication(async (connectionString, tasks, concurrentJobs) => {
+  const logger = new Logger(() => () => {});
+  const utils = await makeWorkerUtils({ connectionString, logger });
+  await utils.migrate();
+  await run({
+    logger,
+    noHandleSignals: true,
+    crontab: '',
+    taskList: tasks as unknown as GraphileWorker.TaskList,
+    preset: { worker: { connectionString, concurrentJobs, maxPoolSize: 24, ...BATCHING } },
+  });
+  return {
+    add: (identifier, payloads) => utils.addJobs(payloads.map((payload) => ({ identifier, payload }))),
+    isEmpty: async () =>
+      (await utils.withPgClient((pg) => pg.query('SELECT FROM graphile_worker.jobs LIMIT 1'))).rowCount === 0,
+  };
 });

@@ -1,16 +1,15 @@
-import { IN_FLIGHT, type PeerProgram } from '../compare/protocol.js';
-import { expose } from '../harness/remote.js';
-import { inParallel } from '../harness/time.js';
-import { bulkMessage } from '../harness/traffic.js';
-import { Work } from './work.js';
+import { workQueue } from '../harness/time.js';
+import { exposeApplication } from './application.js';
 
-// The requests alone, with nothing stored.
+// The same requests, with the jobs only in memory.
 
-let work: Work;
-
-expose<PeerProgram>({
-  async start({ baseUrl }) {
-    work = new Work(baseUrl);
-  },
-  sendAll: ({ count, numbers }) => inParallel(IN_FLIGHT, count, (index) => work.post(bulkMessage(index, numbers))),
+exposeApplication(async (_, tasks, inFlight) => {
+  const queues = new Map(Object.entries(tasks).map(([name, task]) => [name, workQueue(inFlight, task)]));
+  return {
+    async add(name, payloads) {
+      for (const payload of payloads) queues.get(name)?.(payload as never);
+      await new Promise(setImmediate);
+    },
+    isEmpty: async () => true,
+  };
 });

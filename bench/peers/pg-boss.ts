@@ -1,42 +1,47 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { SendRequest } from 'fairlane';
-import PgBoss from 'pg-boss';
-import { IN_FLIGHT, type PeerProgram } from '../compare/protocol.js';
-import { expose } from '../harness/remote.js';
+import { PEER_PACKAGES } from '../compare/protocol.js';
 import { inParallel } from '../harness/time.js';
-import { Work } from './work.js';
+import { exposeApplication, type JobQueue, type Tasks } from './application.js';
 
 // Tuned to its batch calls: insert, then fetch and complete in loops, since work() polls at most twice a second.
-// Each fetch sorts the backlog, so the batches are large and ignore priority. A batch is completed without the
-// providers' ids, so it stores less than fairlane.
+// A batch is completed without the providers' ids, so it stores less than fairlane.
 
-const QUEUE = 'sends';
 const LOOPS = 2;
 const FETCH_SIZE = 2000;
+const UNFINISHED = `SELECT FROM pgboss.job WHERE name = 'send' AND state < 'completed' LIMIT 1`;
 
-let work: Work;
-let boss: PgBoss;
-
-async function consume(): Promise<never> {
-  for (;;) {
-    const jobs = await boss.fetch<SendRequest>(QUEUE, { batchSize: FETCH_SIZE, priority: false });
-    await inParallel(IN_FLIGHT / LOOPS, jobs.length, (index) => work.post(jobs[index]?.data as SendRequest));
-    const ids = jobs.map(({ id }) => id);
-    await (ids.length > 0 ? boss.complete(QUEUE, ids) : sleep(10));
+/** The calls in which its versions differ. */
+async function startBoss(connectionString: string) {
+  const options = { connectionString, supervise: false, schedule: false };
+  if (PEER_PACKAGES.pgBoss.name === 'pg-boss') {
+    const boss = await new (await import('pg-boss')).default(options).start();
+    const add: JobQueue['add'] = (name, payloads) => boss.insert(payloads.map((data) => ({ name, data })));
+    // Each fetch sorts the backlog, so the batches are large and ignore priority.
+    return { boss, add, fetch: (name: string) => boss.fetch(name, { batchSize: FETCH_SIZE, priority: false }) };
   }
+  const boss = await new (await import('pg-boss-12')).PgBoss(options).start();
+  const add: JobQueue['add'] = (name, payloads) =>
+    boss.insert(
+      name,
+      payloads.map((data) => ({ data })),
+    );
+  // Since 12.30 an index gives the order, and `priority: false` and `orderByCreatedOn: false` are ignored.
+  return { boss, add, fetch: (name: string) => boss.fetch(name, { batchSize: FETCH_SIZE }) };
 }
 
-expose<PeerProgram>({
-  async start({ serverUrl, baseUrl }) {
-    work = new Work(baseUrl);
-    boss = await new PgBoss({ connectionString: serverUrl, supervise: false, schedule: false }).start();
-    await boss.createQueue(QUEUE);
-    for (let loop = 0; loop < LOOPS; loop++) void consume();
-  },
-  sendAll: (load) =>
-    work.sendAll(
-      load,
-      (batch) => boss.insert(batch.map((data) => ({ name: QUEUE, data }))),
-      async () => (await boss.getQueueSize(QUEUE, { before: 'completed' })) === 0,
-    ),
+exposeApplication(async (serverUrl, tasks, inFlight) => {
+  const { boss, add, fetch } = await startBoss(serverUrl);
+  const consume = async (name: string, task: Tasks[string]): Promise<never> => {
+    for (;;) {
+      const jobs = await fetch(name);
+      await inParallel(inFlight / LOOPS, jobs.length, (index) => task(jobs[index]?.data as never));
+      const ids = jobs.map(({ id }) => id);
+      await (ids.length > 0 ? boss.complete(name, ids) : sleep(10));
+    }
+  };
+  for (const [name, task] of Object.entries(tasks)) {
+    await boss.createQueue(name);
+    for (let loop = 0; loop < LOOPS; loop++) void consume(name, task);
+  }
+  return { add, isEmpty: async () => (await boss.getDb().executeSql(UNFINISHED, [])).rows.length === 0 };
 });

@@ -2,8 +2,7 @@ import type { SendRequest } from 'fairlane';
 import { Client } from 'undici';
 import { TOKEN } from '../harness/config.js';
 import { dispatch } from '../harness/dispatch.js';
-import { until } from '../harness/time.js';
-import { type Load, phoneNumberId, sendBatches } from '../harness/traffic.js';
+import { phoneNumberId } from '../harness/traffic.js';
 
 const HEADERS = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' };
 
@@ -14,14 +13,30 @@ export function requestOf({ from, to, content }: SendRequest): Request {
   return [Number(from.slice('number'.length)), to, body];
 }
 
-/** The job that every peer runs: fairlane's own undici call, on a stack of connections like fairlane's. */
-export class Work {
+/** fairlane's own undici call, on a stack of connections like fairlane's. */
+export class Connections {
   readonly #base: URL;
   readonly #idle: Client[] = [];
-  #done = 0;
 
   constructor(baseUrl: string) {
     this.#base = new URL(baseUrl);
+  }
+
+  async post(path: string, headers: Record<string, string>, body: string): Promise<string> {
+    const client = this.#idle.pop() ?? new Client(this.#base.origin, { headersTimeout: 0, bodyTimeout: 0 });
+    const answer = await dispatch(client, { method: 'POST', path: this.#base.pathname + path, headers, body });
+    this.#idle.push(client);
+    return answer;
+  }
+}
+
+/** The send that every peer makes. */
+export class Provider {
+  answered = 0;
+  readonly #connections: Connections;
+
+  constructor(baseUrl: string) {
+    this.#connections = new Connections(baseUrl);
   }
 
   /** Resolves with the provider's id. */
@@ -30,21 +45,8 @@ export class Work {
   }
 
   async send([number, , body]: Request): Promise<string> {
-    const client = this.#idle.pop() ?? new Client(this.#base.origin, { headersTimeout: 0, bodyTimeout: 0 });
-    const path = `${this.#base.pathname}/${phoneNumberId(number)}/messages`;
-    const answer = await dispatch(client, { method: 'POST', path, headers: HEADERS, body });
-    this.#idle.push(client);
-    this.#done += 1;
+    const answer = await this.#connections.post(`/${phoneNumberId(number)}/messages`, HEADERS, body);
+    this.answered += 1;
     return JSON.parse(answer).messages[0].id;
-  }
-
-  /** The server is not asked whether it has finished until the last job has run, so asking costs the peer nothing. */
-  async sendAll(
-    load: Load,
-    enqueue: (batch: SendRequest[]) => Promise<unknown>,
-    isAllStored: () => Promise<boolean>,
-  ): Promise<void> {
-    await sendBatches(load, enqueue);
-    await until('the last result', async () => this.#done >= load.count && (await isAllStored()), 300_000);
   }
 }

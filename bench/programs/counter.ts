@@ -1,39 +1,44 @@
-import { once } from 'node:events';
-import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { createServer, type Socket } from 'node:net';
 import { createServer as createTlsServer } from 'node:tls';
+import { BareClient, listen, readMessages, response } from '../harness/bare-http.js';
 import { expose } from '../harness/remote.js';
-import { nowMs } from '../harness/time.js';
+import { nowMs, workQueue } from '../harness/time.js';
 import { replyIndexIn } from '../harness/traffic.js';
+import { type Send, STATUSES, statusWebhook, WABA_ID, webhookSignature } from '../harness/webhooks.js';
 
-// A provider that only counts and accepts, on bare sockets, so that it leaves the cores to the sender.
+// A provider that accepts and counts every send, and may post its statuses.
 
 export interface CounterOptions {
   latencyMs?: number;
   tls?: { key: string; cert: string };
 }
 
-const HEAD_END = '\r\n\r\n';
-const CONTENT_LENGTH = /\r\ncontent-length: *(\d+)/i;
+const HEADERS = 'Content-Type: application/json; charset=UTF-8\r\nfacebook-api-version: v25.0\r\n';
 const RECIPIENT = /"to":"\+(\d+)"/;
+const CALLBACK_DATA = /"biz_opaque_callback_data":"([^"]+)"/;
+const WEBHOOK_CONNECTIONS = 64;
+const FIRST_STATUS_AFTER_MS = 250;
+
+const NUMBER = {
+  status: 'CONNECTED',
+  quality_rating: 'GREEN',
+  throughput: { level: 'HIGH' },
+  whatsapp_business_manager_messaging_limit: 'TIER_UNLIMITED',
+  health_status: { entities: [{ entity_type: 'WABA', id: WABA_ID, can_send_message: 'AVAILABLE' }] },
+};
+const TEMPLATE = {
+  id: '300000000000001',
+  name: 'spring_sale',
+  language: 'en',
+  category: 'MARKETING',
+  status: 'APPROVED',
+  components: [{ type: 'BODY', text: 'Hello {{1}}, your code {{2}} is good until Sunday.' }],
+};
 
 const recipients = new Set<number>();
 const replyArrivals = new Map<number, number>();
-let requests = 0;
-let issuedIds = 0;
-
-function readRequests(socket: Socket, onBody: (body: string) => void): void {
-  let unread = '';
-  socket.on('data', (chunk) => {
-    unread += chunk.toString('latin1');
-    for (let headEnd = unread.indexOf(HEAD_END); headEnd >= 0; headEnd = unread.indexOf(HEAD_END)) {
-      const start = headEnd + HEAD_END.length;
-      const end = start + Number(CONTENT_LENGTH.exec(unread.slice(0, headEnd))?.[1] ?? 0);
-      if (unread.length < end) return;
-      onBody(unread.slice(start, end));
-      unread = unread.slice(end);
-    }
-  });
-}
+let [requests, issuedIds, statusesAnswered] = [0, 0, 0];
+let postStatus: ((update: [Send, step: number]) => void) | undefined;
 
 /** Laid out as Meta's are: the recipient and 18 hex digits, in base64. */
 function newWamid(digits: string): string {
@@ -43,40 +48,60 @@ function newWamid(digits: string): string {
   return `wamid.${Buffer.from(bytes, 'latin1').toString('base64')}`;
 }
 
-function response(status: string, body: string): string {
-  return `HTTP/1.1 ${status}\r\nContent-Type: application/json; charset=UTF-8\r\nfacebook-api-version: v25.0\r\nConnection: keep-alive\r\nContent-Length: ${body.length}${HEAD_END}${body}`;
+const idInPath = (head: string): string => /\/v[\d.]+\/(\d+)/.exec(head)?.[1] ?? '';
+
+function answerLookUp(head: string): string {
+  const found = head.includes('/message_templates') ? { data: [TEMPLATE] } : { id: idInPath(head), ...NUMBER };
+  return response('200 OK', JSON.stringify(found), HEADERS);
 }
 
-function answer(body: string): string {
+function answerSend(head: string, body: string): string {
   const digits = RECIPIENT.exec(body)?.[1];
   if (digits === undefined) return response('400 Bad Request', '{"error":{"code":100,"message":"No recipient"}}');
   const reply = replyIndexIn(body);
   if (reply === undefined || replyArrivals.has(reply)) requests += 1;
   if (reply === undefined) recipients.add(Number(digits));
   else replyArrivals.set(reply, nowMs());
+  const wamid = newWamid(digits);
+  if (postStatus) {
+    const send = {
+      phoneNumberId: idInPath(head),
+      to: `+${digits}`,
+      wamid,
+      callbackData: CALLBACK_DATA.exec(body)?.[1],
+    };
+    setTimeout(postStatus, FIRST_STATUS_AFTER_MS, [send, 0]);
+  }
   return response(
     '200 OK',
-    `{"messaging_product":"whatsapp","contacts":[{"input":"+${digits}","wa_id":"${digits}"}],"messages":[{"id":"${newWamid(digits)}","message_status":"accepted"}]}`,
+    `{"messaging_product":"whatsapp","contacts":[{"input":"+${digits}","wa_id":"${digits}"}],"messages":[{"id":"${wamid}","message_status":"accepted"}]}`,
+    HEADERS,
   );
 }
 
 const program = expose({
   async listen({ latencyMs = 0, tls }: CounterOptions): Promise<string> {
-    const serve = (socket: Socket): void => {
-      // A sender that is killed resets its connections.
-      socket.setNoDelay().on('error', () => {});
-      readRequests(socket, (body) => {
-        const text = answer(body);
+    const serve = (socket: Socket): void =>
+      readMessages(socket, (head, body) => {
+        const text = head.startsWith('POST') ? answerSend(head, body) : answerLookUp(head);
         if (latencyMs > 0) setTimeout(() => socket.write(text, 'latin1'), latencyMs);
         else socket.write(text, 'latin1');
       });
-    };
     const server = tls ? createTlsServer(tls, serve) : createServer(serve);
-    await once(server.listen({ host: '127.0.0.1', port: 0, backlog: 4096 }), 'listening');
-    return `${tls ? 'https' : 'http'}://127.0.0.1:${(server.address() as AddressInfo).port}/v25.0`;
+    return `${tls ? 'https' : 'http'}://${await listen(server)}/v25.0`;
+  },
+  /** From now on each send gets three statuses, one to a POST, each after the one before. A refusal ends this process. */
+  postStatusesTo(url: string): void {
+    const client = new BareClient(url);
+    postStatus = workQueue(WEBHOOK_CONNECTIONS, async ([send, step]) => {
+      const body = statusWebhook(send, STATUSES[step] as string);
+      await client.post('/webhooks/main', `x-hub-signature-256: ${webhookSignature(body)}`, body);
+      statusesAnswered += 1;
+      if (step + 1 < STATUSES.length) postStatus?.([send, step + 1]);
+    });
   },
   /** A reply counts as a request only if it is a repeat. */
-  counts: () => ({ requests, recipients: recipients.size }),
+  counts: () => ({ requests, recipients: recipients.size, statusesAnswered }),
   unreached: (numbers: string[]) => numbers.filter((to) => !recipients.has(Number(to))),
   replyArrivals: () => replyArrivals,
 });

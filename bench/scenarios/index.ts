@@ -9,6 +9,7 @@ import { kills } from './kills.js';
 import { latency } from './latency.js';
 import { lists } from './lists.js';
 import { memory } from './memory.js';
+import { operator } from './operator.js';
 import { outage } from './outage.js';
 import { postgres } from './postgres.js';
 import { quietReply } from './quiet-reply.js';
@@ -45,6 +46,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   dashboard,
   inbound,
   campaigns,
+  operator,
   'quiet-reply': quietReply,
   rabbitmq,
   postgres,

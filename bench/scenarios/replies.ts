@@ -20,7 +20,7 @@ export const replies: Scenario = {
         return contention(provider, () => fairlane.run('replies', { perSecond, seconds: scale(seconds, 1) }));
       });
       const report = labelled(reportAll, `rate ${rate}`);
-      reportWaits(report, waitsMs, { p50: 3, p99: 30 });
+      reportWaits(report, waitsMs, { p50: 2.5, p99: 10 });
       report('rate used', (100 * usedPerSecond) / rate, '%', { atLeast: 92 });
       report('busiest sliding second', busiestSecond, '', { atMost: rate });
     }
