@@ -88,7 +88,8 @@ export const RETIRED = '~';
 
 /** The name that a tenant had before it was deleted. */
 export function liveName(tenant: string): string {
-  return tenant.split(RETIRED)[0] as string;
+  const mark = tenant.indexOf(RETIRED);
+  return mark < 0 ? tenant : tenant.slice(0, mark);
 }
 
 export interface EventEndpoint {

@@ -38,10 +38,13 @@ export class Lateness {
     await eachInSlices(late, ({ tenant, lane, number, waitMs, cause: bottleneck }) => {
       const name = `${tenant} ${lane}`;
       const known = this.episodes.get(name);
-      const details = { tenant, lane, number, bottleneck, waitMs, targetWaitMs: lanes[lane].targetWaitMs };
-      if (known) return void Object.assign(known, details, { lastLateMs: nowMs });
-      const episode = { ...details, sinceMs: nowMs, lastLateMs: nowMs };
+      const { targetWaitMs } = lanes[lane];
+      const sinceMs = known?.sinceMs ?? nowMs;
+      // Written out, since one that is made by spreading is ten times as slow to read.
+      const episode = { tenant, lane, number, bottleneck, waitMs, targetWaitMs, sinceMs, lastLateMs: nowMs };
       this.episodes.set(name, episode);
+      if (known) return;
+      const details = { tenant, lane, number, bottleneck, waitMs, targetWaitMs };
       this.begun[lane] += 1;
       this.alerts.push({ kind: 'late', message: describeEpisode(episode), ...details });
     });

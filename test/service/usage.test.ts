@@ -46,15 +46,15 @@ test('long answers are whole, and a deleted tenant’s usage stays for the admin
   const rig = await startRig();
   const key = 'cafe-key-for-tests-00001';
   await rig.sender.tenants.put('cafe', { key });
-  const rows = range(2500).map((index) => `(${20_000 + (index % 7)}, 'cafe', 'n${index}', 'utility', 'GB', 1, 1)`);
+  const rows = range(5500).map((index) => `(${20_000 + (index % 7)}, 'cafe', 'n${index}', 'utility', 'GB', 1, 1)`);
   await sql(rig.config.store, `INSERT INTO usage VALUES ${rows.join(',')}`);
   const numbersSeen = async () =>
     new Set((await rig.http('GET', '/v1/usage', undefined, key)).body.data.map(({ number }) => number)).size;
-  expect(await numbersSeen()).toBe(2500);
+  expect(await numbersSeen()).toBe(5500);
 
   await rig.sender.tenants.delete('cafe');
   const lines = (await readText(await rig.sender.usageCsv({ tenant: 'cafe' }))).split('\r\n');
-  expect(lines.filter((line) => line.includes(',cafe,'))).toHaveLength(2500);
+  expect(lines.filter((line) => line.includes(',cafe,'))).toHaveLength(5500);
   await rig.sender.tenants.put('cafe', { key });
   expect(await numbersSeen()).toBe(0);
 });

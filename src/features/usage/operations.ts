@@ -9,11 +9,13 @@ import { csvOf } from '../../schema/csv.js';
 import { parseTimestamp } from '../../schema/scalars.js';
 import { operation } from '../../service/operation.js';
 import { type Caller, scopeOf } from '../tenants/caller.js';
-import { DAY_MS, ROWS_AT_ONCE, type StoredUsage, type UsageKey } from './queries/read.js';
+import { DAY_MS, type StoredUsage, type UsageKey } from './queries/read.js';
 import { UsageQuery, UsageRow } from './schemas.js';
 
-/** As JSON they are written in one step, at about a millisecond for each 2,000. */
+/** As JSON they are written in one step. */
 const MOST_JSON_ROWS = 20_000;
+/** Each page waits for a turn at the store, so JSON takes few. A row of CSV costs more to write. */
+const PAGE_ROWS = { json: 5000, csv: 500 };
 const COLUMNS = Object.keys(UsageRow.properties) as (keyof UsageRow)[];
 const CSV_HEADERS = {
   'content-type': 'text/csv; charset=utf-8',
@@ -36,7 +38,7 @@ export const usageOperations = {
         : { body },
     async run(service, caller, query: UsageQuery = {}): Promise<{ data: UsageRow[] }> {
       const data: UsageRow[] = [];
-      for await (const rows of readUsage(service, caller, query)) {
+      for await (const rows of readUsage(service, caller, query, PAGE_ROWS.json)) {
         if (data.push(...rows) <= MOST_JSON_ROWS) continue;
         const fix = 'Ask for fewer days or one tenant, or for /v1/usage.csv, which has no limit.';
         throw invalid([{ path: 'since', message: `takes in over ${MOST_JSON_ROWS} rows. ${fix}` }], 'too_large');
@@ -55,12 +57,17 @@ export const usageOperations = {
     response: 'text/csv',
     toHttp: (body) => ({ body, headers: CSV_HEADERS }),
     run: async (service, caller, query: UsageQuery = {}): Promise<Readable> =>
-      Readable.from(csvFrom(readUsage(service, caller, query)), { objectMode: false }),
+      Readable.from(csvFrom(readUsage(service, caller, query, PAGE_ROWS.csv)), { objectMode: false }),
   }),
 };
 
 /** Refuses a bad query at once, and not at the first page. */
-function readUsage({ store, settings }: Context, caller: Caller, query: UsageQuery): AsyncIterable<UsageRow[]> {
+function readUsage(
+  { store, settings }: Context,
+  caller: Caller,
+  query: UsageQuery,
+  limit: number,
+): AsyncIterable<UsageRow[]> {
   const { since, until, tenant, number } = checkQuery(query);
   const named = scopeOf(caller, tenant);
   // The rows of a deleted tenant are under another name, and are found by reading all.
@@ -73,9 +80,9 @@ function readUsage({ store, settings }: Context, caller: Caller, query: UsageQue
 
   return (async function* () {
     for (let after: UsageKey | undefined = [firstDay, '', '', '', '']; after; ) {
-      const rows: StoredUsage[] = await store.usage.page({ whose, after, lastDay });
+      const rows: StoredUsage[] = await store.usage.page({ whose, after, lastDay, limit });
       yield rows.map(rowOf).filter(isWanted);
-      after = rows[ROWS_AT_ONCE - 1]?.slice(0, 5) as UsageKey | undefined;
+      after = rows[limit - 1]?.slice(0, 5) as UsageKey | undefined;
     }
   })();
 }
