@@ -208,18 +208,18 @@ describe('holds', () => {
 
   test('a paused template holds its own messages only, until the provider reinstates it', async () => {
     const world = await startWorld({ numbers: { shop: { wabaId: '100000000000001' } } });
-    const news = (event) =>
+    const update = (event) =>
       world.webhook(
         { event, message_template_name: 'offer', message_template_language: 'en-GB' },
         { field: 'message_template_status_update' },
       );
-    await news('PAUSED');
+    await update('PAUSED');
     const [held] = await world.sendMany(3);
     await world.sendMany(2, { content: template('receipt') }, 2000);
     await world.advance('5s');
     expect(world.requests).toHaveLength(2);
     expect((await world.get(held)).waiting.reason).toBe('held');
-    await news('APPROVED');
+    await update('APPROVED');
     await world.advance('1s');
     expect(world.accepted).toHaveLength(5);
   });

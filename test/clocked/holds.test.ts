@@ -167,8 +167,8 @@ test('tenants that share a number are not told the names of each other’s templ
     numbers: { shop: { wabaId: WABA_ID } },
     tenants: { acme: { events: { url, secret: EVENT_SECRET } } },
   });
-  const news = { message_template_name: 'loan', message_template_language: 'en', new_quality_score: 'RED' };
-  await world.webhook(news, { field: 'message_template_quality_update' });
+  const update = { message_template_name: 'loan', message_template_language: 'en', new_quality_score: 'RED' };
+  await world.webhook(update, { field: 'message_template_quality_update' });
   await expect
     .poll(() => posts.flatMap(({ body }) => (body.type === 'alert' ? body.data.message : [])))
     .toEqual(['A template is now rated RED.']);

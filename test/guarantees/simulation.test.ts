@@ -77,7 +77,7 @@ async function countsAddUp({ world, campaigns }) {
 
 async function everyConversationMoves({ world }) {
   const headless = await world.sql(
-    'SELECT conversation FROM results WHERE conversation IS NOT NULL GROUP BY 1 HAVING MIN(place) > 0',
+    'SELECT conversation_lock FROM results WHERE conversation_lock IS NOT NULL GROUP BY 1 HAVING MIN(place) > 0',
   );
   expect(headless, 'a conversation waits for nobody').toEqual([]);
 }

@@ -91,7 +91,7 @@ test('nothing of the person is left in any table, and the counts and the opt-out
   const { messages, results } = await dump(rig.config.store);
   const erased = messages.filter(({ contact }) => contact === '');
   expect(erased.map((row) => ({ ...row, ...results.find(({ id }) => id === row.id) }))).toMatchObject(
-    range(3).map(() => ({ provider_key: null, conversation: null, idempotency_key: null })),
+    range(3).map(() => ({ provider_key: null, conversation_lock: null, idempotency_key: null })),
   );
   expect(await rig.get(queued)).toMatchObject({ to: '', state: 'skipped', reason: 'cancelled', metadata: null });
   expect(await rig.sender.getCampaign(campaign.id)).toMatchObject({ total: 2, counts: campaign.counts });

@@ -47,6 +47,15 @@ test.each(RELEASED_FORMATS)('a store of format %d gets the tables and indexes of
   expect(await layoutOf(await copyOfSample(format))).toEqual(await layoutOf(await emptyStore()));
 });
 
+test('a status that format 1 had set aside keeps its content', async () => {
+  const store = await copyOfSample(1);
+  const status = { kind: 'status', providerId: 'wamid.","news":{' };
+  await sql(store, `INSERT INTO early_statuses VALUES (1, 1, '${JSON.stringify({ number: 'shop', news: status })}')`);
+  await (await openDatabase(store)).close();
+  const [{ body }] = await sql(store, 'SELECT body FROM early_statuses');
+  expect(JSON.parse(body)).toEqual({ number: 'shop', update: status });
+});
+
 test.each(RELEASED_FORMATS)('a killed store of format %d opens whole, and its work goes on', async (format) => {
   const store = await copyOfSample(format);
   const shown = JSON.parse(sampleFile(format, 'json'));

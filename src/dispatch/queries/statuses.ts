@@ -22,19 +22,19 @@ const SET_ASIDE: RowWrite = {
 
 export interface Status {
   number: string;
-  news: StatusUpdate;
+  update: StatusUpdate;
 }
 
 /** Applies statuses to the attempts that they belong to. Returns the message of each that has one. */
 export async function applyStatuses(tx: Transaction, statuses: Status[]): Promise<Map<Status, Message>> {
-  const unmarked = statuses.filter(({ news }) => news.callbackData === undefined);
+  const unmarked = statuses.filter(({ update }) => update.callbackData === undefined);
   const found = await applyToKnown(tx, statuses, await search(tx, unmarked, MAX_PROBES));
   // One without our callback data may have overtaken the HTTP reply that will tell us its id, or be for an old message.
   await tx.db.write(
     SET_ASIDE,
     unmarked
       .filter((status) => !found.has(status))
-      .map((status) => [providerKey(status.news.providerId), tx.nowMs, JSON.stringify(status)]),
+      .map((status) => [providerKey(status.update.providerId), tx.nowMs, JSON.stringify(status)]),
   );
   return found;
 }
@@ -42,7 +42,7 @@ export async function applyStatuses(tx: Transaction, statuses: Status[]): Promis
 /** The newest messages that the statuses' provider ids may belong to. */
 async function search({ db }: Transaction, statuses: Status[], probes: number): Promise<number[]> {
   if (statuses.length === 0) return [];
-  const providerIds = statuses.map(({ news }) => news.providerId);
+  const providerIds = statuses.map(({ update }) => update.providerId);
   const blocks = Math.ceil(Math.min(ANY_ID, probes / providerIds.length));
   return (await idsWithProviderIds(db, providerIds, { after: 0, before: ANY_ID }, blocks)).ids;
 }
@@ -52,7 +52,7 @@ async function applyToKnown(tx: Transaction, statuses: Status[], searched: numbe
   const found = new Map<Status, Message>();
   if (statuses.length === 0) return found;
   const marks = statuses.map(
-    ({ news }) => news.callbackData && parseCallbackData(tx.session.installation, news.callbackData),
+    ({ update }) => update.callbackData && parseCallbackData(tx.session.installation, update.callbackData),
   );
   const messages = await MessageSet.byIds(tx, [...searched, ...marks.flatMap((mark) => (mark ? mark.id : []))]);
   const byProviderId = new Map<string | undefined, CallbackData>();
@@ -63,7 +63,7 @@ async function applyToKnown(tx: Transaction, statuses: Status[], searched: numbe
 
   const results: Result[] = [];
   for (const [index, status] of statuses.entries()) {
-    const { result, providerId, aliases, pricing, callbackData } = status.news;
+    const { result, providerId, aliases, pricing, callbackData } = status.update;
     const target = callbackData === undefined ? byProviderId.get(providerId) : marks[index];
     const message = target && messages.get(target.id);
     // The signature vouches for the status's number, and so for that number's messages only.

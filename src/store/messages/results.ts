@@ -31,7 +31,7 @@ const RESULTS = tableOf<Message>('results')({
 
   reason: ['text', ({ reason }) => reason],
   due_at: ['int', ({ dueAtMs }) => dueAtMs],
-  conversation: ['text', ({ line }) => line],
+  conversation_lock: ['text', ({ line }) => line],
   place: ['int', ({ place }) => place],
   lookup_key: ['text', lookupKeyOf],
   history: ['text', ({ history }) => JSON.stringify(history)],
@@ -41,7 +41,7 @@ const RESULTS = tableOf<Message>('results')({
 
 const ACCEPTANCE = ['provider_key', 'provider_id', 'turn', 'started_at', 'ended_at'] as const;
 const PROGRESS = ['sent_at', 'delivered_at', 'read_at', 'pricing'] as const;
-const LONG_FORM = ['provider_key', 'reason', 'due_at', 'conversation', 'place', 'lookup_key', 'history'] as const;
+const LONG_FORM = ['provider_key', 'reason', 'due_at', 'conversation_lock', 'place', 'lookup_key', 'history'] as const;
 
 const WRITERS = {
   accepted: RESULTS.writer('insert', ['state', ...ACCEPTANCE, 'id']),
@@ -119,7 +119,7 @@ export function applyResult(message: Message, row: Value[]): ResultForm {
   message.state = row[at.state] as MessageState;
   message.reason = row[at.reason] as string | null;
   message.dueAtMs = (row[at.due_at] ?? 0) as number;
-  message.line = row[at.conversation] as string | null;
+  message.line = row[at.conversation_lock] as string | null;
   message.place = (row[at.place] ?? 0) as number;
   const json = row[at.history] as string | null;
   if (json === null) {

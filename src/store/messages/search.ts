@@ -152,8 +152,8 @@ export function idsPutOff(
 
 /** For each of these conversation locks that is written down: its holder, or else the first message that waits for it. */
 export async function firstInConversations(db: Database, locks: string[]): Promise<Map<string, number>> {
-  const first = sql`SELECT id FROM results ${indexedBy('results_in_conversation')}
-    WHERE conversation = list.value ORDER BY place, id LIMIT 1`;
+  const first = sql`SELECT id FROM results ${indexedBy('results_by_lock')}
+    WHERE conversation_lock = list.value ORDER BY place, id LIMIT 1`;
   const firsts = sql`WITH firsts AS MATERIALIZED (SELECT value, (${first}) AS id FROM ${listOfTexts(locks)})
     SELECT value, id FROM firsts WHERE id IS NOT NULL`;
   return new Map(await db.tuples<[string, number]>(firsts));
@@ -161,6 +161,6 @@ export async function firstInConversations(db: Database, locks: string[]): Promi
 
 /** Whether any conversation lock is written down. Most of the time, none is. */
 export async function hasWrittenLocks(db: Database): Promise<boolean> {
-  const any = sql`SELECT id FROM results ${indexedBy('results_in_conversation')} WHERE conversation IS NOT NULL LIMIT 1`;
+  const any = sql`SELECT id FROM results ${indexedBy('results_by_lock')} WHERE conversation_lock IS NOT NULL LIMIT 1`;
   return (await db.tuples(any)).length > 0;
 }

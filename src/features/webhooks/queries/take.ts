@@ -48,7 +48,7 @@ function arrivalsIn(tx: Transaction, { app, body }: Webhook): (Arrival & { statu
     const named = numbersWithId(tx.settings.numbers, item.phoneNumberId ?? item.wabaId ?? '');
     const numbers = named.filter(({ account }) => tx.settings.accounts.get(account)?.app === app);
     const { update } = item;
-    const status = update.kind === 'status' && numbers[0] ? { number: numbers[0].name, news: update } : undefined;
+    const status = update.kind === 'status' && numbers[0] ? { number: numbers[0].name, update } : undefined;
     return { app, item, numbers, status };
   });
 }

@@ -41,11 +41,11 @@ const tables: MigrationStep = ({ id, keyed, onPostgres }) => `
   CREATE TABLE results (
     id ${id}, started_at BIGINT, ended_at BIGINT, sent_at BIGINT, delivered_at BIGINT, read_at BIGINT,
     provider_key BIGINT, due_at BIGINT, place BIGINT, state TEXT NOT NULL, turn TEXT, provider_id TEXT, pricing TEXT,
-    reason TEXT, lookup_key TEXT, conversation TEXT, history TEXT
+    reason TEXT, lookup_key TEXT, conversation_lock TEXT, history TEXT
   );
   CREATE INDEX results_by_provider ON results ((id >> 12), provider_key) WHERE provider_key IS NOT NULL;
   CREATE INDEX results_by_key ON results (lookup_key, id) WHERE lookup_key IS NOT NULL;
-  CREATE INDEX results_in_conversation ON results (conversation, place, id) WHERE conversation IS NOT NULL;
+  CREATE INDEX results_by_lock ON results (conversation_lock, place, id) WHERE conversation_lock IS NOT NULL;
 
   CREATE TABLE free_form (
     contact TEXT NOT NULL, stream BIGINT NOT NULL, id BIGINT NOT NULL, PRIMARY KEY (contact, stream, id)
@@ -58,7 +58,6 @@ const tables: MigrationStep = ({ id, keyed, onPostgres }) => `
     contact TEXT NOT NULL, number TEXT NOT NULL, full_at BIGINT NOT NULL, PRIMARY KEY (contact, number)
   ) ${keyed};
   CREATE INDEX pair_limits_by_time ON pair_limits (full_at);
-  CREATE INDEX early_statuses_by_time ON early_statuses (at);
 
   ${onPostgres(`
     ALTER TABLE queue SET (${QUEUE_OPTIONS});
@@ -104,7 +103,7 @@ const rows: MigrationStep = ({ onPostgres }) => ({
     INSERT INTO flights
       SELECT id, 'upgrade', id, 0, '{"":[' || id || ']}' FROM messages_1 WHERE ${chunk} AND state = 'sending';
 
-    INSERT INTO results (id, state, reason, due_at, conversation, place, provider_key, history, lookup_key)
+    INSERT INTO results (id, state, reason, due_at, conversation_lock, place, provider_key, history, lookup_key)
       SELECT id, state, reason, due_at, line, place, provider_key, COALESCE(history, '{"attempts":[]}'),
         CASE WHEN state IN ('failed', 'skipped', 'unknown') THEN state WHEN state = 'queued' THEN reason END
           || ' ' || stream
@@ -114,4 +113,8 @@ const rows: MigrationStep = ({ onPostgres }) => ({
       AND lane_reason IN ('reply', 'reply_budget_spent', 'no_recent_inbound')`,
 });
 
-export const messages: MigrationStep[] = [streams, tables, rows, () => 'DROP TABLE messages_1'];
+const earlyStatuses: MigrationStep = () => `
+  UPDATE early_statuses SET body = replace(body, '","news":{', '","update":{');
+  CREATE INDEX early_statuses_by_time ON early_statuses (at)`;
+
+export const messages: MigrationStep[] = [streams, tables, rows, () => 'DROP TABLE messages_1', earlyStatuses];
