@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { draft, launch } from '../support/campaigns.js';
+import { draft, launch, listOf } from '../support/campaigns.js';
 import { startWorld } from '../support/world.js';
 
 const lanes = { bulk: { targetWait: '2s' } };
@@ -35,8 +35,8 @@ test('the alert is an event for the late tenant alone', async () => {
 test('a campaign is not late as a draft, before its time, outside its window, paused or just resumed', async () => {
   const world = await startWorld({ lanes, numbers: { shop: { rate: 5 } } });
   await draft(world, 2);
-  await launch(world, 2, { sendAt: '2030-01-07T12:00:10Z' });
-  await launch(world, 2, { sendWindow: { from: '12:01', to: '13:00', timeZone: 'UTC' } });
+  await launch(world, listOf(2, 100), { sendAt: '2030-01-07T12:00:10Z' });
+  await launch(world, listOf(2, 200), { sendWindow: { from: '12:01', to: '13:00', timeZone: 'UTC' } });
   const paused = await launch(world, 8);
   await world.advance('500ms');
   await world.sender.pauseCampaign(paused);

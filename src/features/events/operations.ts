@@ -1,11 +1,12 @@
 import { Type } from '@sinclair/typebox';
+import { EVENT_TYPES } from '../../core/event-types.js';
 import { EVENT_LANES, matchesType, positionAt, tenantDestination } from '../../core/events.js';
 import { FairlaneError, invalid } from '../../core/refusal.js';
 import { checker } from '../../schema/checker.js';
 import { parseDuration, parseTimestamp } from '../../schema/scalars.js';
 import { operation } from '../../service/operation.js';
 import { actingTenant } from '../tenants/caller.js';
-import { EVENT_TYPES, type Event, EventPage, EventQuery, ReplayRequest } from './schemas.js';
+import { type Event, EventPage, EventQuery, ReplayRequest } from './schemas.js';
 
 const LONGEST_WAIT_MS = 60_000;
 const LANES = Object.values(EVENT_LANES);

@@ -1,4 +1,5 @@
 import { type Static, type TSchema, Type } from '@sinclair/typebox';
+import { CAMPAIGN_EVENTS, MESSAGE_EVENTS } from '../../core/event-types.js';
 import { CAMPAIGN_STATES } from '../../core/words.js';
 import { Fields, Nullable, PAGE_FIELDS, TenantName, Time } from '../../schema/common.js';
 import { Duration, oneOf, Timestamp } from '../../schema/scalars.js';
@@ -34,22 +35,8 @@ function eventOf<const Types extends readonly string[], Data extends TSchema>(ty
 
 /** Every kind of event, by the name that it has in the OpenAPI document. */
 export const EVENTS = {
-  MessageEvent: eventOf(
-    [
-      'message.accepted',
-      'message.sent',
-      'message.delivered',
-      'message.read',
-      'message.failed',
-      'message.skipped',
-      'message.unknown',
-    ],
-    MessageView,
-  ),
-  CampaignEvent: eventOf(
-    ['campaign.scheduled', 'campaign.running', 'campaign.paused', 'campaign.finished', 'campaign.cancelled'],
-    CampaignEvent,
-  ),
+  MessageEvent: eventOf(MESSAGE_EVENTS, MessageView),
+  CampaignEvent: eventOf(CAMPAIGN_EVENTS, CampaignEvent),
   InboundEvent: eventOf(['inbound'], InboundEvent),
   OptOutEvent: eventOf(['opt_out', 'opt_in'], OptOutEvent),
   TemplateEvent: eventOf(['template'], TemplateEvent),
@@ -60,7 +47,6 @@ export const Event = Type.Union(Object.values(EVENTS));
 type AnyEvent = Static<(typeof EVENTS)[keyof typeof EVENTS]>;
 
 export type EventType = AnyEvent['type'];
-export const EVENT_TYPES: EventType[] = Object.values(EVENTS).flatMap(({ properties }) => properties.type.enum);
 
 type Narrowed<Each, Type> = Each extends { type: infer Types }
   ? Type extends Types

@@ -13,6 +13,7 @@ import { providerProcedures } from '../../features/provider/queries/index.js';
 import { tenantProcedures } from '../../features/tenants/queries/index.js';
 import { usageObservers, usageProcedures } from '../../features/usage/queries/index.js';
 import { webhookProcedures } from '../../features/webhooks/queries/index.js';
+import { countFailure } from '../../monitor/queries/failures.js';
 import * as monitor from '../../monitor/queries/index.js';
 import type { MessageObserver } from '../../store/session.js';
 
@@ -41,4 +42,5 @@ export const observers: MessageObserver[] = [
   ...consentObservers,
   ...usageObservers,
   ...eventObservers,
+  countFailure,
 ];

@@ -1,6 +1,5 @@
-import { countFailure } from '../../../monitor/queries/failures.js';
 import { countUsage } from './count.js';
 import { page } from './read.js';
 
 export const usageProcedures = { usage: { page } };
-export const usageObservers = [countUsage, countFailure];
+export const usageObservers = [countUsage];
