@@ -1,4 +1,4 @@
-# Example Prometheus rules. docs/monitoring.md describes each metric, and docs/runbook.md says what to do.
+# Example Prometheus rules. docs/reference/monitoring.md describes each metric, and docs/guides/runbook.md says what to do.
 # Every node reports the whole cluster's queues, numbers and holds, so those are taken with max(), never sum().
 groups:
   - name: fairlane

@@ -1,4 +1,4 @@
-# Two nodes on PostgreSQL, with no business yet: docs/onboarding.md adds one. docs/deployment.md has the commands.
+# Two nodes on PostgreSQL, with no business yet: docs/guides/platform.md adds one. docs/guides/deployment.md has the commands.
 name: fairlane
 
 x-node: &node

@@ -1,4 +1,4 @@
-# One business with one number. docs/configuration.md lists every key.
+# One business with one number. docs/reference/configuration.md lists every key.
 adminKey: ${FAIRLANE_ADMIN_KEY}
 
 apps:

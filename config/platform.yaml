@@ -1,4 +1,4 @@
-# Several businesses on PostgreSQL, with RabbitMQ intake. docs/configuration.md lists every key.
+# Several businesses on PostgreSQL, with RabbitMQ intake. docs/reference/configuration.md lists every key.
 listen: 0.0.0.0:8080
 store: ${DATABASE_URL}
 adminKey: ${FAIRLANE_ADMIN_KEY}

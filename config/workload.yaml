@@ -1,4 +1,4 @@
-# A workload for `fairlane simulate`, which runs this one when it is given no file. docs/cli.md lists every key.
+# A workload for `fairlane simulate`, which runs this one when it is given no file. docs/reference/cli.md lists every key.
 policy: weighted
 slots: 512
 

@@ -27,7 +27,7 @@ const TOKEN_EXPIRED = held('token', 'token_expired');
 const PERMISSION_MISSING = held('account', 'permission_missing');
 const REFUSED = rejected('provider_refused', 'content');
 
-/** Meta's error codes, for replies and webhooks alike. docs/provider-errors.md explains each. */
+/** Meta's error codes, for replies and webhooks alike. docs/reference/provider-errors.md explains each. */
 export const ERROR_TABLE: [codes: number[], verdict: Verdict][] = [
   [[130429], throttled('number')],
   [[131056], throttled('recipient')],

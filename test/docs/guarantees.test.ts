@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { textOf } from './pages.js';
 
-const PROMISES = textOf('docs/guarantees.md')
+const PROMISES = textOf('docs/reference/guarantees.md')
   .split('\n## ')
   .slice(1)
   .map((section) => ({ title: section.split('\n')[0], section }))

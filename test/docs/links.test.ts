@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 import { PAGES, proseOf, ROOT, textOf } from './pages.js';
 
@@ -27,6 +27,7 @@ test('every relative link and anchor resolves', () => {
   expect(broken).toEqual([]);
 });
 
-test('the README links to every page', () => {
-  expect(PAGES.filter((page) => page !== 'README.md' && !textOf('README.md').includes(`](${page})`))).toEqual([]);
+test('the index links to every page', () => {
+  const pages = PAGES.filter((page) => !page.endsWith('README.md')).map((page) => relative('docs', page));
+  expect(pages.filter((page) => !textOf('docs/README.md').includes(`](${page})`))).toEqual([]);
 });

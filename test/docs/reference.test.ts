@@ -34,22 +34,26 @@ test('/openapi.json is valid, and has every route with its parameters and its re
   });
 });
 
-test('docs/api.md has exactly the routes of /openapi.json', async () => {
+test('docs/reference/api.md has exactly the routes of /openapi.json', async () => {
   const { operations } = await describedApi();
-  const table = textOf('docs/api.md').split('## Routes')[1].split('\n## ')[0];
+  const table = textOf('docs/reference/api.md').split('## Routes')[1].split('\n## ')[0];
   expect(table.match(/(?<=`)[A-Z]+ \/[^`]*/g).sort()).toEqual(
     operations.map(({ method, path }) => `${method} ${path}`).sort(),
   );
 });
 
-test('docs/api.md has every field, state and reason of a message', () => {
+test('docs/reference/api.md has every field, state and reason of a message', () => {
   const fields = [SendRequest, MessageView, MessageQuery].flatMap(({ properties }) => Object.keys(properties));
-  expect(missingFrom('docs/api.md', [...fields, ...MESSAGE_STATES, ...SKIP_REASONS, ...LANE_REASONS])).toEqual([]);
+  expect(
+    missingFrom('docs/reference/api.md', [...fields, ...MESSAGE_STATES, ...SKIP_REASONS, ...LANE_REASONS]),
+  ).toEqual([]);
 });
 
-test('docs/embedding.md has every member of a Sender', async () => {
+test('docs/reference/embedding.md has every member of a Sender', async () => {
   const { sender } = await startRig();
   const members = [...Object.keys(sender), ...Object.getOwnPropertyNames(Object.getPrototypeOf(sender))];
   const own = members.filter((name) => name !== 'constructor' && !name.startsWith('_'));
-  expect(own.filter((name) => !new RegExp(`[\`.]${name}[\`(]`).test(textOf('docs/embedding.md')))).toEqual([]);
+  expect(own.filter((name) => !new RegExp(`[\`.]${name}[\`(]`).test(textOf('docs/reference/embedding.md')))).toEqual(
+    [],
+  );
 });

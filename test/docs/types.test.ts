@@ -43,7 +43,7 @@ test('misspelt content and events do not compile, and the support bot does', asy
   mkdirSync(join(folder, 'node_modules'));
   symlinkSync(ROOT, join(folder, 'node_modules/fairlane'));
   writeFileSync(join(folder, 'types.mts'), PROGRAM);
-  writeFileSync(join(folder, 'bot.mts'), PROGRAMS.find(({ page }) => page === 'docs/support.md').code);
+  writeFileSync(join(folder, 'bot.mts'), PROGRAMS.find(({ page }) => page === 'docs/guides/support.md').code);
   const options = `--noEmit --strict --skipLibCheck --module nodenext --target es2023 --types node --typeRoots`;
   const args = [...options.split(' '), join(ROOT, 'node_modules/@types'), 'types.mts', 'bot.mts'];
   const tsc = promisify(execFile)(join(ROOT, 'node_modules/.bin/tsc'), args, { cwd: folder });

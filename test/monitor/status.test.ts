@@ -124,7 +124,7 @@ test('the example alert rules use only metrics that exist, and each is in the ru
   const { groups } = parse(readFileSync(new URL('../../config/alerts.yaml', import.meta.url), 'utf8'));
   const used = groups.flatMap(({ rules }) => rules.flatMap(({ expr }) => expr.match(/fairlane_\w+/g) ?? []));
   expect(used.length).toBeGreaterThan(5);
-  const runbook = readFileSync(new URL('../../docs/runbook.md', import.meta.url), 'utf8');
+  const runbook = readFileSync(new URL('../../docs/guides/runbook.md', import.meta.url), 'utf8');
   for (const { alert } of groups[0].rules) expect(runbook).toContain(alert.replace('Fairlane', ''));
   for (const name of used) expect(metrics).toMatch(new RegExp(`^${name}[ {]`, 'm'));
 });

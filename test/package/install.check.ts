@@ -93,7 +93,7 @@ describe.for(Object.keys(SOURCES))('installed from %s', (source) => {
   });
 
   test('a strict TypeScript program type-checks and runs', () =>
-    compileAndRun(PROGRAMS.find(({ page }) => page === 'docs/embedding.md').code + NO_INTERNALS));
+    compileAndRun(PROGRAMS.find(({ page }) => page === 'docs/reference/embedding.md').code + NO_INTERNALS));
 
   test('the docs’ typed client is generated, type-checks and runs', async () => {
     const env = { FAIRLANE_URL: await serve(folder), FAIRLANE_KEY: KEY };

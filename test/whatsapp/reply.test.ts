@@ -88,7 +88,7 @@ test('a campaign retries only what may change', () => {
 });
 
 test('each code has one row, and the manual gives its reason', () => {
-  const manual = readFileSync(new URL('../../docs/provider-errors.md', import.meta.url), 'utf8').split('\n');
+  const manual = readFileSync(new URL('../../docs/reference/provider-errors.md', import.meta.url), 'utf8').split('\n');
   const codes = ERROR_TABLE.flatMap(([some]) => some);
   expect(new Set(codes).size).toBe(codes.length);
   for (const [some, { reason, cause }] of ERROR_TABLE) {

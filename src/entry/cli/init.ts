@@ -74,7 +74,7 @@ function nextSteps({ config: file, mock }: InitOptions, key: string): Step[] {
 }
 
 function configText(provider: typeof META, key: string): string {
-  return `# fairlane's configuration. docs/configuration.md lists every key; SIGHUP reloads this file.
+  return `# fairlane's configuration. docs/reference/configuration.md lists every key; SIGHUP reloads this file.
 listen: ${LOCAL.listen}
 # An SQLite file, or a postgres:// URL for several machines.
 store: ./fairlane.db
