@@ -22,6 +22,8 @@ test('a filter cancels and retries in many steps, counts first, and keeps to its
   expect(await rig.all({ state: 'queued' })).toHaveLength(730);
   expect((await call('cancel', { state: 'read' })).error.message).toContain('Write queued');
   expect((await call('cancel', { tenant: 'bank' })).error.code).toBe('forbidden');
+  expect((await call('cancel', { from: 'shopp' })).error.message).toContain('is not a number of tenant acme');
+  await expect(rig.sender.cancelMessages({ tenant: 'acmee' })).rejects.toThrow('is not a known tenant');
 });
 
 test('an unknown message is retried only when the filter names that state', async () => {

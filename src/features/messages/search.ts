@@ -6,7 +6,7 @@ import { checker } from '../../schema/checker.js';
 import type { Page } from '../../schema/common.js';
 import { parseTimestamp } from '../../schema/scalars.js';
 import type { Service } from '../../service/service.js';
-import { type Caller, scopeOf } from '../tenants/caller.js';
+import { actingTenant, type Caller, numberFor, scopeOf } from '../tenants/caller.js';
 import type { Action } from './queries/change.js';
 import type { Filter } from './queries/find.js';
 import { idIn } from './refs.js';
@@ -76,5 +76,8 @@ export async function changeMatching(
     count += step.count;
     beforeId = step.nextId;
   } while (beforeId !== undefined);
+  // A misspelt name must not pass for an empty queue. One that was removed is fine for as long as it has messages.
+  if (count === 0 && filter.tenant !== undefined) actingTenant(settings, caller, filter.tenant);
+  if (count === 0 && filter.number !== undefined) numberFor(settings, caller.tenant, filter.number);
   return { count };
 }
