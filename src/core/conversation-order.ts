@@ -8,19 +8,19 @@ import { postpone, wake } from './transitions.js';
 
 export const lockOf = (stream: number, contact: string): string => `${stream} ${contact}`;
 
-export function holdsLock({ line, place }: Message): boolean {
-  return line !== null && place === 0;
+export function holdsLock({ lock, place }: Message): boolean {
+  return lock !== null && place === 0;
 }
 
 /** Writes down that the message is the one in progress. */
 export function takeLock(message: Message, lock: string): Message {
   invariant(isOpen(message.state), 'only an open message holds a lock');
-  return message.line === null ? { ...message, line: lock, place: 0 } : message;
+  return message.lock === null ? { ...message, lock, place: 0 } : message;
 }
 
 export function waitForLock(message: Message, lock: string, nowMs: number): Message {
-  invariant(message.state === 'queued' && message.line === null, 'a message waits for one lock, while it is queued');
-  return postpone({ ...message, line: lock, place: Math.max(1, message.sendAtMs) }, 'conversation', NEVER_MS, nowMs);
+  invariant(message.state === 'queued' && message.lock === null, 'a message waits for one lock, while it is queued');
+  return postpone({ ...message, lock, place: Math.max(1, message.sendAtMs) }, 'conversation', NEVER_MS, nowMs);
 }
 
 /** For the first that waits, once the holder has let go. */
@@ -30,8 +30,8 @@ export function receiveLock(message: Message, nowMs: number): Message {
 
 /** A message lets go when it ends or changes stream. One that comes back from an attempt keeps the lock, in writing. */
 export function withLock(before: Message, after: Message): Message {
-  if (after.line !== null)
-    return isOpen(after.state) && after.stream === before.stream ? after : { ...after, line: null, place: 0 };
+  if (after.lock !== null)
+    return isOpen(after.state) && after.stream === before.stream ? after : { ...after, lock: null, place: 0 };
   const comesBack = before.state === 'sending' && after.state === 'queued' && after.laneReason !== 'campaign';
   return comesBack && after.stream === before.stream ? takeLock(after, lockOf(after.stream, after.contact)) : after;
 }

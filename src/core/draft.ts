@@ -56,7 +56,7 @@ export function messageOf(
     state: 'queued',
     reason: sendAtMs > createdAtMs ? 'scheduled' : null,
     dueAtMs: sendAtMs,
-    line: null,
+    lock: null,
     place: 0,
     contact,
     content,

@@ -17,7 +17,7 @@ export function erase(message: Message, nowMs: number): Message {
     idempotencyKey: undefined,
     template: undefined,
     isDamaged: undefined,
-    line: null,
+    lock: null,
     place: 0,
     details: { row, caller: caller && { node: caller.node } },
     history: {

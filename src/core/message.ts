@@ -65,9 +65,9 @@ export interface Message {
   reason: string | null;
   /** While it is queued; otherwise 0. */
   dueAtMs: number;
-  /** Its conversation, while it is the one in progress there or is waiting behind that one. See `conversation-order.ts`. */
-  line: string | null;
-  /** 0 for the one in progress; the others follow in this order. */
+  /** The conversation lock that it holds or waits for. See `conversation-order.ts`. */
+  lock: string | null;
+  /** 0 for the holder of the lock. Those that wait get it in this order. */
   place: number;
   /** As addressed: a phone number's digits, or a business-scoped user id. */
   contact: string;

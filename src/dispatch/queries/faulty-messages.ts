@@ -39,7 +39,7 @@ const failUnread: LastResort<Chosen, undefined> = async (tx, { id, stream }, err
   const entry = (await readQueue(tx.db, stream, HEADS_SEARCHED)).find((each) => each.id === id);
   if (!entry) return undefined;
   await removeFromQueue(tx.db, [entry]);
-  const queued = { ...entry, state: 'queued', reason: null, line: null, place: 0, history: NO_HISTORY } as Message;
+  const queued = { ...entry, state: 'queued', reason: null, lock: null, place: 0, history: NO_HISTORY } as Message;
   const failed = fail(queued, INVALID_MESSAGE, tx.nowMs);
   const results = new ResultWrites();
   results.add(failed, undefined);

@@ -79,7 +79,7 @@ export class MessageSet {
     if (message === before) return;
     if (!this.originals.has(message.id)) this.originals.set(message.id, before);
     const after = withLock(before, message);
-    if (holdsLock(before) && after.line === null) this.freedLocks.push(before.line as string);
+    if (holdsLock(before) && after.lock === null) this.freedLocks.push(before.lock as string);
     this.current.set(message.id, after);
     for (const observe of this.tx.session.observers) observe(this.tx, before, message);
   }
@@ -136,7 +136,7 @@ type Change = [before: Message, after: Message];
 
 /** Whether the row in `flights` says all that there is to say of a message that has just begun. */
 function isWhollyInFlight(before: Message, after: Message): boolean {
-  return before.history === NO_HISTORY && after.line === null && Object.keys(after.history).length === 1;
+  return before.history === NO_HISTORY && after.lock === null && Object.keys(after.history).length === 1;
 }
 
 async function saveQueue({ db }: Transaction, changes: Change[]): Promise<void> {
@@ -164,9 +164,9 @@ async function passLocksOn(tx: Transaction, locks: string[]): Promise<void> {
   for (let free = locks; free.length > 0; ) {
     const firsts = await firstInConversations(tx.db, free);
     const waiting = await MessageSet.byIds(tx, [...firsts.values()]);
-    free = [...firsts].filter(([lock, id]) => (waiting.get(id) ?? { line: lock }).line !== lock).map(([lock]) => lock);
+    free = [...firsts].filter(([lock, id]) => (waiting.get(id) ?? { lock }).lock !== lock).map(([lock]) => lock);
     await waiting.apply((message) =>
-      firsts.get(message.line ?? '') === message.id ? receiveLock(message, tx.nowMs) : message,
+      firsts.get(message.lock ?? '') === message.id ? receiveLock(message, tx.nowMs) : message,
     );
   }
 }

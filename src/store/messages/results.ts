@@ -31,7 +31,7 @@ const RESULTS = tableOf<Message>('results')({
 
   reason: ['text', ({ reason }) => reason],
   due_at: ['int', ({ dueAtMs }) => dueAtMs],
-  conversation_lock: ['text', ({ line }) => line],
+  conversation_lock: ['text', ({ lock }) => lock],
   place: ['int', ({ place }) => place],
   lookup_key: ['text', lookupKeyOf],
   history: ['text', ({ history }) => JSON.stringify(history)],
@@ -119,7 +119,7 @@ export function applyResult(message: Message, row: Value[]): ResultForm {
   message.state = row[at.state] as MessageState;
   message.reason = row[at.reason] as string | null;
   message.dueAtMs = (row[at.due_at] ?? 0) as number;
-  message.line = row[at.conversation_lock] as string | null;
+  message.lock = row[at.conversation_lock] as string | null;
   message.place = (row[at.place] ?? 0) as number;
   const json = row[at.history] as string | null;
   if (json === null) {

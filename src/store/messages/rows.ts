@@ -59,7 +59,7 @@ function fromRow(row: Value[]): Message {
     state: 'queued',
     reason: sendAtMs > createdAtMs ? 'scheduled' : null,
     dueAtMs: sendAtMs,
-    line: null,
+    lock: null,
     place: 0,
     contact: row[at.contact] as string,
     content: row[at.content] as string,

@@ -39,8 +39,8 @@ export class ConversationLocks {
     }
     // Locked first, so that a holder which another node puts back meanwhile is found under its written lock.
     const [holders, anyWritten] = await Promise.all([MessageSet.byIds(tx, sending), hasWrittenLocks(tx.db)]);
-    for (const { id, state, stream, contact, line } of holders.all()) {
-      if (state === 'sending' && line === null && contact !== '') locks.hold(stream, contact, id);
+    for (const { id, state, stream, contact, lock } of holders.all()) {
+      if (state === 'sending' && lock === null && contact !== '') locks.hold(stream, contact, id);
     }
     if (!anyWritten) return locks;
     const names = wanting.flatMap(({ message, aliases }) => aliases.map((alias) => [message.stream, alias] as const));
@@ -86,7 +86,7 @@ export class ConversationLocks {
   }
 }
 
-const needsLock = ({ laneReason, line }: Message): boolean => laneReason !== 'campaign' && line === null;
+const needsLock = ({ laneReason, lock }: Message): boolean => laneReason !== 'campaign' && lock === null;
 
 /**
  * Parks what waits for a lock before the scheduler gets to it. Otherwise a long run of messages to one person would be

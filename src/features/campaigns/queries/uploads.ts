@@ -98,7 +98,7 @@ export const addRows = procedure(async (tx, input: UploadRef & { rows: string; c
       state: 'queued',
       reason: null,
       dueAtMs: nowMs,
-      line: null,
+      lock: null,
       place: 0,
       contact,
       content,
