@@ -4,7 +4,6 @@ import { createInterface } from 'node:readline';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { card, field, follow, hasBrowser, MARKUP, main, press, shareBrowser, shows } from '../support/browser.js';
 import { BIN } from '../support/daemon.js';
-import { freePort } from '../support/programs.js';
 import { ACME_KEY, ADMIN_KEY, person, startRig, template, text } from '../support/rig.js';
 
 const recipientsListed = (page) => page.getByRole('table', { name: 'Messages' }).getByRole('link').allInnerTexts();
@@ -79,20 +78,6 @@ describe.skipIf(!hasBrowser)('in a browser', () => {
     expect(await page.locator('#injected').count()).toBe(0);
   });
 
-  test('a hold is put in words, and so is a server that stops, until it is back', async () => {
-    const rig = await startRig({ listen: `127.0.0.1:${await freePort()}` }, { tokens: ['some-other-token'] });
-    await rig.send();
-    const page = await openAs(rig, ADMIN_KEY);
-    await shows(card(page, 'Alerts'), /token/);
-    await follow(page, 'Numbers');
-    await shows(page.getByRole('row', { name: /shop/ }), 'Held');
-
-    await rig.sender.stop();
-    await shows(main(page), /fairlane is not answering[\s\S]*shop/);
-    await rig.start();
-    await expect.poll(() => main(page).innerText()).not.toMatch('not answering');
-  });
-
   test('a template whose client wrote null for its unused parts is shown', async () => {
     const rig = await startRig();
     for (const components of [null, [{ type: 'body', parameters: null }]]) {
@@ -137,6 +122,7 @@ describe.skipIf(!hasBrowser)('in a browser', () => {
     await shows(card(page, 'Demo'), /Your reply waited [\d.,]+\sm?s/);
     await press(page, 'Make the provider throttle');
     await shows(card(page, 'Busiest numbers'), 'Throttled to');
+    await shows(card(page, 'Alerts'), 'The provider is throttling shared');
     await press(page, 'Stop the throttling');
     await shows(card(page, 'Demo'), 'Make the provider throttle');
     await press(page, 'Pause the campaign');

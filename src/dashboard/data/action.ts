@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { sentencesOf } from '../words/plain.js';
 import { announce } from './announcements.js';
 import { reloadAll } from './resource.js';
 import { session } from './session.js';
@@ -6,7 +7,8 @@ import { session } from './session.js';
 export interface Action {
   busy: boolean;
   error?: Error;
-  run(work: () => Promise<unknown>): Promise<void>;
+  /** `name` tells a reader who has moved on which action failed. */
+  run(work: () => Promise<unknown>, name?: string): Promise<void>;
 }
 
 /**
@@ -24,7 +26,7 @@ export function useAction({ showsError = true } = {}): Action {
     [],
   );
 
-  async function run(work: () => Promise<unknown>): Promise<void> {
+  async function run(work: () => Promise<unknown>, name?: string): Promise<void> {
     if (now.busy) return;
     const { signal } = session.value.end;
     now.busy = true;
@@ -35,7 +37,8 @@ export function useAction({ showsError = true } = {}): Action {
       await reloadAll();
     } catch (thrown) {
       error = thrown as Error;
-      if (!now.showsError && !signal.aborted) announce(error);
+      if (!now.showsError && !signal.aborted)
+        announce(name ? new Error(`${name}: ${sentencesOf(error).join(' ')}`) : error);
       // It may have been done even so.
       void reloadAll();
     }

@@ -39,7 +39,6 @@ export function MessagePage({ id }: { id: string }): VNode {
               <div class="stack">
                 <Waits {...data} />
                 <Details {...data} />
-                {data.message.to && <Conversation message={data.message} />}
               </div>
               <div class="stack">
                 <Card title="Why it went this way" actions={<LaneName lane={data.message.lane} />}>
@@ -48,6 +47,7 @@ export function MessagePage({ id }: { id: string }): VNode {
                   </p>
                 </Card>
                 <Timeline {...data} />
+                {data.message.to && <Conversation message={data.message} />}
               </div>
             </div>
           </>

@@ -74,7 +74,7 @@ export function MessagesPage({ address }: { address: Address }): VNode {
           <>
             <Input
               label="Recipient or id"
-              placeholder="A phone number, a message id or a provider’s id"
+              placeholder="A phone number, or a message’s id"
               autocomplete="off"
               {...bind('find')}
             />

@@ -9,7 +9,11 @@ export function FailedShare({ of, filters }: { of: FailureStatus; filters: Recor
   const { failed, total, share, reasons } = of;
   if (!reasons[0]) return <>–</>;
   return (
-    <a href={withQuery('#/messages', { ...filters, state: 'failed' })} title={reasonOf(reasons[0].reason).name}>
+    <a
+      class="bad"
+      href={withQuery('#/messages', { ...filters, state: 'failed' })}
+      title={reasonOf(reasons[0].reason).name}
+    >
       {share < 0.01 ? 'Under 1%' : percent(failed, total)}
     </a>
   );

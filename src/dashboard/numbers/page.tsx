@@ -13,7 +13,7 @@ export function NumbersPage({ status: { numbers, totals } }: { status: Status })
         <NumberTable numbers={numbers} />
       </div>
       {totals.numbers > numbers.length && (
-        <small>{`${numbers.length} of ${figure(totals.numbers)} numbers: those in trouble, then the busiest.`}</small>
+        <small>{`${numbers.length} of ${figure(totals.numbers)} numbers: those in trouble, and the busiest.`}</small>
       )}
     </Page>
   );

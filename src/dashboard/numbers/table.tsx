@@ -6,7 +6,7 @@ import { isPaused, PauseButton } from '../pauses/buttons.js';
 import { NOTABLE_FAILURES } from '../trouble/problems.js';
 import { Badge, Bar } from '../ui/marks.js';
 import { Empty } from '../ui/states.js';
-import { type Column, Table } from '../ui/table.js';
+import { byName, type Column, Table } from '../ui/table.js';
 import { figure } from '../words/format.js';
 import { reasonOf } from '../words/reasons.js';
 import { FailedShare } from './failures.js';
@@ -63,7 +63,7 @@ export function NumberTable({ numbers }: { numbers: NumberStatus[] }): VNode {
   return numbers.length === 0 ? (
     <NoNumbers />
   ) : (
-    <Table label="Numbers" rows={numbers} columns={COLUMNS} keyOf={({ name }) => name} />
+    <Table label="Numbers" rows={byName(numbers)} columns={COLUMNS} keyOf={({ name }) => name} />
   );
 }
 

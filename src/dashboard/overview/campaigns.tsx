@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useCampaignsUnderWay } from '../campaigns/data.js';
 import { Progress, StateBadge } from '../campaigns/progress.js';
+import { UnlessReadOnly } from '../ui/form.js';
 import { Card } from '../ui/layout.js';
 import { Loaded } from '../ui/states.js';
 
@@ -13,7 +14,10 @@ export function ActiveCampaigns(): VNode {
         {(campaigns) =>
           campaigns.length === 0 ? (
             <p class="muted">
-              None just now. <a href="#/campaigns/new">Start one from a spreadsheet.</a>
+              None just now.{' '}
+              <UnlessReadOnly>
+                <a href="#/campaigns/new">Start one from a spreadsheet.</a>
+              </UnlessReadOnly>
             </p>
           ) : (
             campaigns.map((campaign) => (

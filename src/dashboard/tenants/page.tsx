@@ -9,7 +9,7 @@ import { Page } from '../ui/layout.js';
 import { Badge, Bar } from '../ui/marks.js';
 import { QueryForm } from '../ui/query-form.js';
 import { Empty } from '../ui/states.js';
-import { type Column, Table } from '../ui/table.js';
+import { byName, type Column, Table } from '../ui/table.js';
 import { figure } from '../words/format.js';
 
 const asPercent = (share: number): string => `${figure(100 * share)}%`;
@@ -51,7 +51,7 @@ export function TenantsPage({ status: { tenants, totals } }: { status: Status })
     <Page title="Tenants" note="Tenants that compete take turns by weight. Open one for its keys.">
       <div class="card">
         {tenants.length > 0 ? (
-          <Table label="Tenants" rows={tenants} columns={COLUMNS} keyOf={({ name }) => name} />
+          <Table label="Tenants" rows={byName(tenants)} columns={COLUMNS} keyOf={({ name }) => name} />
         ) : (
           <Empty icon="tenants" title="No tenants yet">
             Add one under <code>tenants</code> in the configuration.
@@ -60,7 +60,7 @@ export function TenantsPage({ status: { tenants, totals } }: { status: Status })
       </div>
       {totals.tenants > tenants.length && (
         <>
-          <small>{`${tenants.length} of ${figure(totals.tenants)} tenants: those that are failing, then the busiest.`}</small>
+          <small>{`${tenants.length} of ${figure(totals.tenants)} tenants: those that are failing, and the busiest.`}</small>
           <QueryForm applied={{}} label="Open" onSubmit={({ name }) => goTo(`#/tenants/${name?.trim()}`)}>
             {(bind) => <Input label="Another tenant" required {...bind('name')} />}
           </QueryForm>

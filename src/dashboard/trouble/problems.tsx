@@ -58,7 +58,7 @@ function failures(status: Status): Problem[] {
     const tenants = alertsOf(status, 'failing').flatMap((alert) => (alert.number === number && alert.tenant) || []);
     if (tenants.length === 0 && share < NOTABLE_FAILURES) return [];
     const scope = { number, tenant: tenants.length === 1 ? tenants[0] : undefined };
-    const whose = status.caller.admin && tenants.length > 0 ? ` Most of those of ${tenants.join(' and ')} fail.` : '';
+    const worstHit = status.caller.admin && tenants.length > 0 && `Worst hit: ${tenants.join(', ')}.`;
     const advice = reasons.slice(0, REASONS_SHOWN).map(({ reason, count }) => (
       <p key={reason}>
         {reasonOf(reason).name} ({figure(count)}). {reasonOf(reason).fix}
@@ -69,8 +69,8 @@ function failures(status: Status): Problem[] {
       {
         key: `failures ${number}`,
         tone: 'bad',
-        title: `${figure(failed)} of ${counted(total, 'message')} on ${number} failed in the last five minutes.${whose}`,
-        advice,
+        title: `${figure(failed)} of ${counted(total, 'message')} on ${number} failed in the last five minutes.`,
+        advice: [advice, worstHit],
         scope,
         buttons: (
           <>

@@ -37,7 +37,11 @@ export function Confirm({ label, question, answer, prepare, onConfirm, children 
             <p class="muted">{children}</p>
             <div class="row end">
               <button type="submit">Go back</button>
-              <button type="submit" class="danger" onClick={(click) => isSecondClick(click) || doing.run(onConfirm)}>
+              <button
+                type="submit"
+                class="danger"
+                onClick={(click) => isSecondClick(click) || doing.run(onConfirm, answer)}
+              >
                 {answer}
               </button>
             </div>

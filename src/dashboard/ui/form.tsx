@@ -122,7 +122,9 @@ export function ActionButton({ action, does, look, children }: ButtonProps): VNo
       type={does ? 'button' : 'submit'}
       class={look}
       aria-disabled={busy}
-      onClick={(click) => (isSecondClick(click) ? click.preventDefault() : does && run(does))}
+      onClick={(click) =>
+        isSecondClick(click) ? click.preventDefault() : does && run(does, click.currentTarget.textContent)
+      }
     >
       {children}
     </button>

@@ -44,3 +44,8 @@ export function Table<Row>({ label, rows, columns, keyOf }: TableProps<Row>): VN
     </div>
   );
 }
+
+/** For live rows that have buttons. In the order of their load, they would trade places under the pointer. */
+export function byName<Row extends { name: string }>(rows: Row[]): Row[] {
+  return rows.toSorted((a, b) => a.name.localeCompare(b.name));
+}
