@@ -23,7 +23,7 @@ async function startProxy(upstream) {
   const command = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes ${subject} ${files}`;
   execFileSync('openssl', command.split(' '), { cwd: folder, stdio: 'ignore' });
   const documented = /```nginx\n(.*?)```/s
-    .exec(readFileSync('docs/deployment.md', 'utf8'))[1]
+    .exec(readFileSync('docs/guides/deployment.md', 'utf8'))[1]
     .replace(/127\.0\.0\.1:808\d/g, upstream)
     .replace('listen 443', `listen 127.0.0.1:${port}`)
     .replace('10.0.0.0/8', '127.0.0.1')
