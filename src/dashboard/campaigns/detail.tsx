@@ -1,44 +1,57 @@
 import type { VNode } from 'preact';
 import { MESSAGE_STATES } from '../../core/words.js';
-import { doneOf } from '../../features/campaigns/progress.js';
+import { takenOf } from '../../features/campaigns/progress.js';
 import type { CampaignView } from '../../features/campaigns/schemas.js';
-import { useAction } from '../data/action.js';
 import { withQuery } from '../data/api.js';
-import { ContentSample } from '../messages/content.js';
+import { UnlessReadOnly } from '../ui/form.js';
 import { Card, Facts, Page } from '../ui/layout.js';
 import { BarWithKey } from '../ui/marks.js';
-import { Failure, Loaded, Notice } from '../ui/states.js';
+import { Loaded } from '../ui/states.js';
+import { Table } from '../ui/table.js';
 import { counted, figure, inWords, moment, percent } from '../words/format.js';
-import { Controls } from './controls.js';
-import { useCampaignResource } from './data.js';
-import { ExpiryWarning, partsOf, StateBadge } from './progress.js';
+import { reasonOf } from '../words/reasons.js';
+import { ReportButton, SendingControls } from './controls.js';
+import { useCampaign } from './data.js';
+import { DraftPage } from './draft.js';
+import { Funnel } from './funnel.js';
+import { LeftOutOfFile } from './left-out.js';
+import { FollowUp, Retry } from './next-steps.js';
+import { Notices } from './notices.js';
+import { RowPreview } from './preview.js';
+import { partsOf, StateBadge } from './progress.js';
+import { Schedule } from './schedule.js';
 import { limitOf, outlookOf } from './words.js';
 
 export function CampaignPage({ id }: { id: string }): VNode {
-  const resource = useCampaignResource<CampaignView>(`v1/campaigns/${id}`);
-  const action = useAction();
+  const resource = useCampaign(id);
   const { data } = resource;
+  if (data?.state === 'draft') return <DraftPage resource={resource} campaign={data} />;
+  const controls = data && (
+    <div class="row">
+      <ReportButton {...data} />
+      <UnlessReadOnly>{!data.finishedAt && <SendingControls {...data} />}</UnlessReadOnly>
+    </div>
+  );
   return (
-    <Page
-      title={data?.name ?? 'Campaign'}
-      back="campaigns"
-      actions={data && <Controls campaign={data} action={action} />}
-    >
-      <Failure error={action.error} />
+    <Page title={data?.name ?? 'Campaign'} back="campaigns" note={data && <Origin {...data} />} actions={controls}>
       <Loaded from={resource}>
         {(campaign) => (
           <>
-            {campaign.pause && (
-              <Notice tone="warn" title="fairlane paused this campaign.">
-                {campaign.pause.message}
-              </Notice>
-            )}
-            {campaign.importing && <Notice tone="info" title="A file is being read, so these counts are not final." />}
-            <ExpiryWarning forecast={campaign.forecast} />
+            <Notices {...campaign} />
             <Headway {...campaign} />
-            <div class="grid">
-              <Outcomes {...campaign} />
-              <Plan {...campaign} />
+            <div class="with-preview">
+              <div class="stack">
+                <Funnel {...campaign} />
+                <Outcomes {...campaign} />
+                <LeftOutOfFile {...campaign} />
+              </div>
+              <div class="stack">
+                <Schedule campaign={campaign} isLocked={campaign.state === 'cancelled'} />
+                <RowPreview id={id} mayTest={false} />
+                <UnlessReadOnly>
+                  <FollowUp {...campaign} />
+                </UnlessReadOnly>
+              </div>
             </div>
           </>
         )}
@@ -47,13 +60,26 @@ export function CampaignPage({ id }: { id: string }): VNode {
   );
 }
 
+function Origin({ id, tenant, from, startedAt }: CampaignView): VNode {
+  return (
+    <>
+      From {from}, as {tenant}
+      {startedAt && ` · Started ${moment(startedAt)}`} · <code>{id}</code>
+    </>
+  );
+}
+
 function Headway(campaign: CampaignView): VNode {
-  const { total, forecast } = campaign;
-  const limit = limitOf(forecast);
+  const { total, forecast, rate } = campaign;
+  const limit = limitOf(forecast, rate);
+  const sent = takenOf(campaign);
   return (
     <Card title="Progress" note={outlookOf(campaign)} actions={<StateBadge campaign={campaign} />}>
       <p class="headline">
-        {percent(doneOf(campaign), total)} <small>of {counted(total, 'recipient')}</small>
+        {figure(sent)}{' '}
+        <small>
+          sent, of {counted(total, 'recipient')} ({percent(sent, total)})
+        </small>
       </p>
       <BarWithKey parts={partsOf(campaign)} total={total} format={figure} />
       {forecast.finishesAt && (
@@ -66,41 +92,44 @@ function Headway(campaign: CampaignView): VNode {
   );
 }
 
-function Outcomes({ id, counts, reasons }: CampaignView): VNode {
+function Outcomes(campaign: CampaignView): VNode {
+  const { id, counts, reasons } = campaign;
+  const linkTo = (filter: Record<string, string>): string => withQuery('#/messages', { campaign: id, ...filter });
   const byState = MESSAGE_STATES.map((state) => [
     inWords(state),
-    counts[state] > 0 && <a href={withQuery('#/messages', { campaign: id, state })}>{figure(counts[state])}</a>,
+    counts[state] > 0 && <a href={linkTo({ state })}>{figure(counts[state])}</a>,
   ]);
-  const byReason = Object.entries(reasons).map(([reason, count]) => [inWords(reason), figure(count)]);
+  const byReason = Object.entries(reasons).sort(([, a], [, b]) => b - a);
   return (
-    <Card title="Messages" actions={<a href={withQuery('#/messages', { campaign: id })}>See them all</a>}>
-      <Facts of={Object.fromEntries(byState)} />
+    <Card title="Where each message is now" actions={<a href={linkTo({})}>See them all</a>}>
+      <Facts layout="figures" of={Object.fromEntries(byState)} />
       {byReason.length > 0 && (
-        <>
-          <h2>Why some were not sent</h2>
-          <Facts of={Object.fromEntries(byReason)} />
-        </>
+        <Table
+          label="Reasons"
+          rows={byReason}
+          keyOf={([reason]) => reason}
+          columns={[
+            { title: 'Why some did not go', kind: 'prose', cell: ([reason]) => <Reason {...reasonOf(reason)} /> },
+            {
+              title: 'Messages',
+              kind: 'figure',
+              cell: ([reason, count]) => <a href={linkTo({ reason })}>{figure(count)}</a>,
+            },
+          ]}
+        />
       )}
+      <UnlessReadOnly>
+        <Retry {...campaign} />
+      </UnlessReadOnly>
     </Card>
   );
 }
 
-function Plan({ id, tenant, from, content, startedAt, sendAt, expiresAt, sendWindow }: CampaignView): VNode {
-  const zone = sendWindow?.timeZoneColumn ? 'each recipient’s time' : sendWindow?.timeZone;
+function Reason({ name, fix }: ReturnType<typeof reasonOf>): VNode {
   return (
-    <Card title="Details">
-      <ContentSample content={content} />
-      <Facts
-        of={{
-          Id: <code>{id}</code>,
-          Tenant: tenant,
-          Number: from,
-          Started: startedAt && moment(startedAt),
-          'Not before': sendAt && moment(sendAt),
-          Deadline: expiresAt && moment(expiresAt),
-          'Send window': sendWindow && `${sendWindow.from} to ${sendWindow.to}, ${zone}`,
-        }}
-      />
-    </Card>
+    <>
+      {name}
+      <small>{fix}</small>
+    </>
   );
 }

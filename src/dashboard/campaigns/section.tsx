@@ -6,7 +6,8 @@ import { CampaignsPage } from './list.js';
 import { NewCampaignPage } from './new/page.js';
 
 export function CampaignsSection({ address, status }: { address: Address; status: Status }): VNode {
-  const { id } = address;
-  if (id === 'new') return <NewCampaignPage caller={status.caller} />;
-  return id ? <CampaignPage key={id} id={id} /> : <CampaignsPage address={address} admin={status.caller.admin} />;
+  const { id, query } = address;
+  const { caller } = status;
+  if (id === 'new') return <NewCampaignPage key={JSON.stringify(query)} query={query} caller={caller} />;
+  return id ? <CampaignPage key={id} id={id} /> : <CampaignsPage address={address} caller={caller} />;
 }

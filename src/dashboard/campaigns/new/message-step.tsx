@@ -1,88 +1,114 @@
 import type { VNode } from 'preact';
-import type { RecipientReport } from '../../../features/campaigns/schemas.js';
+import { useState } from 'preact/hooks';
+import { columnsOf, compileContent } from '../../../core/fill.js';
+import type { CampaignFile, CampaignView } from '../../../features/campaigns/schemas.js';
+import type { TemplateView } from '../../../features/provider/schemas.js';
+import { previewOf } from '../../../whatsapp/preview.js';
 import { useAction } from '../../data/action.js';
-import { ActionButton, Form, Input, Select } from '../../ui/form.js';
+import { goTo } from '../../data/address.js';
+import { withQuery } from '../../data/api.js';
+import { useResource } from '../../data/resource.js';
+import { ActionButton, Form, Input } from '../../ui/form.js';
 import { Card } from '../../ui/layout.js';
-import { Failure } from '../../ui/states.js';
-import { check } from './drafts.js';
-import type { Editor, Parameter } from './plan.js';
+import { Bubble } from '../bubble.js';
+import { FormFailure } from '../form.js';
+import { fillDraft } from './draft.js';
+import { ParameterFields } from './parameter-fields.js';
+import { contentOf, type Definition, parametersOf, suggestedColumn, type Values } from './parameters.js';
+import type { Editor } from './plan.js';
+import { definitionOf, TemplateFields } from './template-fields.js';
 
-interface MessageStepProps extends Editor {
-  columns: string[];
-  onCheck(report: RecipientReport): void;
-}
-
-export function MessageStep(props: MessageStepProps): VNode {
-  const { plan, bind, onCheck } = props;
+export function MessageStep({ file, ...editor }: Editor & { file: CampaignFile }): VNode {
+  const { plan, change, draftId } = editor;
   const action = useAction();
+  const templates = useResource<{ data: TemplateView[] }>(withQuery('v1/templates', { from: plan.from }));
+  const template = definitionOf(plan, templates);
+  const parameters = template ? parametersOf(template) : [];
+  const values: Values = {};
+  for (const parameter of parameters) {
+    const column = suggestedColumn(parameter, file);
+    values[parameter.key] = plan.values[parameter.key] ?? (column ? `{{${column}}}` : '');
+  }
+
+  async function review(): Promise<void> {
+    if (!template) throw new Error('Choose a template.');
+    const id = await draftId();
+    const address = location.hash;
+    const { notes } = await fillDraft(id, plan, contentOf(template, values));
+    change({ notes: plan.followUp ? [] : notes });
+    if (location.hash === address) goTo(`#/campaigns/${id}`);
+  }
+
   return (
-    <Card title="2. Message" note="A template that Meta has approved, with a column for each of its parameters">
-      <Form class="stack" onSubmit={() => action.run(() => check(plan).then(onCheck))}>
-        <div class="fields">
-          <Input label="Campaign name" required maxLength={200} {...bind('name')} />
-          <Input label="Template" required placeholder="spring_sale" {...bind('template')} />
-          <Input label="Language" required placeholder="en_GB" {...bind('language')} />
-        </div>
-        <Parameters {...props} />
-        <details>
-          <summary>Header image and timing</summary>
-          <div class="fields">
-            <Input label="Header image" hint="A link, or {{column}}" {...bind('headerImage')} />
-            <Input label="Not before" hint="In your own time zone" type="datetime-local" {...bind('sendAt')} />
-            <Input label="Each day from" type="time" required={plan.windowTo !== ''} {...bind('windowFrom')} />
-            <Input label="Until" type="time" required={plan.windowFrom !== ''} {...bind('windowTo')} />
-            <Input label="Time zone of those hours" {...bind('timeZone')} />
+    <Card title="2. Message">
+      <div class="with-preview">
+        <Form class="stack" onSubmit={() => action.run(review)}>
+          <fieldset class="plain stack" disabled={action.busy}>
+            <Input
+              label="Campaign name"
+              hint="Recipients do not see it"
+              required
+              maxLength={200}
+              value={plan.name}
+              onValue={(name) => change({ name })}
+            />
+            <TemplateFields {...editor} templates={templates} />
+            {parameters.map((parameter) => (
+              <ParameterFields
+                key={parameter.key}
+                {...editor}
+                parameter={parameter}
+                value={values[parameter.key] ?? ''}
+                columns={file.columns}
+              />
+            ))}
+          </fieldset>
+          <FormFailure error={action.error} />
+          <div class="row">
+            <ActionButton action={action} look="primary">
+              {action.busy ? 'Checking every row…' : 'Continue to the review'}
+            </ActionButton>
+            <small>There you can send a test, and set the time.</small>
           </div>
-        </details>
-        <Failure error={action.error} />
-        <div>
-          <ActionButton action={action} look="primary">
-            {action.busy ? 'Checking…' : 'Check the campaign'}
-          </ActionButton>
-        </div>
-      </Form>
+        </Form>
+        {template && <LivePreview template={template} values={values} defaults={plan.defaults} file={file} />}
+      </div>
     </Card>
   );
 }
 
-function Parameters({ plan: { parameters }, change, columns }: MessageStepProps): VNode {
-  // A name with a brace in it cannot be written as {{column}}.
-  const usable = columns.filter((column) => !/[{}]/.test(column));
-  const set = (next: Parameter[]): void => change({ parameters: next });
+interface LivePreviewProps {
+  template: Definition;
+  values: Values;
+  defaults: CampaignView['defaults'];
+  file: CampaignFile;
+}
+
+/** Fills the message from the file's first rows as the form is typed in. A gap is shown in brackets. */
+function LivePreview({ template, values, defaults, file: { columns, rows } }: LivePreviewProps): VNode {
+  const [turn, setTurn] = useState(0);
+  const place = turn % Math.max(1, rows.length);
+  const content = contentOf(
+    template,
+    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value || '[…]'])),
+  );
+  const cells = columnsOf(content).map(
+    (column) => rows[place]?.[columns.indexOf(column)] || (rows.length > 0 && defaults[column]) || `[${column}]`,
+  );
+  const preview = previewOf(JSON.parse(compileContent(content)(cells)), template.components);
   return (
-    <>
-      {parameters.map((parameter, index) => {
-        const edit = (fields: Partial<Parameter>): void => set(parameters.with(index, { ...parameter, ...fields }));
-        const label = `Parameter ${index + 1}`;
-        return (
-          <div key={index} class="fields">
-            <Select
-              label={label}
-              blank="Choose a column"
-              required
-              options={usable}
-              value={parameter.column}
-              onValue={(column) => edit({ column })}
-            />
-            <Input
-              label={`Name of ${label.toLowerCase()}`}
-              placeholder="If the template names it"
-              value={parameter.name}
-              onValue={(name) => edit({ name })}
-            />
-          </div>
-        );
-      })}
-      <div class="row">
-        <button type="button" onClick={() => set([...parameters, { column: '', name: '' }])}>
-          Add a parameter
-        </button>
-        {parameters.length > 0 && (
-          <button type="button" class="quiet" onClick={() => set(parameters.slice(0, -1))}>
-            Remove the last
+    <div class="stack tight in-sight">
+      {preview && <Bubble preview={preview} />}
+      {rows.length > 1 && (
+        <div class="heading">
+          <small>
+            Example {place + 1} of {rows.length} from the file
+          </small>
+          <button type="button" onClick={() => setTurn(turn + 1)}>
+            Next example
           </button>
-        )}
-      </div>
-    </>
+        </div>
+      )}
+    </div>
   );
 }

@@ -1,80 +1,70 @@
-import type { CampaignRequest } from '../../../features/campaigns/schemas.js';
+import type { Audience } from '../../../core/campaign-audience.js';
+import type { CampaignView } from '../../../features/campaigns/schemas.js';
+import { asObject } from '../../../schema/json.js';
+import { randomId } from '../../data/session.js';
+import { type Values, valuesIn } from './parameters.js';
 
 /** As the API's query names them. An empty one is left to its default. */
-export type FileOptions = Record<'phoneColumn' | 'country' | 'countryColumn' | 'sheet' | 'encoding', string>;
-
-export interface Parameter {
-  column: string;
-  /** Empty in a template that numbers its parameters. */
-  name: string;
-}
+type FileOptions = Record<'phoneColumn' | 'country' | 'countryColumn' | 'sheet' | 'encoding', string>;
 
 /** The form, as typed. */
 export interface Plan extends FileOptions {
-  file: File | undefined;
-  from: string;
+  /** Of the draft, once there is one. */
+  id?: string;
+  /** Makes the same draft however often it is asked for. */
+  key: string;
   tenant: string;
+  from: string;
   name: string;
+  /** Of the file that the server holds. */
+  fileName: string;
+  /** In place of a file. */
+  followUp?: { source: string; who: Audience };
+  keep: string[];
   template: string;
   language: string;
-  parameters: Parameter[];
-  headerImage: string;
-  sendAt: string;
-  windowFrom: string;
-  windowTo: string;
-  timeZone: string;
+  /** The template's body and the format of its header, for when the provider does not list it. */
+  wording: string;
+  header: string;
+  values: Values;
+  defaults: Record<string, string>;
+  /** What the last reading of the file assumed. */
+  notes: string[];
 }
-
-type TextField = Exclude<keyof Plan, 'file' | 'parameters'>;
 
 export interface Editor {
   plan: Plan;
   change(fields: Partial<Plan>): void;
-  /** The props that tie a control to a field. */
-  bind(field: TextField): { value: string; onValue(value: string): void };
+  /** Makes the draft if there is none yet. */
+  draftId(): Promise<string>;
 }
 
 export function blankPlan(from: string, tenant: string): Plan {
   return {
-    ...{ file: undefined, from, tenant, phoneColumn: '', country: '', countryColumn: '', sheet: '', encoding: '' },
-    ...{ name: '', template: '', language: '', parameters: [], headerImage: '' },
-    ...{ sendAt: '', windowFrom: '', windowTo: '', timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone },
+    ...{ key: randomId(), tenant, from, name: '', fileName: '', keep: [], notes: [] },
+    ...{ phoneColumn: '', country: '', countryColumn: '', sheet: '', encoding: '' },
+    ...{ template: '', language: '', wording: '', header: '', values: {}, defaults: {} },
   };
 }
 
-export function fileOptionsOf({ phoneColumn, country, countryColumn, sheet, encoding }: Plan): FileOptions {
-  return { phoneColumn, country, countryColumn, sheet, encoding };
-}
-
-export function requestOf(plan: Plan): CampaignRequest {
-  const { tenant, from, name, sendAt, windowFrom, windowTo, timeZone } = plan;
+/** With the campaign's name and message. */
+export function planLike({ from, tenant, name, content, defaults, columns }: CampaignView): Plan {
+  const template = asObject(asObject(content).template);
   return {
-    tenant,
-    from,
+    ...blankPlan(from, tenant),
     name,
-    content: contentOf(plan),
-    ...(sendAt && { sendAt: new Date(sendAt).toISOString() }),
-    ...((windowFrom || windowTo) && { sendWindow: { from: windowFrom, to: windowTo, timeZone } }),
+    defaults,
+    keep: columns,
+    template: String(template.name ?? ''),
+    language: String(asObject(template.language).code ?? ''),
+    values: valuesIn(template.components),
   };
 }
 
-function contentOf({ template, language, parameters, headerImage }: Plan): CampaignRequest['content'] {
-  const header = headerImage ? [{ type: 'image', image: { link: headerImage.trim() } }] : [];
-  const body = parameters.map(({ column, name }) => ({
-    type: 'text',
-    text: `{{${column}}}`,
-    ...(name && { parameter_name: name.trim() }),
-  }));
-  const components = [
-    { type: 'header', parameters: header },
-    { type: 'body', parameters: body },
-  ].filter((component) => component.parameters.length > 0);
-  return {
-    type: 'template',
-    template: {
-      name: template.trim(),
-      language: { code: language.trim() },
-      ...(components.length > 0 && { components }),
-    },
-  };
-}
+// A plan is kept in the tab, so that it outlives a reload. `slot` is its draft's id, or what stands in until it has one.
+
+const itemOf = (slot: string): string => `fairlane.plan.${slot}`;
+
+export const storedPlan = (slot: string): Plan | null => JSON.parse(sessionStorage.getItem(itemOf(slot)) ?? 'null');
+export const storePlan = (slot: string, plan: Plan): void => sessionStorage.setItem(itemOf(slot), JSON.stringify(plan));
+export const forgetPlan = (slot: string): void => sessionStorage.removeItem(itemOf(slot));
