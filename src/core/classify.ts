@@ -1,7 +1,8 @@
 import type { TenantSettings } from './settings.js';
+import { DAY_MS } from './time.js';
 import type { Category, Lane, LaneReason } from './words.js';
 
-export const WINDOW_MS = 24 * 3_600_000;
+export const WINDOW_MS = DAY_MS;
 
 /** What is known of a message outside campaigns. A campaign's rows are always bulk. */
 export interface Evidence {

@@ -64,6 +64,6 @@ function dailyLimitOf(numbers: NumberSettings[], known: KnownNumbers): number | 
     if (limit && limit.atMs >= (latest.get(portfolio)?.atMs ?? 0)) latest.set(portfolio, limit);
   }
   let total = 0;
-  for (const { recipients } of latest.values()) total += recipients ?? Number.POSITIVE_INFINITY;
+  for (const { recipients } of latest.values()) total += recipients ?? Infinity;
   return total > 0 && Number.isFinite(total) ? total : undefined;
 }

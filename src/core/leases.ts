@@ -1,3 +1,5 @@
+import { pushTo } from './collections.js';
+
 export const HEARTBEAT_MS = 1000;
 export const LEASE_MS = 5000;
 /** An owner writes no request later than this after its last renewal began, so it stops before its lease ends. */
@@ -16,7 +18,7 @@ export interface Member {
 export function spreadAccounts(members: Member[], owners: ReadonlyMap<string, string | null>): Map<string, string> {
   const able = new Map<string, string[]>();
   for (const { id, accounts } of members) {
-    for (const account of accounts) if (!able.get(account)?.push(id)) able.set(account, [id]);
+    for (const account of accounts) pushTo(able, account, id);
   }
   const spread = new Map<string, string>();
   const loads = new Map<string, number>();

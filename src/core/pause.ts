@@ -1,3 +1,4 @@
+import { groupBy } from './collections.js';
 import type { Lane } from './words.js';
 
 /** A stop that a person asked for. It keeps the messages. A field that is null matches everything. */
@@ -19,11 +20,10 @@ export interface PauseTarget {
 
 /** Pauses by the tenant that they name, so that one tenant's pauses cost the others nothing. */
 export class PauseSet {
-  private readonly byTenant = new Map<string | null, Pause[]>();
+  private readonly byTenant: Map<string | null, Pause[]>;
 
   constructor(readonly all: readonly Pause[]) {
-    for (const pause of all)
-      if (!this.byTenant.get(pause.tenant)?.push(pause)) this.byTenant.set(pause.tenant, [pause]);
+    this.byTenant = groupBy(all, ({ tenant }) => tenant);
   }
 
   covers({ tenant, number, lane }: PauseTarget): boolean {

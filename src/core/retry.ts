@@ -1,7 +1,8 @@
 import type { LaneSettings } from './settings.js';
+import { DAY_MS } from './time.js';
 
 /** For how long an event or a forward is tried. */
-export const GIVE_UP_MS = 3 * 24 * 3_600_000;
+export const GIVE_UP_MS = 3 * DAY_MS;
 
 /** Doubles from `first` to `max`. `jitter`, from 0 to 1, spreads retries over the upper half of the wait. */
 export function backoffMs(retry: Omit<LaneSettings['retry'], 'attempts'>, failures: number, jitter: number): number {

@@ -1,6 +1,7 @@
 import type { Cause } from './explain.js';
 import type { Outcome } from './outcome.js';
 import type { TurnReason } from './scheduler/parts.js';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from './time.js';
 import type { LaneReason, MessageState, SkipReason } from './words.js';
 
 /** Each follows "waiting". */
@@ -81,9 +82,9 @@ export const STATES: Record<MessageState, string> = {
 };
 
 const UNITS = [
-  ['days', 86_400_000],
-  ['h', 3_600_000],
-  ['min', 60_000],
+  ['days', DAY_MS],
+  ['h', HOUR_MS],
+  ['min', MINUTE_MS],
   ['s', 1000],
 ] as const;
 

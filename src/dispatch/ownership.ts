@@ -40,7 +40,7 @@ export class Ownership {
     if (this.context.settings.accounts.size <= FEW_ACCOUNTS) await this.heartbeat.run();
   }
 
-  /** As the dispatcher begins to held. Each account goes once its own requests have ended, not after the slowest. */
+  /** As the dispatcher begins to stop. Each account goes once its own requests have ended, not after the slowest. */
   retire(): void {
     this.isRetiring = true;
     if (this.shared) void this.refresh();

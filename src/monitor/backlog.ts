@@ -1,3 +1,4 @@
+import { pushTo } from '../core/collections.js';
 import { covers, coversNumber, type Hold, isOnOneNumber } from '../core/hold.js';
 import { type Lane, perLane } from '../core/words.js';
 import type { Engine } from '../service/engine.js';
@@ -79,7 +80,7 @@ export class BacklogReader {
     const byOwner = new Map<string, Hold[]>();
     for (const hold of holds) {
       const owner = isOnOneNumber(hold) ? `number ${hold.subject}` : hold.account;
-      if (!byOwner.get(owner)?.push(hold)) byOwner.set(owner, [hold]);
+      pushTo(byOwner, owner, hold);
     }
     return {
       lanes: perLane(() => ({ ready: 0, backingOff: 0, scheduled: 0, held: 0, inFlight: 0 })),

@@ -78,7 +78,7 @@ export class RecentFailures {
 
     const alerts: (TenantAlert & { number: string })[] = [];
     for (const [key, { tenant, number }] of this.episodes) {
-      // Lower than the share that began it, so that one near the line is one episode.
+      // Lower than the share that began it, so that one near the threshold is one episode.
       if (this.worstOf(tenant, number).share > ALERT_SHARE * 0.8) continue;
       this.episodes.delete(key);
       const message = `Messages of ${tenant} on number ${number} are no longer failing.`;

@@ -1,10 +1,11 @@
+import { HOUR_MS } from '../core/time.js';
 import type { Context } from '../runtime/context.js';
 import { Repeater } from '../runtime/repeater.js';
 import type { TenantAlert } from './queries/alerts.js';
 import type { StreamCause } from './queries/causes.js';
 
 const WRITE_EVERY_MS = 1000;
-const PRUNE_EVERY_MS = 3_600_000;
+const PRUNE_EVERY_MS = HOUR_MS;
 const CAUSES_AT_ONCE = 500;
 const ALERTS_AT_ONCE = 100;
 /** While the store is down, the oldest are dropped beyond this many. */

@@ -1,3 +1,5 @@
+import { pushTo } from '../core/collections.js';
+
 /** Those that wait for a turn, by owner. The map's order is that of the rotation. */
 const waiting = new Map<string | undefined, (() => void)[]>();
 
@@ -8,7 +10,7 @@ const waiting = new Map<string | undefined, (() => void)[]>();
 export function nextTurn(owner: string | undefined): Promise<void> {
   if (waiting.size === 0) setImmediate(giveTurn);
   return new Promise((resolve) => {
-    if (!waiting.get(owner)?.push(resolve)) waiting.set(owner, [resolve]);
+    pushTo(waiting, owner, resolve);
   });
 }
 

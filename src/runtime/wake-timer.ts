@@ -1,5 +1,7 @@
+import { HOUR_MS } from '../core/time.js';
+
 /** Node fires a longer timer at once. Waking early is harmless. */
-const LONGEST_MS = 3_600_000;
+const LONGEST_MS = HOUR_MS;
 
 /** One timer, kept at the earliest moment that it has been asked for. */
 export class WakeTimer {

@@ -51,7 +51,7 @@ function run({ setup, sources }: Workload, policy: Policy): Tally[] {
     tally.lastMs = atMs;
   });
   for (const source of sources) arrive(simulation, source, 0);
-  simulation.advance(Number.POSITIVE_INFINITY);
+  simulation.advance(Infinity);
   return LANES.flatMap((lane) => [...tallies[lane].values()]).filter(({ waitsMs }) => waitsMs.length > 0);
 }
 

@@ -1,3 +1,4 @@
+import { pushTo } from '../core/collections.js';
 import type { Procedure } from './procedure.js';
 
 /** Background work gets a turn at least this often, however busy dispatch is. */
@@ -108,7 +109,7 @@ export function runsOf(jobs: Job[]): Job[][] {
   const runs = new Map<unknown, Job[]>();
   for (const job of jobs) {
     const key = job.procedure.merges ? job.procedure : job;
-    if (!runs.get(key)?.push(job)) runs.set(key, [job]);
+    pushTo(runs, key, job);
   }
   return [...runs.values()];
 }

@@ -11,7 +11,7 @@ interface Pending {
   reject(error: FairlaneError): void;
 }
 
-/** The main thread's side of the line to the store. */
+/** The main thread's side of the port to the store's thread. */
 export class StoreClient<Store> extends EventEmitter<{ queueHeads: [QueueHead[]]; notice: [Notice] }> {
   readonly store = lazily((group) => lazily((name) => (input: unknown) => this.call(group, name, input))) as Store;
   /** Whether other nodes may be using the same store. */

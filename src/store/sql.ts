@@ -63,6 +63,10 @@ export function join(pieces: Sql[], separator: string): Sql {
 
 export const NOTHING = sql``;
 
+/** For a filter that may be left out. */
+export const andEquals = (column: string, value: Value | undefined): Sql =>
+  value === undefined ? NOTHING : sql`AND ${raw(column)} = ${value}`;
+
 const isIn = (list: List): Sql =>
   byDatabase({ sqlite: sql`IN (SELECT value FROM json_each(${list}))`, postgres: sql`= ANY(${list})` });
 

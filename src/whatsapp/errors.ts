@@ -1,11 +1,11 @@
 import type { Blame, HoldScope, Outcome, ProviderError } from '../core/outcome.js';
+import { MINUTE_MS } from '../core/time.js';
 import { asObject, asText, type JsonObject } from '../schema/json.js';
 
 type Failure = Extract<Outcome, { kind: 'throttled' | 'deferred' | 'held' | 'rejected' }>;
 type Verdict<Each = Failure> = Each extends Failure ? Omit<Each, 'error'> : never;
 
 const LONGEST_MESSAGE = 300;
-const MINUTE_MS = 60_000;
 
 function throttled(scope: 'number' | 'recipient' | 'account'): Verdict {
   return { kind: 'throttled', scope };

@@ -1,12 +1,12 @@
+import { HOUR_MS, MINUTE_MS } from '../core/time.js';
 import { asList, asObject, type JsonObject, parseJson } from '../schema/json.js';
 
 // What a reply's headers say about when to call again.
 
 export type HeaderReader = (lowerCaseName: string) => string | undefined;
 
-const MINUTE_MS = 60_000;
 /** Meta's allowances roll over an hour, so a longer wait is a mistake, and must not stop a number for days. */
-const LONGEST_WAIT_MS = 60 * MINUTE_MS;
+const LONGEST_WAIT_MS = HOUR_MS;
 const PERCENTAGES = ['call_count', 'total_cputime', 'total_time'];
 
 export function retryAfterMs(header: HeaderReader): number | undefined {

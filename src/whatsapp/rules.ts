@@ -33,7 +33,7 @@ export function all(...rules: Rule[]): Rule {
 }
 
 /** A number passes too: the provider reads it as text. */
-export function text(maxCharacters = Number.POSITIVE_INFINITY): Rule {
+export function text(maxCharacters = Infinity): Rule {
   return (value, path, issues) => {
     if (Number.isFinite(value)) return;
     if (typeof value !== 'string' || value === '') issues.push(mismatch(value, path, 'text'));

@@ -5,7 +5,7 @@ import { onTestFinished } from 'vitest';
 /** The message that prepares COMMIT. From then on, only its name is sent. */
 const PARSE_COMMIT = /(s\d+)\0COMMIT\0/;
 
-/** Stands between a node and PostgreSQL on loopback, and breaks the line at the worst moments. */
+/** Stands between a node and PostgreSQL on loopback, and cuts the connection at the worst moments. */
 export async function startProxy(databaseUrl) {
   const target = new URL(databaseUrl);
   const sockets = new Set();

@@ -82,15 +82,18 @@ describe('a message on the Graph route', () => {
     expect(rig.mock.requests).toHaveLength(2);
   });
 
-  test.each(['cut', 'html502'])('whose fate is unknown (%s) gets an answer that invites no retry', async (action) => {
-    const rig = await startRig({ lanes: { bulk: { onUnknown: 'resend' } } });
-    const script = [{ error: 130429 }, action];
-    rig.mock.intercept(() => script.shift());
-    const answer = await graphSend(rig);
-    expect(answer).toMatchObject({ status: 400, body: { error: { code: 135000, is_transient: false } } });
-    expect(answer.body.error.message).toContain('may have been delivered');
-    expect(await messageOf(rig, answer)).toMatchObject({ state: 'unknown' });
-  });
+  test.each(['cut', 'html502'])(
+    'whose outcome is unknown (%s) gets an answer that invites no retry',
+    async (action) => {
+      const rig = await startRig({ lanes: { bulk: { onUnknown: 'resend' } } });
+      const script = [{ error: 130429 }, action];
+      rig.mock.intercept(() => script.shift());
+      const answer = await graphSend(rig);
+      expect(answer).toMatchObject({ status: 400, body: { error: { code: 135000, is_transient: false } } });
+      expect(answer.body.error.message).toContain('may have been delivered');
+      expect(await messageOf(rig, answer)).toMatchObject({ state: 'unknown' });
+    },
+  );
 });
 
 describe('a caller', () => {

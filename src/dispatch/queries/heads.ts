@@ -5,7 +5,7 @@ import { readQueue } from '../../store/messages/queue.js';
 import type { StreamRecord } from '../../store/messages/streams.js';
 import type { QueueHead } from '../../store/notices.js';
 import { procedure } from '../../store/procedure.js';
-import { NOTHING, sql } from '../../store/sql.js';
+import { andEquals, sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
 
 export interface HeadRequest {
@@ -50,8 +50,7 @@ export const requestHeads = procedure(async (tx, requests: HeadRequest[]): Promi
 
 /** With `reason`, only the streams in which a message was put off for it. */
 export function queuedStreams(tx: Transaction, reason?: string): Promise<StreamRecord[]> {
-  const forReason = reason === undefined ? NOTHING : sql`AND reason = ${reason}`;
-  const queued = sql`SELECT stream FROM counts WHERE state = 'queued' AND n > 0 ${forReason}`;
+  const queued = sql`SELECT stream FROM counts WHERE state = 'queued' AND n > 0 ${andEquals('reason', reason)}`;
   return tx.session.streams.select(tx.db, sql`WHERE id IN (${queued})`);
 }
 

@@ -51,7 +51,7 @@ interface Beat {
   retiring: boolean;
 }
 
-/** Renews this node's leases. Without a `holdings`, it holds what it held before. */
+/** Renews this node's leases. Without `holdings`, it holds what it held before. */
 export const heartbeat = procedure(
   async (tx, { review, retiring }: Beat): Promise<{ nowMs: number; holdings?: Holdings }> => {
     const { nowMs, changed } = await renewNode(tx);

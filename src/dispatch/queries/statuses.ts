@@ -1,6 +1,7 @@
 import { type CallbackData, parseCallbackData } from '../../core/ids.js';
 import type { Message } from '../../core/message.js';
 import type { StatusUpdate } from '../../core/provider-update.js';
+import { HOUR_MS } from '../../core/time.js';
 import type { RowWrite } from '../../store/database.js';
 import { MessageSet } from '../../store/messages/message-set.js';
 import { providerKey } from '../../store/messages/results.js';
@@ -12,7 +13,7 @@ import { applyResults, type Result } from './results.js';
 /** A search by provider id probes an index once for each id and block. This many probes take a few milliseconds. */
 const MAX_PROBES = 8000;
 /** A status that has waited this long for its last look gets none: there are more than the store can search for. */
-const GIVE_UP_MS = 3_600_000;
+const GIVE_UP_MS = HOUR_MS;
 
 const SET_ASIDE: RowWrite = {
   kind: 'insert',

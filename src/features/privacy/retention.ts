@@ -1,3 +1,4 @@
+import { HOUR_MS, MINUTE_MS } from '../../core/time.js';
 import type { Context } from '../../runtime/context.js';
 import { Repeater } from '../../runtime/repeater.js';
 import type { Store } from '../../service/queries/store.js';
@@ -7,16 +8,15 @@ type Pass = keyof Store['retention'];
 
 const PASSES_PER_RETENTION = 20;
 const SHORTEST_REST_MS = 250;
-const MINUTE_MS = 60_000;
 
 /** The longest rest between two passes. Each runs by itself, so that a long one holds up no other. */
 const LONGEST_REST_MS: Record<Pass, number> = {
   messages: 5 * MINUTE_MS,
   campaigns: 5 * MINUTE_MS,
   events: 5 * MINUTE_MS,
-  tables: 60 * MINUTE_MS,
-  aliases: 60 * MINUTE_MS,
-  media: 60 * MINUTE_MS,
+  tables: HOUR_MS,
+  aliases: HOUR_MS,
+  media: HOUR_MS,
 };
 
 /** The chores that keep the store from growing, one small step at a time. */

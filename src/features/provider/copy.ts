@@ -4,7 +4,7 @@ import { numbersOfAccount, numbersWithId } from '../../core/lookups.js';
 import type { KnownNumber, Template } from '../../core/provider-facts.js';
 import type { NumberSettings, Settings } from '../../core/settings.js';
 import type { EntryChanges } from '../../core/settings-change.js';
-import { isoTime } from '../../core/time.js';
+import { HOUR_MS, isoTime } from '../../core/time.js';
 import type { Context } from '../../runtime/context.js';
 import { Repeater } from '../../runtime/repeater.js';
 import type { Notice } from '../../store/notices.js';
@@ -14,7 +14,6 @@ import type { ProviderStatus } from './schemas.js';
 
 /** Notices between nodes can be lost. */
 const SHARED_POLL_MS = 5000;
-const HOUR_MS = 3_600_000;
 const CALLER_WAIT_MS = 2000;
 
 interface Node extends Context {

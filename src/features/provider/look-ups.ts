@@ -2,6 +2,7 @@ import { templateSubject } from '../../core/hold.js';
 import { numbersWithId } from '../../core/lookups.js';
 import type { KnownNumber } from '../../core/provider-facts.js';
 import type { NumberSettings } from '../../core/settings.js';
+import { DAY_MS, MINUTE_MS } from '../../core/time.js';
 import { type Context, endpointFor } from '../../runtime/context.js';
 import type { ListedTemplate } from '../../whatsapp/templates.js';
 import { type AskProvider, askOfNumber, type Call, CallFailed, callerOf, templatePages } from './ask.js';
@@ -9,14 +10,13 @@ import { PacedQueue } from './paced-queue.js';
 import type { NumberLookUp } from './queries/numbers.js';
 import { WabaCalls } from './waba-calls.js';
 
-const MINUTE_MS = 60_000;
 const NUMBER_EVERY_MS = 15 * MINUTE_MS;
 /** Every fourth look-up of a number. */
 const TEMPLATES_EVERY_MS = 55 * MINUTE_MS;
 /** How old the list of templates may be while somebody is reading it. */
 const READ_TEMPLATES_EVERY_MS = MINUTE_MS;
 /** Often enough that the number is not taken for one that was removed. */
-const SAVE_FAILURE_EVERY_MS = 24 * 60 * MINUTE_MS;
+const SAVE_FAILURE_EVERY_MS = DAY_MS;
 const FIRST_RETRY_MS = 5000;
 const MISSING_TEMPLATE_EVERY_MS = 25_000;
 
@@ -128,7 +128,7 @@ export class LookUps {
     for (const name of this.schedules.keys()) this.forget(name);
   }
 
-  private async refresh(name: string, unlessCheckedSinceMs = Number.POSITIVE_INFINITY): Promise<void> {
+  private async refresh(name: string, unlessCheckedSinceMs = Infinity): Promise<void> {
     const { settings, clock, log } = this.context;
     const number = settings.numbers.get(name);
     if (!number) return;
@@ -180,7 +180,7 @@ export class LookUps {
     if (nowMs >= calls.listedAtMs + ageMs) {
       calls.listedAtMs = nowMs;
       calls.listing = this.readTemplates(number, wabaId).catch((error: unknown) => {
-        calls.listedAtMs = Number.NEGATIVE_INFINITY;
+        calls.listedAtMs = -Infinity;
         throw error;
       });
     }

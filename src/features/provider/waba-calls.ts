@@ -6,7 +6,7 @@ const BURST = 20;
 export class WabaCalls {
   /** The provider has asked for no calls before this. */
   pausedUntilMs = 0;
-  listedAtMs = Number.NEGATIVE_INFINITY;
+  listedAtMs = -Infinity;
   /** It may be under way. */
   listing: Promise<unknown> | undefined;
   /** When the whole allowance will have come back. */

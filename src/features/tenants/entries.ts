@@ -1,5 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import type { AccountConfig, EventsConfig, NumberConfig, TenantConfig } from '../../config/schema.js';
+import { toPage } from '../../core/collections.js';
 import type { EntryKind } from '../../core/settings-change.js';
 import { checker } from '../../schema/checker.js';
 import type { Page } from '../../schema/common.js';
@@ -66,8 +67,7 @@ export function entriesOf<Kind extends EntryKind>({ engine, store }: Service, ki
       const { cursor, limit = 50 } = checkQuery(query);
       const after = cursor ? checkName(cursor, 'cursor') : '';
       const entries = await store.directory.list({ kind, after, limit: limit + 1 });
-      const data = entries.slice(0, limit).map(viewOf);
-      return { data, next: entries.length > limit ? (data.at(-1)?.name ?? null) : null };
+      return toPage(entries, limit, viewOf, ({ name }) => name);
     },
     async delete(name) {
       await directory.delete(named(name));

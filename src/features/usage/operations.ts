@@ -2,14 +2,14 @@ import { Readable } from 'node:stream';
 import { Type } from '@sinclair/typebox';
 import { invalid } from '../../core/refusal.js';
 import { liveName } from '../../core/settings.js';
-import { isoTime } from '../../core/time.js';
+import { DAY_MS, isoTime } from '../../core/time.js';
 import type { Context } from '../../runtime/context.js';
 import { checker } from '../../schema/checker.js';
 import { csvOf } from '../../schema/csv.js';
 import { parseTimestamp } from '../../schema/scalars.js';
 import { operation } from '../../service/operation.js';
 import { type Caller, scopeOf } from '../tenants/caller.js';
-import { DAY_MS, type StoredUsage, type UsageKey } from './queries/read.js';
+import type { StoredUsage, UsageKey } from './queries/read.js';
 import { UsageQuery, UsageRow } from './schemas.js';
 
 /** As JSON they are written in one step. */

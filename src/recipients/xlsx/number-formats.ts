@@ -1,4 +1,5 @@
 import { format, getFormatFromId, isDateFormat } from 'numfmt';
+import { DAY_MS } from '../../core/time.js';
 import type { Attributes, XmlVisitor } from './archive.js';
 
 /** Formats that follow the computer's region, which the file does not record. ISO order cannot be misread. */
@@ -22,7 +23,6 @@ const ELAPSED = /\[(?:h+|m+|s+)\]/i;
 
 const DAYS_FROM_1900_TO_1904 = 1462;
 const UNIX_EPOCH_SERIAL = 25_569;
-const DAY_MS = 86_400_000;
 
 /** Learns a workbook's styles, then writes numbers as its sheets show them. */
 export class NumberFormats implements XmlVisitor {

@@ -7,7 +7,7 @@ import { Session } from '../../store/session.js';
 import { Writer } from '../../store/writer.js';
 import { observers, procedures } from './index.js';
 
-/** The store's side of the line. Returns what to call with each message from the main thread. */
+/** The store thread's side of the port. Returns what to call with each message from the main thread. */
 export function serveStore(
   opening: Promise<Database>,
   node: string,

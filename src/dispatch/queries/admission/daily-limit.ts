@@ -1,6 +1,7 @@
 import { dailyAllowance, endedUndelivered, hasDailyLimit, isMassSend } from '../../../core/admission/limits.js';
 import type { Message } from '../../../core/message.js';
 import type { AccountSettings } from '../../../core/settings.js';
+import { HOUR_MS } from '../../../core/time.js';
 import { Windows } from '../../../features/conversations/queries/windows.js';
 import type { RowWrite, Value } from '../../../store/database.js';
 import type { MessageObserver } from '../../../store/session.js';
@@ -10,7 +11,7 @@ import { recheckDailyLimits } from '../node.js';
 import { type Candidate, type OpenGate, templateFor, waitFor } from './gate.js';
 import { ACCOUNT_USAGE, loadUsage, saveUsage } from './rolling-day.js';
 
-const RECHECK_MS = 3_600_000;
+const RECHECK_MS = HOUR_MS;
 /** Stands for the message of a place that several share. No single failure frees it. */
 const SEVERAL = 0;
 

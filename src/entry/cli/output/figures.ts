@@ -1,8 +1,9 @@
+import { DAY_MS, HOUR_MS } from '../../../core/time.js';
 import { type Piece, styled } from './text.js';
 
 const UNITS = [
-  { name: 'd', ms: 86_400_000 },
-  { name: 'h', ms: 3_600_000 },
+  { name: 'd', ms: DAY_MS },
+  { name: 'h', ms: HOUR_MS },
   { name: 'min', ms: 60_000 },
   { name: 's', ms: 1000 },
 ];

@@ -23,7 +23,7 @@ export function textOf(piece: Piece): string {
 }
 
 /** What a terminal may be given: no text of a user or the provider can move its cursor. */
-export function render(line: Line, stream: NodeJS.WriteStream, maxColumns = Number.POSITIVE_INFINITY): string {
+export function render(line: Line, stream: NodeJS.WriteStream, maxColumns = Infinity): string {
   const colours = stream.isTTY && stream.hasColors();
   let room = maxColumns;
   const pieces = [line].flat().map((piece) => {

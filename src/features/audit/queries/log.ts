@@ -1,14 +1,15 @@
+import { toPage } from '../../../core/collections.js';
 import { liveName } from '../../../core/settings.js';
-import { isoTime } from '../../../core/time.js';
+import { DAY_MS, isoTime } from '../../../core/time.js';
 import type { Page } from '../../../schema/common.js';
 import type { RowWrite } from '../../../store/database.js';
 import { LONG_RUNNING, merged, procedure } from '../../../store/procedure.js';
-import { NOTHING, sql } from '../../../store/sql.js';
+import { andEquals, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import type { AuditEntry } from '../schemas.js';
 
 /** Over a year, or `retention` if that is longer. */
-const KEPT_MS = 400 * 86_400_000;
+const KEPT_MS = 400 * DAY_MS;
 const RENAMED_AT_ONCE = 500;
 
 const INSERT: RowWrite = {
@@ -35,20 +36,20 @@ export interface AuditPage {
   limit: number;
 }
 
+type Row = [id: number, atMs: number, tenant: string | null, body: string];
+
 const list = procedure(
   async ({ db }, { tenant, beforeId, limit }: AuditPage): Promise<Page<AuditEntry>> => {
-    const rows = await db.tuples<[number, number, string | null, string]>(sql`SELECT id, at, tenant, body FROM audit
-      WHERE id < ${beforeId} ${tenant === undefined ? NOTHING : sql`AND tenant = ${tenant}`}
+    const rows = await db.tuples<Row>(sql`SELECT id, at, tenant, body FROM audit
+      WHERE id < ${beforeId} ${andEquals('tenant', tenant)}
       ORDER BY id DESC LIMIT ${limit + 1}`);
-    const data = rows.slice(0, limit).map(
-      ([id, atMs, whose, body]): AuditEntry => ({
-        id: String(id),
-        at: isoTime(atMs),
-        tenant: whose && liveName(whose),
-        ...JSON.parse(body),
-      }),
-    );
-    return { data, next: rows.length > limit ? (data.at(-1)?.id ?? null) : null };
+    const entryOf = ([id, atMs, whose, body]: Row): AuditEntry => ({
+      id: String(id),
+      at: isoTime(atMs),
+      tenant: whose && liveName(whose),
+      ...JSON.parse(body),
+    });
+    return toPage(rows, limit, entryOf, ([id]) => id);
   },
   { ...LONG_RUNNING, owner: ({ tenant }) => tenant },
 );

@@ -1,7 +1,9 @@
+import { toPage } from '../../../core/collections.js';
+import { isoTime } from '../../../core/time.js';
 import type { Page } from '../../../schema/common.js';
 import type { RowWrite } from '../../../store/database.js';
 import { procedure } from '../../../store/procedure.js';
-import { inTexts, NOTHING, sql } from '../../../store/sql.js';
+import { andEquals, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import type { RejectedDelivery } from '../schemas.js';
 
@@ -54,10 +56,12 @@ export const listRejected = procedure(
     const rows =
       await db.all<Row>(sql`SELECT id, at, tenant, broker, queue, message_id AS "messageId", code, cause, body
       FROM rejected WHERE id < ${beforeId} ORDER BY id DESC LIMIT ${limit + 1}`);
-    const data = rows.slice(0, limit).map(({ id, at, body, ...rest }) => {
-      return { at: new Date(at).toISOString(), ...rest, body: Buffer.from(body).toString() };
+    const viewOf = ({ id: _, at, body, ...rest }: Row) => ({
+      at: isoTime(at),
+      ...rest,
+      body: Buffer.from(body).toString(),
     });
-    return { data, next: rows.length > limit ? String(rows[limit - 1]?.id) : null };
+    return toPage(rows, limit, viewOf, ({ id }) => id);
   },
   { background: true },
 );
@@ -67,6 +71,5 @@ export async function eraseRejected(
   contacts: string[],
   tenant: string | undefined,
 ): Promise<void> {
-  const ofTenant = tenant === undefined ? NOTHING : sql`AND tenant = ${tenant}`;
-  await db.run(sql`DELETE FROM rejected WHERE contact ${inTexts(contacts)} ${ofTenant}`);
+  await db.run(sql`DELETE FROM rejected WHERE contact ${inTexts(contacts)} ${andEquals('tenant', tenant)}`);
 }

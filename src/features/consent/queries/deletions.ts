@@ -1,3 +1,4 @@
+import { pushTo } from '../../../core/collections.js';
 import type { RowWrite, Value } from '../../../store/database.js';
 import type { Transaction } from '../../../store/transaction.js';
 
@@ -6,7 +7,7 @@ export class Deletions {
   private readonly rows = new Map<RowWrite, Value[][]>();
 
   add(statement: RowWrite, row: Value[]): void {
-    if (!this.rows.get(statement)?.push(row)) this.rows.set(statement, [row]);
+    pushTo(this.rows, statement, row);
   }
 
   async write(tx: Transaction): Promise<void> {

@@ -1,10 +1,11 @@
 import type { OptOutSource } from '../../../core/admission/consent.js';
+import { toPage } from '../../../core/collections.js';
 import { addressOf } from '../../../core/message.js';
 import { isoTime } from '../../../core/time.js';
 import type { Page } from '../../../schema/common.js';
 import type { RowWrite } from '../../../store/database.js';
 import { procedure } from '../../../store/procedure.js';
-import { NOTHING, type Sql, sql } from '../../../store/sql.js';
+import { andEquals, type Sql, sql } from '../../../store/sql.js';
 import type { OptOut } from '../schemas.js';
 import { announceChange, digest, NO_TENANT, peopleOf, SAVE_OPT_OUT, storedOptOuts } from './opt-outs.js';
 
@@ -50,22 +51,25 @@ export const remove = procedure(async (tx, { number, tenant, contacts }: Asker &
   }
 }, traits);
 
+type Row = [hash: string, contact: string | null, source: OptOutSource, atMs: number];
+
+const viewOf = ([, contact, source, atMs]: Row): OptOut => ({
+  contact: contact && addressOf(contact),
+  source,
+  at: isoTime(atMs),
+});
+
 const pageOfOptOuts = (number: string, addedBy: string | undefined, cursor: string, limit: number): Sql =>
   sql`SELECT hash, MAX(contact), MIN(source), MIN(at) FROM opt_outs
-    WHERE number = ${number} ${addedBy === undefined ? NOTHING : sql`AND tenant = ${addedBy}`}
+    WHERE number = ${number} ${andEquals('tenant', addedBy)}
     AND hash > ${cursor} AND active = 1 GROUP BY hash ORDER BY hash LIMIT ${limit}`;
 
 /** The admin and the number's owner see all. Another tenant sees what it added. */
 export const list = procedure(
   async (tx, { number, tenant, cursor, limit }: Asker & { cursor: string; limit: number }): Promise<Page<OptOut>> => {
     const addedBy = tenant === tx.settings.numbers.get(number)?.tenants[0] ? undefined : tenant;
-    const rows = await tx.db.tuples<[string, string | null, OptOutSource, number]>(
-      pageOfOptOuts(number, addedBy, cursor, limit + 1),
-    );
-    const data = rows
-      .slice(0, limit)
-      .map(([, contact, source, atMs]) => ({ contact: contact && addressOf(contact), source, at: isoTime(atMs) }));
-    return { data, next: rows.length > limit ? (rows[limit - 1]?.[0] ?? null) : null };
+    const rows = await tx.db.tuples<Row>(pageOfOptOuts(number, addedBy, cursor, limit + 1));
+    return toPage(rows, limit, viewOf, ([hash]) => hash);
   },
   traits,
 );

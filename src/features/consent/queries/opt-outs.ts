@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { type OptOutSource, overrides, type Preference } from '../../../core/admission/consent.js';
+import { groupBy } from '../../../core/collections.js';
 import { addressOf } from '../../../core/message.js';
 import { isoTime } from '../../../core/time.js';
 import { withTrunkZero } from '../../../recipients/phones/contact.js';
@@ -65,8 +66,7 @@ export async function storedOptOuts(tx: Transaction, number: string, people: str
   const hashes = people.map((aliases) => namesOf(aliases).map((name) => digest(tx, name)));
   const rows = await tx.db.all<StoredOptOut>(optOutsWith(number, hashes.flat()));
   if (rows.length === 0) return [];
-  const byHash = new Map<string, StoredOptOut[]>();
-  for (const row of rows) byHash.set(row.hash, [...(byHash.get(row.hash) ?? []), row]);
+  const byHash = groupBy(rows, (row) => row.hash);
   return hashes.map((own) => own.flatMap((each) => byHash.get(each) ?? []));
 }
 

@@ -60,7 +60,7 @@ async function reclassify(tx: Transaction, conversation: Conversation): Promise<
     const expiresAtMs = message.details.ownDeadline
       ? message.expiresAtMs
       : dueAtMs + tx.settings.lanes.interactive.ttlMs;
-    // Its turn in the old lane's line, and a backoff on that lane's slow schedule, no longer apply.
+    // Its place in the old lane's queue, and a backoff on that lane's slow schedule, no longer apply.
     const moved: Message = message.reason === 'scheduled' ? message : wake(message, tx.nowMs);
     messages.put({ ...moved, stream: stream.id, laneReason: 'reply', expiresAtMs });
     windows.countReply(conversation, from.tenant);

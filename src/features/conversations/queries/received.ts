@@ -1,9 +1,10 @@
 // The messages that customers have sent.
+
 import { WINDOW_MS } from '../../../core/classify.js';
 import type { JsonObject } from '../../../schema/json.js';
 import type { RowWrite } from '../../../store/database.js';
 import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
-import { inTexts, NOTHING, type Sql, sql } from '../../../store/sql.js';
+import { andEquals, inTexts, NOTHING, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { optOutsOf } from '../../consent/queries/opt-outs.js';
 import type { InboundEntry } from '../schemas.js';
@@ -67,8 +68,6 @@ export async function keep(
   return id;
 }
 
-const ofTenant = (tenant: string | undefined): Sql => (tenant === undefined ? NOTHING : sql`AND tenant = ${tenant}`);
-
 async function select(tx: Transaction, condition: Sql): Promise<Received[]> {
   const rows = await tx.db.tuples<[number, string, string, number, string]>(
     sql`SELECT id, number, contact, at, body FROM inbound WHERE ${condition}`,
@@ -94,14 +93,14 @@ async function newest(
   const found: Received[] = [];
   for (const alias of aliases) {
     const condition = sql`contact = ${alias} AND number = ${query.number} AND in_conversation = 1
-      ${ofTenant(query.tenant)} ${older} ORDER BY at DESC, id DESC LIMIT ${rows}`;
+      ${andEquals('tenant', query.tenant)} ${older} ORDER BY at DESC, id DESC LIMIT ${rows}`;
     found.push(...(await select(tx, condition)));
   }
   return found.sort((a, b) => b.atMs - a.atMs || b.id - a.id).slice(0, limit);
 }
 
 export const received = procedure(async (tx, { id, tenant }: Reader & { id: number }) => {
-  return (await select(tx, sql`id = ${id} ${ofTenant(tenant)}`))[0];
+  return (await select(tx, sql`id = ${id} ${andEquals('tenant', tenant)}`))[0];
 });
 
 /** Under every spelling, as the reply that follows is. */
@@ -132,7 +131,7 @@ async function removeSome(tx: Transaction, condition: Sql): Promise<boolean> {
 }
 
 export function eraseInbound(tx: Transaction, aliases: string[], tenant: string | undefined): Promise<boolean> {
-  return removeSome(tx, sql`contact ${inTexts(aliases)} ${ofTenant(tenant)}`);
+  return removeSome(tx, sql`contact ${inTexts(aliases)} ${andEquals('tenant', tenant)}`);
 }
 
 export function removeTenantInbound(tx: Transaction, tenant: string): Promise<boolean> {

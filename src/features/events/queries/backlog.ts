@@ -1,3 +1,4 @@
+import { groupBy, sum } from '../../../core/collections.js';
 import {
   EVENT_LANES,
   type FeedKey,
@@ -8,7 +9,7 @@ import {
   tenantOf,
 } from '../../../core/events.js';
 import { GIVE_UP_MS } from '../../../core/retry.js';
-import { isoTime } from '../../../core/time.js';
+import { HOUR_MS, isoTime } from '../../../core/time.js';
 import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import { FOR_UPDATE, GREATEST, LEAST, NOTHING, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
@@ -20,7 +21,6 @@ import { Audience } from './log.js';
 // What waits for each destination, and what is done about it.
 
 const BEHIND_AFTER_MS = 60_000;
-const HOUR_MS = 3_600_000;
 const DESTINATIONS_REVIEWED = 50;
 const DESTINATIONS_SHOWN = 200;
 const RETRIES_DROPPED = 2000;
@@ -59,11 +59,7 @@ function selectFeeds({ db }: Transaction, condition: Sql): Promise<Feed[]> {
     FROM event_feeds AS feed WHERE ${IS_POSTED} AND ${condition} ORDER BY destination, lane`);
 }
 
-function byDestination(feeds: Feed[]): Map<string, Feed[]> {
-  const groups = new Map<string, Feed[]>();
-  for (const feed of feeds) if (!groups.get(feed.destination)?.push(feed)) groups.set(feed.destination, [feed]);
-  return groups;
-}
+const byDestination = (feeds: Feed[]): Map<string, Feed[]> => groupBy(feeds, ({ destination }) => destination);
 
 const oldestOf = (feed: Feed): number => Math.min(feed.freshSinceMs ?? Infinity, feed.retriesSinceMs ?? Infinity);
 
@@ -74,9 +70,9 @@ function statusOf(tx: Transaction, destination: string, feeds: Feed[]): Destinat
     kind: kind === 'tenant' ? 'events' : kind,
     name,
     host: url === undefined ? null : new URL(url).host,
-    backlog: feeds.reduce((sum, { fresh, retries }) => sum + fresh + retries, 0),
+    backlog: sum(feeds, ({ fresh, retries }) => fresh + retries),
     oldestMs: Math.max(0, tx.nowMs - Math.min(...feeds.map(oldestOf))),
-    dropped: feeds.reduce((sum, { dropped }) => sum + dropped, 0),
+    dropped: sum(feeds, ({ dropped }) => dropped),
     lastError: failed?.error ? { cause: failed.error, at: isoTime(failed.errorAtMs as number) } : null,
   };
 }

@@ -1,5 +1,6 @@
 import { EVENT_LANES, type FeedKey, feedName, parseDestination, tenantOf } from '../../../core/events.js';
 import { backoffMs } from '../../../core/retry.js';
+import { HOUR_MS } from '../../../core/time.js';
 import { nodesAlive } from '../../../dispatch/queries/nodes.js';
 import type { RowWrite } from '../../../store/database.js';
 import { merged, procedure } from '../../../store/procedure.js';
@@ -10,7 +11,7 @@ import { entriesAfter, entriesAt, inFeed, type Rendered, render } from './entrie
 
 // What the delivery thread asks of the store. Up to a feed's `settled`, each event was taken or is among its retries.
 
-const RETRY = { firstMs: 1000, maxMs: 3_600_000 };
+const RETRY = { firstMs: 1000, maxMs: HOUR_MS };
 
 const POSTPONE: RowWrite = {
   kind: 'update',

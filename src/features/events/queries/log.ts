@@ -1,3 +1,4 @@
+import { sum } from '../../../core/collections.js';
 import {
   EVENT_LANES,
   type EventLane,
@@ -150,7 +151,7 @@ class NewEvents {
   async write(tx: Transaction): Promise<void> {
     // In one order on every node, so that their locks cannot cross.
     const feeds = [...this.feeds.keys()].sort().map((name) => this.feeds.get(name) as NewFeed);
-    const rowCount = feeds.reduce((sum, { rows }) => sum + rows.length, 0);
+    const rowCount = sum(feeds, ({ rows }) => rows.length);
     const [ends, ids] = await Promise.all([reserve(tx, feeds), tx.db.nextIds('events', rowCount)]);
     const audience = tx.session.memory(Audience);
     const values: Value[][] = [];
@@ -174,7 +175,7 @@ class NewEvents {
   }
 }
 
-const sizeOf = ({ rows }: NewFeed): number => rows.reduce((sum, { items }) => sum + items.length, 0);
+const sizeOf = ({ rows }: NewFeed): number => sum(rows, ({ items }) => items.length);
 
 interface FeedEnd extends FeedKey {
   head: number;

@@ -1,5 +1,6 @@
 import { costOf, INVALID_MESSAGE } from '../../../core/message.js';
 import type { ProviderError } from '../../../core/outcome.js';
+import { HOUR_MS } from '../../../core/time.js';
 import type { Candidate, OpenGate, Verdict } from '../../../dispatch/queries/admission/gate.js';
 import { logFault } from '../../../dispatch/queries/faulty-messages.js';
 import { inTexts, sql } from '../../../store/sql.js';
@@ -44,7 +45,7 @@ export const attachments: OpenGate = async (tx, candidates) => {
     const untilMs = tx.nowMs + ASK_AGAIN_MS;
     tx.announce({ kind: 'upload', number: number.name, media });
     if (!uploads.has(`${media} ${number.name}`)) {
-      const upload = { media, number: number.name, providerId: null, error: null, untilMs: tx.nowMs + 3_600_000 };
+      const upload = { media, number: number.name, providerId: null, error: null, untilMs: tx.nowMs + HOUR_MS };
       uploads.set(`${media} ${number.name}`, upload);
       started.push(upload);
       // The message that causes the upload pays for it in the rotation.

@@ -1,12 +1,14 @@
+import { sum } from '../../../core/collections.js';
 import type { ProviderError } from '../../../core/outcome.js';
 import { FairlaneError } from '../../../core/refusal.js';
+import { DAY_MS } from '../../../core/time.js';
 import { wakeWaiting } from '../../../dispatch/queries/waking.js';
 import { procedure } from '../../../store/procedure.js';
 import { FOR_UPDATE, inInts, sql } from '../../../store/sql.js';
 import { type MediaFile, selectMedia } from './files.js';
 
 /** The provider keeps an upload for 30 days. */
-const PROVIDER_ID_LIFE_MS = 29 * 24 * 3_600_000;
+const PROVIDER_ID_LIFE_MS = 29 * DAY_MS;
 const REFUSAL_LIFE_MS = 30_000;
 
 // A file is stored and read in chunks, behind dispatch, so a large one neither sits in memory nor delays a reply.
@@ -58,7 +60,7 @@ export const discard = procedure(async (tx, id: string): Promise<boolean> => {
     sql`SELECT seq, LENGTH(bytes) FROM media_chunks WHERE media = ${id} ORDER BY seq LIMIT 4 ${FOR_UPDATE}`,
   );
   if (some.length > 0) {
-    const freedBytes = some.reduce((sum, [, size]) => sum + size, 0);
+    const freedBytes = sum(some, ([, size]) => size);
     await tx.db.run(sql`DELETE FROM media_chunks WHERE media = ${id} AND seq ${inInts(some.map(([seq]) => seq))}`);
     await tx.db.run(sql`UPDATE media_usage SET bytes = bytes - ${freedBytes}
       WHERE tenant = (SELECT tenant FROM media WHERE id = ${id})`);

@@ -1,8 +1,9 @@
+import { DAY_MS } from '../../../core/time.js';
 import { procedure } from '../../../store/procedure.js';
 import { sql } from '../../../store/sql.js';
 
 /** A number that any node still has is saved at least once a day, whether or not the provider answers. */
-const KEEP_MS = 7 * 86_400_000;
+const KEEP_MS = 7 * DAY_MS;
 const NUMBERS_AT_ONCE = 200;
 
 /** Forgets the numbers that have been removed, and then their templates. Returns whether there is more to do. */

@@ -6,7 +6,7 @@ import type { NumberSettings } from '../../../core/settings.js';
 import { reopenTemplate } from '../../../dispatch/queries/template-holds.js';
 import type { RowWrite, Value } from '../../../store/database.js';
 import { procedure } from '../../../store/procedure.js';
-import { inTexts, NOTHING, sql } from '../../../store/sql.js';
+import { andEquals, inTexts, NOTHING, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { pauseForRedQuality } from '../../campaigns/queries/protection.js';
 import { emitEvent } from '../../events/queries/log.js';
@@ -55,7 +55,7 @@ export const templates = procedure(
   async (tx, { wabaId, name, after }: TemplateQuery) => {
     const rows = await tx.db.all<Row>(sql`
       SELECT name, language, category, status, quality, components FROM templates WHERE waba = ${wabaId}
-      ${name === undefined ? NOTHING : sql`AND name = ${name}`}
+      ${andEquals('name', name)}
       ${after ? sql`AND (name, language) > (${after.name}, ${after.language})` : NOTHING}
       ORDER BY name, language LIMIT ${PAGE}`);
     const listed = await tx.db.tuples(sql`SELECT 1 FROM wabas WHERE id = ${wabaId} AND listed_at > 0`);
@@ -92,7 +92,7 @@ export const endListing = procedure(
   async (tx, { wabaId, name, subjects }: TemplateQuery & { subjects: Set<string> }): Promise<void> => {
     const settled = await tx.db.all<TemplateName>(sql`
       SELECT name, language FROM templates
-      WHERE waba = ${wabaId} ${name === undefined ? NOTHING : sql`AND name = ${name}`}
+      WHERE waba = ${wabaId} ${andEquals('name', name)}
       AND COALESCE(heard_at, 0) <= ${tx.nowMs - LIST_LAG_MS}`);
     const gone = settled.filter((template) => !subjects.has(templateSubject(template)));
     await deleteRows(tx, wabaId, gone);

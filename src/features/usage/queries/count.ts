@@ -1,9 +1,10 @@
 import type { Message, Pricing } from '../../../core/message.js';
+import { DAY_MS } from '../../../core/time.js';
 import { countryOf } from '../../../recipients/phones/contact.js';
 import type { RowWrite } from '../../../store/database.js';
 import type { MessageObserver } from '../../../store/session.js';
 import type { Collector, Transaction } from '../../../store/transaction.js';
-import { DAY_MS, type StoredUsage } from './read.js';
+import type { StoredUsage } from './read.js';
 
 const ADD: RowWrite = {
   kind: 'insert',

@@ -2,7 +2,6 @@ import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import { NOTHING, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 
-export const DAY_MS = 86_400_000;
 const RENAMED_AT_ONCE = 500;
 
 /** `day` is counted from 1970. */

@@ -1,10 +1,11 @@
+import { DAY_MS } from '../../../../core/time.js';
 import { sql } from '../../../../store/sql.js';
 import { discard } from '../../../media/queries/chunks.js';
 import { step } from './step.js';
 
 const FILES_SEARCHED = 200;
 /** A file that has not arrived whole by then never will. */
-const RECEIVING_MS = 24 * 3_600_000;
+const RECEIVING_MS = DAY_MS;
 
 /** A campaign names the file itself, or takes an id from a column, which may be that of any of its tenant's files. */
 const IS_IN_A_CAMPAIGN = sql`EXISTS (SELECT 1 FROM campaigns WHERE campaigns.tenant = media.tenant

@@ -1,4 +1,5 @@
 import { WINDOW_MS } from '../../../../core/classify.js';
+import { DAY_MS } from '../../../../core/time.js';
 import { join, raw, type Sql, sql } from '../../../../store/sql.js';
 import type { Transaction } from '../../../../store/transaction.js';
 import { type Conversation, Windows } from '../../../conversations/queries/windows.js';
@@ -6,7 +7,7 @@ import { RETIRED } from '../../../tenants/queries/directory.js';
 import { type Cursor, ROWS_DELETED, step } from './step.js';
 
 /** The provider repeats a webhook for up to 7 days. */
-const REDELIVERY_MS = 8 * 24 * 3_600_000;
+const REDELIVERY_MS = 8 * DAY_MS;
 
 /** `rows` follows `FROM`, and is one page of the table. */
 type Prune = (tx: Transaction, rows: Sql, cutoffMs: number) => Promise<unknown>;
