@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { isMediaUrl } from '../../src/whatsapp/inbound.js';
+import { launch, reaches, reportOf } from '../support/campaigns.js';
 import {
   ACME_KEY,
   BANK_KEY,
@@ -174,13 +175,23 @@ test('a call opens the window, and so does a message under another spelling, who
   expect([reply.laneReason, rig.mock.accepted.at(-1).body.to]).toEqual(['reply', to]);
 });
 
-test('an answer from the Business app takes the conversation over, unless the customer has written since', async () => {
+test('an answer from the Business app takes over from every tenant, unless the customer has written since', async () => {
   const rig = await startRig();
   await writes(rig);
   const [own, others] = [await rig.send({ sendAt: LATER }), await rig.send({ tenant: 'bank', sendAt: LATER })];
   await rig.mock.staffWrites({ phoneNumberId: SHOP_ID, to: PHONE, atMs: Date.now() - 60_000 });
   expect(await rig.get(own)).toMatchObject({ state: 'queued' });
   await rig.mock.staffWrites({ phoneNumberId: SHOP_ID, to: PHONE });
-  expect(await rig.get(own)).toMatchObject({ state: 'skipped', reason: 'taken_over' });
-  expect(await rig.get(others)).toMatchObject({ state: 'queued' });
+  for (const message of [own, others]) expect(await rig.get(message)).toMatchObject({ reason: 'taken_over' });
+  await rig.until(await rig.send({ tenant: 'bank' }), 'accepted');
+});
+
+test('a campaign’s report holds only the words that its tenant may read', async () => {
+  const rig = await startRig();
+  const id = await launch(rig, 2, { tenant: 'bank' });
+  await reaches(rig, id, 'finished');
+  await writes(rig, { from: person(0), text: 'For the shop' });
+  await writes(rig, { text: 'For the bank', quote: rig.mock.accepted.find(({ to }) => to === PHONE).wamid });
+  expect((await reportOf(rig, id, { rows: 'all' })).map(({ reply }) => reply)).toEqual(['', 'For the bank']);
+  await reaches(rig, id, { engagement: { replied: 2 } });
 });

@@ -26,6 +26,8 @@ interface Reply extends Reaction {
   text: string;
   /** The title of the button that was tapped. */
   button: string | undefined;
+  /** The tenants that may read it. Another tenant's campaign is credited with it, but without its words. */
+  readers: string[];
 }
 
 /** Credits a customer's message to the campaign that it answers, if there is one. */
@@ -33,8 +35,9 @@ export async function noteAnswer(
   tx: Transaction,
   reply: Reply,
 ): Promise<{ message: number; campaign: number } | undefined> {
-  const { quoted, atMs, text, button } = reply;
+  const { quoted, atMs, button, readers } = reply;
   const row = quoted?.laneReason === 'campaign' ? quoted : await lastRowTo(tx, reply);
+  const text = row && readers.includes(tx.session.streams.get(row.stream).tenant) ? reply.text : '';
   // A tap belongs to the message that has the button, and to no other.
   const change =
     row && (await changeAnswer(tx, row, (old) => withReply(old, atMs, text, row === quoted ? button : undefined)));

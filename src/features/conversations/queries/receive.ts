@@ -17,7 +17,7 @@ import type { InboundEvent, InboundResult } from '../schemas.js';
 import { type Inbound, isRepeat, takeInbound } from './inbound.js';
 import { learnAliases, People } from './people.js';
 import { keep } from './received.js';
-import { skipTheRest, takeOver } from './takeovers.js';
+import { EVERY_TENANT, skipTheRest, takeOver } from './takeovers.js';
 import { Windows } from './windows.js';
 
 /** Most quotes are of a recent message. The wider search covers up to 30 million, in a few milliseconds. */
@@ -49,12 +49,12 @@ async function receiveMessage(tx: Transaction, settings: NumberSettings, update:
   const quoted = await quotedIn(tx, number, update);
   const contact = aliases[0] as string;
   const message = asObject(update.message) as InboundEvent['message'];
+  const readers = readersOf(tx, settings, quoted);
   if (opensWindow) {
-    if (message.type !== 'reaction') await creditCampaign(tx, settings, update, quoted);
+    if (message.type !== 'reaction') await creditCampaign(tx, settings, update, quoted, [...readers.keys()]);
     await noteInbound(tx, { number, ...update, quoted });
   }
 
-  const readers = readersOf(tx, settings, quoted);
   const kept = { number, contact, providerId, profileName, message, writtenAtMs: atMs, inConversation: opensWindow };
   const id = formatId('inb', await keep(tx, kept, readers));
   const from = { number, from: addressOf(contact), userId: aliases.find(isUserId) ?? null, profileName };
@@ -69,11 +69,12 @@ async function creditCampaign(
   { name, account }: NumberSettings,
   update: InboundUpdate,
   quoted: Message | undefined,
+  readers: string[],
 ) {
   const { atMs, text = '', button } = update;
   const contact = update.aliases[0] as string;
   const aliases = (await People.load(tx, [contact])).namesOf(account, contact);
-  await noteAnswer(tx, { number: name, aliases, atMs, quoted, text, button: button && text });
+  await noteAnswer(tx, { number: name, aliases, atMs, quoted, text, button: button && text, readers });
 }
 
 async function quotedIn(tx: Transaction, number: string, { quotedId }: InboundUpdate): Promise<Message | undefined> {
@@ -99,14 +100,14 @@ function readersOf(tx: Transaction, { tenants }: NumberSettings, quoted: Message
   return tenants.includes(tenant) ? readers.set(tenant, inReplyTo) : readers;
 }
 
-/** Staff answered from the Business app, so the bot of the number's first tenant must not. */
-async function receiveEcho(tx: Transaction, { name: number, account, tenants }: NumberSettings, echo: CustomerUpdate) {
+/** Staff answered from the Business app, and the customer sees one chat, so no tenant's bot must. */
+async function receiveEcho(tx: Transaction, { name: number, account }: NumberSettings, echo: CustomerUpdate) {
   if (await isRepeat(tx, { number, ...echo })) return;
   await learnAliases(tx, [{ account, aliases: echo.aliases }]);
   const conversation = { number, contact: echo.aliases[0] as string };
   // A late echo says nothing about what the customer has asked since.
   if (echo.atMs < (await Windows.load(tx, [conversation])).lastInboundMs(conversation)) return;
-  const { rest } = await takeOver(tx, { ...conversation, tenant: tenants[0] as string });
+  const { rest } = await takeOver(tx, { ...conversation, tenant: EVERY_TENANT });
   if (rest) tx.later(skipTheRest, rest);
 }
 

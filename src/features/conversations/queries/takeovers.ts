@@ -11,6 +11,8 @@ import { People } from './people.js';
 /** About 5 ms of work. */
 const SKIPPED_AT_ONCE = 200;
 
+export const EVERY_TENANT = '';
+
 export interface Takeover {
   tenant: string;
   number: string;
@@ -24,6 +26,10 @@ export interface Recorded extends Takeover {
 }
 
 const isBotsReply = (message: Message): boolean => isFreeForm(message) || message.details.replacedContent !== undefined;
+
+function isOn({ tenant, number }: Takeover, stream: { tenant: string; number: string }): boolean {
+  return number === stream.number && (tenant === stream.tenant || tenant === EVERY_TENANT);
+}
 
 /** A message that someone has retried since is meant to go. */
 function covers({ beforeId, atMs }: Recorded, { id, history }: Message): boolean {
@@ -45,13 +51,13 @@ export async function takeOver(tx: Transaction, takeover: Takeover): Promise<{ s
 /** With `rest`, there may be more: pass it to `skipTakenOver`. */
 async function skipSome(tx: Transaction, takeover: Recorded): Promise<{ skipped: number; rest?: Recorded }> {
   const { db, session } = tx;
-  const { contact, number, tenant, beforeId } = takeover;
+  const { contact, number, beforeId } = takeover;
   const ids: number[] = [];
   for (const alias of (await People.load(tx, [contact])).namesOf(session.accountOf(number), contact)) {
     const streams = await freeFormStreams(db, alias);
     await session.streams.load(db, streams);
     for (const stream of streams.map((id) => session.streams.get(id))) {
-      if (stream.tenant === tenant && stream.number === number)
+      if (isOn(takeover, stream))
         ids.push(...(await freeFormIds(db, alias, stream.id, SKIPPED_AT_ONCE)).filter((id) => id < beforeId));
     }
   }
@@ -83,10 +89,7 @@ export const takeovers: OpenGate = async (tx, candidates) => {
   return {
     check({ message, stream, aliases }) {
       const applies = (each: Recorded): boolean =>
-        each.tenant === stream.tenant &&
-        each.number === stream.number &&
-        aliases.includes(each.contact) &&
-        covers(each, message);
+        isOn(each, stream) && aliases.includes(each.contact) && covers(each, message);
       return isBotsReply(message) && recorded.some(applies) ? { kind: 'skip', reason: 'taken_over' } : undefined;
     },
   };

@@ -21,6 +21,7 @@ const MESSAGES_SCRUBBED = 100;
 const TRACES: { table: string; column?: string; owner: 'tenant' | 'number' | 'account'; anySpelling?: true }[] = [
   { table: 'replies', owner: 'tenant' },
   { table: 'takeovers', owner: 'tenant' },
+  { table: 'takeovers', owner: 'number' },
   { table: 'windows', owner: 'number' },
   // A limit counts a person under one spelling, whichever was written to.
   { table: 'fallbacks', owner: 'tenant', anySpelling: true },
