@@ -60,7 +60,8 @@ function attemptsOn(bank, ownDraft) {
   ];
   const byFilter = [
     { status: 403, body: { tenant: 'bank' } },
-    ...[{}, { from: 'desk' }, { to: CUSTOMER }, { campaign: bank.scheduled }].map((body) => ({ status: 200, body })),
+    { status: 400, body: { from: 'desk' } },
+    ...[{}, { to: CUSTOMER }, { campaign: bank.scheduled }].map((body) => ({ status: 200, body })),
   ];
   const customer = `to=${encodeURIComponent(CUSTOMER)}`;
   const definition = { name: 'offer', language: 'en', category: 'UTILITY' };

@@ -10,11 +10,16 @@ test('a filter cancels and retries in many steps, counts first, and keeps to its
   const call = async (action, body) => (await rig.http('POST', `/v1/messages/${action}`, body, ACME_KEY)).body;
 
   expect(await call('cancel', { dryRun: true })).toEqual({ count: 700 });
+  expect(await call('cancel?dryRun=true', {})).toEqual({ count: 700 });
+  expect(await call('cancel?lane=critical', undefined)).toEqual({ count: 0 });
+  expect((await call('cancel?lan=critical', {})).error.message).toContain('Did you mean "lane"');
   expect(await call('cancel', { to: person(1003) })).toEqual({ count: 1 });
   expect(await call('cancel', { until: '2020-01-01T00:00:00Z' })).toEqual({ count: 0 });
   expect(await call('cancel', { from: 'shop', lane: 'bulk' })).toEqual({ count: 699 });
   expect((await rig.all({ state: 'queued' })).map(({ id }) => id).reverse()).toEqual(banks.map(({ id }) => id));
 
+  expect(await call('retry', { from: 'shop' })).toEqual({ count: 0 });
+  expect(await call('retry', { state: 'skipped', dryRun: true })).toEqual({ count: 700 });
   expect(await call('retry', { reason: 'expired' })).toEqual({ count: 0 });
   expect(await call('retry', { reason: 'cancelled', dryRun: true })).toEqual({ count: 700 });
   expect(await rig.all({ reason: 'cancelled' })).toHaveLength(700);

@@ -1,7 +1,15 @@
 import type { Readable } from 'node:stream';
+import { Value } from '@sinclair/typebox/value';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Caller } from '../../features/tenants/caller.js';
-import { type Description, isOperation, type Operation, type OperationTable } from '../../service/operation.js';
+import { asObject, isObject } from '../../schema/json.js';
+import {
+  type Description,
+  type HttpInput,
+  isOperation,
+  type Operation,
+  type OperationTable,
+} from '../../service/operation.js';
 import { perform } from '../../service/perform.js';
 import type { Service } from '../../service/service.js';
 
@@ -46,7 +54,7 @@ function routeOf(name: string, operation: Operation): Route {
       const params = Object.values(request.params as Record<string, string>);
       const body = operation.body === 'stream' ? bodyStreamOf(call) : call.body;
       const input = { params, query, body, header: (header: string) => request.headers[header]?.toString() };
-      const args = operation.fromHttp?.(input) ?? [...params, operation.body ? body : query];
+      const args = operation.fromHttp?.(input) ?? [...params, requestOf(operation, input)];
       const output = await perform(service, operation, caller, args);
       if (!operation.toHttp) return output;
       const answer = operation.toHttp(output, input);
@@ -54,4 +62,12 @@ function routeOf(name: string, operation: Operation): Route {
       return answer.body;
     },
   };
+}
+
+/** Fields in the query count as the body's. If `?dryRun=true` or `?tenant=` were ignored, a call would do too much. */
+function requestOf({ body: schema }: Operation, { query, body }: HttpInput): unknown {
+  if (!schema) return query;
+  const hasQuery = typeof schema !== 'string' && Object.keys(query).length > 0;
+  if (!hasQuery || !(body === undefined || isObject(body))) return body;
+  return { ...asObject(Value.Convert(schema, { ...query })), ...body };
 }

@@ -69,7 +69,7 @@ export const messageOperations = {
 
   /** Every queued message that the filter matches. */
   cancelMessages: byFilter('cancel', 'Skip the queued messages that match'),
-  /** An `unknown` message is retried only if the filter names that state. */
+  /** An `unknown`, cancelled or taken-over message is retried only if the filter names its state or reason. */
   retryMessages: byFilter('retry', 'Queue the failed and skipped messages that match again'),
 
   getMessage: operation({

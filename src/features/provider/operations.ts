@@ -4,7 +4,7 @@ import { FairlaneError, invalid } from '../../core/refusal.js';
 import type { NumberSettings } from '../../core/settings.js';
 import { checker } from '../../schema/checker.js';
 import { asObject } from '../../schema/json.js';
-import { type HttpInput, operation } from '../../service/operation.js';
+import { operation } from '../../service/operation.js';
 import type { Service } from '../../service/service.js';
 import { normalLanguage } from '../../whatsapp/language.js';
 import { readCreatedTemplate, templateCreation, templateDeletion } from '../../whatsapp/templates.js';
@@ -15,8 +15,6 @@ import { NewTemplate, TemplateDeletion, TemplateQuery, TemplateView, templateVie
 const checkQuery = checker(TemplateQuery);
 const checkNew = checker(NewTemplate);
 const checkDeletion = checker(TemplateDeletion);
-
-const queryAndBody = ({ query, body }: HttpInput): unknown[] => [{ ...query, ...asObject(body) }];
 
 export const providerOperations = {
   listTemplates: operation({
@@ -43,7 +41,6 @@ export const providerOperations = {
     body: NewTemplate,
     status: 201,
     response: TemplateView,
-    fromHttp: queryAndBody,
     async run(service, caller, request: NewTemplate): Promise<TemplateView> {
       const { from, ...given } = checkNew(request);
       const { number, wabaId } = await changeable(service, caller, from);
@@ -62,7 +59,7 @@ export const providerOperations = {
     access: 'tenant',
     query: TemplateDeletion,
     response: Type.Object({ languages: Type.Array(Type.String()) }),
-    fromHttp: queryAndBody,
+    fromHttp: ({ query, body }) => [{ ...query, ...asObject(body) }],
     async run(service, caller, request: TemplateDeletion): Promise<{ languages: string[] }> {
       const { from, name, language } = checkDeletion(request);
       const { number, wabaId } = await changeable(service, caller, from);

@@ -23,6 +23,14 @@ export type Action = 'cancel' | 'retry';
 /** What a filter that names no state applies to. An `unknown` message may have arrived, so it has to be asked for. */
 const STATES: Record<Action, MessageState[]> = { cancel: ['queued'], retry: ['failed', 'skipped'] };
 
+/** Someone meant these not to go, so a retry takes them only if its filter names their state or reason. */
+const STOPPED_BY_HAND: (string | null)[] = ['cancelled', 'taken_over'];
+
+function isAskedFor({ action, state, reason }: ChangeStep, message: Message): boolean {
+  if (state !== undefined) return true;
+  return STATES[action].includes(message.state) && (reason !== undefined || !STOPPED_BY_HAND.includes(message.reason));
+}
+
 type FollowUps = Awaited<ReturnType<typeof followUpsOf>>;
 
 /** Returns the changed message, or why it cannot be changed. */
@@ -71,7 +79,7 @@ export interface ChangeStep extends Filter {
 
 export const changeMatching = procedure(
   async (tx, step: ChangeStep): Promise<{ count: number; nextId: number | undefined }> => {
-    const { action, dryRun, beforeId, state } = step;
+    const { action, dryRun, beforeId } = step;
     const search = await Search.of(tx, step);
     const { ids, horizon } = await search.candidates(
       beforeId,
@@ -80,7 +88,7 @@ export const changeMatching = procedure(
     );
     const set = dryRun ? undefined : await MessageSet.byIds(tx, ids);
     const matching = (set?.all() ?? (await selectMessages(tx, ids))).filter(
-      (message) => search.matches(message) && (state !== undefined || STATES[action].includes(message.state)),
+      (message) => search.matches(message) && isAskedFor(step, message),
     );
     const streamOf = (message: Message) => tx.session.streams.get(message.stream);
     const campaigns = await campaignsOf(tx, matching.map(streamOf));
