@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { launch } from '../support/campaigns.js';
+import { draft, launch } from '../support/campaigns.js';
 import { person, range, template, text } from '../support/rig.js';
 import { startWorld } from '../support/world.js';
 
@@ -184,6 +184,14 @@ describe('opt-outs', () => {
     world.provider.templates = [...TEMPLATES, { name: 'new_offer', category: 'MARKETING' }];
     await world.advance('60s');
     expect(await world.outcomes(messages)).toEqual(['accepted', 'opted_out', 'opted_out', 'accepted', 'accepted']);
+  });
+
+  test('marketingGap neither stops nor counts a campaign’s test', async () => {
+    const world = await start({ tenants: { acme: { marketingGap: '24h' } } });
+    const id = await world.until(draft(world, undefined, { content: template() }));
+    const tryOut = () => world.sender.testCampaign(id, { to: person(1) });
+    const messages = [await tryOut(), await world.sendTemplate('offer'), await tryOut()];
+    expect(await world.outcomes(messages)).toEqual(['accepted', 'accepted', 'accepted']);
   });
 
   test('marketingGap holds across campaigns, batches and numbers, and a failed message does not count', async () => {

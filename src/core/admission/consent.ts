@@ -3,6 +3,13 @@ import type { Message } from '../message.js';
 import type { Category } from '../words.js';
 import type { Verdict } from './verdict.js';
 
+declare module '../message.js' {
+  interface Details {
+    /** A campaign's test, which `marketingGap` neither stops nor counts. */
+    isTest?: true;
+  }
+}
+
 /** Each stands by itself: a start word undoes only a stop word, and a `resume` at the provider only its own stop. */
 export const OPT_OUT_SOURCES = ['api', 'keyword', 'provider'] as const;
 export type OptOutSource = (typeof OPT_OUT_SOURCES)[number];

@@ -4,7 +4,7 @@ import { FairlaneError } from '../../core/refusal.js';
 import { checker } from '../../schema/checker.js';
 import type { Service } from '../../service/service.js';
 import type { MessageView } from '../messages/schemas.js';
-import { sendOne } from '../messages/send.js';
+import { sendTest } from '../messages/send.js';
 import type { Caller } from '../tenants/caller.js';
 import { templatesFor } from './preflight.js';
 import { campaignRef } from './refs.js';
@@ -51,7 +51,7 @@ export async function testCampaign(
     idempotencyKey,
     metadata: { testOf: id },
   };
-  return (await sendOne(service, caller, request))[0] as MessageView;
+  return (await sendTest(service, caller, request))[0] as MessageView;
 }
 
 function filled({ content }: Campaign, values: string[]): CampaignPreview['content'] {

@@ -1,4 +1,5 @@
 import { type Draft, messageOf } from '../../core/draft.js';
+import type { Details } from '../../core/message.js';
 import { invalid } from '../../core/refusal.js';
 import type { Context } from '../../runtime/context.js';
 import { nextTurn } from '../../runtime/turns.js';
@@ -21,6 +22,12 @@ const checkBatch = checker(SendBatch);
 
 export function sendOne({ settings, store }: Context, caller: Caller, request: unknown): Promise<MessageView[]> {
   return enqueue(store, { drafts: [draftOf(settings, caller, checkRequest(request))], inBatch: false });
+}
+
+export function sendTest({ settings, store }: Context, caller: Caller, request: unknown): Promise<MessageView[]> {
+  const { options, ...draft } = draftOf(settings, caller, checkRequest(request));
+  const details: Details = { ...options?.details, isTest: true };
+  return enqueue(store, { drafts: [{ ...draft, options: { ...options, details } }], inBatch: false });
 }
 
 export async function sendMany({ settings, store }: Context, caller: Caller, batch: unknown): Promise<MessageView[]> {

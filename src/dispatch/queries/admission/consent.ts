@@ -31,7 +31,7 @@ export const optOuts: OpenGate = async (tx, candidates) => {
 
 export const marketingGap: OpenGate = async (tx, candidates) => {
   const gapOf = (candidate: Candidate): number | undefined =>
-    candidate.message.category === 'marketing' && needsConsent(tx, candidate)
+    candidate.message.category === 'marketing' && !candidate.message.details.isTest && needsConsent(tx, candidate)
       ? tx.settings.tenants.get(candidate.stream.tenant)?.marketingGapMs
       : undefined;
   const people = candidates.filter(gapOf).map(({ aliases }) => aliases);
