@@ -7,5 +7,9 @@ export default function split(body: Uint8Array): Split {
   const statusesLast = items.toSorted(
     (a, b) => Number(a.update.kind === 'status') - Number(b.update.kind === 'status'),
   );
-  return { bodies: statusesLast.map((item) => item.envelope()), malformed };
+  const parts = statusesLast.map(({ envelope, update, wabaId, phoneNumberId }) => ({
+    body: envelope(),
+    unread: update.kind === 'other' ? { wabaId, phoneNumberId } : undefined,
+  }));
+  return { parts, malformed };
 }

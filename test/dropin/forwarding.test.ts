@@ -91,3 +91,15 @@ test('a webhook is stored before it is acknowledged, and repeated until it is ta
   await rig.start();
   await expect.poll(() => taken, { timeout: 20_000 }).toEqual([helpdesk.posts[0].raw]);
 });
+
+test('one huge item, such as a chat history, goes whole to the target of its own number', async () => {
+  const [helpdesk, desk] = [await startReceiver(), await startReceiver()];
+  const rig = await startRig({
+    ...forwardingTo({ url: helpdesk.url }),
+    numbers: { desk: { forward: [{ url: desk.url }] } },
+  });
+  const value = { metadata: { phone_number_id: DESK_ID }, history: range(5000).map((id) => ({ id, text: 'Olá' })) };
+  await rig.mock.postWebhook({ entry: [{ id: '1', changes: [{ field: 'history', value }] }] });
+  await expect.poll(() => valuesAt(desk)).toEqual([value]);
+  expect(helpdesk.posts).toEqual([]);
+});

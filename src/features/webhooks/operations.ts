@@ -4,6 +4,7 @@ import type { AppSettings } from '../../core/settings.js';
 import type { Context } from '../../runtime/context.js';
 import type { Service } from '../../service/service.js';
 import { verifySignature } from '../../whatsapp/webhook.js';
+import type { Split } from './splitter.js';
 
 /** The provider's own limit is 3 MB. */
 export const MAX_WEBHOOK_BYTES = 4 * 1024 * 1024;
@@ -34,19 +35,21 @@ export async function receiveWebhook(service: Service, { app, body, signature }:
       `X-Hub-Signature-256 is not that of this body under apps.${app}.appSecret.`,
     );
   }
-  return bytes.length <= WHOLE_BYTES ? take(service, app, bytes.toString()) : takeInSlices(service, app, bytes);
+  return bytes.length <= WHOLE_BYTES
+    ? take(service, app, { body: bytes.toString() })
+    : takeInSlices(service, app, bytes);
 }
 
-function take({ store }: Context, app: string, body: string): Promise<undefined> {
-  return store.webhooks.take({ app, body, isUrgent: isUrgent(body) });
+function take({ store }: Context, app: string, part: Split['parts'][number]): Promise<undefined> {
+  return store.webhooks.take({ app, ...part, isUrgent: isUrgent(part.body) });
 }
 
 /** If a slice fails, the provider posts the whole again, and what was stored is recognised as a repeat. */
 async function takeInSlices(service: Service, app: string, bytes: Buffer): Promise<void> {
-  const { bodies, malformed } = await service.webhookSplitter.split(bytes);
+  const { parts, malformed } = await service.webhookSplitter.split(bytes);
   if (malformed > 0) service.log.warn({ app, malformed }, 'malformed items in a webhook were set aside');
-  for (let start = 0; start < bodies.length; start += ITEMS_PER_SLICE)
-    await Promise.all(bodies.slice(start, start + ITEMS_PER_SLICE).map((body) => take(service, app, body)));
+  for (let start = 0; start < parts.length; start += ITEMS_PER_SLICE)
+    await Promise.all(parts.slice(start, start + ITEMS_PER_SLICE).map((part) => take(service, app, part)));
 }
 
 /** Judged by its keys, without parsing it. A quote inside a customer's text is escaped, so it cannot match. */

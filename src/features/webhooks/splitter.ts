@@ -1,9 +1,10 @@
 import { Piscina } from 'piscina';
 import { THREAD_OPTIONS, workerFile } from '../../transport/worker-file.js';
+import type { Webhook } from './queries/take.js';
 
 export interface Split {
   /** A webhook for each item, statuses last. */
-  bodies: string[];
+  parts: Pick<Webhook, 'body' | 'unread'>[];
   malformed: number;
 }
 

@@ -5,7 +5,7 @@ import { applyStatuses, type Status } from '../../../dispatch/queries/statuses.j
 import { parseJson } from '../../../schema/json.js';
 import { merged } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
-import { readWebhook } from '../../../whatsapp/webhook.js';
+import { readWebhook, type WebhookItem } from '../../../whatsapp/webhook.js';
 import { notePreference } from '../../consent/queries/inbound.js';
 import { receive } from '../../conversations/queries/receive.js';
 import { applyAccountUpdate } from '../../provider/queries/account-updates.js';
@@ -18,6 +18,8 @@ export interface Webhook {
   app: string;
   /** Its signature has been checked. It is parsed here, away from the scheduler's thread. */
   body: string;
+  /** Whom it concerns, if it is known to hold one item that is only forwarded. A chat history can be megabytes. */
+  unread?: Pick<WebhookItem, 'wabaId' | 'phoneNumberId'> | undefined;
   /** It goes into the next commit, ahead of the statuses that wait. */
   isUrgent: boolean;
 }
@@ -37,8 +39,10 @@ export const take = merged(
   { background: ({ isUrgent }) => !isUrgent, size: ({ body }) => Math.ceil(body.length / ITEM_BYTES) },
 );
 
-function arrivalsIn(tx: Transaction, { app, body }: Webhook): (Arrival & { status: Status | undefined })[] {
-  const { items, malformed } = readWebhook(parseJson(body));
+function arrivalsIn(tx: Transaction, { app, body, unread }: Webhook): (Arrival & { status: Status | undefined })[] {
+  const { items, malformed } = unread
+    ? { items: [{ ...unread, update: { kind: 'other' as const }, envelope: () => body }], malformed: 0 }
+    : readWebhook(parseJson(body));
   if (malformed > 0) {
     const message = 'malformed items in a webhook were set aside';
     tx.announce({ kind: 'log', level: 'warn', message, fields: { app, malformed } });
