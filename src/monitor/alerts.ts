@@ -20,7 +20,9 @@ export function alertsOf(snapshot: Snapshot, holds: Hold[]): { listed: AlertStat
     ...holds.slice(0, MAX_LISTED).map((hold) => holdAlert(snapshot, hold)),
     ...failing.slice(0, MAX_LISTED).map((episode) => failingAlert(snapshot, episode)),
     ...top(late, MAX_LISTED, ({ waitMs, targetWaitMs }) => waitMs / targetWaitMs).map(lateAlert),
-    ...top(lowQuality, MAX_LISTED, ({ quality }) => Number(quality === 'red')).map(qualityAlert),
+    ...top(lowQuality, MAX_LISTED, ({ quality }) => Number(quality === 'red')).map((low) =>
+      qualityAlert(snapshot, low),
+    ),
   ];
   const total = damage.length + holds.length + failing.length + late.length + lowQuality.length;
   return { listed: listed.slice(0, MAX_LISTED), total };
@@ -54,8 +56,12 @@ function lateAlert(episode: Episode): AlertStatus {
   return { kind: 'late', message: describeEpisode(episode), since: isoTime(sinceMs), tenant, lane, number, bottleneck };
 }
 
-function qualityAlert({ number, template, quality, sinceMs }: LowQuality): AlertStatus {
-  const what = template === null ? `number ${number}` : `template ${template} of number ${number}`;
+function qualityAlert(
+  { sharedAccounts }: Snapshot,
+  { number, account, template, quality, sinceMs }: LowQuality,
+): AlertStatus {
+  const named = sharedAccounts.has(account) ? 'a template' : `template ${template}`;
+  const what = template === null ? `number ${number}` : `${named} of number ${number}`;
   const message = `The provider rates the quality of ${what} ${quality}. Send less marketing, to people who expect it.`;
   return { ...OF_NOTHING, kind: 'quality', message, since: isoTime(sinceMs), number };
 }

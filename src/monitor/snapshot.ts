@@ -19,7 +19,7 @@ export interface Snapshot {
   tenant: string | undefined;
   backlog: Backlog;
   destinations: DestinationStatus[];
-  /** The accounts whose held templates may be another tenant's, and so go unnamed. */
+  /** The accounts whose templates may be another tenant's, and so go unnamed in alerts. */
   sharedAccounts: Set<string>;
   /** This node's first. */
   reports: NodeReport[];
@@ -39,23 +39,24 @@ export async function takeSnapshot(monitor: Monitor, tenant: string | undefined)
   const { settings } = monitor.engine;
   const isShared = (account: string): boolean =>
     numbersOfAccount(settings.numbers, account).some(({ tenants }) => tenants.some((other) => other !== tenant));
-  const held = tenant === undefined ? [] : [...new Set(backlog.holds.map(({ account }) => account))];
+  const lowQuality = monitor.engine.provider.lowQuality().filter(({ number: name }) => {
+    const number = settings.numbers.get(name);
+    return number && mayUse(tenant, number);
+  });
+  const alerted = tenant === undefined ? [] : [...backlog.holds, ...lowQuality];
   return {
     monitor,
     settings,
     tenant,
     backlog,
     destinations,
-    sharedAccounts: new Set(held.filter(isShared)),
+    sharedAccounts: new Set([...new Set(alerted.map(({ account }) => account))].filter(isShared)),
     reports,
     ...monitor.meter.now(),
     failing: [...monitor.failures.episodes.values()].filter((episode) => isOf(episode, tenant)),
     late: ([] as Episode[])
       .concat(...reports.map(({ episodes }) => episodes))
       .filter((episode) => isOf(episode, tenant)),
-    lowQuality: monitor.engine.provider.lowQuality().filter(({ number: name }) => {
-      const number = settings.numbers.get(name);
-      return number && mayUse(tenant, number);
-    }),
+    lowQuality,
   };
 }

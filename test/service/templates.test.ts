@@ -152,3 +152,12 @@ test('a message that the provider holds for assessment says so, and is not sent 
   await rig.until(held, { state: 'delivered', reason: null });
   expect(rig.mock.requests).toHaveLength(1);
 });
+
+test('on a shared account, only the admin’s status names a template of low quality', async () => {
+  const rig = await startRig({}, { templates: [{ name: 'loan', language: 'en' }] });
+  await rig.learnt();
+  await rig.mock.templateEvent({ wabaId: WABA_ID, name: 'loan', language: 'en', quality: 'RED' });
+  const alerts = async (key) => JSON.stringify((await rig.http('GET', '/v1/status', undefined, key)).body.alerts);
+  await expect.poll(() => alerts(undefined)).toContain('template loan:en of number shop');
+  await expect.poll(() => alerts(ACME_KEY)).toContain('a template of number shop');
+});

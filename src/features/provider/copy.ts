@@ -23,11 +23,14 @@ interface Node extends Context {
 
 export interface LowQuality {
   number: string;
+  account: string;
   /** As `name:language`. Null for the number itself. */
   template: string | null;
   quality: 'yellow' | 'red';
   sinceMs: number;
 }
+
+type Rating = Omit<LowQuality, 'number' | 'account'>;
 
 /** This node's view of the stored copy of what the provider says. It keeps the node's settings in step with it. */
 export class ProviderCopy {
@@ -41,8 +44,8 @@ export class ProviderCopy {
   private readonly pruning = new Repeater(HOUR_MS, () => this.prune());
   private readonly startedMs: number;
   /** By phone number id for a number, and with the WABA's id for a template. */
-  private readonly lowNumbers = new Map<string, Omit<LowQuality, 'number'>>();
-  private lowTemplates: [string, Omit<LowQuality, 'number'>][] = [];
+  private readonly lowNumbers = new Map<string, Rating>();
+  private lowTemplates: [string, Rating][] = [];
   private version = 0;
   private isRunning = false;
 
@@ -126,7 +129,7 @@ export class ProviderCopy {
 
   lowQuality(): LowQuality[] {
     return [...this.lowNumbers, ...this.lowTemplates].flatMap(([id, low]) =>
-      numbersWithId(this.node.settings.numbers, id).map(({ name }) => ({ number: name, ...low })),
+      numbersWithId(this.node.settings.numbers, id).map(({ name, account }) => ({ number: name, account, ...low })),
     );
   }
 
