@@ -8,7 +8,7 @@ import { startMock } from '../../src/mock/index.js';
 import { card, follow, hasBrowser, main, press, shareBrowser, shows } from '../support/browser.js';
 import { startDaemon } from '../support/daemon.js';
 import { freePort, isInstalled, launch } from '../support/programs.js';
-import { ADMIN_KEY, APP_SECRET, baseConfig, person, template } from '../support/rig.js';
+import { ADMIN_KEY, APP_SECRET, baseConfig, merge, person, template } from '../support/rig.js';
 import { emptyStore, scratchFolder } from '../support/store.js';
 
 const NGINX = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin']
@@ -50,7 +50,7 @@ describe.skipIf(!hasBrowser || !isInstalled(NGINX, 'nginx', 'nginx'))('behind ng
   const open = shareBrowser();
 
   test('only webhooks are public, and the dashboard outlives a freeze, a restart and a proxy’s errors', async () => {
-    const mock = await startMock();
+    const mock = await startMock({ tokens: ['renewed-token'] });
     onTestFinished(() => mock.stop());
     const config = { ...baseConfig(await emptyStore(), mock.baseUrl), listen: `127.0.0.1:${await freePort()}` };
     const daemon = await startDaemon(config);
@@ -83,10 +83,13 @@ describe.skipIf(!hasBrowser || !isInstalled(NGINX, 'nginx', 'nginx'))('behind ng
     await shows(main(page), /not answering.*last known state.*Bulk/s);
     await press(page, 'Resume');
     await shows(card(page, 'Results'), 'No answer came');
-    await startDaemon(config);
+    const restarted = await startDaemon(config);
     await isLive();
     expect(mock.accepted).toEqual([]);
     await press(page, 'Resume');
+    await shows(main(page), 'Put a new token in the settings');
+    restarted.rewrite(merge(config, { accounts: { main: { token: 'renewed-token' } } }));
+    await press(page, 'Reload the settings');
     await expect.poll(() => mock.accepted).toHaveLength(1);
 
     await follow(page, 'Numbers');

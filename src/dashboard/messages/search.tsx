@@ -123,7 +123,7 @@ function NoneFound({ isFiltered, hasOlder }: { isFiltered: boolean; hasOlder: bo
     </Empty>
   ) : (
     <Empty icon="messages" title="No messages yet">
-      Send one with <code>POST /v1/messages</code>, or <a href="#/campaigns/new">start a campaign</a>.
+      They come from <code>POST /v1/messages</code>, or from a <a href="#/campaigns">campaign</a>.
     </Empty>
   );
 }

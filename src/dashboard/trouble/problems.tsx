@@ -84,8 +84,9 @@ function failures(status: Status): Problem[] {
 }
 
 async function reloadSettings(): Promise<void> {
-  await post('v1/reload');
-  announce('The settings were read again.');
+  const { needsRestart } = await post<{ needsRestart: string[] }>('v1/reload');
+  const rest = needsRestart.length > 0 ? ` These change only at a restart: ${needsRestart.join(', ')}.` : '';
+  announce(`The settings were read again.${rest}`);
 }
 
 function holds(status: Status): Problem[] {

@@ -37,7 +37,7 @@ function Field({
 
 type InputProps = Control &
   Pick<InputHTMLAttributes, 'required' | 'placeholder' | 'pattern' | 'maxLength' | 'autocomplete' | 'min' | 'step'> & {
-    type?: 'password' | 'number' | 'tel' | 'search' | 'time' | 'datetime-local' | 'month';
+    type?: 'password' | 'number' | 'tel' | 'search' | 'time' | 'datetime-local';
   };
 
 export function Input({ label, hint, error, onValue, ...attributes }: InputProps): VNode {
