@@ -5,7 +5,7 @@ import type { Category, Lane, LaneReason } from './words.js';
 export const WINDOW_MS = DAY_MS;
 
 /** What is known of a message outside campaigns. A campaign's rows are always bulk. */
-export interface Evidence {
+export interface LaneEvidence {
   requestedLane: Lane | undefined;
   isTemplate: boolean;
   /** It is one of the tenant's `criticalTemplates`. */
@@ -25,10 +25,10 @@ export interface Classification {
   kind: '' | 'utility';
 }
 
-const isCritical = (e: Evidence): boolean => e.isListed || (e.category === 'authentication' && !e.inBatch);
+const isCritical = (e: LaneEvidence): boolean => e.isListed || (e.category === 'authentication' && !e.inBatch);
 
 /** First match wins. A caller can ask for a lower lane than the evidence gives, never for a higher one. */
-const RULES: [LaneReason, Lane, (evidence: Evidence) => boolean][] = [
+const RULES: [LaneReason, Lane, (evidence: LaneEvidence) => boolean][] = [
   ['requested', 'bulk', (e) => e.requestedLane === 'bulk'],
   ['requested', 'interactive', (e) => isCritical(e) && e.requestedLane === 'interactive'],
   ['critical_template', 'critical', isCritical],
@@ -39,14 +39,14 @@ const RULES: [LaneReason, Lane, (evidence: Evidence) => boolean][] = [
   ['no_recent_inbound', 'bulk', () => true],
 ];
 
-export function classify(evidence: Evidence): Classification {
+export function classify(evidence: LaneEvidence): Classification {
   const [reason, lane] = RULES.find(([, , matches]) => matches(evidence)) as (typeof RULES)[number];
   const isSingleUtility = lane === 'bulk' && evidence.category === 'utility' && !evidence.inBatch;
   return { lane, reason, kind: isSingleUtility ? 'utility' : '' };
 }
 
 /** Only then is it worth looking up the conversation. */
-export function mayBeReply(evidence: Evidence): boolean {
+export function mayBeReply(evidence: LaneEvidence): boolean {
   return classify({ ...evidence, windowIsOpen: true, hasReplyBudget: true }).reason === 'reply';
 }
 

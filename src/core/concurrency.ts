@@ -1,7 +1,7 @@
 import { invariant } from './invariant.js';
 import { backoffMs } from './retry.js';
 
-const MOST = 256;
+const MAX_CONCURRENCY = 256;
 /** Answers may take twice their best time, and this much more, before the server counts as busy. */
 const SLACK_MS = 25;
 const AVERAGED_ANSWERS = 16;
@@ -23,7 +23,7 @@ export class Concurrency {
   private bestMs = Infinity;
 
   constructor(private readonly least: number) {
-    invariant(least >= 1 && least <= MOST, 'the least concurrency is within the limits');
+    invariant(least >= 1 && least <= MAX_CONCURRENCY, 'the least concurrency is within the limits');
     this.size = least;
   }
 
@@ -42,7 +42,7 @@ export class Concurrency {
     // At the least concurrency, slowness is the server's own.
     this.bestMs = this.size <= this.least ? this.averageMs : Math.min(this.bestMs, this.averageMs);
     if (this.averageMs > 2 * this.bestMs + SLACK_MS) this.size = Math.max(this.least, this.size - 0.25);
-    else if (isHoldingBack) this.size = Math.min(MOST, this.size + 1);
+    else if (isHoldingBack) this.size = Math.min(MAX_CONCURRENCY, this.size + 1);
   }
 
   /** Takes the round in which the request began. Returns for how long to send nothing. */

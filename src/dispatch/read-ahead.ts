@@ -10,12 +10,12 @@ import type { QueueHead } from '../store/notices.js';
 import type { HeadRequest } from './queries/heads.js';
 
 const FEWEST_HEADS = 16;
-const MOST_HEADS = 1024;
+const MAX_HEADS = 1024;
 /** A stream is read about this far ahead of its own pace. */
 const AHEAD_MS = 200;
 
 /** What is known of one stream that has something queued. */
-export interface Reading {
+export interface StreamReader {
   stream: Stream;
   /** Chosen, but not yet known to have begun. The store may still list them. */
   chosen: ChurnMap<number, true>;
@@ -33,10 +33,10 @@ export interface Reading {
 
 /** Keeps the scheduler supplied with the front of each stream. Memory follows the streams, never the backlog. */
 export class ReadAhead {
-  readonly readings = new Map<number, Reading>();
+  readonly readings = new Map<number, StreamReader>();
   readonly alarms = new Alarms();
   pauses = new PauseSet([]);
-  private readonly wanted = { urgent: new Ring<Reading>(), bulk: new Ring<Reading>() };
+  private readonly wanted = { urgent: new Ring<StreamReader>(), bulk: new Ring<StreamReader>() };
 
   constructor(
     private readonly scheduler: Scheduler,
@@ -89,7 +89,7 @@ export class ReadAhead {
   }
 
   chose({ stream, id }: Turn): void {
-    const reading = this.readings.get(stream.key.id) as Reading;
+    const reading = this.readings.get(stream.key.id) as StreamReader;
     reading.chosen.set(id, true);
     reading.takenSinceRead += 1;
     this.review(reading);
@@ -113,7 +113,7 @@ export class ReadAhead {
     const { urgent, bulk } = this.wanted;
     const requests: HeadRequest[] = [];
     for (let left = urgent.size + Math.min(bulk.size, maxBulk); left > 0; left--) {
-      const reading = (urgent.take() ?? bulk.take()) as Reading;
+      const reading = (urgent.take() ?? bulk.take()) as StreamReader;
       if (reading.read === 'wanted') requests.push(this.requestFor(reading));
     }
     return requests;
@@ -146,41 +146,41 @@ export class ReadAhead {
     }
   }
 
-  private requestFor(reading: Reading): HeadRequest {
+  private requestFor(reading: StreamReader): HeadRequest {
     const nowMs = this.clock.elapsedMs();
     const pace = (reading.takenSinceRead * AHEAD_MS) / Math.max(1, nowMs - reading.readAtMs);
-    const limit = Math.ceil(Math.max(FEWEST_HEADS, Math.min(MOST_HEADS, reading.limit * 4, pace)));
+    const limit = Math.ceil(Math.max(FEWEST_HEADS, Math.min(MAX_HEADS, reading.limit * 4, pace)));
     Object.assign(reading, { read: 'asked', limit, readAtMs: nowMs, takenSinceRead: 0 });
     return { stream: reading.stream.key.id, limit };
   }
 
-  private review(reading: Reading): void {
+  private review(reading: StreamReader): void {
     const { stream, hasMore, read, limit, chosen, block, alarm } = reading;
     if (read !== 'none') return;
     if (hasMore && stream.heads.length <= limit / 4) this.want(reading);
     else if (stream.heads.length === 0 && chosen.size === 0 && !block && alarm.atMs === Infinity) this.forget(reading);
   }
 
-  private want(reading: Reading): void {
+  private want(reading: StreamReader): void {
     if (reading.read === 'none') this.wanted[reading.stream.key.lane === 'bulk' ? 'bulk' : 'urgent'].add(reading);
     reading.read = reading.read === 'none' || reading.read === 'wanted' ? 'wanted' : 'stale';
   }
 
-  private sleepUntil({ alarm }: Reading, timeMs: number | undefined): void {
+  private sleepUntil({ alarm }: StreamReader, timeMs: number | undefined): void {
     this.alarms.set(alarm, timeMs === undefined ? Infinity : this.clock.elapsedAt(timeMs));
   }
 
-  private forget(reading: Reading): void {
+  private forget(reading: StreamReader): void {
     reading.stream.heads = [];
     reading.read = 'none';
     this.alarms.set(reading.alarm, Infinity);
     this.readings.delete(reading.stream.key.id);
   }
 
-  private readingOf(key: StreamKey): Reading {
+  private readingOf(key: StreamKey): StreamReader {
     const known = this.readings.get(key.id);
     if (known) return known;
-    const reading: Reading = {
+    const reading: StreamReader = {
       stream: this.scheduler.openStream(key),
       chosen: new ChurnMap(),
       hasMore: false,

@@ -1,10 +1,11 @@
 import { describeHold, type Hold, isOnOneNumber } from '../core/hold.js';
 import { isoTime } from '../core/time.js';
+import type { LowQuality } from '../features/provider/copy.js';
 import type { FailingEpisode } from './failures.js';
 import { describeEpisode, type Episode } from './lateness.js';
 import { top } from './ranking.js';
 import { type AlertStatus, type HoldStatus, MAX_LISTED } from './schemas/status.js';
-import type { LowQuality, Snapshot } from './snapshot.js';
+import type { Snapshot } from './snapshot.js';
 
 export const STORE_DAMAGED = 'The store is damaged. What can be read is still sent. Restore a backup, and restart.';
 

@@ -1,3 +1,4 @@
+import { sum } from '../core/collections.js';
 import { type Cause, type WaitRecord, waitsOf, withCampaignEnd } from '../core/explain.js';
 import type { Attempt } from '../core/message.js';
 import { OUTCOMES, STATES, spellDuration, WAITING, WHY_LANE, WHY_SKIPPED, WHY_SLOT } from '../core/sentences.js';
@@ -22,7 +23,7 @@ export function explanationView({ view, content, nowMs, ...stored }: Evidence): 
     present: view.waiting?.reason,
   };
   const waits = waitsOf(record, nowMs);
-  const waitedMs = waits.reduce((sum, [, ms]) => sum + ms, 0);
+  const waitedMs = sum(waits, ([, ms]) => ms);
   const attempt = record.message.history.attempts.at(-1);
   return {
     id: view.id,

@@ -10,7 +10,7 @@ const LATEST_PERIODS = 2;
 /** An ordinary list with a third of its rows undeliverable stays below this. */
 const ALERT_SHARE = 0.5;
 const ALERT_COUNT = 10;
-const MOST_REASONS = 10;
+const MAX_REASONS = 10;
 
 interface Results {
   total: number;
@@ -62,7 +62,7 @@ export class RecentFailures {
       }
     }
     total = Math.max(total, failed);
-    const commonest = [...reasons].sort((a, b) => b[1] - a[1]).slice(0, MOST_REASONS);
+    const commonest = [...reasons].sort((a, b) => b[1] - a[1]).slice(0, MAX_REASONS);
     return {
       total,
       failed,

@@ -1,9 +1,9 @@
 import { spellDuration, WAITING } from '../core/sentences.js';
 import type { Settings } from '../core/settings.js';
 import { type Lane, perLane } from '../core/words.js';
+import { eachInSlices } from '../runtime/turns.js';
 import type { TenantAlert } from './queries/alerts.js';
 import type { Bottleneck } from './schemas/status.js';
-import { eachInSlices } from './slices.js';
 import type { StreamWait } from './stream-watch.js';
 
 /** A lane that hovers around its target is one episode. */

@@ -1,7 +1,7 @@
 import type { Block } from '../core/campaign.js';
 import { LANES, type Lane } from '../core/words.js';
 import type { Store } from '../service/queries/store.js';
-import { MOST_REPORTED, type NodeReport, type NumberReport } from './report.js';
+import { MAX_REPORTED, type NodeReport, type NumberReport } from './report.js';
 import type { StreamWait } from './stream-watch.js';
 import { busiest, type Flow } from './traffic.js';
 
@@ -27,7 +27,7 @@ export class Peers {
   ) {}
 
   share(second: number, flows: Flow[]): void {
-    if (this.ownSeconds.push([second, busiest(flows, MOST_REPORTED)]) > SECONDS_PUBLISHED) this.ownSeconds.shift();
+    if (this.ownSeconds.push([second, busiest(flows, MAX_REPORTED)]) > SECONDS_PUBLISHED) this.ownSeconds.shift();
   }
 
   async exchange(own: NodeReport): Promise<void> {
@@ -50,12 +50,12 @@ export class Peers {
       waits
         .filter((wait) => wait.lane === lane)
         .sort((a, b) => b.waitMs - a.waitMs)
-        .slice(0, MOST_REPORTED);
+        .slice(0, MAX_REPORTED);
     return {
       ...whole,
       waits: LANES.flatMap(longestIn),
-      blocks: blocks.slice(0, MOST_REPORTED),
-      episodes: episodes.slice(0, MOST_REPORTED),
+      blocks: blocks.slice(0, MAX_REPORTED),
+      episodes: episodes.slice(0, MAX_REPORTED),
       seconds: this.ownSeconds,
     };
   }

@@ -9,7 +9,7 @@ const PRUNE_EVERY_MS = HOUR_MS;
 const CAUSES_AT_ONCE = 500;
 const ALERTS_AT_ONCE = 100;
 /** While the store is down, the oldest are dropped beyond this many. */
-const MOST_UNWRITTEN = 100_000;
+const MAX_UNWRITTEN = 100_000;
 
 /** Takes causes and alerts to the store, behind dispatch. With no work and no change, it writes nothing. */
 export class Recorder {
@@ -50,7 +50,7 @@ export class Recorder {
 
 /** Items leave the list only once they are stored. */
 async function storeSome<Item>(items: Item[], most: number, store: (chunk: Item[]) => Promise<void>): Promise<void> {
-  items.splice(0, items.length - MOST_UNWRITTEN);
+  items.splice(0, items.length - MAX_UNWRITTEN);
   const chunk = items.slice(0, most);
   await store(chunk);
   items.splice(0, chunk.length);

@@ -4,16 +4,16 @@ import { numbersOfAccount } from '../core/lookups.js';
 import type { NumberSettings } from '../core/settings.js';
 import { type Lane, perLane } from '../core/words.js';
 import { mayUse } from '../features/tenants/caller.js';
+import { eachInSlices } from '../runtime/turns.js';
 import type { Engine } from '../service/engine.js';
 import type { Episode } from './lateness.js';
 import { obstacleAt } from './obstacles.js';
 import { TROUBLE, top } from './ranking.js';
 import type { NodeStatus, QueueStatus } from './schemas/status.js';
-import { eachInSlices } from './slices.js';
 import type { StreamWait } from './stream-watch.js';
 
 /** Of each list in a report, so that its size does not follow the number of tenants. */
-export const MOST_REPORTED = 500;
+export const MAX_REPORTED = 500;
 
 export interface NumberReport {
   name: string;
@@ -59,7 +59,7 @@ export class ActiveNumbers {
       const isTroubled = report.obstacles.bulk?.reason === 'held' || report.limit < number.rate;
       scored.push([report.used + Number(isTroubled) * TROUBLE, report]);
     });
-    return top(scored, MOST_REPORTED, ([score]) => score).map(([, report]) => report);
+    return top(scored, MAX_REPORTED, ([score]) => score).map(([, report]) => report);
   }
 
   private reportOn({ name, rate }: NumberSettings): NumberReport | undefined {

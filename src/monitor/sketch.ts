@@ -1,3 +1,5 @@
+import { sum } from '../core/collections.js';
+
 /** Buckets for each doubling. A quantile is then within about 2 % of the truth. */
 const STEPS = 16;
 
@@ -16,7 +18,7 @@ export function mergeInto(sketch: Sketch, other: Sketch): void {
 }
 
 export function quantileMs(sketch: Sketch, quantile: number): number | null {
-  let left = quantile * sketch.reduce((sum, [, count]) => sum + count, 0);
+  let left = quantile * sum(sketch, ([, count]) => count);
   for (const [bucket, count] of sketch.toSorted((a, b) => a[0] - b[0])) {
     left -= count;
     if (left <= 0) return Math.round(2 ** (bucket / STEPS) - 1);

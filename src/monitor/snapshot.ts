@@ -1,16 +1,14 @@
 import { numbersOfAccount } from '../core/lookups.js';
 import type { Settings } from '../core/settings.js';
 import type { DestinationStatus } from '../features/events/schemas.js';
+import type { LowQuality } from '../features/provider/copy.js';
 import { mayUse } from '../features/tenants/caller.js';
-import type { Engine } from '../service/engine.js';
 import type { Backlog } from './backlog.js';
 import type { FailingEpisode } from './failures.js';
 import type { Episode } from './lateness.js';
 import type { Monitor } from './monitor.js';
 import type { NodeReport } from './report.js';
 import { type Flow, isOf } from './traffic.js';
-
-export type LowQuality = ReturnType<Engine['provider']['lowQuality']>[number];
 
 /** One moment, as one tenant may see it or, without `tenant`, the admin. */
 export interface Snapshot {

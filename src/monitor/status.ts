@@ -20,12 +20,12 @@ import type { Snapshot } from './snapshot.js';
 import type { StreamWait } from './stream-watch.js';
 import { isOf } from './traffic.js';
 
-const MOST_SENDERS = 200;
+const MAX_SENDERS = 200;
 
 export function statusOf(snapshot: Snapshot, withHistory: boolean, role?: Role): Status {
   const { monitor, settings, tenant, backlog, reports, second } = snapshot;
   const admin = tenant === undefined;
-  const numbers = admin ? firstOf(settings.numbers.values(), MOST_SENDERS) : numbersOfTenant(settings.numbers, tenant);
+  const numbers = admin ? firstOf(settings.numbers.values(), MAX_SENDERS) : numbersOfTenant(settings.numbers, tenant);
   const holds = admin ? backlog.holds : [...new Set(numbers.flatMap(({ name }) => backlog.holdsOn(name)))];
   const listedHolds = holds.slice(0, MAX_LISTED);
   const alerts = alertsOf(snapshot, holds);
@@ -38,7 +38,7 @@ export function statusOf(snapshot: Snapshot, withHistory: boolean, role?: Role):
       ...(role === 'read' && { role }),
       tenant: tenant ?? null,
       numbers: numbers
-        .slice(0, MOST_SENDERS)
+        .slice(0, MAX_SENDERS)
         .map(({ name, tenants }) => ({ name, tenants: admin ? tenants.slice(0, MAX_LISTED) : [tenant] })),
     },
     lanes: perLane((lane) => laneStatus(snapshot, lane)),

@@ -3,12 +3,12 @@ import { isIntended } from '../core/explain.js';
 import type { Stream, Turn } from '../core/scheduler/parts.js';
 import { type Lane, perLane, type WaitReason } from '../core/words.js';
 import type { Dispatcher } from '../dispatch/dispatcher.js';
-import type { Reading } from '../dispatch/read-ahead.js';
+import type { StreamReader } from '../dispatch/read-ahead.js';
 import type { Clock } from '../runtime/clock.js';
+import { eachInSlices } from '../runtime/turns.js';
 import type { StreamRecord } from '../store/messages/streams.js';
 import type { StreamCause } from './queries/causes.js';
 import type { Bottleneck } from './schemas/status.js';
-import { eachInSlices } from './slices.js';
 import { isOf } from './traffic.js';
 
 export const SAMPLE_MS = 250;
@@ -115,7 +115,7 @@ export class StreamWatch {
     return blocks;
   }
 
-  private waitOf(reading: Reading, nowMs: number): StreamWait | undefined {
+  private waitOf(reading: StreamReader, nowMs: number): StreamWait | undefined {
     const present = this.causeOf(reading);
     if (!present || isIntended(present)) return undefined;
     const { id, tenant, number, lane, campaign } = reading.stream.key as StreamRecord;
@@ -129,7 +129,7 @@ export class StreamWatch {
     return { tenant, number, lane, waitMs, cause: cause === 'slots' && this.commitsAreSlow ? 'store' : cause };
   }
 
-  private causeOf({ block, stream, hasMore }: Reading): WaitReason | '' {
+  private causeOf({ block, stream, hasMore }: StreamReader): WaitReason | '' {
     if (block) return block.reason;
     return stream.heads.length > 0 || hasMore ? this.dispatcher.scheduler.causeOfWait(stream) : '';
   }

@@ -1,3 +1,4 @@
+import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { pushTo } from '../core/collections.js';
 
 /** Those that wait for a turn, by owner. The map's order is that of the rotation. */
@@ -20,4 +21,17 @@ function giveTurn(): void {
   queue.shift()?.();
   if (queue.length > 0) waiting.set(owner, queue);
   if (waiting.size > 0) setImmediate(giveTurn);
+}
+
+/** For a collection that grows with the tenants, and may change between slices. Keep a slice to a millisecond or two. */
+export async function eachInSlices<Item>(
+  items: Iterable<Item>,
+  visit: (item: Item) => void,
+  itemsPerSlice = 500,
+): Promise<void> {
+  let count = 0;
+  for (const item of items) {
+    visit(item);
+    if (++count % itemsPerSlice === 0) await letOthersRun();
+  }
 }

@@ -4,6 +4,7 @@ import { parsePortion } from '../config/entries.js';
 import { laneOf } from '../config/lanes.js';
 import { typed } from '../config/typed.js';
 import { parseYaml } from '../config/yaml.js';
+import { sum } from '../core/collections.js';
 import { perLane } from '../core/words.js';
 import { checker } from '../schema/checker.js';
 import type { Setup, Work } from './run.js';
@@ -34,7 +35,7 @@ export function readWorkload(text: string, fileName: string): Workload {
   return Audit.run((audit) => {
     checkReferences(file, audit);
     const sources = [...campaignsOf(file, audit), ...trafficOf(file, audit)];
-    const messages = sources.reduce((sum, { work, times }) => sum + work.count * times, 0);
+    const messages = sum(sources, ({ work, times }) => work.count * times);
     if (messages === 0) audit.report('The workload', 'has no messages. Add campaigns or traffic.');
     if (messages > MAX_MESSAGES) audit.report('The workload', `has ${messages} messages. Keep to ${MAX_MESSAGES}.`);
     return { setup: setupOf(file, audit), sources };

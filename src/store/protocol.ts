@@ -4,7 +4,7 @@ import type { Notice, QueueHead } from './notices.js';
 
 // What passes between the main thread and the store's.
 
-export interface Call {
+export interface StoreCall {
   id: number;
   group: string;
   name: string;
@@ -15,16 +15,16 @@ export interface Call {
 }
 
 /** Calls that are made together travel together, and so share a commit. */
-export type ToStore = (Call | 'decided' | 'close')[];
+export type ToStore = (StoreCall | 'decided' | 'close')[];
 
-export type Answer = [id: number, output: unknown, refusal?: RefusalData];
+export type StoreAnswer = [id: number, output: unknown, refusal?: RefusalData];
 
 export type FromStore =
   | { kind: 'opened'; shared: boolean; refusal?: undefined }
   | { kind: 'opened'; refusal: RefusalData }
   /** With `awaitsDecision`, the transaction stays open for a moment, until the scheduler says `decided`. */
   | { kind: 'queueHeads'; queueHeads: QueueHead[]; awaitsDecision: boolean }
-  | { kind: 'done'; answers: Answer[]; notices: Notice[]; breaks: number; healthy: boolean; damaged: boolean }
+  | { kind: 'done'; answers: StoreAnswer[]; notices: Notice[]; breaks: number; healthy: boolean; damaged: boolean }
   | { kind: 'upgrading'; progress: Parameters<ShowProgress>[0] }
   | { kind: 'closed' };
 

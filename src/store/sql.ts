@@ -3,7 +3,7 @@ export type ColumnType = 'int' | 'text' | 'bytes';
 export type DatabaseKind = 'sqlite' | 'postgres';
 
 /** A list that is bound as one parameter. */
-export class List {
+export class ListParam {
   private text: string | undefined;
 
   constructor(
@@ -18,7 +18,7 @@ export class List {
   }
 }
 
-export type Param = Value | List;
+export type Param = Value | ListParam;
 type Part = Param | Sql | Readonly<Record<DatabaseKind, Sql>>;
 
 /** A statement, or a piece of one. Values are bound, and never become part of the text. */
@@ -40,7 +40,7 @@ export class Sql {
 }
 
 function isParam(part: Part): part is Param {
-  return typeof part !== 'object' || part === null || part instanceof List || part instanceof Uint8Array;
+  return typeof part !== 'object' || part === null || part instanceof ListParam || part instanceof Uint8Array;
 }
 
 export function sql(texts: readonly string[], ...parts: Part[]): Sql {
@@ -53,7 +53,7 @@ export function raw(text: string | number): Sql {
 }
 
 /** Where the two databases need different texts. */
-export function byDatabase(texts: Record<DatabaseKind, Sql>): Sql {
+function byDatabase(texts: Record<DatabaseKind, Sql>): Sql {
   return sql`${texts}`;
 }
 
@@ -67,22 +67,22 @@ export const NOTHING = sql``;
 export const andEquals = (column: string, value: Value | undefined): Sql =>
   value === undefined ? NOTHING : sql`AND ${raw(column)} = ${value}`;
 
-const isIn = (list: List): Sql =>
+const isIn = (list: ListParam): Sql =>
   byDatabase({ sqlite: sql`IN (SELECT value FROM json_each(${list}))`, postgres: sql`= ANY(${list})` });
 
 /** As in `WHERE id ${inInts(ids)}`. */
-export const inInts = (values: readonly number[]): Sql => isIn(new List('int', values));
-export const inTexts = (values: readonly string[]): Sql => isIn(new List('text', values));
+export const inInts = (values: readonly number[]): Sql => isIn(new ListParam('int', values));
+export const inTexts = (values: readonly string[]): Sql => isIn(new ListParam('text', values));
 
-const asTable = (list: List): Sql =>
+const asTable = (list: ListParam): Sql =>
   byDatabase({ sqlite: sql`json_each(${list}) AS list`, postgres: sql`unnest(${list}) AS list(value)` });
 
 /** The values as the table `list(value)`. */
-export const listOfInts = (values: readonly number[]): Sql => asTable(new List('int', values));
-export const listOfTexts = (values: readonly string[]): Sql => asTable(new List('text', values));
+export const listOfInts = (values: readonly number[]): Sql => asTable(new ListParam('int', values));
+export const listOfTexts = (values: readonly string[]): Sql => asTable(new ListParam('text', values));
 
 /** Follows `FROM`: the rows of a table that have these ids, in no promised order. The ids must differ. */
-export function rowsWithIds(table: string, ids: List): Sql {
+export function rowsWithIds(table: string, ids: ListParam): Sql {
   return byDatabase({
     // For `IN`, SQLite would first build an index of the list.
     sqlite: sql`json_each(${ids}) AS list CROSS JOIN ${raw(`${table} ON ${table}.id`)} = list.value`,

@@ -1,12 +1,12 @@
 import type { Database, RowWrite } from './database.js';
-import { type ColumnType, type List, raw, rowsWithIds, type Sql, sql, type Value } from './sql.js';
+import { type ColumnType, type ListParam, raw, rowsWithIds, type Sql, sql, type Value } from './sql.js';
 
 type Column<Item> = [type: ColumnType, valueOf: (item: Item) => Value];
 
 export type WriteRows<Item> = (db: Database, items: readonly Item[]) => Promise<void>;
 
 /** The one definition of a table's row. Its selects, inserts and updates are made from this. */
-export class Table<Item, Name extends string> {
+export class StoreTable<Item, Name extends string> {
   readonly names: Name[];
   private readonly selected: Sql;
   /** Each column's place in a selected tuple. */
@@ -22,7 +22,7 @@ export class Table<Item, Name extends string> {
   }
 
   /** Whole rows, in no promised order. */
-  selectByIds(db: Database, ids: List): Promise<Value[][]> {
+  selectByIds(db: Database, ids: ListParam): Promise<Value[][]> {
     return db.tuples<Value[]>(sql`SELECT ${this.selected} FROM ${rowsWithIds(this.table, ids)}`);
   }
 
@@ -42,5 +42,5 @@ export class Table<Item, Name extends string> {
 /** Lets the item's type be given while the columns' names are inferred. */
 export const tableOf =
   <Item>(table: string) =>
-  <Name extends string>(columns: Record<Name, Column<Item>>): Table<Item, Name> =>
-    new Table(table, columns);
+  <Name extends string>(columns: Record<Name, Column<Item>>): StoreTable<Item, Name> =>
+    new StoreTable(table, columns);

@@ -5,7 +5,7 @@ import { type Committer, causeOf, GroupCommit, type Program, unavailable } from 
 import { CommitInDoubt, type Database } from './database.js';
 import type { Notice } from './notices.js';
 import { procedure } from './procedure.js';
-import type { Answer, Call, FromStore, ToStore } from './protocol.js';
+import type { FromStore, StoreAnswer, StoreCall, ToStore } from './protocol.js';
 import type { Session } from './session.js';
 
 /** How long a commit waits for the scheduler, should the host be keeping that thread busy. */
@@ -67,7 +67,7 @@ export class Writer implements Committer {
     return this.queue.takeForeground();
   }
 
-  private accept(call: Call): void {
+  private accept(call: StoreCall): void {
     const { id, group, name, input, nowMs, breaks } = call;
     this.nowMs = nowMs;
     const job = { id, name, input, breaks, procedure: this.program.procedures[group]?.[name] as Job['procedure'] };
@@ -189,7 +189,7 @@ export class Writer implements Committer {
     );
   }
 
-  private report(answers: Answer[], notices: Notice[]): void {
+  private report(answers: StoreAnswer[], notices: Notice[]): void {
     this.post({ kind: 'done', answers, notices, breaks: this.breaks, healthy: this.healthy, damaged: this.damaged });
   }
 
@@ -201,6 +201,6 @@ export class Writer implements Committer {
   }
 }
 
-function answerOf(id: number, output: unknown): Answer {
+function answerOf(id: number, output: unknown): StoreAnswer {
   return output instanceof FairlaneError ? [id, undefined, output.toJSON()] : [id, output];
 }

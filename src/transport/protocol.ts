@@ -37,12 +37,12 @@ export interface SendTask {
   journal: number | undefined;
 }
 
-export type Ending = [ticket: number, outcome: Outcome, reply?: History['reply']];
+export type EndedRequest = [ticket: number, outcome: Outcome, reply?: History['reply']];
 
 /** Streams back as things happen, so that a slow request holds up only its own slot. */
 export interface Progress {
   written: number[];
-  ended: Ending[];
+  ended: EndedRequest[];
 }
 
 /** A monotonic clock that reads the same in every thread. */

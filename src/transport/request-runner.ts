@@ -3,7 +3,7 @@ import type { Dispatcher } from 'undici';
 import { readReply } from '../whatsapp/reply.js';
 import { ProviderConnections } from './connections.js';
 import { markWritten } from './journal.js';
-import { type Ending, type Progress, type Send, type SendTask, sharedClockMs, type Task } from './protocol.js';
+import { type EndedRequest, type Progress, type Send, type SendTask, sharedClockMs, type Task } from './protocol.js';
 import { lostOutcome, type Tickets } from './tickets.js';
 
 /** A timer that is this late was not merely behind other work. */
@@ -32,7 +32,7 @@ export class RequestRunner {
       const cancelTimeout = afterTimeout(task.timeoutMs, () => {
         for (const request of requests) request.abandon(`no answer within ${task.timeoutMs} ms`);
       });
-      const end = (ending: Ending): void => {
+      const end = (ending: EndedRequest): void => {
         this.report().ended.push(ending);
         if (--open > 0) return;
         cancelTimeout();
@@ -80,7 +80,7 @@ class Request implements Dispatcher.DispatchHandler {
     private readonly runner: RequestRunner,
     private readonly send: Send,
     private readonly task: SendTask,
-    private readonly end: (ending: Ending) => void,
+    private readonly end: (ending: EndedRequest) => void,
   ) {}
 
   start(): void {

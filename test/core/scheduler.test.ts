@@ -225,7 +225,7 @@ describe('rate', () => {
     expect(Math.max(...gaps)).toBeLessThan(1010 / ceiling + 25);
   });
 
-  test('a burst of replies finds the reserve ready at any moment of a campaign', () => {
+  test('a burst of replies finds the reserve in hand at any moment of a campaign', () => {
     const world = simulate();
     world.add('a', 'bulk');
     for (let burst = 0; burst < 50; burst++) {

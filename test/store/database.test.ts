@@ -9,7 +9,7 @@ import {
   indexedBy,
   inInts,
   inTexts,
-  List,
+  ListParam,
   listOfInts,
   rowsWithIds,
   sql,
@@ -57,7 +57,7 @@ test('the additions to SQL mean the same', async () => {
     expect(await values(sql`SELECT ${GREATEST}(list.value, ${2}) FROM ${listOfInts([1, 3])}`)).toEqual([2, 3]);
     expect(await values(sql`SELECT SUM(epoch), COUNT(*), MAX(epoch) > 1 FROM leases`)).toEqual([3, 2, 1]);
     expect(await values(sql`SELECT id FROM messages ${indexedBy('messages_by_stream')} WHERE stream = 1`)).toEqual([]);
-    expect(await values(sql`SELECT stream FROM ${rowsWithIds('messages', new List('int', [1]))}`)).toEqual([]);
+    expect(await values(sql`SELECT stream FROM ${rowsWithIds('messages', new ListParam('int', [1]))}`)).toEqual([]);
   });
 });
 

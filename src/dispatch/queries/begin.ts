@@ -1,3 +1,4 @@
+import type { Verdict } from '../../core/admission/verdict.js';
 import { type Block, type Campaign, startOf } from '../../core/campaign.js';
 import { formatCallbackData } from '../../core/ids.js';
 import { type Attempt, addressOf, INVALID_MESSAGE, type Message } from '../../core/message.js';
@@ -9,12 +10,12 @@ import { MessageSet } from '../../store/messages/message-set.js';
 import { itemwise } from '../../store/procedure.js';
 import type { Transaction } from '../../store/transaction.js';
 import { requestBody } from '../../whatsapp/request.js';
-import { type Candidate, contentOf, type Gate, type Verdict } from './admission/gate.js';
+import { type Candidate, contentOf, type Gate } from './admission/gate.js';
 import { openGates } from './admission/index.js';
 import { ConversationLocks } from './admission/order.js';
 import { pairLimit } from './admission/pair-limit.js';
 import { logFault, SET_ASIDE } from './faulty-messages.js';
-import { stillOwned } from './owned.js';
+import { stillOwned } from './nodes.js';
 
 export interface Choice extends Pick<Attempt, 'why' | 'waitedFor'> {
   id: number;

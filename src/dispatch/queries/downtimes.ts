@@ -3,7 +3,7 @@ import type { RowWrite } from '../../store/database.js';
 import { inTexts, sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
 
-const MOST_READ = 200;
+const MAX_READ = 200;
 
 /** `at` is when the downtime ended. */
 const RECORD: RowWrite = {
@@ -40,5 +40,5 @@ export async function recordDowntimes(
 /** Those that ended in the span, in order. */
 export function downtimesIn(tx: Transaction, account: string, [fromMs, untilMs]: Span): Promise<Span[]> {
   return tx.db.tuples<Span>(sql`SELECT since, at FROM downtimes
-    WHERE account = ${account} AND at > ${fromMs} AND at <= ${untilMs} ORDER BY at LIMIT ${MOST_READ}`);
+    WHERE account = ${account} AND at > ${fromMs} AND at <= ${untilMs} ORDER BY at LIMIT ${MAX_READ}`);
 }

@@ -3,7 +3,7 @@ import type { SettingsChange } from '../../core/settings-change.js';
 import { procedure } from '../../store/procedure.js';
 import { sql } from '../../store/sql.js';
 import { liftHold, placeHold, type StoredHold } from './holds.js';
-import { stillOwned } from './owned.js';
+import { stillOwned } from './nodes.js';
 import { wakeWaiting } from './waking.js';
 
 /** Takes effect whether or not the commit succeeds. Returns the installation's id. */

@@ -1,6 +1,6 @@
 import { HEARTBEAT_MS, LEASE_MS, type Member } from '../../core/leases.js';
 import { NEVER_MS } from '../../core/message.js';
-import { FOR_UPDATE, sql } from '../../store/sql.js';
+import { FOR_SHARE, inTexts, sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
 
 /** When no node has been heard for this long, it was the store that was away. Each then gets as long again to report. */
@@ -48,4 +48,13 @@ export async function nodesAlive({ db, session, nowMs }: Transaction): Promise<S
 export async function members({ db }: Transaction): Promise<Member[]> {
   const rows = await db.tuples<[string, string]>(sql`SELECT id, accounts FROM nodes ORDER BY joined_at, id`);
   return rows.map(([id, accounts]) => ({ id, accounts: JSON.parse(accounts) }));
+}
+
+/** Those of the accounts that this node owns, at the epoch that it knows. They cannot change hands before the commit. */
+export async function stillOwned(tx: Transaction, accounts: string[]): Promise<Set<string>> {
+  const { owned, node } = tx.session;
+  if (!tx.db.shared) return new Set(accounts.filter((account) => owned.has(account)));
+  const leases = await tx.db.tuples<[string, number]>(sql`SELECT account, epoch FROM leases
+    WHERE account ${inTexts(accounts)} AND node = ${node} ORDER BY account ${FOR_SHARE}`);
+  return new Set(leases.filter(([account, epoch]) => owned.get(account) === epoch).map(([account]) => account));
 }

@@ -8,7 +8,7 @@ import { selectMessages } from '../../store/messages/select.js';
 import { itemwise, type LastResort } from '../../store/procedure.js';
 import type { Transaction } from '../../store/transaction.js';
 import { logFault } from './faulty-messages.js';
-import { stillOwned } from './owned.js';
+import { stillOwned } from './nodes.js';
 import { applyResults } from './results.js';
 import { applyEarlyStatuses, hasEarlyStatuses } from './statuses.js';
 

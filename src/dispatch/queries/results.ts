@@ -16,7 +16,7 @@ import { contentOf, templateIn } from './admission/gate.js';
 import { placeHold } from './holds.js';
 import { reopenTemplate } from './template-holds.js';
 
-export interface Result {
+export interface AttemptResult {
   id: number;
   attempt: number;
   result: Outcome | Receipt;
@@ -28,7 +28,7 @@ export interface Result {
 }
 
 /** Applies what became of attempts, and all that follows from it. The messages must be in the set. */
-export async function applyResults(tx: Transaction, messages: MessageSet, results: Result[], channel: Channel) {
+export async function applyResults(tx: Transaction, messages: MessageSet, results: AttemptResult[], channel: Channel) {
   const campaigns = await campaignsOf(
     tx,
     messages.all().map((message) => messages.streamOf(message)),

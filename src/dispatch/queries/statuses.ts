@@ -8,7 +8,7 @@ import { providerKey } from '../../store/messages/results.js';
 import { ANY_ID, idsWithProviderIds } from '../../store/messages/search.js';
 import { inInts, type Sql, sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
-import { applyResults, type Result } from './results.js';
+import { type AttemptResult, applyResults } from './results.js';
 
 /** A search by provider id probes an index once for each id and block. This many probes take a few milliseconds. */
 const MAX_PROBES = 8000;
@@ -21,13 +21,16 @@ const SET_ASIDE: RowWrite = {
   columns: { provider_key: 'int', at: 'int', body: 'text' },
 };
 
-export interface Status {
+export interface ReceivedStatus {
   number: string;
   update: StatusUpdate;
 }
 
 /** Applies statuses to the attempts that they belong to. Returns the message of each that has one. */
-export async function applyStatuses(tx: Transaction, statuses: Status[]): Promise<Map<Status, Message>> {
+export async function applyStatuses(
+  tx: Transaction,
+  statuses: ReceivedStatus[],
+): Promise<Map<ReceivedStatus, Message>> {
   const unmarked = statuses.filter(({ update }) => update.callbackData === undefined);
   const found = await applyToKnown(tx, statuses, await search(tx, unmarked, MAX_PROBES));
   // One without our callback data may have overtaken the HTTP reply that will tell us its id, or be for an old message.
@@ -41,7 +44,7 @@ export async function applyStatuses(tx: Transaction, statuses: Status[]): Promis
 }
 
 /** The newest messages that the statuses' provider ids may belong to. */
-async function search({ db }: Transaction, statuses: Status[], probes: number): Promise<number[]> {
+async function search({ db }: Transaction, statuses: ReceivedStatus[], probes: number): Promise<number[]> {
   if (statuses.length === 0) return [];
   const providerIds = statuses.map(({ update }) => update.providerId);
   const blocks = Math.ceil(Math.min(ANY_ID, probes / providerIds.length));
@@ -49,8 +52,12 @@ async function search({ db }: Transaction, statuses: Status[], probes: number): 
 }
 
 /** Those without callback data are matched against `searched`. */
-async function applyToKnown(tx: Transaction, statuses: Status[], searched: number[]): Promise<Map<Status, Message>> {
-  const found = new Map<Status, Message>();
+async function applyToKnown(
+  tx: Transaction,
+  statuses: ReceivedStatus[],
+  searched: number[],
+): Promise<Map<ReceivedStatus, Message>> {
+  const found = new Map<ReceivedStatus, Message>();
   if (statuses.length === 0) return found;
   const marks = statuses.map(
     ({ update }) => update.callbackData && parseCallbackData(tx.session.installation, update.callbackData),
@@ -62,7 +69,7 @@ async function applyToKnown(tx: Transaction, statuses: Status[], searched: numbe
       byProviderId.set(providerId, { id, attempt: number });
   }
 
-  const results: Result[] = [];
+  const results: AttemptResult[] = [];
   for (const [index, status] of statuses.entries()) {
     const { result, providerId, aliases, pricing, callbackData } = status.update;
     const target = callbackData === undefined ? byProviderId.get(providerId) : marks[index];
@@ -110,7 +117,7 @@ export async function dropStaleStatuses(tx: Transaction): Promise<boolean> {
   return true;
 }
 
-async function takeSetAside(tx: Transaction, keys: Sql): Promise<Status[]> {
+async function takeSetAside(tx: Transaction, keys: Sql): Promise<ReceivedStatus[]> {
   const rows = await tx.db.tuples<[string]>(sql`DELETE FROM early_statuses WHERE provider_key ${keys} RETURNING body`);
   return rows.map(([body]) => JSON.parse(body));
 }

@@ -25,15 +25,15 @@ export interface Delivery {
   isFirst?: boolean;
 }
 
-export type Fault = Pick<Rejection, 'code' | 'cause'>;
+export type DeliveryFault = Pick<Rejection, 'code' | 'cause'>;
 
-export const POSSIBLE_DUPLICATE: Fault = {
+export const POSSIBLE_DUPLICATE: DeliveryFault = {
   code: 'possible_duplicate',
   cause:
     'It has no id, is marked as redelivered, and equals a stored message. If it is a new one, publish it with an id.',
 };
 
-export function faultOf({ code, message }: RefusalData): Fault {
+export function faultOf({ code, message }: RefusalData): DeliveryFault {
   return { code, cause: message };
 }
 
@@ -41,7 +41,7 @@ export function digestOf(parts: unknown[], body: Buffer): string {
   return hash('sha256', [...parts, body].join('\n'), 'base64url');
 }
 
-export function readDelivery(settings: Settings, tenant: string, delivery: Delivery): Draft | Fault {
+export function readDelivery(settings: Settings, tenant: string, delivery: Delivery): Draft | DeliveryFault {
   try {
     const request = parse(delivery.body);
     const needsKey = isObject(request) && request.idempotencyKey === undefined;

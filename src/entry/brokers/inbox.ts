@@ -4,7 +4,7 @@ import type { Draft } from '../../core/draft.js';
 import { backoffMs } from '../../core/retry.js';
 import type { Context } from '../../runtime/context.js';
 import { type Inbox, pause, type Queue } from './broker.js';
-import { type Delivery, type Fault, faultOf, POSSIBLE_DUPLICATE, readDelivery, recordOf } from './delivery.js';
+import { type Delivery, type DeliveryFault, faultOf, POSSIBLE_DUPLICATE, readDelivery, recordOf } from './delivery.js';
 
 const COUNT_EVERY_MS = 1000;
 const LOOK_FOR_ROOM_MS = 200;
@@ -70,7 +70,7 @@ export class StoreInbox implements Inbox {
     }
   }
 
-  private async commit(run: Delivery[]): Promise<Map<Delivery, Fault>> {
+  private async commit(run: Delivery[]): Promise<Map<Delivery, DeliveryFault>> {
     const { drafts, faults } = await this.read(run);
     const results = drafts.size > 0 ? await this.context.store.brokers.take([...drafts.values()]) : [];
     for (const [index, [delivery, draft]] of [...drafts].entries()) {
@@ -83,9 +83,9 @@ export class StoreInbox implements Inbox {
     return faults;
   }
 
-  private async read(run: Delivery[]): Promise<{ drafts: Map<Delivery, Draft>; faults: Map<Delivery, Fault> }> {
+  private async read(run: Delivery[]): Promise<{ drafts: Map<Delivery, Draft>; faults: Map<Delivery, DeliveryFault> }> {
     const drafts = new Map<Delivery, Draft>();
-    const faults = new Map<Delivery, Fault>();
+    const faults = new Map<Delivery, DeliveryFault>();
     let bytes = 0;
     for (const delivery of run) {
       const read = readDelivery(this.context.settings, this.queue.tenant, delivery);
@@ -97,7 +97,7 @@ export class StoreInbox implements Inbox {
     return { drafts, faults };
   }
 
-  private async setAside(run: Delivery[], faults: Map<Delivery, Fault>): Promise<void> {
+  private async setAside(run: Delivery[], faults: Map<Delivery, DeliveryFault>): Promise<void> {
     const { store, log } = this.context;
     const { broker, name: queue, tenant } = this.queue;
     const rejections = run.flatMap((delivery) => {

@@ -3,17 +3,17 @@ import { asObject, isObject, type JsonObject } from '../../schema/json.js';
 import { type Caller, mayUse } from '../tenants/caller.js';
 import type { AuditEntry } from './schemas.js';
 
-export type Action = Pick<AuditEntry, 'action' | 'tenant' | 'target' | 'details'>;
+export type AuditAction = Pick<AuditEntry, 'action' | 'tenant' | 'target' | 'details'>;
 
 /** A call that succeeded. */
-interface Call {
+interface SucceededCall {
   name: string;
   url: string;
   args: unknown[];
   output: unknown;
 }
 
-const MOST_FIELDS = 50;
+const MAX_FIELDS = 50;
 const isWord = (value: unknown): boolean => typeof value === 'string' && /^[a-z_]{1,64}$/.test(value);
 const isId = (value: unknown): boolean => typeof value === 'string' && /^[a-z]{3,5}_\w{1,32}$/.test(value);
 const isTime = (value: unknown): boolean =>
@@ -41,7 +41,11 @@ const SAFE_TEXT = new Map<string, (value: unknown, settings: Settings, caller: C
 );
 
 /** What the audit log says of a call. Nothing for a dry run. */
-export function actionOf(settings: Settings, caller: Caller, { name, url, args, output }: Call): Action | undefined {
+export function actionOf(
+  settings: Settings,
+  caller: Caller,
+  { name, url, args, output }: SucceededCall,
+): AuditAction | undefined {
   const params = args.slice(0, url.split('/:').length - 1);
   const { dryRun, tenant, ...input } = plainIn(args.slice(params.length));
   const result = asObject(output);
@@ -53,7 +57,7 @@ export function actionOf(settings: Settings, caller: Caller, { name, url, args, 
   for (const [field, value] of Object.entries(result))
     if (result.id === undefined && result.name === undefined && typeof value === 'number') details[field] = value;
   const fields = Object.keys(input).filter((field) => input[field] !== undefined && !(field in details));
-  if (fields.length > 0) details.fields = fields.slice(0, MOST_FIELDS);
+  if (fields.length > 0) details.fields = fields.slice(0, MAX_FIELDS);
 
   const named = url.startsWith('/v1/tenants/') ? params[0] : (result.tenant ?? tenant);
   const target = [result.id, params.at(-1)].find(isId) ?? (url.includes('/:name') ? params[0] : null);

@@ -1,9 +1,9 @@
 import type { Context } from '../../runtime/context.js';
 import type { Caller } from '../tenants/caller.js';
-import type { Action } from './action.js';
+import type { AuditAction } from './action.js';
 
 /** The action has been taken, so a store that fails now must not make the call look refused. The log then has the entry. */
-export async function record({ store, log }: Context, { tenant, key }: Caller, action: Action): Promise<void> {
+export async function record({ store, log }: Context, { tenant, key }: Caller, action: AuditAction): Promise<void> {
   const entry = {
     ...action,
     admin: tenant === undefined,

@@ -21,7 +21,7 @@ export type InboundResult = Static<typeof InboundResult>;
 export const TakeoverRequest = Fields({ tenant: TenantName, from: NumberName, to: Recipient });
 export type TakeoverRequest = Static<typeof TakeoverRequest>;
 
-export const InReplyTo = Nullable(
+const InReplyTo = Nullable(
   Type.Object(
     { message: Type.String(), campaign: Nullable(Type.String()) },
     { description: 'Your message that it quotes, or whose button was tapped' },

@@ -5,7 +5,7 @@ import type { Context } from '../../runtime/context.js';
 import { Repeater } from '../../runtime/repeater.js';
 import type { Notice } from '../../store/notices.js';
 import { THREAD_OPTIONS, workerFile } from '../../transport/worker-file.js';
-import type { Audience } from './queries/log.js';
+import type { Subscribers } from './queries/log.js';
 import { Readers } from './readers.js';
 import type { FromThread, ToThread } from './thread/protocol.js';
 
@@ -23,7 +23,7 @@ export class EventDelivery {
   private thread: Worker | undefined;
   /** What the thread has been told of each destination. Forwards are apart, since any change may concern them. */
   private readonly told = { tenants: new Map<string, string>(), forwards: new Map<string, string>() };
-  private listeners: Audience['listeners'] = { message: false, event: false };
+  private listeners: Subscribers['listeners'] = { message: false, event: false };
   private state: 'new' | 'running' | 'stopped' = 'new';
 
   constructor(private readonly context: Context) {}
@@ -56,7 +56,7 @@ export class EventDelivery {
   }
 
   /** Reporting every change has a cost, so the store does it only while the host listens. */
-  listen(listeners: Audience['listeners']): void {
+  listen(listeners: Subscribers['listeners']): void {
     this.listeners = listeners;
     this.context.store.events.listen(listeners).catch(() => {});
   }

@@ -57,7 +57,7 @@ type Narrowed<Each, Type> = Each extends { type: infer Types }
 /** Any event, or one of the given types, as in `Event<'inbound'>`. Checking `type` tells what `data` is. */
 export type Event<Type extends EventType = EventType> = Narrowed<AnyEvent, Type>;
 
-export const EventBatch = Type.Object({ type: oneOf(['batch']), data: Type.Array(Event) });
+const EventBatch = Type.Object({ type: oneOf(['batch']), data: Type.Array(Event) });
 
 type WithoutId<Each> = Each extends unknown ? Omit<Each, 'id'> : never;
 

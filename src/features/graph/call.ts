@@ -7,7 +7,7 @@ const MAX_JSON_BYTES = 1024 * 1024;
 const MAX_NESTING = 64;
 
 /** A request that was meant for Meta, whether it came over HTTP or through `graphFetch`. */
-export interface GraphCall {
+export interface IncomingCall {
   method: string;
   /** The path and the query, not decoded. */
   url: string;
@@ -19,13 +19,13 @@ export interface GraphCall {
   signal: AbortSignal;
 }
 
-export async function* chunksOf({ body, headers }: GraphCall, maxBytes: number): AsyncGenerator<Uint8Array> {
+export async function* chunksOf({ body, headers }: IncomingCall, maxBytes: number): AsyncGenerator<Uint8Array> {
   const limit = { bytes: maxBytes, fix: 'Send less.' };
   refuseOver(limit, Number(headers['content-length']));
   yield* within(limit, body ?? []);
 }
 
-export async function jsonOf(call: GraphCall): Promise<JsonObject> {
+export async function jsonOf(call: IncomingCall): Promise<JsonObject> {
   const json = jsonIn(await buffer(chunksOf(call, MAX_JSON_BYTES)));
   if (isObject(json) && !nestsPast(json, MAX_NESTING)) return json;
   const message = `must be a JSON object, at most ${MAX_NESTING} levels deep. A form or a query cannot stand for it here.`;

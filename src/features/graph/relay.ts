@@ -4,7 +4,7 @@ import type { AccountSettings } from '../../core/settings.js';
 import type { JsonObject } from '../../schema/json.js';
 import type { Service } from '../../service/service.js';
 import { type GraphAnswer, isMetaError } from '../../whatsapp/graph-answers.js';
-import { chunksOf, type GraphCall } from './call.js';
+import { chunksOf, type IncomingCall } from './call.js';
 
 /** The provider's largest file, and the form around it. */
 const MAX_BYTES = 101 * 1024 * 1024;
@@ -19,7 +19,7 @@ export async function relay(
   { engine }: Service,
   { baseUrl }: AccountSettings,
   relative: string,
-  call: GraphCall,
+  call: IncomingCall,
   json?: JsonObject,
 ): Promise<GraphAnswer> {
   const headers = only(REQUEST_HEADERS, call.headers);
@@ -41,7 +41,7 @@ export async function relay(
   return { ...reply, headers: only(REPLY_HEADERS, reply.headers) };
 }
 
-function only(names: RegExp, headers: GraphCall['headers']): Record<string, string> {
+function only(names: RegExp, headers: IncomingCall['headers']): Record<string, string> {
   const kept = Object.entries(headers).filter(([name]) => names.test(name));
   return Object.fromEntries(kept.map(([name, value]) => [name, String(value)]));
 }

@@ -9,11 +9,11 @@ import { type GraphTarget, readGraphUrl, refuseRedirection } from '../../whatsap
 import { type GraphMessage, isReceipt, readGraphMessage } from '../../whatsapp/graph-request.js';
 import { draftOf } from '../messages/drafts.js';
 import { credentialOf, relayAccountFor, senderFor } from './access.js';
-import { type GraphCall, jsonOf } from './call.js';
+import { type IncomingCall, jsonOf } from './call.js';
 import { relay } from './relay.js';
 
 /** Answers a call that was meant for Meta: a message is scheduled, and the rest is relayed. */
-export async function callGraph(service: Service, call: GraphCall): Promise<GraphAnswer> {
+export async function callGraph(service: Service, call: IncomingCall): Promise<GraphAnswer> {
   const target = readGraphUrl(call.method, call.url);
   const credential = credentialOf(call.headers.authorization?.toString(), target);
   if (target.handling === 'send') return send(service, call, target, credential);
@@ -50,7 +50,12 @@ export async function fetchGraph(service: Service, request: Request): Promise<Re
   return new Response(answer.body.length > 0 ? answer.body : null, answer);
 }
 
-async function send(service: Service, call: GraphCall, target: GraphTarget, credential: string): Promise<GraphAnswer> {
+async function send(
+  service: Service,
+  call: IncomingCall,
+  target: GraphTarget,
+  credential: string,
+): Promise<GraphAnswer> {
   const { number, tenant } = senderFor(service, credential, target);
   const body = await jsonOf(call);
   if (isReceipt(body)) {

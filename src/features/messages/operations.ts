@@ -1,13 +1,13 @@
 import { Type } from '@sinclair/typebox';
 import { IdempotencyHeader, PageOf } from '../../schema/common.js';
 import { operation } from '../../service/operation.js';
-import type { Action } from './queries/change.js';
+import type { MessageAction } from './queries/change.js';
 import { messageRef } from './refs.js';
 import { MessageFilter, MessageQuery, MessageView, SendBatch, SendRequest } from './schemas.js';
 import { changeMatching, listMessages } from './search.js';
 import { batchWithKeys, sendMany, sendOne, withKey } from './send.js';
 
-const byFilter = (action: Action, summary: string) =>
+const byFilter = (action: MessageAction, summary: string) =>
   operation({
     method: 'POST',
     url: `/v1/messages/${action}`,

@@ -7,7 +7,7 @@ import type { Page } from '../../schema/common.js';
 import { parseTimestamp } from '../../schema/scalars.js';
 import type { Service } from '../../service/service.js';
 import { actingTenant, type Caller, numberFor, scopeOf } from '../tenants/caller.js';
-import type { Action } from './queries/change.js';
+import type { MessageAction } from './queries/change.js';
 import type { Filter } from './queries/find.js';
 import { idIn } from './refs.js';
 import { MessageFilter, MessageQuery, type MessageView } from './schemas.js';
@@ -53,13 +53,13 @@ export async function listMessages(
   return { data: monitor.showWaits(data), next: beforeId === undefined ? null : formatId('msg', beforeId) };
 }
 
-const APPLIES_TO: Record<Action, string[]> = { cancel: ['queued'], retry: ['failed', 'skipped', 'unknown'] };
+const APPLIES_TO: Record<MessageAction, string[]> = { cancel: ['queued'], retry: ['failed', 'skipped', 'unknown'] };
 
 /** Works in small steps, between which replies go. One that breaks off can be repeated. */
 export async function changeMatching(
   { settings, store }: Service,
   caller: Caller,
-  action: Action,
+  action: MessageAction,
   request: MessageFilter,
 ) {
   const { dryRun = false, ...query } = checkFilter(request);

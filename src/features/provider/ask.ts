@@ -12,7 +12,7 @@ const MAX_PAGES = 100;
 /** Rejects only when no answer came. */
 export type AskProvider = (endpoint: Endpoint, call: GraphCall, timeoutMs: number) => Promise<GraphReply>;
 
-export interface Failure {
+export interface CallFailure {
   message: string;
   /** The provider's code. Null where it gave none. */
   code: number | null;
@@ -23,15 +23,15 @@ export interface Failure {
 }
 
 export class CallFailed extends Error {
-  constructor(readonly failure: Failure) {
+  constructor(readonly failure: CallFailure) {
     super(failure.message);
   }
 }
 
 /** Resolves with the body of a good answer, and otherwise rejects with `CallFailed`. */
-export type Call = (call: GraphCall) => Promise<JsonObject>;
+export type CallProvider = (call: GraphCall) => Promise<JsonObject>;
 
-export function callerOf(ask: AskProvider, endpoint: Endpoint): Call {
+export function callerOf(ask: AskProvider, endpoint: Endpoint): CallProvider {
   return async (call) => {
     const reply = await ask(endpoint, call, TIMEOUT_MS).catch(({ code, name }) => {
       const message = `No answer from ${endpoint.origin} (${typeof code === 'string' ? code : name})`;
@@ -45,7 +45,7 @@ export function callerOf(ask: AskProvider, endpoint: Endpoint): Call {
 }
 
 /** One field that the provider does not know fails the whole call, so a refusal is tried again with fewer. */
-export function askOfNumber(call: Call, endpoint: Endpoint, webhookPath?: string): Promise<NumberDetails> {
+export function askOfNumber(call: CallProvider, endpoint: Endpoint, webhookPath?: string): Promise<NumberDetails> {
   const ask = (plain: boolean): Promise<NumberDetails> => {
     const lookUp = numberDetails(endpoint, webhookPath, plain);
     return call(lookUp).then(lookUp.read);
@@ -56,7 +56,11 @@ export function askOfNumber(call: Call, endpoint: Endpoint, webhookPath?: string
 }
 
 /** A WABA's templates, or every language of one, a page at a time. */
-export async function* templatePages(call: Call, wabaId: string, name?: string): AsyncGenerator<ListedTemplate[]> {
+export async function* templatePages(
+  call: CallProvider,
+  wabaId: string,
+  name?: string,
+): AsyncGenerator<ListedTemplate[]> {
   let after: string | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     const page = readTemplateList(await call(templateListing(wabaId, name, after)));

@@ -5,7 +5,7 @@ import type { NumberSettings } from '../../core/settings.js';
 import { DAY_MS, MINUTE_MS } from '../../core/time.js';
 import { type Context, endpointFor } from '../../runtime/context.js';
 import type { ListedTemplate } from '../../whatsapp/templates.js';
-import { type AskProvider, askOfNumber, type Call, CallFailed, callerOf, templatePages } from './ask.js';
+import { type AskProvider, askOfNumber, CallFailed, type CallProvider, callerOf, templatePages } from './ask.js';
 import { PacedQueue } from './paced-queue.js';
 import type { NumberLookUp } from './queries/numbers.js';
 import { WabaCalls } from './waba-calls.js';
@@ -98,7 +98,7 @@ export class LookUps {
   }
 
   /** Makes no call while the provider has asked for none. */
-  callerFor(number: NumberSettings): Call {
+  callerFor(number: NumberSettings): CallProvider {
     const { settings, clock } = this.context;
     const call = callerOf(this.ask, endpointFor(settings, number));
     const calls = this.callsOf(number);

@@ -1,8 +1,6 @@
 import { FairlaneError, invalid } from '../../core/refusal.js';
 import type { NumberSettings, Role, Settings } from '../../core/settings.js';
 
-export { contactOf } from '../../recipients/phones/contact.js';
-
 /** Who is asking. The admin, and a program that embeds fairlane, have no tenant and see everything. */
 export interface Caller {
   tenant: string | undefined;

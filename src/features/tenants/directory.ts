@@ -8,7 +8,7 @@ import { ApiKeys } from './api-keys.js';
 import { Codec, type Contents, patched } from './codec.js';
 import { rulesOf } from './kinds.js';
 import type { DirectoryWrite, EntryName, StoredEntry, StoredKey } from './queries/directory.js';
-import { keyOf, type Problems, type Reading, readDirectory } from './reading.js';
+import { type DirectoryChanges, keyOf, type Problems, readDirectory } from './reading.js';
 import { SecretsKeyError } from './vault.js';
 
 const DELETED: Contents = { body: null, sealed: null, claim: null };
@@ -157,7 +157,7 @@ export class Directory {
     this.adopt(reading);
   }
 
-  private adopt({ version, keys, problems }: Reading): void {
+  private adopt({ version, keys, problems }: DirectoryChanges): void {
     for (const key of keys) this.keys.take(key);
     for (const [entry, { error }] of problems) {
       if (this.problems.has(entry)) continue;

@@ -11,7 +11,7 @@ import type { ApiKey, KeyBody } from './api-keys.js';
 import { notFound } from './caller.js';
 import { CreatedKey, KeyRequest, KeyView } from './schemas.js';
 
-const MOST_KEYS = 100;
+const MAX_KEYS = 100;
 
 const checkName = checker(Name);
 const checkRequest = checker(KeyRequest);
@@ -34,8 +34,8 @@ export const keyOperations = {
       const key = `flk_${randomBytes(32).toString('base64url')}`;
       const body: KeyBody = { tenant, label, role, createdAtMs: service.clock.nowMs() };
       await service.engine.directory.writeKey(id, () => {
-        if (keysOf(service, tenant).length >= MOST_KEYS)
-          throw new FairlaneError('conflict', `${tenant} has ${MOST_KEYS} keys. Revoke one that is no longer used.`);
+        if (keysOf(service, tenant).length >= MAX_KEYS)
+          throw new FairlaneError('conflict', `${tenant} has ${MAX_KEYS} keys. Revoke one that is no longer used.`);
         return { body: JSON.stringify(body), sealed: null, claim: hashKey(key) };
       });
       return { ...viewOf(id, body, 0), key };

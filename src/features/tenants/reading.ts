@@ -15,7 +15,7 @@ const ENTRIES_PER_TURN = 50;
 /** By `keyOf`: the entries that this node cannot use, and why. */
 export type Problems = Map<string, { entry: StoredEntry; error: FairlaneError }>;
 
-export interface Reading {
+export interface DirectoryChanges {
   version: number;
   changes: EntryChanges;
   keys: StoredKey[];
@@ -29,9 +29,9 @@ export async function readDirectory(
   context: Context,
   codec: Codec,
   base: Settings,
-  { version, problems }: Pick<Reading, 'version' | 'problems'>,
-): Promise<Reading> {
-  const reading: Reading = {
+  { version, problems }: Pick<DirectoryChanges, 'version' | 'problems'>,
+): Promise<DirectoryChanges> {
+  const reading: DirectoryChanges = {
     version,
     changes: { tenants: new Map(), accounts: new Map(), numbers: new Map() },
     keys: [],
@@ -66,7 +66,12 @@ export async function readDirectory(
   return reading;
 }
 
-function decode(entry: StoredEntry, codec: Codec, base: Settings, reading: Reading): EntryOf<EntryKind> | undefined {
+function decode(
+  entry: StoredEntry,
+  codec: Codec,
+  base: Settings,
+  reading: DirectoryChanges,
+): EntryOf<EntryKind> | undefined {
   if (entry.body === null) return undefined;
   const body: JsonObject = JSON.parse(entry.body);
   try {

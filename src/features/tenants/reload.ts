@@ -7,7 +7,7 @@ import { operation } from '../../service/operation.js';
 import type { Reloaded } from '../../service/service.js';
 import { record } from '../audit/record.js';
 
-const MOST_NAMED = 100;
+const MAX_NAMED = 100;
 const ENTRIES_PER_TURN = 200;
 
 /** Takes a new configuration, or reads the file again. One that is refused leaves the old one running. */
@@ -44,5 +44,5 @@ async function changedSettings(before: Settings, after: Settings): Promise<strin
       if (!isDeepStrictEqual(was.get(name), is.get(name))) changed.push(`${field}.${name}`);
     }
   }
-  return changed.slice(0, MOST_NAMED);
+  return changed.slice(0, MAX_NAMED);
 }

@@ -13,7 +13,7 @@ import type { StoredUsage, UsageKey } from './queries/read.js';
 import { UsageQuery, UsageRow } from './schemas.js';
 
 /** As JSON they are written in one step. */
-const MOST_JSON_ROWS = 20_000;
+const MAX_JSON_ROWS = 20_000;
 /** Each page waits for a turn at the store, so JSON takes few. A row of CSV costs more to write. */
 const PAGE_ROWS = { json: 5000, csv: 500 };
 const COLUMNS = Object.keys(UsageRow.properties) as (keyof UsageRow)[];
@@ -39,9 +39,9 @@ export const usageOperations = {
     async run(service, caller, query: UsageQuery = {}): Promise<{ data: UsageRow[] }> {
       const data: UsageRow[] = [];
       for await (const rows of readUsage(service, caller, query, PAGE_ROWS.json)) {
-        if (data.push(...rows) <= MOST_JSON_ROWS) continue;
+        if (data.push(...rows) <= MAX_JSON_ROWS) continue;
         const fix = 'Ask for fewer days or one tenant, or for /v1/usage.csv, which has no limit.';
-        throw invalid([{ path: 'since', message: `takes in over ${MOST_JSON_ROWS} rows. ${fix}` }], 'too_large');
+        throw invalid([{ path: 'since', message: `takes in over ${MAX_JSON_ROWS} rows. ${fix}` }], 'too_large');
       }
       return { data };
     },

@@ -1,4 +1,5 @@
-import { type Alert, raiseAlert } from '../../features/events/queries/alerts.js';
+import { raiseAlert } from '../../features/events/queries/alerts.js';
+import type { Alert } from '../../features/events/schemas.js';
 import { procedure } from '../../store/procedure.js';
 
 export interface TenantAlert extends Alert {

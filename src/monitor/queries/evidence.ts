@@ -11,7 +11,7 @@ import { sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
 import type { Evidence } from '../explanation.js';
 
-const MOST_CHANGES = 2000;
+const MAX_CHANGES = 2000;
 
 /** All that is on record about one message. */
 export const evidence = procedure(
@@ -43,8 +43,8 @@ async function changesIn({ db }: Transaction, stream: number, [fromMs, untilMs]:
   const select = sql`SELECT at, reason FROM causes WHERE stream = ${stream}`;
   const before = await db.tuples<CauseChange>(sql`${select} AND at <= ${fromMs} ORDER BY at DESC LIMIT 1`);
   const during = await db.tuples<CauseChange>(
-    sql`${select} AND at > ${fromMs} AND at < ${untilMs} ORDER BY at LIMIT ${MOST_CHANGES + 1}`,
+    sql`${select} AND at > ${fromMs} AND at < ${untilMs} ORDER BY at LIMIT ${MAX_CHANGES + 1}`,
   );
   // What came after these is not known here, so it must not be put down to the last of them.
-  return [...before, ...during.map(([atMs, reason], index): CauseChange => [atMs, index < MOST_CHANGES ? reason : ''])];
+  return [...before, ...during.map(([atMs, reason], index): CauseChange => [atMs, index < MAX_CHANGES ? reason : ''])];
 }

@@ -1,7 +1,7 @@
 import { isUserId } from '../../whatsapp/recipient.js';
 import type { Fault } from '../table.js';
 import type { Plan } from './plans.js';
-import { asInternational, asNational, FIT, type Reading } from './readings.js';
+import { asInternational, asNational, FIT, type NumberReading } from './readings.js';
 import { dialledIn } from './spelling.js';
 
 export interface Address {
@@ -44,7 +44,7 @@ export function addressOf(cell: string, home: Home | 'international' | undefined
 }
 
 /** `00` is understood everywhere, and a country's own prefix, such as `011`, where that country is stated. */
-function afterExitPrefix(digits: string, plan: Plan | undefined): Reading | Fault | undefined {
+function afterExitPrefix(digits: string, plan: Plan | undefined): NumberReading | Fault | undefined {
   const usual = digits.startsWith('00') ? asInternational(digits.slice(2)) : undefined;
   const local = plan?.exitPrefix.test(digits) ? asInternational(digits.replace(plan.exitPrefix, '')) : undefined;
   if (usual && local && usual.digits !== local.digits) return betterOf(usual, local) ?? ambiguous(usual, local);
@@ -75,7 +75,7 @@ function unmarkedAddressOf(digits: string, home: Home | undefined): Address | Fa
 }
 
 /** A row's own country settles it, unless it makes a long fixed line of a foreign mobile. The file's is only a default. */
-function acrossCountries(national: Reading, international: Reading, home: Home): Reading | undefined {
+function acrossCountries(national: NumberReading, international: NumberReading, home: Home): NumberReading | undefined {
   if (home.statedBy === 'row') {
     const isDoubtful = international.digits.length >= SURELY_INTERNATIONAL_DIGITS && international.fit > national.fit;
     return national.fit >= FIT.listed && !isDoubtful ? national : undefined;
@@ -83,21 +83,21 @@ function acrossCountries(national: Reading, international: Reading, home: Home):
   return national.fit < FIT.listed && international.fit === FIT.mobile ? international : undefined;
 }
 
-function atLeast(fit: number, reading: Reading | undefined): Reading | undefined {
+function atLeast(fit: number, reading: NumberReading | undefined): NumberReading | undefined {
   return reading && reading.fit >= fit ? reading : undefined;
 }
 
-function betterOf(a: Reading, b: Reading): Reading | undefined {
+function betterOf(a: NumberReading, b: NumberReading): NumberReading | undefined {
   if (a.fit === b.fit) return undefined;
   return a.fit > b.fit ? a : b;
 }
 
-function ambiguous(a: Reading, b: Reading): Fault {
+function ambiguous(a: NumberReading, b: NumberReading): Fault {
   return {
     fault: `could be +${a.digits} (${a.plan.country}) or +${b.digits} (${b.plan.country}). Write the one that you mean.`,
   };
 }
 
-function addressAt({ digits, plan }: Reading, assumed?: Address['assumed']): Address {
+function addressAt({ digits, plan }: NumberReading, assumed?: Address['assumed']): Address {
   return { to: `+${digits}`, contact: digits, country: plan.country, assumed };
 }

@@ -5,7 +5,7 @@ import { todaysFormOf } from './renumbered.js';
 export const FIT = { length: 1, shape: 2, listed: 3, mobile: 4 } as const;
 
 /** One way to understand some digits. */
-export interface Reading {
+export interface NumberReading {
   /** E.164, without the `+`. */
   digits: string;
   plan: Plan;
@@ -17,7 +17,7 @@ export const MAX_E164_DIGITS = 15;
 /** Ids from before a renumbering, also those whose form of today cannot be worked out. */
 const FORMER_ID = /^(?:(?:22[459]|237)\d{8}|(?:23[01]|245)\d{7})$/;
 
-export function asInternational(digits: string): Reading | undefined {
+export function asInternational(digits: string): NumberReading | undefined {
   const plan = mainPlanOf(digits);
   if (!plan) return undefined;
   const today = todaysFormOf(digits);
@@ -27,7 +27,7 @@ export function asInternational(digits: string): Reading | undefined {
   return today === digits ? reading : { ...reading, digits };
 }
 
-export function asNational(digits: string, dialledIn: Plan): Reading | undefined {
+export function asNational(digits: string, dialledIn: Plan): NumberReading | undefined {
   const national = withoutTrunkPrefix(digits, dialledIn);
   const plan = ownerOf(national, dialledIn);
   const fit = fitOf(national, plan) ?? (dialledIn.mobile.lengths.includes(national.length) ? FIT.length : undefined);

@@ -1,7 +1,7 @@
 import { type Attempt, type History, type Message, NO_HISTORY, providerIdOf } from '../../core/message.js';
 import type { MessageState } from '../../core/words.js';
 import type { Database } from '../database.js';
-import type { List, Value } from '../sql.js';
+import type { ListParam, Value } from '../sql.js';
 import { tableOf } from '../table.js';
 import { readTurn, turnOf } from './flights.js';
 import { readJson } from './rows.js';
@@ -108,7 +108,7 @@ function providerKeyOf(message: Message): number | null {
   return providerId === undefined ? null : providerKey(providerId);
 }
 
-export async function selectResults(db: Database, ids: List): Promise<Map<number, Value[]>> {
+export async function selectResults(db: Database, ids: ListParam): Promise<Map<number, Value[]>> {
   const rows = await RESULTS.selectByIds(db, ids);
   return new Map(rows.map((row) => [row[RESULTS.at.id] as number, row]));
 }

@@ -1,6 +1,6 @@
 import { type Details, type Message, NO_DETAILS, NO_HISTORY } from '../../core/message.js';
 import type { Database } from '../database.js';
-import type { List, Value } from '../sql.js';
+import type { ListParam, Value } from '../sql.js';
 import { tableOf } from '../table.js';
 
 // The `messages` table: what is known of a message when it is queued. Few are ever written again.
@@ -45,7 +45,7 @@ export function rowDiffers(a: Message, b: Message): boolean {
 }
 
 /** The messages as they were when they were queued, in order of id. */
-export async function selectRows(db: Database, ids: List): Promise<Message[]> {
+export async function selectRows(db: Database, ids: ListParam): Promise<Message[]> {
   return (await MESSAGES.selectByIds(db, ids)).map(fromRow).sort((a, b) => a.id - b.id);
 }
 

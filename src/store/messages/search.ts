@@ -10,7 +10,7 @@ import { lookupKey, providerKey } from './results.js';
 // An index on a random key, such as a phone number, would dirty one page for every message. Ours lead with the
 // message's block of ids instead, so that writes stay on a few pages, and a search probes each block.
 
-export const IDS_PER_BLOCK = 4096;
+const IDS_PER_BLOCK = 4096;
 const BLOCK = sql`(id >> 12)`;
 const blockOf = (id: number): number => Math.floor(id / IDS_PER_BLOCK);
 

@@ -1,5 +1,5 @@
 import type { Message } from '../../core/message.js';
-import { List } from '../sql.js';
+import { ListParam } from '../sql.js';
 import type { Transaction } from '../transaction.js';
 import { selectFirstAttempts } from './flights.js';
 import { applyResult, type ResultForm, selectResults } from './results.js';
@@ -17,7 +17,7 @@ export async function selectMessages(
   if (ids.length === 0) return [];
   const { db } = tx;
   const wanted = new Set(ids);
-  const list = new List('int', [...wanted]);
+  const list = new ListParam('int', [...wanted]);
   // Flights first: another node writes a message's result before it deletes the flight.
   const [attempts, results, messages] = await Promise.all([
     selectFirstAttempts(db, wanted),

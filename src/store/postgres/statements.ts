@@ -1,5 +1,5 @@
 import { conflictClause, type RowWrite, splitColumns, type Value } from '../database.js';
-import { List, type Sql } from '../sql.js';
+import { ListParam, type Sql } from '../sql.js';
 import { encodeArray, SQL_TYPES } from './arrays.js';
 
 // Binds values to statements in the way that PostgreSQL takes them.
@@ -22,7 +22,7 @@ const WRITES_OR_LOCKS = /\b(INSERT|UPDATE|DELETE|FOR SHARE|nextval)\b/;
 export function bindQuery(query: Sql): [Statement, values: unknown[]] {
   const values: unknown[] = [];
   const text = query.render('postgres', (param) => {
-    if (param instanceof List)
+    if (param instanceof ListParam)
       return `$${values.push(encodeArray(param.type, param.values))}::${SQL_TYPES[param.type].name}[]`;
     // Left to itself, the server would take the value in `$1 - 1` for 32 bits.
     return typeof param === 'number' ? `$${values.push(Math.round(param))}::bigint` : `$${values.push(param)}`;

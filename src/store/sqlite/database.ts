@@ -1,6 +1,6 @@
 import type Sqlite from 'better-sqlite3';
 import { conflictClause, type Database, lowestNewId, type RowWrite, splitColumns, type Value } from '../database.js';
-import { List, type Sql, sql } from '../sql.js';
+import { ListParam, type Sql, sql } from '../sql.js';
 
 type Statement = Sqlite.Statement<unknown[]>;
 
@@ -113,7 +113,7 @@ export class SqliteDatabase implements Database {
   private bind(query: Sql): [Statement, unknown[]] {
     const values: unknown[] = [];
     const text = query.render(this.kind, (param) => {
-      values.push(param instanceof List ? param.json : param);
+      values.push(param instanceof ListParam ? param.json : param);
       return '?';
     });
     return [this.prepared(text), values];

@@ -1,9 +1,10 @@
 import { isWithinGap, optOutVerdict } from '../../../core/admission/consent.js';
+import type { Verdict } from '../../../core/admission/verdict.js';
 import { isListedCritical } from '../../../core/classify.js';
 import { MarketingSent } from '../../../features/consent/queries/marketing-gap.js';
 import { numbersWithOptOuts, sourcesOf, storedOptOuts } from '../../../features/consent/queries/opt-outs.js';
 import type { Transaction } from '../../../store/transaction.js';
-import type { Candidate, OpenGate, Verdict } from './gate.js';
+import type { Candidate, OpenGate } from './gate.js';
 
 /** Outside campaigns, free-form messages, codes, order updates and `criticalTemplates` go to anyone. */
 function needsConsent({ settings }: Transaction, { campaign, message, stream }: Candidate): boolean {

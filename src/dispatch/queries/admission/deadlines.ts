@@ -1,6 +1,7 @@
+import type { Verdict } from '../../../core/admission/verdict.js';
 import { campaignVerdict, deadlineVerdict } from '../../../core/admission/verdict.js';
 import { nodesAlive } from '../nodes.js';
-import type { OpenGate, Verdict } from './gate.js';
+import type { OpenGate } from './gate.js';
 
 /** The message's deadline, or its campaign's state, deadline and send window. */
 export const deadlines: OpenGate = async ({ nowMs }) => {

@@ -23,8 +23,6 @@ export interface Candidate {
   probes: boolean;
 }
 
-export type { Verdict };
-
 /** One condition for beginning an attempt. It has read what it needs for the whole batch. */
 export interface Gate {
   /** Nothing means that the candidate may go on to the next gate. */

@@ -7,7 +7,7 @@ import { learnAliases } from '../../conversations/queries/people.js';
 import { allowFallback } from '../../messages/queries/fallback.js';
 import { recordPreference } from './opt-outs.js';
 
-interface Inbound {
+interface CustomerMessage {
   number: string;
   aliases: string[];
   /** When the customer wrote. */
@@ -21,7 +21,7 @@ interface Inbound {
 }
 
 /** For each new message from a customer, once its aliases have been learnt. */
-export async function noteInbound(tx: Transaction, inbound: Inbound): Promise<void> {
+export async function noteInbound(tx: Transaction, inbound: CustomerMessage): Promise<void> {
   const { number, aliases, atMs, text, button } = inbound;
   const [settings, [contact]] = [tx.settings.numbers.get(number), aliases];
   if (!settings || contact === undefined) return;

@@ -81,14 +81,14 @@ export async function optOutsOf(tx: Transaction, number: string, contacts: strin
   return new Map(all.filter(([, sources]) => sources.length > 0));
 }
 
-export interface Change extends Preference {
+export interface OptOutChange extends Preference {
   number: string;
   contact: string;
   source: OptOutSource;
 }
 
 /** Records what the person said, unless they have said otherwise since. Returns whether that changed anything. */
-export async function recordPreference(tx: Transaction, change: Change): Promise<boolean> {
+export async function recordPreference(tx: Transaction, change: OptOutChange): Promise<boolean> {
   const { number, source, optedOut, atMs } = change;
   const [names = []] = await peopleOf(tx, number, [change.contact]);
   // Under the phone number where that is known, since only a number has other spellings to cover.
@@ -107,7 +107,7 @@ export async function recordPreference(tx: Transaction, change: Change): Promise
 }
 
 /** The number's owner hears of every change, and another tenant only of its own. */
-export function announceChange(tx: Transaction, change: Change, tenant = NO_TENANT): void {
+export function announceChange(tx: Transaction, change: OptOutChange, tenant = NO_TENANT): void {
   const { number, contact, source, optedOut, atMs } = change;
   const data: OptOutEvent = { number, contact: addressOf(contact), source, at: isoTime(atMs) };
   for (const each of new Set([tx.settings.numbers.get(number)?.tenants[0], tenant])) {

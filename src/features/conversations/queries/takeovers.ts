@@ -20,7 +20,7 @@ export interface Takeover {
 }
 
 /** `beforeId` is above every message that was queued before the takeover. */
-export interface Recorded extends Takeover {
+export interface RecordedTakeover extends Takeover {
   beforeId: number;
   atMs: number;
 }
@@ -32,7 +32,7 @@ function isOn({ tenant, number }: Takeover, stream: { tenant: string; number: st
 }
 
 /** A message that someone has retried since is meant to go. */
-function covers({ beforeId, atMs }: Recorded, { id, history }: Message): boolean {
+function covers({ beforeId, atMs }: RecordedTakeover, { id, history }: Message): boolean {
   return id < beforeId && !history.changes?.some(([state, changedAtMs]) => state === 'queued' && changedAtMs >= atMs);
 }
 
@@ -40,7 +40,7 @@ function covers({ beforeId, atMs }: Recorded, { id, history }: Message): boolean
  * A person takes the conversation over, so what the tenant's bot has queued there must not follow. The record stops
  * a reply that is in flight and comes back, and those of a long backlog that are still to be rewritten.
  */
-export async function takeOver(tx: Transaction, takeover: Takeover): Promise<{ skipped: number; rest?: Recorded }> {
+export async function takeOver(tx: Transaction, takeover: Takeover): Promise<{ skipped: number; rest?: RecordedTakeover }> {
   const { contact, number, tenant } = takeover;
   const [beforeId = 0] = await tx.db.nextIds('messages', 1);
   await tx.db.run(sql`INSERT INTO takeovers VALUES (${contact}, ${number}, ${tenant}, ${beforeId}, ${tx.nowMs})
@@ -49,7 +49,7 @@ export async function takeOver(tx: Transaction, takeover: Takeover): Promise<{ s
 }
 
 /** With `rest`, there may be more: pass it to `skipTakenOver`. */
-async function skipSome(tx: Transaction, takeover: Recorded): Promise<{ skipped: number; rest?: Recorded }> {
+async function skipSome(tx: Transaction, takeover: RecordedTakeover): Promise<{ skipped: number; rest?: RecordedTakeover }> {
   const { db, session } = tx;
   const { contact, number, beforeId } = takeover;
   const ids: number[] = [];
@@ -68,13 +68,13 @@ async function skipSome(tx: Transaction, takeover: Recorded): Promise<{ skipped:
 }
 
 export const takeover = procedure(takeOver);
-export const skipTakenOver: Procedure<Recorded, { skipped: number; rest?: Recorded }> = procedure(skipSome, {
+export const skipTakenOver: Procedure<RecordedTakeover, { skipped: number; rest?: RecordedTakeover }> = procedure(skipSome, {
   background: true,
 });
 
 /** For a takeover that no caller waits for. */
-export const skipTheRest: Procedure<Recorded, void> = procedure(
-  async (tx, takeover: Recorded) => {
+export const skipTheRest: Procedure<RecordedTakeover, void> = procedure(
+  async (tx, takeover: RecordedTakeover) => {
     const { rest } = await skipSome(tx, takeover);
     if (rest) tx.later(skipTheRest, rest);
   },
@@ -84,11 +84,11 @@ export const skipTheRest: Procedure<Recorded, void> = procedure(
 export const takeovers: OpenGate = async (tx, candidates) => {
   const contacts = candidates.flatMap(({ message, aliases }) => (isBotsReply(message) ? aliases : []));
   if (contacts.length === 0) return undefined;
-  const recorded = await tx.db.all<Recorded>(sql`SELECT contact, number, tenant, before_id AS "beforeId", at AS "atMs"
+  const recorded = await tx.db.all<RecordedTakeover>(sql`SELECT contact, number, tenant, before_id AS "beforeId", at AS "atMs"
     FROM takeovers WHERE contact ${inTexts(contacts)}`);
   return {
     check({ message, stream, aliases }) {
-      const applies = (each: Recorded): boolean =>
+      const applies = (each: RecordedTakeover): boolean =>
         isOn(each, stream) && aliases.includes(each.contact) && covers(each, message);
       return isBotsReply(message) && recorded.some(applies) ? { kind: 'skip', reason: 'taken_over' } : undefined;
     },

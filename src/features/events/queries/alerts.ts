@@ -2,8 +2,6 @@ import type { Transaction } from '../../../store/transaction.js';
 import type { Alert } from '../schemas.js';
 import { emitEvent } from './log.js';
 
-export type { Alert };
-
 export function raiseAlert(
   tx: Transaction,
   tenants: Iterable<string>,

@@ -16,7 +16,7 @@ import type { Transaction } from '../../../store/transaction.js';
 import type { DestinationStatus } from '../schemas.js';
 import { raiseAlert } from './alerts.js';
 import { inFeed } from './entries.js';
-import { Audience } from './log.js';
+import { Subscribers } from './log.js';
 
 // What waits for each destination, and what is done about it.
 
@@ -26,7 +26,7 @@ const DESTINATIONS_SHOWN = 200;
 const RETRIES_DROPPED = 2000;
 const REREAD_EXPECTED_MS = 60_000;
 
-interface Feed extends FeedKey {
+interface FeedBacklog extends FeedKey {
   expected: number;
   node: string | null;
   /** Events that have not been tried, and the time of the first. */
@@ -49,8 +49,8 @@ const ofNextRow = (value: Sql): Sql =>
   sql`(SELECT ${value} FROM events WHERE ${SAME_FEED} AND position > feed.settled ORDER BY position LIMIT 1)`;
 
 /** A few steps in an index for each feed, however long its backlog is. */
-function selectFeeds({ db }: Transaction, condition: Sql): Promise<Feed[]> {
-  return db.all<Feed>(sql`SELECT destination, lane, expected, node, retries, dropped, alerted, error,
+function selectFeeds({ db }: Transaction, condition: Sql): Promise<FeedBacklog[]> {
+  return db.all<FeedBacklog>(sql`SELECT destination, lane, expected, node, retries, dropped, alerted, error,
       error_at AS "errorAtMs",
       COALESCE(${ofNextRow(sql`feed.total - total + ${LEAST}(size, position - feed.settled)`)}, 0) AS fresh,
       ${ofNextRow(sql`at`)} AS "freshSinceMs",
@@ -59,11 +59,13 @@ function selectFeeds({ db }: Transaction, condition: Sql): Promise<Feed[]> {
     FROM event_feeds AS feed WHERE ${IS_POSTED} AND ${condition} ORDER BY destination, lane`);
 }
 
-const byDestination = (feeds: Feed[]): Map<string, Feed[]> => groupBy(feeds, ({ destination }) => destination);
+const byDestination = (feeds: FeedBacklog[]): Map<string, FeedBacklog[]> =>
+  groupBy(feeds, ({ destination }) => destination);
 
-const oldestOf = (feed: Feed): number => Math.min(feed.freshSinceMs ?? Infinity, feed.retriesSinceMs ?? Infinity);
+const oldestOf = (feed: FeedBacklog): number =>
+  Math.min(feed.freshSinceMs ?? Infinity, feed.retriesSinceMs ?? Infinity);
 
-function statusOf(tx: Transaction, destination: string, feeds: Feed[]): DestinationStatus {
+function statusOf(tx: Transaction, destination: string, feeds: FeedBacklog[]): DestinationStatus {
   const [kind, name, url = targetOf(tx.settings, destination)?.url] = parseDestination(destination);
   const [failed] = feeds.toSorted((a, b) => (b.errorAtMs ?? 0) - (a.errorAtMs ?? 0));
   return {
@@ -118,14 +120,14 @@ export const review = procedure(
 );
 
 async function rereadExpected({ db, session, nowMs }: Transaction): Promise<void> {
-  const audience = session.memory(Audience);
-  if (nowMs < audience.expectedAtMs + REREAD_EXPECTED_MS) return;
+  const subscribers = session.memory(Subscribers);
+  if (nowMs < subscribers.expectedAtMs + REREAD_EXPECTED_MS) return;
   const rows = await db.tuples<[string]>(sql`SELECT DISTINCT destination FROM event_feeds WHERE expected = 1`);
-  audience.expected = new Set(rows.flatMap(([destination]) => tenantOf(destination) ?? []));
-  audience.expectedAtMs = nowMs;
+  subscribers.expected = new Set(rows.flatMap(([destination]) => tenantOf(destination) ?? []));
+  subscribers.expectedAtMs = nowMs;
 }
 
-async function reviewFeed(tx: Transaction, feed: Feed, hasUrl: boolean): Promise<void> {
+async function reviewFeed(tx: Transaction, feed: FeedBacklog, hasUrl: boolean): Promise<void> {
   const { db, session, nowMs } = tx;
   // By the hour, so that a dead destination raises an alert an hour, and not one for each event.
   const tooOldMs = Math.floor((nowMs - GIVE_UP_MS) / HOUR_MS) * HOUR_MS;
@@ -154,7 +156,7 @@ async function giveUp(tx: Transaction, feed: FeedKey, tooOldMs: number, hasUrl: 
   if (hasUrl) return;
   // The URL was removed on purpose, it seems.
   await db.run(sql`UPDATE event_feeds SET expected = 0, alerted = 0 WHERE destination = ${feed.destination}`);
-  tx.session.memory(Audience).expectedAtMs = 0;
+  tx.session.memory(Subscribers).expectedAtMs = 0;
 }
 
 export async function countDropped(tx: Transaction, feed: FeedKey, count: number, why: string): Promise<void> {
@@ -162,7 +164,7 @@ export async function countDropped(tx: Transaction, feed: FeedKey, count: number
   alertOn(tx, feed.destination, 'events_dropped', `were dropped (${count}): ${why}.`, { count });
 }
 
-async function reviewAlert(tx: Transaction, destination: string, feeds: Feed[]): Promise<void> {
+async function reviewAlert(tx: Transaction, destination: string, feeds: FeedBacklog[]): Promise<void> {
   const { backlog, oldestMs, lastError, host } = statusOf(tx, destination, feeds);
   const wasBehind = feeds.some(({ alerted }) => alerted);
   const isBehind = oldestMs > (wasBehind ? BEHIND_AFTER_MS / 2 : BEHIND_AFTER_MS);

@@ -4,7 +4,7 @@ import { procedure } from '../../../store/procedure.js';
 import type { MessageObserver } from '../../../store/session.js';
 import { messageView } from '../../messages/queries/view.js';
 import type { MessageView } from '../../messages/schemas.js';
-import { Audience, emitChange, eventBody } from './log.js';
+import { emitChange, eventBody, Subscribers } from './log.js';
 
 declare module '../../../store/notices.js' {
   interface FeatureNotices {
@@ -13,13 +13,13 @@ declare module '../../../store/notices.js' {
 }
 
 /** Turns the `message` and `event` notices on or off. */
-export const listen = procedure(async (tx, listeners: Audience['listeners']): Promise<void> => {
-  tx.session.memory(Audience).listeners = listeners;
+export const listen = procedure(async (tx, listeners: Subscribers['listeners']): Promise<void> => {
+  tx.session.memory(Subscribers).listeners = listeners;
 });
 
 export const reportChange: MessageObserver = (tx, before, message) => {
   if (before ? before.state === message.state : message.laneReason === 'campaign') return;
-  const { listeners, expected } = tx.session.memory(Audience);
+  const { listeners, expected } = tx.session.memory(Subscribers);
   const stream = tx.session.streams.get(message.stream);
   if (listeners.message) tx.announce({ kind: 'message', view: messageView(message, stream, tx.nowMs) });
   if (isOpen(message.state)) return;

@@ -1,7 +1,7 @@
 import { tenantDestination, tenantOf } from '../../../core/events.js';
 import { inInts, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
-import { Audience } from './log.js';
+import { Subscribers } from './log.js';
 
 declare module '../../../store/notices.js' {
   interface FeatureNotices {
@@ -73,6 +73,6 @@ export async function removeTenantEvents(tx: Transaction, tenant: string): Promi
   const removed = await tx.db.run(sql`DELETE FROM event_retries WHERE ${own} AND (lane, position) IN (${retries})`);
   if (removed === ROWS_DELETED) return false;
   await tx.db.run(sql`DELETE FROM event_feeds WHERE ${own}`);
-  tx.afterCommit.push(() => tx.session.memory(Audience).expected.delete(tenant));
+  tx.afterCommit.push(() => tx.session.memory(Subscribers).expected.delete(tenant));
   return true;
 }

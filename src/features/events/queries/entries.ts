@@ -3,7 +3,7 @@ import { selectMessages } from '../../../store/messages/select.js';
 import { inInts, listOfInts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { eventBody, eventId } from './log.js';
-import { type Change, viewAt } from './snapshot.js';
+import { type MessageChange, viewAt } from './snapshot.js';
 
 /** One event in the log. */
 export interface Entry {
@@ -14,7 +14,7 @@ export interface Entry {
   atMs: number;
   type: string;
   /** A finished body, which is empty once it has been erased, or what one is made from. */
-  source: string | Change;
+  source: string | MessageChange;
 }
 
 export const inFeed = ({ destination, lane }: FeedKey): Sql => sql`destination = ${destination} AND lane = ${lane}`;
@@ -62,11 +62,11 @@ async function entriesOfRows({ db }: Transaction, ids: number[]): Promise<Entry[
 }
 
 /** A damaged row must not stop its feed. It becomes one change to no message, and so is counted as lost. */
-function changesIn(body: string): Change[] {
+function changesIn(body: string): MessageChange[] {
   try {
     return JSON.parse(body);
   } catch {
-    return [[0, 'unknown'] as unknown as Change];
+    return [[0, 'unknown'] as unknown as MessageChange];
   }
 }
 

@@ -20,7 +20,7 @@ const POSTPONE: RowWrite = {
   keyLength: 3,
 };
 
-export interface ReadRequest extends FeedKey {
+export interface FeedRead extends FeedKey {
   /** The position that was read up to. */
   after: number;
   limit: number;
@@ -42,7 +42,7 @@ export interface FeedPage {
 
 /** Writes nothing, so it waits for no disk. Undefined if the feed is not this node's. */
 export const read = procedure(
-  async (tx, request: ReadRequest): Promise<FeedPage | undefined> => {
+  async (tx, request: FeedRead): Promise<FeedPage | undefined> => {
     const [feed] = await tx.db.all<{ settled: number; retries: number; node: string | null }>(
       sql`SELECT settled, retries, node FROM event_feeds WHERE ${inFeed(request)}`,
     );
@@ -71,7 +71,7 @@ export const read = procedure(
 
 const NO_RETRIES = { due: [] as number[], nextRetryInMs: undefined };
 
-async function dueRetries({ db, nowMs }: Transaction, { held, retryLimit, ...feed }: ReadRequest) {
+async function dueRetries({ db, nowMs }: Transaction, { held, retryLimit, ...feed }: FeedRead) {
   const next = await db.tuples<[position: number, dueAtMs: number]>(sql`SELECT position, due_at FROM event_retries
     WHERE ${inFeed(feed)} AND NOT position ${inInts(held)} ORDER BY due_at LIMIT ${retryLimit + 1}`);
   const due = next.slice(0, retryLimit).flatMap(([position, dueAtMs]) => (dueAtMs <= nowMs ? [position] : []));
@@ -79,7 +79,7 @@ async function dueRetries({ db, nowMs }: Transaction, { held, retryLimit, ...fee
   return { due, nextRetryInMs: nextMs === undefined ? undefined : nextMs - nowMs };
 }
 
-export interface Progress extends FeedKey {
+export interface FeedProgress extends FeedKey {
   settled: number;
   /** Retries that were taken. */
   taken: number[];
@@ -91,8 +91,8 @@ export interface Progress extends FeedKey {
 
 /** Records a feed's progress, and claims the feed if no living node has it. Returns whether it is this node's. */
 export const settle = merged(
-  async (tx, reports: Progress[]): Promise<boolean[]> => {
-    const owned = new Set<Progress>();
+  async (tx, reports: FeedProgress[]): Promise<boolean[]> => {
+    const owned = new Set<FeedProgress>();
     // In the order in which new events lock their feeds.
     for (const report of reports.toSorted((a, b) => (feedName(a) < feedName(b) ? -1 : 1)))
       if (await settleOne(tx, report)) owned.add(report);
@@ -101,7 +101,7 @@ export const settle = merged(
   { background: true, size: ({ taken, failed }) => 4 + taken.length + failed.length },
 );
 
-async function settleOne(tx: Transaction, report: Progress): Promise<boolean> {
+async function settleOne(tx: Transaction, report: FeedProgress): Promise<boolean> {
   const { db, session } = tx;
   const { settled, taken, failed, lost, error } = report;
   const [feed] = await db.all<{ settled: number; node: string | null }>(
@@ -134,7 +134,7 @@ async function removeRetries({ db }: Transaction, feed: FeedKey, positions: numb
   return db.run(sql`DELETE FROM event_retries WHERE ${inFeed(feed)} AND position ${inInts(positions)}`);
 }
 
-async function postpone({ db, nowMs }: Transaction, report: Progress): Promise<void> {
+async function postpone({ db, nowMs }: Transaction, report: FeedProgress): Promise<void> {
   if (report.failed.length === 0) return;
   const rows = await db.tuples<[position: number, tries: number]>(sql`SELECT position, tries + 1 FROM event_retries
     WHERE ${inFeed(report)} AND position ${inInts(report.failed)}`);
@@ -160,7 +160,7 @@ async function noteError(tx: Transaction, feed: FeedKey, cause: string): Promise
 }
 
 /** Nobody reads a forward again, and it holds what a customer wrote. */
-async function removeForwarded({ db }: Transaction, report: Progress, settledBefore: number): Promise<void> {
+async function removeForwarded({ db }: Transaction, report: FeedProgress, settledBefore: number): Promise<void> {
   await db.run(sql`DELETE FROM events
     WHERE ${inFeed(report)} AND position > ${settledBefore} AND position <= ${report.settled}
     AND NOT EXISTS (SELECT 1 FROM event_retries AS retry WHERE ${inFeed(report)} AND retry.position = events.position)`);

@@ -64,7 +64,7 @@ const RESERVE: RowWrite = {
 };
 
 /** Who wants events, beyond what the settings say. */
-export class Audience {
+export class Subscribers {
   /** What the host listens for. */
   listeners = { message: false, event: false };
   /** Tenants that have had a URL. If it is taken away, their events go on being logged, and wait for the next. */
@@ -111,7 +111,7 @@ function feedFor(tx: Transaction, tenant: string, type: string, lane: EventLane)
   const isPosted = hasUrl && lane !== EVENT_LANES.unposted;
   if (matchesType(settings.eventTypes, type)) return tx.collector(NewEvents).ofTenant(tenant, lane, isPosted);
   // With a URL, `types` chooses what is posted. Without one, it chooses what is kept.
-  if (!hasUrl && !tx.session.memory(Audience).listeners.event) return undefined;
+  if (!hasUrl && !tx.session.memory(Subscribers).listeners.event) return undefined;
   return tx.collector(NewEvents).ofTenant(tenant, EVENT_LANES.unposted, false);
 }
 
@@ -153,7 +153,7 @@ class NewEvents {
     const feeds = [...this.feeds.keys()].sort().map((name) => this.feeds.get(name) as NewFeed);
     const rowCount = sum(feeds, ({ rows }) => rows.length);
     const [ends, ids] = await Promise.all([reserve(tx, feeds), tx.db.nextIds('events', rowCount)]);
-    const audience = tx.session.memory(Audience);
+    const subscribers = tx.session.memory(Subscribers);
     const values: Value[][] = [];
     for (const feed of feeds) {
       const { destination, lane, tenant, isPosted } = feed;
@@ -164,11 +164,11 @@ class NewEvents {
         const body = type === null ? JSON.stringify(items) : (items[0] as string);
         after -= items.length;
         values.push([id, destination, lane, head - after, items.length, total - after, tx.nowMs, type, contact, body]);
-        if (tenant === undefined || !audience.listeners.event) continue;
+        if (tenant === undefined || !subscribers.listeners.event) continue;
         for (const [index, body] of heard.entries())
           tx.announce({ kind: 'event', tenant, id: eventId(tx, id, index), body });
       }
-      if (isPosted && tenant !== undefined) audience.expected.add(tenant);
+      if (isPosted && tenant !== undefined) subscribers.expected.add(tenant);
       tx.announce({ kind: 'feed', destination, lane, isPosted, audience: 'everyone' });
     }
     await tx.db.write(INSERT, values);

@@ -15,7 +15,7 @@ type AttemptThen = [
 ];
 
 /** What can still change about a message, as it was at one moment. It holds nothing that has to be erased. */
-export type Change = [
+export type MessageChange = [
   id: number,
   state: Message['state'],
   reason: string | null,
@@ -30,7 +30,7 @@ export type Change = [
   attempts: AttemptThen[],
 ];
 
-export function changeOf(message: Message, { lane }: StreamRecord): Change {
+export function changeOf(message: Message, { lane }: StreamRecord): MessageChange {
   const { id, state, reason, laneReason, cost, expiresAtMs, category = null, details, history } = message;
   const { pricing } = history;
   return [
@@ -56,7 +56,7 @@ function attemptThen({ number, endedAtMs, outcome, providerId, error }: Attempt)
 }
 
 /** The message as it was at the change, given the message as it is now. */
-export function viewAt(change: Change, now: Message, stream: StreamRecord, atMs: number): MessageView {
+export function viewAt(change: MessageChange, now: Message, stream: StreamRecord, atMs: number): MessageView {
   const [, state, reason, lane, laneReason, cost, expiresAtMs, category, usedFallback, isHeld, pricing, attempts] =
     change;
   const then: Message = {

@@ -4,7 +4,7 @@ import { type Target, withId } from '../../../core/events.js';
 import { signWebhook } from '../../../whatsapp/webhook.js';
 import type { Rendered } from '../queries/entries.js';
 
-export interface Request {
+export interface SignedRequest {
   origin: string;
   path: string;
   headers: string[];
@@ -12,7 +12,7 @@ export interface Request {
 }
 
 /** Makes the signed requests to one target. */
-export class Endpoint {
+export class SignedEndpoint {
   readonly batch: number | undefined;
   private readonly origin: string;
   private readonly path: string;
@@ -33,7 +33,7 @@ export class Endpoint {
     this.keys = target.secrets.map((secret) => createSecretKey(secret.replace(/^whsec_/, ''), 'base64'));
   }
 
-  requestFor(events: Rendered[]): Request {
+  requestFor(events: Rendered[]): SignedRequest {
     const { origin, path, target } = this;
     const { id, body: text } = this.batch ? batchOf(events) : (events[0] as Rendered);
     const body = Buffer.from(text);

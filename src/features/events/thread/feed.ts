@@ -2,9 +2,9 @@ import { Concurrency } from '../../../core/concurrency.js';
 import { EVENT_LANES, type FeedKey } from '../../../core/events.js';
 import { WakeTimer } from '../../../runtime/wake-timer.js';
 import type { Rendered } from '../queries/entries.js';
-import type { FeedPage, Progress } from '../queries/feeds.js';
-import type { Endpoint } from './endpoint.js';
-import type { Failure, Poster } from './poster.js';
+import type { FeedPage, FeedProgress } from '../queries/feeds.js';
+import type { SignedEndpoint } from './endpoint.js';
+import type { Poster, PostFailure } from './poster.js';
 import type { FeedStore } from './protocol.js';
 
 /** `gatherMs` spaces out the reads of a feed that has caught up, so that each brings more. */
@@ -36,7 +36,7 @@ interface OpenRequest {
   isRetry: boolean;
 }
 
-type Unsettled = Omit<Progress, keyof FeedKey | 'settled'>;
+type Unsettled = Omit<FeedProgress, keyof FeedKey | 'settled'>;
 const nothingUnsettled = (): Unsettled => ({ taken: [], failed: [], lost: 0, error: undefined });
 
 /** Delivers one lane of one destination: reads ahead, posts as the server allows, and records its progress. */
@@ -68,7 +68,7 @@ export class Feed {
 
   constructor(
     readonly key: FeedKey,
-    private endpoint: Endpoint | undefined,
+    private endpoint: SignedEndpoint | undefined,
     private readonly host: FeedHost,
   ) {
     this.lane = key.lane === EVENT_LANES.first ? FIRST : key.lane === EVENT_LANES.urgentStatuses ? URGENT : BULK;
@@ -84,7 +84,7 @@ export class Feed {
   }
 
   /** Without an endpoint, it only finishes its open requests. */
-  retarget(endpoint: Endpoint | undefined): void {
+  retarget(endpoint: SignedEndpoint | undefined): void {
     this.endpoint = endpoint;
     this.concurrency = new Concurrency(this.lane.leastConcurrency);
     this.pausedUntilMs = 0;
@@ -121,7 +121,7 @@ export class Feed {
     }
   }
 
-  private post(endpoint: Endpoint): void {
+  private post(endpoint: SignedEndpoint): void {
     const limit = Math.min(this.concurrency.limit, this.host.fairShare);
     const batch = endpoint.batch ?? 1;
     while (this.requests.size < limit) {
@@ -134,7 +134,7 @@ export class Feed {
     }
   }
 
-  private send(endpoint: Endpoint, events: Rendered[], isRetry: boolean): void {
+  private send(endpoint: SignedEndpoint, events: Rendered[], isRetry: boolean): void {
     const { concurrency, host } = this;
     const { round } = concurrency;
     const request = { events, isRetry };
@@ -153,7 +153,7 @@ export class Feed {
     });
   }
 
-  private fail({ events, isRetry }: OpenRequest, { cause }: Failure, pauseMs: number): void {
+  private fail({ events, isRetry }: OpenRequest, { cause }: PostFailure, pauseMs: number): void {
     for (const { position } of events) this.unsettled.failed.push(position);
     this.unsettled.error = cause;
     const nowMs = performance.now();
@@ -175,7 +175,7 @@ export class Feed {
   }
 
   /** Returns when to look again, unless an answer comes first. */
-  private readIfDue({ batch = 1 }: Endpoint, nowMs: number): number {
+  private readIfDue({ batch = 1 }: SignedEndpoint, nowMs: number): number {
     if (this.reading) return Infinity;
     // A server that fails is sent little, so little is read for it.
     const wanted = this.concurrency.isFailing ? batch : Math.max(PAGE, 2 * batch);

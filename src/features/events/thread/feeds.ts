@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EVENT_LANES, type FeedKey, feedName, type Target } from '../../../core/events.js';
-import { Endpoint } from './endpoint.js';
+import { SignedEndpoint } from './endpoint.js';
 import { Feed, type FeedHost } from './feed.js';
 import { Poster } from './poster.js';
 import type { FeedStore, FromThread, ToThread } from './protocol.js';
 
 /** Shared equally by the feeds that are posting. Each gets a few, however many they are. */
 const CONNECTIONS = 2048;
-const LEAST_SHARE = 2;
+const MIN_SHARE = 2;
 const STOP_GRACE_MS = 1000;
 
 /** All that the delivery thread does. */
@@ -18,7 +18,7 @@ export class Feeds implements FeedHost {
     read: (input) => this.call('read', input),
     settle: (input) => this.call('settle', input),
   };
-  private readonly endpoints = new Map<string, Endpoint>();
+  private readonly endpoints = new Map<string, SignedEndpoint>();
   private readonly open = new Map<string, Feed>();
   private readonly calls = new Map<number, { resolve(output: unknown): void; reject(): void }>();
   private lastId = 0;
@@ -26,7 +26,7 @@ export class Feeds implements FeedHost {
   constructor(private readonly tell: (message: FromThread) => void) {}
 
   get fairShare(): number {
-    return Math.max(LEAST_SHARE, Math.floor(CONNECTIONS / (this.busy.size + 1)));
+    return Math.max(MIN_SHARE, Math.floor(CONNECTIONS / (this.busy.size + 1)));
   }
 
   receive(message: ToThread): void {
@@ -53,7 +53,7 @@ export class Feeds implements FeedHost {
   }
 
   private retarget(destination: string, target: Target | undefined): void {
-    const endpoint = target && new Endpoint(target);
+    const endpoint = target && new SignedEndpoint(target);
     if (endpoint) this.endpoints.set(destination, endpoint);
     else this.endpoints.delete(destination);
     for (const lane of Object.values(EVENT_LANES)) this.open.get(feedName({ destination, lane }))?.retarget(endpoint);

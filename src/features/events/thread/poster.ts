@@ -1,18 +1,18 @@
 import type { Client, Dispatcher } from 'undici';
 import { Connections } from '../../../transport/connections.js';
-import type { Request } from './endpoint.js';
+import type { SignedRequest } from './endpoint.js';
 
 const TIMEOUT_MS = 10_000;
 const SWEEP_EVERY_MS = 250;
 const OVERLOAD_STATUSES = new Set([408, 429, 502, 503, 504]);
 
-export interface Failure {
+export interface PostFailure {
   cause: string;
   /** Whether fewer requests at a time may help. */
   isOverload: boolean;
 }
 
-type Ended = (failure: Failure | undefined, tookMs: number) => void;
+type Ended = (failure: PostFailure | undefined, tookMs: number) => void;
 
 /** Posts at once, each request on a connection of its own. One timer serves all their time limits. */
 export class Poster {
@@ -21,7 +21,7 @@ export class Poster {
   readonly open = new Set<Post>();
   private sweeping: NodeJS.Timeout | undefined;
 
-  post({ origin, path, headers, body }: Request, ended: Ended): void {
+  post({ origin, path, headers, body }: SignedRequest, ended: Ended): void {
     const client = this.connections.take(origin);
     const post = new Post(this, origin, client, ended);
     this.open.add(post);

@@ -1,7 +1,8 @@
+import type { Verdict } from '../../../core/admission/verdict.js';
 import { costOf, INVALID_MESSAGE } from '../../../core/message.js';
 import type { ProviderError } from '../../../core/outcome.js';
 import { HOUR_MS } from '../../../core/time.js';
-import type { Candidate, OpenGate, Verdict } from '../../../dispatch/queries/admission/gate.js';
+import type { Candidate, OpenGate } from '../../../dispatch/queries/admission/gate.js';
 import { logFault } from '../../../dispatch/queries/faulty-messages.js';
 import { inTexts, sql } from '../../../store/sql.js';
 import { inspectContent, replaceMediaIds } from '../../../whatsapp/content.js';

@@ -18,10 +18,10 @@ import { type MessageRef, viewsOf, visible } from './single.js';
 const CHANGED_AT_ONCE = 200;
 const COUNTED_AT_ONCE = 600;
 
-export type Action = 'cancel' | 'retry';
+export type MessageAction = 'cancel' | 'retry';
 
 /** What a filter that names no state applies to. An `unknown` message may have arrived, so it has to be asked for. */
-const STATES: Record<Action, MessageState[]> = { cancel: ['queued'], retry: ['failed', 'skipped'] };
+const STATES: Record<MessageAction, MessageState[]> = { cancel: ['queued'], retry: ['failed', 'skipped'] };
 
 /** Someone meant these not to go, so a retry takes them only if its filter names their state or reason. */
 const STOPPED_BY_HAND: (string | null)[] = ['cancelled', 'taken_over'];
@@ -36,7 +36,7 @@ type FollowUps = Awaited<ReturnType<typeof followUpsOf>>;
 /** Returns the changed message, or why it cannot be changed. */
 function act(
   tx: Transaction,
-  action: Action,
+  action: MessageAction,
   message: Message,
   campaign: Campaign | undefined,
   followUpOf: FollowUps,
@@ -56,7 +56,7 @@ function act(
   return transitions.retry(message, campaign ? null : Math.max(tx.nowMs, message.sendAtMs) + ttlMs, tx.nowMs);
 }
 
-export const changeOne = procedure(async (tx, ref: MessageRef & { action: Action }): Promise<MessageView> => {
+export const changeOne = procedure(async (tx, ref: MessageRef & { action: MessageAction }): Promise<MessageView> => {
   const messages = await MessageSet.byIds(tx, [ref.id]);
   const message = visible(tx, messages.get(ref.id), ref);
   const stream = messages.streamOf(message);
@@ -71,7 +71,7 @@ export const changeOne = procedure(async (tx, ref: MessageRef & { action: Action
 });
 
 export interface ChangeStep extends Filter {
-  action: Action;
+  action: MessageAction;
   dryRun: boolean;
   /** The `nextId` of the step before. One pass, newest first, meets no message twice and none that comes meanwhile. */
   beforeId: number | undefined;

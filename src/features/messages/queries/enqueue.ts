@@ -1,4 +1,4 @@
-import { classify, type Evidence, isListedCritical, mayBeReply } from '../../../core/classify.js';
+import { classify, isListedCritical, type LaneEvidence, mayBeReply } from '../../../core/classify.js';
 import { type Draft, messageOf, type Placement } from '../../../core/draft.js';
 import type { Message } from '../../../core/message.js';
 import { FairlaneError, invalid } from '../../../core/refusal.js';
@@ -48,7 +48,13 @@ export const enqueue = merged(
 const keyOf = ({ tenant, options }: Draft): string | undefined =>
   options?.idempotencyKey === undefined ? undefined : `${tenant} ${options.idempotencyKey}`;
 
-function evidenceOf(tx: Transaction, draft: Draft, inBatch: boolean, category?: Category, windows?: Windows): Evidence {
+function evidenceOf(
+  tx: Transaction,
+  draft: Draft,
+  inBatch: boolean,
+  category?: Category,
+  windows?: Windows,
+): LaneEvidence {
   const { template, tenant, options } = draft;
   return {
     requestedLane: options?.lane,

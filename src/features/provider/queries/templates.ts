@@ -44,7 +44,7 @@ interface Row extends TemplateName, TemplateFacts {
   components: string;
 }
 
-export interface TemplateQuery {
+export interface TemplateSelection {
   wabaId: string;
   name?: string | undefined;
   after?: TemplateName | undefined;
@@ -52,7 +52,7 @@ export interface TemplateQuery {
 
 /** By name and language. `isListed` is false until the provider has given the whole list once. */
 export const templates = procedure(
-  async (tx, { wabaId, name, after }: TemplateQuery) => {
+  async (tx, { wabaId, name, after }: TemplateSelection) => {
     const rows = await tx.db.all<Row>(sql`
       SELECT name, language, category, status, quality, components FROM templates WHERE waba = ${wabaId}
       ${andEquals('name', name)}
@@ -89,7 +89,7 @@ export const saveTemplates = procedure(
 
 /** Removes what a finished list did not hold. `name` is given if the list was of that template alone. */
 export const endListing = procedure(
-  async (tx, { wabaId, name, subjects }: TemplateQuery & { subjects: Set<string> }): Promise<void> => {
+  async (tx, { wabaId, name, subjects }: TemplateSelection & { subjects: Set<string> }): Promise<void> => {
     const settled = await tx.db.all<TemplateName>(sql`
       SELECT name, language FROM templates
       WHERE waba = ${wabaId} ${andEquals('name', name)}

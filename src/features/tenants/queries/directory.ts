@@ -24,8 +24,6 @@ const UPSERT: RowWrite = {
     SET version = excluded.version, body = excluded.body, sealed = excluded.sealed, claim = excluded.claim`,
 };
 
-export { RETIRED };
-
 export interface EntryName {
   kind: EntryKind;
   name: string;

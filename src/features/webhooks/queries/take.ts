@@ -1,7 +1,7 @@
 import { numbersWithId } from '../../../core/lookups.js';
 import type { ProviderUpdate } from '../../../core/provider-update.js';
 import type { NumberSettings } from '../../../core/settings.js';
-import { applyStatuses, type Status } from '../../../dispatch/queries/statuses.js';
+import { applyStatuses, type ReceivedStatus } from '../../../dispatch/queries/statuses.js';
 import { parseJson } from '../../../schema/json.js';
 import { merged } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
@@ -39,7 +39,7 @@ export const take = merged(
   { background: ({ isUrgent }) => !isUrgent, size: ({ body }) => Math.ceil(body.length / ITEM_BYTES) },
 );
 
-function arrivalsIn(tx: Transaction, { app, body, unread }: Webhook): (Arrival & { status: Status | undefined })[] {
+function arrivalsIn(tx: Transaction, { app, body, unread }: Webhook): (Arrival & { status: ReceivedStatus | undefined })[] {
   const { items, malformed } = unread
     ? { items: [{ ...unread, update: { kind: 'other' as const }, envelope: () => body }], malformed: 0 }
     : readWebhook(parseJson(body));

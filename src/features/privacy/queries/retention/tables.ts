@@ -1,9 +1,9 @@
 import { WINDOW_MS } from '../../../../core/classify.js';
+import { RETIRED } from '../../../../core/settings.js';
 import { DAY_MS } from '../../../../core/time.js';
 import { join, raw, type Sql, sql } from '../../../../store/sql.js';
 import type { Transaction } from '../../../../store/transaction.js';
 import { type Conversation, Windows } from '../../../conversations/queries/windows.js';
-import { RETIRED } from '../../../tenants/queries/directory.js';
 import { type Cursor, ROWS_DELETED, step } from './step.js';
 
 /** The provider repeats a webhook for up to 7 days. */
