@@ -1,4 +1,5 @@
 import { type Campaign, deadlineOf, skipReasonOf, startOf } from './campaign.js';
+import { increase } from './collections.js';
 import type { Message } from './message.js';
 import { remember, skip } from './transitions.js';
 import type { MessageState, WaitReason } from './words.js';
@@ -106,7 +107,7 @@ function claim([fromMs, untilMs]: Span, periods: Period[], totals: Map<Cause, nu
     const endMs = Math.min(untilMs, period[2]);
     if (endMs <= startMs) continue;
     if (startMs > doneMs) left.push([doneMs, startMs]);
-    totals.set(period[0], (totals.get(period[0]) ?? 0) + endMs - startMs);
+    increase(totals, period[0], endMs - startMs);
     doneMs = endMs;
   }
   return doneMs < untilMs ? [...left, [doneMs, untilMs]] : left;

@@ -33,7 +33,7 @@ export interface StreamReader {
 
 /** Keeps the scheduler supplied with the front of each stream. Memory follows the streams, never the backlog. */
 export class ReadAhead {
-  readonly readings = new Map<number, StreamReader>();
+  readonly readers = new Map<number, StreamReader>();
   readonly alarms = new Alarms();
   pauses = new PauseSet([]);
   private readonly wanted = { urgent: new Ring<StreamReader>(), bulk: new Ring<StreamReader>() };
@@ -45,16 +45,16 @@ export class ReadAhead {
 
   /** Something was queued in the stream. */
   notice(key: StreamKey): void {
-    const reading = this.readingOf(key);
+    const reader = this.readerOf(key);
     // With more behind the heads, the next refill finds it.
-    if (!reading.hasMore || reading.read !== 'none') this.want(reading);
+    if (!reader.hasMore || reader.read !== 'none') this.want(reader);
   }
 
   /** What was read of the stream may be void. */
   reread(key: StreamKey): void {
-    const reading = this.readingOf(key);
-    reading.stream.heads = [];
-    this.want(reading);
+    const reader = this.readerOf(key);
+    reader.stream.heads = [];
+    this.want(reader);
   }
 
   /** Reads again each stream that is paused, or was. */
@@ -64,7 +64,7 @@ export class ReadAhead {
   }
 
   rereadWhere(concerns: (key: StreamKey, block: Block | undefined) => boolean): void {
-    for (const { stream, block } of this.readings.values()) if (concerns(stream.key, block)) this.reread(stream.key);
+    for (const { stream, block } of this.readers.values()) if (concerns(stream.key, block)) this.reread(stream.key);
   }
 
   accept(read: QueueHead): void {
@@ -72,40 +72,40 @@ export class ReadAhead {
     const { key, heads, hasMore, oldestDueMs, nextDueMs, block, rate }: QueueHead = isPaused
       ? { key: read.key, heads: [], hasMore: false, block: { reason: 'paused' } }
       : read;
-    const reading = this.readingOf(key);
-    const { chosen, stream } = reading;
-    const wasStale = reading.read === 'stale';
-    Object.assign(reading, { hasMore, oldestDueMs, block });
-    if (reading.read !== 'wanted') reading.read = 'none';
+    const reader = this.readerOf(key);
+    const { chosen, stream } = reader;
+    const wasStale = reader.read === 'stale';
+    Object.assign(reader, { hasMore, oldestDueMs, block });
+    if (reader.read !== 'wanted') reader.read = 'none';
     if (heads.length > 0) this.scheduler.setCampaignRate(stream, rate, this.clock.elapsedMs());
     this.scheduler.offer(
       stream,
       chosen.size > 0 ? heads.filter(({ id }) => !chosen.has(id)) : heads,
       this.clock.elapsedMs(),
     );
-    this.sleepUntil(reading, block ? block.untilMs : nextDueMs);
-    if (wasStale && !hasMore) this.want(reading);
-    this.review(reading);
+    this.sleepUntil(reader, block ? block.untilMs : nextDueMs);
+    if (wasStale && !hasMore) this.want(reader);
+    this.review(reader);
   }
 
   chose({ stream, id }: Turn): void {
-    const reading = this.readings.get(stream.key.id) as StreamReader;
-    reading.chosen.set(id, true);
-    reading.takenSinceRead += 1;
-    this.review(reading);
+    const reader = this.readers.get(stream.key.id) as StreamReader;
+    reader.chosen.set(id, true);
+    reader.takenSinceRead += 1;
+    this.review(reader);
   }
 
   /** The store has begun the turn's attempt, or has turned it down. */
   decided({ stream, id }: Turn, block?: Block): void {
-    const reading = this.readings.get(stream.key.id);
-    if (reading?.stream !== stream) return;
-    reading.chosen.delete(id);
+    const reader = this.readers.get(stream.key.id);
+    if (reader?.stream !== stream) return;
+    reader.chosen.delete(id);
     if (block) {
-      Object.assign(reading, { block, hasMore: false });
+      Object.assign(reader, { block, hasMore: false });
       stream.heads = [];
-      this.sleepUntil(reading, block.untilMs);
+      this.sleepUntil(reader, block.untilMs);
     }
-    this.review(reading);
+    this.review(reader);
   }
 
   /** The reads to make now: all the urgent ones, and at most `maxBulk` others. */
@@ -113,8 +113,8 @@ export class ReadAhead {
     const { urgent, bulk } = this.wanted;
     const requests: HeadRequest[] = [];
     for (let left = urgent.size + Math.min(bulk.size, maxBulk); left > 0; left--) {
-      const reading = (urgent.take() ?? bulk.take()) as StreamReader;
-      if (reading.read === 'wanted') requests.push(this.requestFor(reading));
+      const reader = (urgent.take() ?? bulk.take()) as StreamReader;
+      if (reader.read === 'wanted') requests.push(this.requestFor(reader));
     }
     return requests;
   }
@@ -124,7 +124,7 @@ export class ReadAhead {
   }
 
   quotaWaitOf({ tenant, number, campaign }: Pick<StreamKey, 'tenant' | 'number' | 'campaign'>): Block | undefined {
-    for (const { stream, block } of this.readings.values()) {
+    for (const { stream, block } of this.readers.values()) {
       const { key } = stream;
       if (key.tenant !== tenant || key.number !== number || key.campaign !== campaign) continue;
       if (block?.reason === 'quota') return block;
@@ -135,52 +135,52 @@ export class ReadAhead {
 
   /** Forgets the streams on some numbers. */
   drop(concerns: (key: StreamKey) => boolean): void {
-    for (const reading of this.readings.values()) if (concerns(reading.stream.key)) this.forget(reading);
+    for (const reader of this.readers.values()) if (concerns(reader.stream.key)) this.forget(reader);
   }
 
   /** After a failure of the store, which may have lost reads and undone what they showed. */
   rereadAll(): void {
-    for (const reading of this.readings.values()) {
-      if (reading.read !== 'wanted') reading.read = 'none';
-      this.reread(reading.stream.key);
+    for (const reader of this.readers.values()) {
+      if (reader.read !== 'wanted') reader.read = 'none';
+      this.reread(reader.stream.key);
     }
   }
 
-  private requestFor(reading: StreamReader): HeadRequest {
+  private requestFor(reader: StreamReader): HeadRequest {
     const nowMs = this.clock.elapsedMs();
-    const pace = (reading.takenSinceRead * AHEAD_MS) / Math.max(1, nowMs - reading.readAtMs);
-    const limit = Math.ceil(Math.max(FEWEST_HEADS, Math.min(MAX_HEADS, reading.limit * 4, pace)));
-    Object.assign(reading, { read: 'asked', limit, readAtMs: nowMs, takenSinceRead: 0 });
-    return { stream: reading.stream.key.id, limit };
+    const pace = (reader.takenSinceRead * AHEAD_MS) / Math.max(1, nowMs - reader.readAtMs);
+    const limit = Math.ceil(Math.max(FEWEST_HEADS, Math.min(MAX_HEADS, reader.limit * 4, pace)));
+    Object.assign(reader, { read: 'asked', limit, readAtMs: nowMs, takenSinceRead: 0 });
+    return { stream: reader.stream.key.id, limit };
   }
 
-  private review(reading: StreamReader): void {
-    const { stream, hasMore, read, limit, chosen, block, alarm } = reading;
+  private review(reader: StreamReader): void {
+    const { stream, hasMore, read, limit, chosen, block, alarm } = reader;
     if (read !== 'none') return;
-    if (hasMore && stream.heads.length <= limit / 4) this.want(reading);
-    else if (stream.heads.length === 0 && chosen.size === 0 && !block && alarm.atMs === Infinity) this.forget(reading);
+    if (hasMore && stream.heads.length <= limit / 4) this.want(reader);
+    else if (stream.heads.length === 0 && chosen.size === 0 && !block && alarm.atMs === Infinity) this.forget(reader);
   }
 
-  private want(reading: StreamReader): void {
-    if (reading.read === 'none') this.wanted[reading.stream.key.lane === 'bulk' ? 'bulk' : 'urgent'].add(reading);
-    reading.read = reading.read === 'none' || reading.read === 'wanted' ? 'wanted' : 'stale';
+  private want(reader: StreamReader): void {
+    if (reader.read === 'none') this.wanted[reader.stream.key.lane === 'bulk' ? 'bulk' : 'urgent'].add(reader);
+    reader.read = reader.read === 'none' || reader.read === 'wanted' ? 'wanted' : 'stale';
   }
 
   private sleepUntil({ alarm }: StreamReader, timeMs: number | undefined): void {
     this.alarms.set(alarm, timeMs === undefined ? Infinity : this.clock.elapsedAt(timeMs));
   }
 
-  private forget(reading: StreamReader): void {
-    reading.stream.heads = [];
-    reading.read = 'none';
-    this.alarms.set(reading.alarm, Infinity);
-    this.readings.delete(reading.stream.key.id);
+  private forget(reader: StreamReader): void {
+    reader.stream.heads = [];
+    reader.read = 'none';
+    this.alarms.set(reader.alarm, Infinity);
+    this.readers.delete(reader.stream.key.id);
   }
 
-  private readingOf(key: StreamKey): StreamReader {
-    const known = this.readings.get(key.id);
+  private readerOf(key: StreamKey): StreamReader {
+    const known = this.readers.get(key.id);
     if (known) return known;
-    const reading: StreamReader = {
+    const reader: StreamReader = {
       stream: this.scheduler.openStream(key),
       chosen: new ChurnMap(),
       hasMore: false,
@@ -190,9 +190,9 @@ export class ReadAhead {
       takenSinceRead: 0,
       oldestDueMs: undefined,
       block: undefined,
-      alarm: new Alarm(() => this.want(reading)),
+      alarm: new Alarm(() => this.want(reader)),
     };
-    this.readings.set(key.id, reading);
-    return reading;
+    this.readers.set(key.id, reader);
+    return reader;
   }
 }

@@ -1,11 +1,10 @@
-import { pushTo } from '../core/collections.js';
+import { groupBy, increase } from '../core/collections.js';
 import { covers, coversNumber, type Hold, isOnOneNumber } from '../core/hold.js';
 import { type Lane, perLane } from '../core/words.js';
 import type { Engine } from '../service/engine.js';
 import type { DepthCursor, Standing } from './queries/depths.js';
 import { top } from './ranking.js';
 import { MAX_LISTED } from './schemas/status.js';
-import { increase } from './traffic.js';
 
 /** A backlog that took several pages to read is read again only after the first, and shown until the second. */
 const FRESH_MS = 1000;
@@ -77,11 +76,7 @@ export class BacklogReader {
 
   private emptyBacklog(holds: Hold[]): Omit<Backlog, 'unknown'> {
     const { numbers } = this.engine.settings;
-    const byOwner = new Map<string, Hold[]>();
-    for (const hold of holds) {
-      const owner = isOnOneNumber(hold) ? `number ${hold.subject}` : hold.account;
-      pushTo(byOwner, owner, hold);
-    }
+    const byOwner = groupBy(holds, (hold) => (isOnOneNumber(hold) ? `number ${hold.subject}` : hold.account));
     return {
       lanes: perLane(() => ({ ready: 0, backingOff: 0, scheduled: 0, held: 0, inFlight: 0 })),
       queuedByTenant: new Map(),

@@ -15,7 +15,7 @@ export interface Evidence extends Omit<WaitRecord, 'present'> {
   nowMs: number;
 }
 
-/** A message's story in sentences. It is told from the view too, so that both name the same present wait. */
+/** What happened to a message, in sentences. The present wait comes from the view, so that the two agree. */
 export function explanationView({ view, content, nowMs, ...stored }: Evidence): Explanation {
   const record = {
     ...stored,

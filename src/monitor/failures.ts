@@ -1,7 +1,8 @@
+import { increase } from '../core/collections.js';
 import type { TenantAlert } from './queries/alerts.js';
 import { PERIOD_SECONDS } from './queries/failures.js';
 import type { FailureStatus } from './schemas/status.js';
-import { type Flow, increase } from './traffic.js';
+import type { Flow } from './traffic.js';
 
 /** Five minutes. */
 const RECENT_PERIODS = 10;

@@ -1,3 +1,4 @@
+import { increase } from '../core/collections.js';
 import type { Outcome } from '../core/outcome.js';
 import type { Turn } from '../core/scheduler/parts.js';
 import { perLane } from '../core/words.js';
@@ -7,7 +8,7 @@ import type { StreamFailures } from './queries/failures.js';
 import { addWait } from './sketch.js';
 import { SlotTime } from './slot-time.js';
 import type { StreamWatch } from './stream-watch.js';
-import { type Flow, increase, newFlow } from './traffic.js';
+import { type Flow, newFlow } from './traffic.js';
 
 /** The upper bounds of the wait histogram's buckets. */
 export const WAIT_BOUNDS_MS = [

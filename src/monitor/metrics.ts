@@ -1,5 +1,6 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { Counter, Gauge, type Metric, Registry } from 'prom-client';
+import { increase } from '../core/collections.js';
 import { LANES, type Lane } from '../core/words.js';
 import type { DestinationStatus } from '../features/events/schemas.js';
 import type { Setback } from '../store/messages/counts.js';
@@ -15,7 +16,6 @@ import {
 } from './schemas/status.js';
 import { type Snapshot, takeSnapshot } from './snapshot.js';
 import { statusOf } from './status.js';
-import { increase } from './traffic.js';
 
 type Sample = [labels: Record<string, string>, value: number];
 

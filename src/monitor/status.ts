@@ -1,3 +1,4 @@
+import { sum } from '../core/collections.js';
 import { isOnOneNumber } from '../core/hold.js';
 import { numbersOfAccount, numbersOfTenant } from '../core/lookups.js';
 import type { NumberSettings, Role } from '../core/settings.js';
@@ -131,7 +132,7 @@ function numberStatuses(snapshot: Snapshot, numbers: NumberSettings[]): NumberSt
 function tenantStatuses({ monitor, settings, tenant, backlog, second, ...snapshot }: Snapshot): TenantStatus[] {
   const failing = new Set(snapshot.failing.map((episode) => episode.tenant));
   const rates = monitor.traffic.ratesBy('tenant', tenant, second);
-  const whole = [...rates.values()].reduce((sum, rate) => sum + rate, 0);
+  const whole = sum([...rates.values()], (rate) => rate);
   const notable = [
     ...firstOf(settings.tenants.keys(), MAX_LISTED),
     ...rates.keys(),
@@ -175,13 +176,13 @@ function queueStatuses({ reports, tenant }: Snapshot): QueueStatus[] {
 }
 
 function slotsOf(ofNodes: SlotStatus[]): SlotStatus {
-  const sum = (read: (slots: SlotStatus) => number): number => ofNodes.reduce((total, each) => total + read(each), 0);
-  const size = sum((slots) => slots.size);
-  const part = (phase: keyof SlotStatus['time']): number => sum((slots) => slots.time[phase] * slots.size) / size;
+  const size = sum(ofNodes, (slots) => slots.size);
+  const part = (phase: keyof SlotStatus['time']): number =>
+    sum(ofNodes, (slots) => slots.time[phase] * slots.size) / size;
   return {
     size,
-    max: sum((slots) => slots.max),
-    used: sum((slots) => slots.used),
+    max: sum(ofNodes, (slots) => slots.max),
+    used: sum(ofNodes, (slots) => slots.used),
     time: {
       idle: part('idle'),
       committing: part('committing'),

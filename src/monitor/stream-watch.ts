@@ -73,21 +73,21 @@ export class StreamWatch {
 
   /** Returns whether anything could change without a step of the dispatcher. */
   async sample(): Promise<boolean> {
-    const { readings } = this.dispatcher.readAhead;
+    const { readers } = this.dispatcher.readAhead;
     const nowMs = this.clock.nowMs();
     let isLive = false;
-    await eachInSlices(readings, ([id, reading]) => {
-      if (this.watched.has(id) || !this.causeOf(reading)) return;
+    await eachInSlices(readers, ([id, reader]) => {
+      if (this.watched.has(id) || !this.causeOf(reader)) return;
       this.watched.set(id, { cause: '', causedAtMs: 0, confirmedAtMs: 0, freedAtMs: nowMs, wasPaused: false });
     });
     await eachInSlices(this.stuck, ([id, { stream, triedAtMs }]) => {
-      if (readings.has(id)) return;
+      if (readers.has(id)) return;
       if (stream.queue.number.slots.total > 0 || this.clock.elapsedMs() - triedAtMs < REQUEUE_MS) isLive = true;
       else this.stuck.delete(id);
     });
     await eachInSlices(this.watched, ([id, watched]) => {
-      const reading = readings.get(id);
-      this.observe(id, watched, reading ? this.causeOf(reading) : '', nowMs);
+      const reader = readers.get(id);
+      this.observe(id, watched, reader ? this.causeOf(reader) : '', nowMs);
       if (watched.cause === '') this.watched.delete(id);
       else isLive ||= !isIntended(watched.cause);
     });
@@ -98,8 +98,8 @@ export class StreamWatch {
   async waits(whose?: string): Promise<StreamWait[]> {
     const nowMs = this.clock.nowMs();
     const longest = perLane(() => new Map<string, StreamWait>());
-    await eachInSlices(this.dispatcher.readAhead.readings.values(), (reading) => {
-      const wait = isOf(reading.stream.key, whose) && this.waitOf(reading, nowMs);
+    await eachInSlices(this.dispatcher.readAhead.readers.values(), (reader) => {
+      const wait = isOf(reader.stream.key, whose) && this.waitOf(reader, nowMs);
       if (!wait) return;
       this.active.note(wait);
       if (wait.waitMs > (longest[wait.lane].get(wait.tenant)?.waitMs ?? -1)) longest[wait.lane].set(wait.tenant, wait);
@@ -110,18 +110,18 @@ export class StreamWatch {
   /** By campaign, the blocks that its own record does not show: the daily limit, a held template, an upload. */
   blocks(): [campaign: number, Block][] {
     const blocks: [number, Block][] = [];
-    for (const { stream, block } of this.dispatcher.readAhead.readings.values())
+    for (const { stream, block } of this.dispatcher.readAhead.readers.values())
       if (block && !isIntended(block.reason)) blocks.push([(stream.key as StreamRecord).campaign, block]);
     return blocks;
   }
 
-  private waitOf(reading: StreamReader, nowMs: number): StreamWait | undefined {
-    const present = this.causeOf(reading);
+  private waitOf(reader: StreamReader, nowMs: number): StreamWait | undefined {
+    const present = this.causeOf(reader);
     if (!present || isIntended(present)) return undefined;
-    const { id, tenant, number, lane, campaign } = reading.stream.key as StreamRecord;
+    const { id, tenant, number, lane, campaign } = reader.stream.key as StreamRecord;
     const watched = this.watched.get(id);
     const freedAtMs = watched && !isIntended(watched.cause) ? watched.freedAtMs : nowMs;
-    const headDueMs = Math.max(reading.oldestDueMs ?? freedAtMs, reading.stream.heads.at(-1)?.dueAtMs ?? 0);
+    const headDueMs = Math.max(reader.oldestDueMs ?? freedAtMs, reader.stream.heads.at(-1)?.dueAtMs ?? 0);
     const dueMs = Math.min(headDueMs, this.stuck.get(id)?.dueMs ?? Infinity);
     const isFreed = campaign !== 0 || watched?.wasPaused || isIntended(watched?.cause);
     const waitMs = Math.max(0, Math.round(nowMs - (isFreed ? Math.max(dueMs, freedAtMs) : dueMs)));

@@ -1,3 +1,4 @@
+import { increase } from '../core/collections.js';
 import type { StreamKey } from '../core/scheduler/parts.js';
 import { isoTime } from '../core/time.js';
 import { type Lane, perLane } from '../core/words.js';
@@ -126,10 +127,6 @@ export function busiest(flows: Flow[], most: number): Flow[] {
   const merged = Object.values(rest);
   for (const flow of sorted.splice(most - merged.length)) addUp(rest[flow.lane], flow);
   return [...sorted, ...merged];
-}
-
-export function increase<Key>(counts: Map<Key, number>, key: Key, by = 1): void {
-  counts.set(key, (counts.get(key) ?? 0) + by);
 }
 
 export function isOf(thing: { tenant: string }, tenant: string | undefined): boolean {

@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import PQueue from 'p-queue';
+import { hasDailyLimit } from '../core/admission/limits.js';
 import type { Settings } from '../core/settings.js';
 import { applyChange, changeBetween, type EntryChanges, type SettingsChange } from '../core/settings-change.js';
 import { Dispatcher } from '../dispatch/dispatcher.js';
@@ -55,7 +57,7 @@ export class Engine implements Context {
   private readonly directoryPoll = new Repeater(DIRECTORY_POLL_MS, () => this.pollDirectory());
   /** The settings that the store's thread is known to have. */
   private inStore: Settings | undefined;
-  private configuring: Promise<unknown> = Promise.resolve();
+  private readonly configuring = new PQueue({ concurrency: 1 });
 
   private constructor(
     public settings: Settings,
@@ -106,12 +108,12 @@ export class Engine implements Context {
 
   /** Changes are made one at a time, each from the settings that the one before left. One that fails changes nothing. */
   reconfigure(next: (current: Settings) => Settings | Promise<Settings>): Promise<void> {
-    return this.inTurn(async () => this.apply(await next(this.settings)));
+    return this.configuring.add(async () => this.apply(await next(this.settings)));
   }
 
   /** Changes these entries in place, at a cost that does not depend on how many others there are. */
   amend(changes: EntryChanges): Promise<void> {
-    return this.inTurn(async () => {
+    return this.configuring.add(async () => {
       const movesAccounts = [...changes.accounts].some(([name, entry]) => !entry || !this.settings.accounts.has(name));
       await this.change(() => this.provider.withLearnt(this.settings, changes));
       if (movesAccounts) await this.ownership?.refreshSoon();
@@ -121,7 +123,7 @@ export class Engine implements Context {
 
   /** Takes in what the provider has said of numbers that the settings have already. */
   relearn(changes: () => EntryChanges): Promise<void> {
-    return this.inTurn(() => this.change(changes));
+    return this.configuring.add(() => this.change(changes));
   }
 
   /** Finishes the requests in flight, then leaves no thread, timer or socket. */
@@ -130,12 +132,6 @@ export class Engine implements Context {
     await Promise.all([this.dispatcher.stop(), this.provider.stop(), ...this.chores.map((chore) => chore.stop())]);
     await Promise.all([this.graph.close(), this.uploads.stop(), this.delivery.stop(), this.ownership?.stop()]);
     await this.client.close();
-  }
-
-  private inTurn(work: () => Promise<void>): Promise<void> {
-    const done = this.configuring.then(work);
-    this.configuring = done.catch(() => {});
-    return done;
   }
 
   private async change(changes: () => EntryChanges): Promise<void> {
@@ -165,7 +161,7 @@ export class Engine implements Context {
   private adopt(change: SettingsChange, make: () => Settings): void {
     const limited = [...change.accounts.keys()].filter((name) => {
       const before = this.settings.accounts.get(name);
-      return (before?.dailyRecipients ?? before?.learntDailyRecipients) !== undefined;
+      return before && hasDailyLimit(before);
     });
     this.settings = make();
     this.inStore = this.settings;

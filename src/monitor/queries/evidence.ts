@@ -1,10 +1,9 @@
 import type { CauseChange, Span } from '../../core/explain.js';
 import { lastChangeMs } from '../../core/message.js';
-import { contentOf } from '../../dispatch/queries/admission/gate.js';
 import { downtimesIn } from '../../dispatch/queries/downtimes.js';
 import { campaignsOf } from '../../features/campaigns/queries/records.js';
 import { type MessageRef, visible } from '../../features/messages/queries/single.js';
-import { messageView } from '../../features/messages/queries/view.js';
+import { contentView, messageView } from '../../features/messages/queries/view.js';
 import { selectMessage } from '../../store/messages/select.js';
 import { procedure } from '../../store/procedure.js';
 import { sql } from '../../store/sql.js';
@@ -32,7 +31,7 @@ export const evidence = procedure(
       changes,
       downtimes: [...restarts, ...(await downtimesIn(tx, account, life))],
       view: messageView(message, stream, nowMs, campaign),
-      content: message.contact === '' ? null : JSON.parse(contentOf(message, campaign)),
+      content: contentView(message, campaign),
       nowMs,
     };
   },
