@@ -1,6 +1,6 @@
 import { HEARTBEAT_MS, LEASE_MS, type Member } from '../../core/leases.js';
 import { NEVER_MS } from '../../core/message.js';
-import { FOR_SHARE, inTexts, sql } from '../../store/sql.js';
+import { FOR_SHARE, FOR_UPDATE, inTexts, sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
 
 /** When no node has been heard for this long, it was the store that was away. Each then gets as long again to report. */

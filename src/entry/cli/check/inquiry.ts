@@ -1,6 +1,6 @@
 import type { Template } from '../../../core/provider-facts.js';
 import type { NumberSettings, Settings } from '../../../core/settings.js';
-import { askOfNumber, type Call, CallFailed, callerOf, templatePages } from '../../../features/provider/ask.js';
+import { askOfNumber, CallFailed, type CallProvider, callerOf, templatePages } from '../../../features/provider/ask.js';
 import { endpointFor } from '../../../runtime/context.js';
 import type { GraphClient } from '../../../transport/graph-client.js';
 import { hasSubscribedApp, type NumberDetails } from '../../../whatsapp/health.js';
@@ -19,7 +19,7 @@ class Unanswered extends Error {
 /** Asks the provider about one number, with that number's credentials. */
 export class Inquiry {
   readonly #endpoint: Endpoint;
-  readonly #call: Call;
+  readonly #call: CallProvider;
 
   constructor(
     graph: GraphClient,

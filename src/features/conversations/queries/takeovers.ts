@@ -25,6 +25,12 @@ export interface RecordedTakeover extends Takeover {
   atMs: number;
 }
 
+export interface Skipped {
+  skipped: number;
+  /** There may be more: pass this to `skipTakenOver`. */
+  rest?: RecordedTakeover;
+}
+
 const isBotsReply = (message: Message): boolean => isFreeForm(message) || message.details.replacedContent !== undefined;
 
 function isOn({ tenant, number }: Takeover, stream: { tenant: string; number: string }): boolean {
@@ -40,7 +46,7 @@ function covers({ beforeId, atMs }: RecordedTakeover, { id, history }: Message):
  * A person takes the conversation over, so what the tenant's bot has queued there must not follow. The record stops
  * a reply that is in flight and comes back, and those of a long backlog that are still to be rewritten.
  */
-export async function takeOver(tx: Transaction, takeover: Takeover): Promise<{ skipped: number; rest?: RecordedTakeover }> {
+export async function takeOver(tx: Transaction, takeover: Takeover): Promise<Skipped> {
   const { contact, number, tenant } = takeover;
   const [beforeId = 0] = await tx.db.nextIds('messages', 1);
   await tx.db.run(sql`INSERT INTO takeovers VALUES (${contact}, ${number}, ${tenant}, ${beforeId}, ${tx.nowMs})
@@ -48,8 +54,7 @@ export async function takeOver(tx: Transaction, takeover: Takeover): Promise<{ s
   return skipSome(tx, { contact, number, tenant, beforeId, atMs: tx.nowMs });
 }
 
-/** With `rest`, there may be more: pass it to `skipTakenOver`. */
-async function skipSome(tx: Transaction, takeover: RecordedTakeover): Promise<{ skipped: number; rest?: RecordedTakeover }> {
+async function skipSome(tx: Transaction, takeover: RecordedTakeover): Promise<Skipped> {
   const { db, session } = tx;
   const { contact, number, beforeId } = takeover;
   const ids: number[] = [];
@@ -68,7 +73,7 @@ async function skipSome(tx: Transaction, takeover: RecordedTakeover): Promise<{ 
 }
 
 export const takeover = procedure(takeOver);
-export const skipTakenOver: Procedure<RecordedTakeover, { skipped: number; rest?: RecordedTakeover }> = procedure(skipSome, {
+export const skipTakenOver = procedure(skipSome, {
   background: true,
 });
 
@@ -84,8 +89,8 @@ export const skipTheRest: Procedure<RecordedTakeover, void> = procedure(
 export const takeovers: OpenGate = async (tx, candidates) => {
   const contacts = candidates.flatMap(({ message, aliases }) => (isBotsReply(message) ? aliases : []));
   if (contacts.length === 0) return undefined;
-  const recorded = await tx.db.all<RecordedTakeover>(sql`SELECT contact, number, tenant, before_id AS "beforeId", at AS "atMs"
-    FROM takeovers WHERE contact ${inTexts(contacts)}`);
+  const recorded = await tx.db.all<RecordedTakeover>(sql`SELECT contact, number, tenant,
+    before_id AS "beforeId", at AS "atMs" FROM takeovers WHERE contact ${inTexts(contacts)}`);
   return {
     check({ message, stream, aliases }) {
       const applies = (each: RecordedTakeover): boolean =>

@@ -39,7 +39,10 @@ export const take = merged(
   { background: ({ isUrgent }) => !isUrgent, size: ({ body }) => Math.ceil(body.length / ITEM_BYTES) },
 );
 
-function arrivalsIn(tx: Transaction, { app, body, unread }: Webhook): (Arrival & { status: ReceivedStatus | undefined })[] {
+function arrivalsIn(
+  tx: Transaction,
+  { app, body, unread }: Webhook,
+): (Arrival & { status: ReceivedStatus | undefined })[] {
   const { items, malformed } = unread
     ? { items: [{ ...unread, update: { kind: 'other' as const }, envelope: () => body }], malformed: 0 }
     : readWebhook(parseJson(body));
