@@ -2,8 +2,11 @@ import { mkdtempSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
+import type { Route } from 'playwright-core';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { contentOf, parametersOf, suggestedColumn, valuesIn } from '../../src/dashboard/campaigns/new/parameters.js';
 import { card, field, follow, hasBrowser, MARKUP, main, press, shareBrowser, shows } from '../support/browser.js';
+import { freePort } from '../support/programs.js';
 import { ACME_KEY, ADMIN_KEY, range, SHOP_ID, startRig, template, WABA_ID } from '../support/rig.js';
 
 const WORKBOOK = join(import.meta.dirname, '../campaigns/recipients/libreoffice.xlsx');
@@ -62,36 +65,57 @@ async function draft(rig, name, rows, fields = {}) {
 
 const people = (count) => range(count).map((index) => `${mobile(index)},N${index}`);
 
-/** Hands the next such request to `handle`, and resolves when that has ended. */
-function onNext(page, method, path, handle) {
-  return new Promise((resolve) => {
-    let isTaken = false;
-    void page.route(path, (route) => {
-      if (isTaken || route.request().method() !== method) return route.fallback();
-      isTaken = true;
-      resolve(handle(route));
-    });
+/** Gives the request that `act` makes, before it has reached the server. */
+async function holding(page, method, path, act) {
+  let held = undefined as Route | undefined;
+  await page.route(path, (route) => {
+    if (held || route.request().method() !== method) return route.fallback();
+    held = route;
   });
+  await act();
+  await expect.poll(() => held !== undefined).toBe(true);
+  return held;
 }
 
 /** The server does what `act` asks for, and the page never hears of it. */
-async function losingAnswer(page, method, path, act) {
-  const lost = onNext(page, method, path, (route) => route.fetch().then(() => route.abort()));
-  await act();
-  await lost;
-}
-
-/** Gives the request, which has not reached the server yet. */
-async function holding(page, method, path, act) {
-  const held = onNext(page, method, path, (route) => route);
-  await act();
-  return held;
+async function losingAnswer(...request) {
+  const route = await holding(...request);
+  await route.fetch();
+  await route.abort();
 }
 
 async function reportOf(page) {
   const [report] = await Promise.all([page.waitForEvent('download'), press(page, 'Download report')]);
   return (await readText(await report.createReadStream())).trim().split('\n');
 }
+
+test('the form’s content fits a template of each shape, and gives its values back', async () => {
+  const body = (text) => ({ type: 'BODY', text });
+  const buttons = (...list) => ({ type: 'BUTTONS', buttons: list });
+  const templates = [
+    [{ type: 'HEADER', format: 'LOCATION' }, body('Use code {{2}}, {{1}}: yes, {{2}}.')],
+    [
+      { type: 'HEADER', format: 'TEXT', text: 'For {{first_name}}' },
+      body('In {{city}}'),
+      buttons({ type: 'QUICK_REPLY', text: 'No' }, { type: 'COPY_CODE' }),
+    ],
+  ].map((components, index) => ({ name: `shape_${index}`, language: 'en_GB', components }));
+  const file = { columns: ['Last name', 'First Name', 'Town', 'Promo code'], rows: [] };
+  const suggested = (each) =>
+    Object.fromEntries(parametersOf(each).map((one) => [one.key, suggestedColumn(one, file)]));
+  expect(templates.map(suggested)).toEqual([
+    { 'body.2': 'Promo code' },
+    { 'header.first_name': 'First Name', 'button.1': 'Promo code' },
+  ]);
+
+  const rig = await startShop({}, templates);
+  for (const each of templates) {
+    const values = Object.fromEntries(parametersOf(each).map(({ key }, index) => [key, String(index)]));
+    const content = contentOf(each, values);
+    expect(valuesIn(content.template.components)).toEqual(values);
+    await rig.until(await rig.send({ content }), 'accepted');
+  }
+});
 
 describe.skipIf(!hasBrowser)('campaigns in a browser', () => {
   const open = shareBrowser();
@@ -326,6 +350,7 @@ describe.skipIf(!hasBrowser)('campaigns in a browser', () => {
 
     rig.mock.intercept();
     await losingAnswer(page, 'POST', /retry$/, () => page.getByRole('button', { name: /^Retry \d+/ }).dblclick());
+    await press(page, 'Dismiss');
     await rig.sender.updateCampaign(id, { rate: null });
     await press(page, 'Resume');
     await shows(card(page, 'Progress'), '40 sent');
@@ -350,8 +375,8 @@ describe.skipIf(!hasBrowser)('campaigns in a browser', () => {
     await shows(main(page), /token[\s\S]*Progress/);
   });
 
-  test('a template is typed where the provider lists none, and its attachment is uploaded', async () => {
-    const rig = await startRig({}, { lookUpFault: 200 });
+  test('a template is typed where the provider lists none, with an attachment, and its file outlives a restart', async () => {
+    const rig = await startRig({ listen: `127.0.0.1:${await freePort()}` }, { lookUpFault: 200 });
     const page = await openAt(rig, '/new');
     await choose(page, csv('list.csv', 'phone,Customer name', `${mobile(1)},Zoë`));
     await field(page, 'Template name').fill('offer');
@@ -364,6 +389,7 @@ describe.skipIf(!hasBrowser)('campaigns in a browser', () => {
       buffer: Buffer.from('%PDF'),
     });
     await expect.poll(() => field(page, 'Link').inputValue()).toMatch('med_');
+    await rig.restart();
     await press(page, CONTINUE);
     await press(page, 'Start sending to 1 recipient');
     await shows(card(page, 'Progress'), '1 sent');

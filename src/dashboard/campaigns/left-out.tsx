@@ -21,8 +21,16 @@ export const OMISSIONS: Record<Example['reason'], string> = {
 };
 
 const COLUMNS: Column<Example>[] = [
-  { title: 'Row', cell: ({ row }) => row },
-  { title: 'Recipient', cell: ({ to }) => to },
+  {
+    title: 'Row',
+    kind: 'wide',
+    cell: ({ row, to }) => (
+      <>
+        Row {row}
+        <small>{to}</small>
+      </>
+    ),
+  },
   {
     title: 'Why',
     kind: 'prose',

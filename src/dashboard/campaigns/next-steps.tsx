@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { AUDIENCES, type Audience, STATE_TAKEN_OVER } from '../../core/campaign-audience.js';
+import { type Audience, STATE_TAKEN_OVER } from '../../core/campaign-audience.js';
 import type { CampaignView, RetriedCampaign } from '../../features/campaigns/schemas.js';
 import { mayRetryLater } from '../../whatsapp/errors.js';
 import { announce } from '../data/announcements.js';
@@ -11,6 +11,8 @@ import { Card } from '../ui/layout.js';
 import { counted, sum } from '../words/format.js';
 import { order } from './data.js';
 import { AUDIENCE_WORDS } from './words.js';
+
+const MARKETING_LIMIT = 'Meta limits marketing to some of them, and penalises sending it again soon.';
 
 export function Retry(campaign: CampaignView): VNode | null {
   const { state, counts, reasons } = campaign;
@@ -40,15 +42,18 @@ export function Retry(campaign: CampaignView): VNode | null {
   );
 }
 
-export function FollowUp({ id, finishedAt, counts, funnel, engagement }: CampaignView): VNode | null {
+export function FollowUp({ id, finishedAt, counts, reasons, funnel, engagement }: CampaignView): VNode | null {
+  // In the order in which they are offered.
   const atMost: Record<Audience, number> = {
     unsent: counts.skipped,
-    failed: counts.failed,
-    unread: funnel.sent - funnel.read,
     unanswered: funnel.sent - engagement.replied,
+    unread: funnel.sent - funnel.read,
     replied: engagement.replied,
+    failed: counts.failed,
   };
-  const audiences = AUDIENCES.filter((each) => atMost[each] > 0 && (finishedAt || !STATE_TAKEN_OVER[each]));
+  const audiences = (Object.keys(atMost) as Audience[]).filter(
+    (each) => atMost[each] > 0 && (finishedAt || !STATE_TAKEN_OVER[each]),
+  );
   const [chosen, setChosen] = useState('');
   const who = audiences.find((each) => each === chosen) ?? audiences[0];
   if (!who) return null;
@@ -60,6 +65,7 @@ export function FollowUp({ id, finishedAt, counts, funnel, engagement }: Campaig
       <div class="stack tight">
         <Select
           label="Those who"
+          hint={who === 'failed' && reasons.marketing_limit ? MARKETING_LIMIT : undefined}
           options={audiences}
           nameOf={(each) => AUDIENCE_WORDS[each as Audience]}
           value={who}

@@ -31,8 +31,10 @@ export function ParameterFields({ plan, change, parameter, value, columns }: Par
           value={column ?? ''}
           onValue={(chosen) => setValue(chosen && `{{${chosen}}}`)}
         />
+        {/* Without keys, one element would serve as both, and keep a maxLength of 0. */}
         {column ? (
           <Input
+            key="default"
             label="If the cell is empty"
             placeholder="Leave that person out"
             maxLength={200}
@@ -41,6 +43,7 @@ export function ParameterFields({ plan, change, parameter, value, columns }: Par
           />
         ) : (
           <Input
+            key="fixed"
             label={isAttachment ? 'Link' : 'Text'}
             required
             pattern=".*\S.*"
