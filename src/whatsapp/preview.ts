@@ -12,7 +12,7 @@ export interface Preview {
   buttons: { type: string; text: string; detail: string | null }[];
 }
 
-const PLACEHOLDER = /\{\{\s*(\w+)\s*\}\}/g;
+export const PLACEHOLDER = /\{\{\s*(\w+)\s*\}\}/g;
 
 /** `components` are those of the template's definition. Without them, a template's wording is not known. */
 export function previewOf(content: unknown, components?: JsonObject[]): Preview | null {
@@ -87,10 +87,10 @@ function ofType(parts: JsonObject[], type: string): JsonObject | undefined {
   return parts.find((part) => lower(part.type) === type);
 }
 
-function objectsIn(list: unknown): JsonObject[] {
+export function objectsIn(list: unknown): JsonObject[] {
   return asList(list).map(asObject);
 }
 
-function lower(type: unknown): string {
+export function lower(type: unknown): string {
   return String(type).toLowerCase();
 }

@@ -1,6 +1,7 @@
 import type { CampaignFile, CampaignView } from '../../../features/campaigns/schemas.js';
 import type { TemplateView } from '../../../features/provider/schemas.js';
 import { asList, asObject, asText, type JsonObject } from '../../../schema/json.js';
+import { lower, objectsIn, PLACEHOLDER } from '../../../whatsapp/preview.js';
 import { inWords } from '../../words/format.js';
 
 /** Something that a template leaves for its sender to fill. */
@@ -28,12 +29,9 @@ interface Part {
   componentOf(values: string[]): JsonObject;
 }
 
-const PLACEHOLDER = /\{\{\s*(\w+)\s*\}\}/g;
 const GREETING = /^(hi|hello|hey|dear|thanks|hola|olá|oi|bonjour|hallo|ciao|halo)$/i;
 const LOCATION_FIELDS = ['name', 'address', 'latitude', 'longitude'];
 
-const lower = (word: unknown): string => String(word).toLowerCase();
-const objectsIn = (list: unknown): JsonObject[] => asList(list).map(asObject);
 const lettersOf = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 
 /** The form has no fields for carousels and other special parts. */
