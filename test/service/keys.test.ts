@@ -136,7 +136,7 @@ test('the audit log says which key did what, and holds no secret, text or phone 
   const pause = await call('POST', '/v1/pauses', { lane: 'bulk', note: `Private words for ${person(1)}` });
   await call('POST', '/v1/messages', MESSAGE);
   await call('POST', '/v1/messages/cancel', { dryRun: true });
-  await call('POST', '/v1/messages/cancel', { to: person(1), from: person(2), reason: person(3).slice(1) });
+  await call('POST', '/v1/messages/cancel', { to: person(1), reason: person(3).slice(1) });
   await call('POST', '/v1/messages/cancel', { to: person(1), from: 'shop' });
   await call('POST', '/v1/opt-outs', { from: 'shop', contacts: [person(1)] });
   await call('POST', '/v1/pauses', { tenant: 'bank' });
