@@ -17,6 +17,8 @@ export default defineConfig({
   test: {
     projects: projects.map((test) => ({ extends: true, test })),
     maxWorkers: 2,
+    // Loading the source anew would cost most of a second a file. So a test restores whatever it stubs or fakes.
+    isolate: false,
     // Generous, because these only end a hung test: no test asserts on speed.
     testTimeout: 60_000,
     hookTimeout: 120_000,

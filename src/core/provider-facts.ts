@@ -72,3 +72,10 @@ export interface KnownNumber {
 export function hasFallen(before: Quality | null, after: Quality | null): boolean {
   return after !== null && QUALITIES.indexOf(after) > QUALITIES.indexOf(before ?? 'green');
 }
+
+/** In Meta's own spelling, which is also what creating a template takes. */
+export function templateView(template: TemplateName & TemplateFacts) {
+  const { name, language, category, status, quality } = template;
+  const upper = (word: string | null): string | null => word?.toUpperCase() ?? null;
+  return { name, language, category: upper(category), status: status.toUpperCase(), quality: upper(quality) };
+}

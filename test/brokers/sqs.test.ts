@@ -56,7 +56,7 @@ describe('the SQS intake', () => {
     });
     endpoint = await emulator.listen({ host: '127.0.0.1', port: 0 });
     client = new SQS({ region, endpoint });
-    return () => emulator.close();
+    return () => emulator.close().finally(() => vi.unstubAllEnvs());
   });
 
   testIntake({ broker: 'sqs', declare, config });

@@ -1,5 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import { numbersOfAccount, numbersWithId } from '../../core/lookups.js';
+import { templateView } from '../../core/provider-facts.js';
 import { FairlaneError, invalid } from '../../core/refusal.js';
 import type { NumberSettings } from '../../core/settings.js';
 import { checker } from '../../schema/checker.js';
@@ -10,7 +11,7 @@ import { normalLanguage } from '../../whatsapp/language.js';
 import { readCreatedTemplate, templateCreation, templateDeletion } from '../../whatsapp/templates.js';
 import { type Caller, numberFor } from '../tenants/caller.js';
 import { CallFailed } from './ask.js';
-import { NewTemplate, TemplateDeletion, TemplateQuery, TemplateView, templateView } from './schemas.js';
+import { NewTemplate, TemplateDeletion, TemplateQuery, TemplateView } from './schemas.js';
 
 const checkQuery = checker(TemplateQuery);
 const checkNew = checker(NewTemplate);

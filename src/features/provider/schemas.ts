@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { QUALITIES, type TemplateFacts, type TemplateName } from '../../core/provider-facts.js';
+import { QUALITIES } from '../../core/provider-facts.js';
 import { Fields, Nullable, NumberName, Time } from '../../schema/common.js';
 import { oneOf } from '../../schema/scalars.js';
 
@@ -31,13 +31,6 @@ export const TemplateEvent = Type.Object({
   reason: Nullable(Type.String({ description: 'The provider’s reason for a rejection' })),
 });
 export type TemplateEvent = Static<typeof TemplateEvent>;
-
-/** In Meta's own spelling, which is also what creating a template takes. */
-export function templateView(template: TemplateName & TemplateFacts): Omit<TemplateView, 'components'> {
-  const { name, language, category, status, quality } = template;
-  const upper = (word: string | null): string | null => word?.toUpperCase() ?? null;
-  return { name, language, category: upper(category), status: status.toUpperCase(), quality: upper(quality) };
-}
 
 export const TemplateQuery = Fields({ from: NumberName, name: Type.Optional(Name) });
 export type TemplateQuery = Static<typeof TemplateQuery>;

@@ -1,6 +1,12 @@
 import { templateSubject } from '../../../core/hold.js';
 import { numbersWithId } from '../../../core/lookups.js';
-import { hasFallen, type Template, type TemplateFacts, type TemplateName } from '../../../core/provider-facts.js';
+import {
+  hasFallen,
+  type Template,
+  type TemplateFacts,
+  type TemplateName,
+  templateView,
+} from '../../../core/provider-facts.js';
 import type { TemplateUpdate } from '../../../core/provider-update.js';
 import type { NumberSettings } from '../../../core/settings.js';
 import { reopenTemplate } from '../../../dispatch/queries/template-holds.js';
@@ -10,7 +16,6 @@ import { andEquals, inTexts, NOTHING, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { pauseForRedQuality } from '../../campaigns/queries/protection.js';
 import { emitEvent } from '../../events/queries/log.js';
-import { templateView } from '../schemas.js';
 import { alertOfTemplate } from './alerts.js';
 import { forgetCachedTemplates } from './template-facts.js';
 
