@@ -5,6 +5,7 @@ import { formatId } from '../../core/ids.js';
 import { invalid } from '../../core/refusal.js';
 import { quoted } from '../../recipients/limits.js';
 import { SerialQueues } from '../../runtime/serial-queues.js';
+import { nextTurn } from '../../runtime/turns.js';
 import { checker } from '../../schema/checker.js';
 import type { Page } from '../../schema/common.js';
 import type { Service } from '../../service/service.js';
@@ -70,6 +71,8 @@ export async function listCampaigns(
       beforeId,
       limit: limit - data.length,
     });
+    // Without this, the answers to several lists follow each other with no turn for timers or sockets.
+    await nextTurn(caller.tenant);
     data.push(...campaignViews(service.engine, snapshot));
     beforeId = nextId;
   } while (beforeId !== undefined && data.length < limit);
