@@ -31,6 +31,16 @@ test('a filter cancels and retries in many steps, counts first, and keeps to its
   await expect(rig.sender.cancelMessages({ tenant: 'acmee' })).rejects.toThrow('is not a known tenant');
 });
 
+test('the admin finds a national number, unless the tenants’ countries differ', async () => {
+  const rig = await startRig({ tenants: { acme: { defaultCountry: 'GB' } } });
+  await rig.send();
+  expect(await rig.all({ to: '07700 900001' })).toHaveLength(1);
+  await rig.reload({ tenants: { bank: { defaultCountry: 'IN' } } });
+  await expect(rig.all({ to: '07700 900001' })).rejects.toThrow('Name the tenant');
+  for (const query of [{ to: '07700 900001', tenant: 'acme' }, { to: '0044 7700 900001' }])
+    expect(await rig.all(query)).toHaveLength(1);
+});
+
 test('an unknown message is retried only when the filter names that state', async () => {
   const rig = await startRig({ sendTimeout: '1s' }, { latencyMs: 5000 });
   await rig.until(await rig.send(), 'unknown');

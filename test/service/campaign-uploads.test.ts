@@ -26,7 +26,13 @@ test('one person appears once, across spellings, uploads made at once, and alias
   expect([first.added, second.added, second.duplicates]).toEqual([2500, 2000, 500]);
   const mixed = 'phone,name\n+65 9123 4567,A\n6591234567,B\n91234567,C\nGB.1234567890123456,D\n';
   expect(await rig.sender.addRecipients(id, mixed)).toMatchObject({ added: 1, duplicates: 2, problems: [{ row: 4 }] });
-  expect((await look(rig, id)).total).toBe(4501);
+  const spellings = 'phone,name\n+5511987654321,A\n+551187654321,B\n+5215512345670,C\n';
+  expect(await rig.sender.addRecipients(id, spellings)).toMatchObject({ added: 2, duplicates: 1 });
+  expect(await rig.sender.addRecipients(id, 'phone,name\n+525512345670,D\n')).toMatchObject({
+    added: 0,
+    duplicates: 1,
+  });
+  expect((await look(rig, id)).total).toBe(4503);
 });
 
 test('countries come from a column, named or not, then the option, then the tenant', async () => {

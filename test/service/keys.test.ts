@@ -151,7 +151,7 @@ test('the audit log says which key did what, and holds no secret, text or phone 
     { ...acme, action: 'cancelMessages', details: { count: 0 } },
     { ...acme, action: 'cancelMessages', details: { from: 'shop', count: 1, fields: ['to'] } },
     { ...acme, action: 'addOptOuts', details: { contacts: 1 } },
-    { action: 'resume', admin: true, key: 'adminKey', tenant: 'acme', target: pause.id },
+    { action: 'resume', admin: true, key: 'adminKey', tenant: 'acme', target: pause.id, details: { lane: 'bulk' } },
     { action: 'putAccount', tenant: null, target: 'more', details: { rate: 50, fields: ['token', 'baseUrl'] } },
   ]);
   expect(JSON.stringify(data)).not.toMatch(/private|7700900|flk_/i);

@@ -56,6 +56,9 @@ export function actionOf(
     if (isAmount(value) || SAFE_TEXT.get(field)?.(value, settings, caller)) details[field] = value;
   for (const [field, value] of Object.entries(result))
     if (result.id === undefined && result.name === undefined && typeof value === 'number') details[field] = value;
+  // A call that names its target only by id, such as the end of a pause, tells what that covered in its answer.
+  for (const field of ['number', 'lane'])
+    if (params.length > 0 && SAFE_TEXT.get(field)?.(result[field], settings, caller)) details[field] = result[field];
   const fields = Object.keys(input).filter((field) => input[field] !== undefined && !(field in details));
   if (fields.length > 0) details.fields = fields.slice(0, MAX_FIELDS);
 

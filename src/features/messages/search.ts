@@ -1,7 +1,7 @@
 import { formatId } from '../../core/ids.js';
 import { invalid } from '../../core/refusal.js';
 import type { Settings } from '../../core/settings.js';
-import { storedContactOf } from '../../recipients/phones/contact.js';
+import { readContact, storedContactOf } from '../../recipients/phones/contact.js';
 import { checker } from '../../schema/checker.js';
 import type { Page } from '../../schema/common.js';
 import { parseTimestamp } from '../../schema/scalars.js';
@@ -18,6 +18,19 @@ const STEPS_PER_PAGE = 20;
 const checkQuery = checker(MessageQuery);
 const checkFilter = checker(MessageFilter);
 
+/** The admin's search over all tenants takes a national number too, if their `defaultCountry` is the same. */
+function soughtContact({ tenants }: Settings, tenant: string | undefined, to: string): string {
+  if (tenant !== undefined) return storedContactOf(to, 'to', tenants.get(tenant)?.defaultCountry);
+  if (to.includes('+') || typeof readContact(to) === 'string') return storedContactOf(to, 'to');
+  const [country, other] = new Set(
+    [...tenants.values()].flatMap(({ defaultCountry }) => defaultCountry?.toUpperCase() ?? []),
+  );
+  if (other === undefined) return storedContactOf(to, 'to', country);
+  const message =
+    'is not an international number, and the tenants’ countries differ. Name the tenant, or write it with +.';
+  throw invalid([{ path: 'to', message }]);
+}
+
 function filterOf(settings: Settings, caller: Caller, query: MessageQuery): Filter {
   const { tenant, from, to, campaign, since, until, state, reason, lane, providerId } = query;
   const scope = scopeOf(caller, tenant);
@@ -28,8 +41,7 @@ function filterOf(settings: Settings, caller: Caller, query: MessageQuery): Filt
     providerId,
     tenant: scope,
     number: from,
-    contact:
-      to === undefined ? undefined : storedContactOf(to, 'to', settings.tenants.get(scope ?? '')?.defaultCountry),
+    contact: to === undefined ? undefined : soughtContact(settings, scope, to),
     campaign: idIn('campaign', 'cmp', campaign),
     sinceMs: since === undefined ? undefined : parseTimestamp(since, 'since'),
     untilMs: until === undefined ? undefined : parseTimestamp(until, 'until'),
