@@ -1,6 +1,6 @@
 import { closest } from 'fastest-levenshtein';
 import { FairlaneError, type Issue, invalid } from '../core/refusal.js';
-import { parseDuration } from '../schema/scalars.js';
+import { parseDuration } from '../schema/duration.js';
 import { HttpUrl } from './schema.js';
 
 /** Suggesting a name reads every name, so only the issues that are likely to be shown get a suggestion. */

@@ -1,10 +1,10 @@
 import { type Campaign, skipReasonOf, startOf } from './campaign.js';
 import type { Message } from './message.js';
+import { HOUR_MS } from './time.js';
 import type { MessageState } from './words.js';
 
 // Who among a campaign's rows answered, should get a follow-up, or would get the same message twice.
 
-const HOUR_MS = 3_600_000;
 export const REPEAT_WITHIN_MS = 12 * HOUR_MS;
 export const ANSWER_WITHIN_MS = 72 * HOUR_MS;
 

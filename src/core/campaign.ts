@@ -1,8 +1,9 @@
 import { columnsOf } from './fill.js';
 import { type SendWindow, windowOpensAtMs } from './send-window.js';
+import { DAY_MS } from './time.js';
 import type { CampaignState, SkipReason, WaitReason } from './words.js';
 
-export const DEFAULT_CAMPAIGN_LIFE_MS = 30 * 24 * 3_600_000;
+export const DEFAULT_CAMPAIGN_LIFE_MS = 30 * DAY_MS;
 
 /** Stands for the node of an upload that was given up. */
 export const NOBODY = '';

@@ -1,6 +1,6 @@
+import { DAILY_STEP_MS, leavesTheDayAtMs } from './admission/limits.js';
+import { groupBy, sum } from './collections.js';
 import { type SendWindow, windowAt } from './send-window.js';
-
-const DAY_MS = 24 * 3_600_000;
 
 export const LIMITS = [
   'number_rate',
@@ -12,15 +12,8 @@ export const LIMITS = [
 ] as const;
 export type Limit = (typeof LIMITS)[number];
 
-/** People leave an account's rolling day in steps of this size, always late and never early. */
-const DAILY_STEP_MS = 10 * 60_000;
-
-export function leavesTheDayAtMs(sentAtMs: number): number {
-  return Math.ceil((sentAtMs + DAY_MS) / DAILY_STEP_MS) * DAILY_STEP_MS;
-}
-
 /** What one campaign has left to send in one time zone. */
-export interface Backlog {
+export interface CampaignBacklog {
   campaign: number;
   number: string;
   tenant: string;
@@ -53,7 +46,7 @@ export interface Projection {
   limitedBy: Limit;
 }
 
-interface Flow extends Backlog {
+interface Flow extends CampaignBacklog {
   /** Whether its schedule lets it send, and until when that holds. */
   schedule: { open: boolean; untilMs: number };
   rowsPerMs: number;
@@ -69,7 +62,13 @@ const EPSILON = 1e-3;
  * Plays an account's campaigns forward, from one change of pace to the next, and says how one of them ends.
  * After `maxSteps`, the rest is taken to go at the average pace so far.
  */
-export function project(campaign: number, backlogs: Backlog[], capacity: Capacity, nowMs: number, maxSteps: number) {
+export function project(
+  campaign: number,
+  backlogs: CampaignBacklog[],
+  capacity: Capacity,
+  nowMs: number,
+  maxSteps: number,
+) {
   const flows = backlogs.map(flowOf);
   const own = flows.filter((flow) => flow.campaign === campaign);
   const { fromMs, deadlineMs, number, tenant } = own[0] as Flow;
@@ -77,8 +76,8 @@ export function project(campaign: number, backlogs: Backlog[], capacity: Capacit
   const total = sum(own, ({ rows }) => rows);
   const { dailyAllowance, dailyUsage, quota = { allowance: Infinity, usage: [] } } = capacity;
   const days = [
-    new RollingDay('daily_limit', dailyAllowance, dailyUsage, (flow) => flow.countsTowardsDay),
-    new RollingDay('quota', quota.allowance, quota.usage, (flow) => flow.tenant === tenant),
+    new ProjectedDay('daily_limit', dailyAllowance, dailyUsage, (flow) => flow.countsTowardsDay),
+    new ProjectedDay('quota', quota.allowance, quota.usage, (flow) => flow.tenant === tenant),
   ];
   const spentMs = new Map<Limit, number>([[capacity.numbers.get(number)?.limit ?? 'number_rate', 0]]);
 
@@ -100,7 +99,7 @@ export function project(campaign: number, backlogs: Backlog[], capacity: Capacit
     for (const day of days) day.add(moving, forMs, atMs);
     const isOwn = (flow: Flow): boolean => flow.campaign === campaign;
     const limit =
-      moving.find(isOwn)?.limit ?? (awake.some(isOwn) ? (fullDays.at(-1) as RollingDay).limit : 'send_window');
+      moving.find(isOwn)?.limit ?? (awake.some(isOwn) ? (fullDays.at(-1) as ProjectedDay).limit : 'send_window');
     if (hasBegun) spentMs.set(limit, (spentMs.get(limit) ?? 0) + forMs);
     atMs += forMs;
     left = sum(own, ({ rows }) => rows);
@@ -115,7 +114,7 @@ export function project(campaign: number, backlogs: Backlog[], capacity: Capacit
   } satisfies Projection;
 }
 
-function flowOf(backlog: Backlog): Flow {
+function flowOf(backlog: CampaignBacklog): Flow {
   return { ...backlog, schedule: { open: false, untilMs: backlog.fromMs }, rowsPerMs: 0, limit: 'number_rate' };
 }
 
@@ -173,7 +172,7 @@ function divide(rate: number, groups: Group[], weightOf: (group: Group) => numbe
     });
 }
 
-class RollingDay {
+class ProjectedDay {
   private readonly usage: Capacity['dailyUsage'];
   private room: number;
 
@@ -213,11 +212,5 @@ class RollingDay {
 }
 
 function groupsOf(flows: Flow[], field: 'number' | 'tenant' | 'campaign'): Group[] {
-  const groups = new Map<string | number, Group>();
-  for (const flow of flows) if (!groups.get(flow[field])?.push(flow)) groups.set(flow[field], [flow]);
-  return [...groups.values()];
-}
-
-function sum<Item>(items: Item[], amountOf: (item: Item) => number): number {
-  return items.reduce((total, item) => total + amountOf(item), 0);
+  return [...groupBy(flows, (flow) => flow[field]).values()];
 }

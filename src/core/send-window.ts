@@ -1,4 +1,5 @@
-const MINUTE_MS = 60_000;
+import { MINUTE_MS } from './time.js';
+
 const DAY_MINUTES = 24 * 60;
 
 /** Local times as `HH:MM`. A window whose `to` is before its `from` runs over midnight. */

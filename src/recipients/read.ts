@@ -1,7 +1,7 @@
 import { tablesOf } from './formats.js';
 import type { ImportReport, LeftOutRow, Recipient, RecipientJob } from './job.js';
 import { type List, withList } from './list.js';
-import { type Candidate, RowReader } from './row-reader.js';
+import { type RowCandidate, RowReader } from './row-reader.js';
 import { Scratch } from './scratch.js';
 import type { Table } from './table.js';
 import { Tally } from './tally.js';
@@ -45,7 +45,7 @@ async function rememberExisting(job: RecipientJob, scratch: Scratch): Promise<vo
   }
 }
 
-type Batch = (Candidate | LeftOutRow)[];
+type Batch = (RowCandidate | LeftOutRow)[];
 
 async function* batchesOf(list: List, job: RecipientJob): AsyncGenerator<Batch, void> {
   const reader = new RowReader(job, list.layout, list.table.cellsCanShift);

@@ -9,7 +9,7 @@ import { hasContent, type Row, readCell } from './table.js';
 import { timeZoneReader } from './time-zones.js';
 
 /** A usable row, which may yet turn out to be a duplicate. */
-export interface Candidate {
+export interface RowCandidate {
   recipient: Recipient;
   address: Address;
   foldedCells: number;
@@ -43,7 +43,7 @@ export class RowReader {
     this.readAddress = addressReader(layout, job.country);
   }
 
-  read(row: Row): Candidate | LeftOutRow {
+  read(row: Row): RowCandidate | LeftOutRow {
     const result = this.check(row);
     if (!('message' in result)) return result;
     const address = this.readAddress(row);
@@ -53,7 +53,7 @@ export class RowReader {
     return { ...result, reason: 'rejected', to, contact, values };
   }
 
-  private check(row: Row): Candidate | Problem {
+  private check(row: Row): RowCandidate | Problem {
     const fault = row.fault ?? this.shiftIn(row);
     if (fault) return problem(row, undefined, fault);
     const address = this.readAddress(row);

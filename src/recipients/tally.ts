@@ -1,7 +1,7 @@
 import type { ImportReport, Problem } from './job.js';
 import type { Layout } from './layout.js';
 import { figure, LIMITS, quoted } from './limits.js';
-import type { Candidate } from './row-reader.js';
+import type { RowCandidate } from './row-reader.js';
 
 /** Accounts for every row. */
 export class Tally {
@@ -12,7 +12,7 @@ export class Tally {
   private foldedCells = 0;
   private defaultedCells = 0;
 
-  add({ address, foldedCells, defaultedCells }: Candidate): void {
+  add({ address, foldedCells, defaultedCells }: RowCandidate): void {
     this.counts.added += 1;
     this.byCountry[address.country] = (this.byCountry[address.country] ?? 0) + 1;
     if (address.assumed) this.assumed[address.assumed] += 1;

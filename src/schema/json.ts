@@ -43,3 +43,8 @@ export function nestsPast(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return levels === 0 || Object.values(value).some((part) => nestsPast(part, levels - 1));
 }
+
+/** For a `JSON.stringify` replacer whose text must not depend on the order of keys. */
+export function withSortedKeys(value: unknown): unknown {
+  return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+}

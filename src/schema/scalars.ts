@@ -2,8 +2,6 @@ import { Kind, type SchemaOptions, type TUnsafe, Type, TypeRegistry } from '@sin
 import { invalid } from '../core/refusal.js';
 import { DURATION, EXPECTED_DURATION } from './duration.js';
 
-export { parseDuration } from './duration.js';
-
 const TIMESTAMP = /^(\d{4}-\d\d-\d\d)[Tt]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:[Zz]|[+-]\d\d:?\d\d)$/;
 
 export const Duration = Type.String({

@@ -1,7 +1,8 @@
 import { Type } from '@sinclair/typebox';
 import { expect, test } from 'vitest';
 import { checker } from '../../src/schema/checker.js';
-import { Duration, oneOf, parseDuration, parseTimestamp } from '../../src/schema/scalars.js';
+import { parseDuration } from '../../src/schema/duration.js';
+import { Duration, oneOf, parseTimestamp } from '../../src/schema/scalars.js';
 
 const closed = { additionalProperties: false };
 const Message = Type.Object(

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { setImmediate as tick } from 'node:timers/promises';
 import { onTestFinished, vi } from 'vitest';
 import { open } from '../../src/entry/embedded/start.js';
-import { parseDuration } from '../../src/schema/scalars.js';
+import { parseDuration } from '../../src/schema/duration.js';
 import { serveStore } from '../../src/service/queries/serve.js';
 import { Service } from '../../src/service/service.js';
 import { raw } from '../../src/store/sql.js';

@@ -1,7 +1,15 @@
 import { invariant } from '../invariant.js';
 import type { Message } from '../message.js';
 import { type AccountSettings, portionOf } from '../settings.js';
+import { DAY_MS, MINUTE_MS } from '../time.js';
 import type { Lane } from '../words.js';
+
+/** People leave an account's rolling day in steps of this size, always late and never early. */
+export const DAILY_STEP_MS = 10 * MINUTE_MS;
+
+export function leavesTheDayAtMs(sentAtMs: number): number {
+  return Math.ceil((sentAtMs + DAY_MS) / DAILY_STEP_MS) * DAILY_STEP_MS;
+}
 
 /** How much of a limit some accounts or tenants have used in the last 24 hours, and what a batch changes of that. */
 export class RollingDay {

@@ -38,7 +38,7 @@ export function CampaignPage({ id }: { id: string }): VNode {
         {(campaign) => (
           <>
             <Notices {...campaign} />
-            <Headway {...campaign} />
+            <ProgressCard {...campaign} />
             <div class="with-preview">
               <div class="stack">
                 <Funnel {...campaign} />
@@ -69,7 +69,7 @@ function Origin({ id, tenant, from, startedAt }: CampaignView): VNode {
   );
 }
 
-function Headway(campaign: CampaignView): VNode {
+function ProgressCard(campaign: CampaignView): VNode {
   const { total, forecast, rate } = campaign;
   const limit = limitOf(forecast, rate);
   const sent = takenOf(campaign);

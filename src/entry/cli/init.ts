@@ -1,7 +1,6 @@
 import { writeFile } from 'node:fs/promises';
-import { LOCAL } from './defaults.js';
+import { freshKey, LOCAL } from './defaults.js';
 import { fileRefusal } from './files.js';
-import { freshKey } from './keys.js';
 import { show } from './output/print.js';
 import { type Line, styled } from './output/text.js';
 

@@ -4,14 +4,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { FairlaneError } from '../../core/refusal.js';
 import type { Lane, MessageState } from '../../core/words.js';
 import type { MessageView } from '../../features/messages/schemas.js';
-import { parseDuration } from '../../schema/scalars.js';
+import { parseDuration } from '../../schema/duration.js';
 import { Client, path } from './client.js';
 import { EXIT } from './exit-codes.js';
 import { mediaTypeOfFile, readJsonFile } from './files.js';
 import type { DaemonOptions } from './options.js';
+import { parameterOf } from './options.js';
 import { note, show } from './output/print.js';
 import { type Line, styled } from './output/text.js';
-import { parameterOf } from './parameters.js';
 
 const POLL_MS = 150;
 const PROGRESS: MessageState[] = ['queued', 'sending', 'accepted', 'sent', 'delivered', 'read'];

@@ -1,6 +1,6 @@
 import type { Config } from '../../config/schema.js';
 import { Service, type ServiceOptions } from '../../service/service.js';
-import type { Route } from '../http/route.js';
+import type { HttpRoute } from '../http/route.js';
 import { createSender, type Intake, type Sender, shutDown } from './sender.js';
 
 /** Opens the store and starts sending. It installs no signal handlers and never exits the process. */
@@ -9,7 +9,7 @@ export async function start(config: Config, options: ServiceOptions = {}): Promi
 }
 
 /** Puts the configured intakes on a service. Each is loaded only if it is wanted. */
-export async function open(service: Service, extraRoutes: Route[] = []): Promise<Sender> {
+export async function open(service: Service, extraRoutes: HttpRoute[] = []): Promise<Sender> {
   const { listen, rabbitmq, kafka, sqs } = service.settings;
   const intakes: Intake[] = [];
   try {

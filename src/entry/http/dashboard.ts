@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { FairlaneError } from '../../core/refusal.js';
-import type { Route } from './route.js';
+import type { HttpRoute } from './route.js';
 
 const FILES = [
   { url: '/', name: 'index.html', type: 'text/html', part: 'Page' },
@@ -39,7 +39,7 @@ async function readBuilt(name: string): Promise<Buffer> {
 }
 
 /** Public, because they hold no data: the page calls the API with the key that it is given. */
-export const dashboardRoutes: Route[] = FILES.map(({ url, name, type, part }) => ({
+export const dashboardRoutes: HttpRoute[] = FILES.map(({ url, name, type, part }) => ({
   method: 'GET',
   url,
   operationId: `getDashboard${part}`,

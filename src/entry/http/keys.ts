@@ -2,13 +2,13 @@ import { FairlaneError } from '../../core/refusal.js';
 import type { Caller } from '../../features/tenants/caller.js';
 import { roleFor } from '../../service/operation.js';
 import type { Service } from '../../service/service.js';
-import type { Route } from './route.js';
+import type { HttpRoute } from './route.js';
 
 /** A name that no tenant can have. */
 const NOBODY: Caller = { tenant: '' };
 
 /** Who is calling, provided that they may call this route. */
-export function authorize(service: Service, authorization: string | undefined, route: Route): Caller {
+export function authorize(service: Service, authorization: string | undefined, route: HttpRoute): Caller {
   if (route.access === 'public') return NOBODY;
   const key = /^Bearer +(\S.*)$/i.exec(authorization ?? '')?.[1];
   if (key === undefined)

@@ -1,11 +1,11 @@
 import { Type } from '@sinclair/typebox';
 import { FairlaneError } from '../../core/refusal.js';
 import { STORE_DAMAGED } from '../../monitor/alerts.js';
-import type { Route } from './route.js';
+import type { HttpRoute } from './route.js';
 
 const Ok = Type.Object({ ok: Type.Boolean() });
 
-export const nodeRoutes: Route[] = [
+export const nodeRoutes: HttpRoute[] = [
   {
     method: 'GET',
     url: '/healthz',

@@ -8,7 +8,7 @@ import { Explanation } from '../../monitor/schemas/explanation.js';
 import { Status } from '../../monitor/schemas/status.js';
 import { ErrorReply } from '../../schema/common.js';
 import { VERSION } from '../../version.js';
-import type { Route } from './route.js';
+import type { HttpRoute } from './route.js';
 
 const FILE = { type: 'string', format: 'binary' };
 const GraphRefusal = Type.Object({
@@ -59,7 +59,7 @@ export async function describeApi(app: FastifyInstance): Promise<void> {
   });
 }
 
-export function schemaOf(route: Route): FastifySchema {
+export function schemaOf(route: HttpRoute): FastifySchema {
   const { url, operationId, summary, access, body, query, headers, status = 200, response } = route;
   // A Graph route is `public` only in that it checks its own token.
   const isGraph = url.startsWith('/v:version');

@@ -13,7 +13,7 @@ import {
 import { perform } from '../../service/perform.js';
 import type { Service } from '../../service/service.js';
 
-export interface Call {
+export interface HttpCall {
   service: Service;
   caller: Caller;
   body: unknown;
@@ -25,27 +25,27 @@ export interface Call {
 }
 
 /** What the server mounts. Most are made from the table of operations; the others exist only over HTTP. */
-export interface Route extends Description {
+export interface HttpRoute extends Description {
   /** The name that a generated client gives it. */
   operationId: string;
   /** A `public` route checks what it needs itself. */
   access: Operation['access'] | 'public';
   role?: Operation['role'];
-  handle(call: Call): unknown;
+  handle(call: HttpCall): unknown;
 }
 
 /** For a route whose body is a `stream`. Stopping early leaves the socket open, so the caller still hears why. */
-export function bodyStreamOf({ request }: Call): AsyncIterable<Uint8Array> {
+export function bodyStreamOf({ request }: HttpCall): AsyncIterable<Uint8Array> {
   return (request.raw as Readable).iterator({ destroyOnReturn: false });
 }
 
-export function routesOf(table: OperationTable): Route[] {
+export function routesOf(table: OperationTable): HttpRoute[] {
   return Object.entries(table).flatMap(([name, entry]) =>
     isOperation(entry) ? routeOf(name, entry) : routesOf(entry),
   );
 }
 
-function routeOf(name: string, operation: Operation): Route {
+function routeOf(name: string, operation: Operation): HttpRoute {
   return {
     operationId: name,
     ...operation,

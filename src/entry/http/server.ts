@@ -8,7 +8,7 @@ import { sendError } from './errors.js';
 import { parseBody } from './json-body.js';
 import { authorize } from './keys.js';
 import { describeApi, schemaOf } from './openapi.js';
-import type { Route } from './route.js';
+import type { HttpRoute } from './route.js';
 import { ROUTES } from './routes.js';
 
 const BODY_LIMIT_BYTES = 1024 * 1024;
@@ -23,7 +23,7 @@ export interface HttpServer {
 export async function listen(
   service: Service,
   address: { host: string; port: number },
-  extraRoutes: Route[] = [],
+  extraRoutes: HttpRoute[] = [],
 ): Promise<HttpServer> {
   const app = fastify({
     bodyLimit: BODY_LIMIT_BYTES,
@@ -55,7 +55,7 @@ export async function listen(
   return { url, close: () => drain(app) };
 }
 
-function mount(app: FastifyInstance, route: Route, service: Service, memory: BodyMemory): void {
+function mount(app: FastifyInstance, route: HttpRoute, service: Service, memory: BodyMemory): void {
   const { method, url, body, query, status = 200 } = route;
   if (body === 'stream') app.addContentTypeParser('*', (_request, stream, done) => done(null, stream));
   else if (body === 'bytes')

@@ -1,8 +1,8 @@
 import { Type } from '@sinclair/typebox';
 import { answerHandshake, MAX_WEBHOOK_BYTES, receiveWebhook } from '../../features/webhooks/operations.js';
-import type { Route } from './route.js';
+import type { HttpRoute } from './route.js';
 
-export const webhookRoutes: Route[] = [
+export const webhookRoutes: HttpRoute[] = [
   {
     method: 'GET',
     url: '/webhooks/:app',

@@ -9,13 +9,12 @@ import { nextTurn } from '../../runtime/turns.js';
 import { checker } from '../../schema/checker.js';
 import type { Page } from '../../schema/common.js';
 import type { Service } from '../../service/service.js';
-import { idIn } from '../messages/refs.js';
+import { campaignRef, idIn } from '../messages/refs.js';
 import { actingTenant, type Caller, numberFor, scopeOf } from '../tenants/caller.js';
 import { checkContent, copyOf, scheduleOf } from './plan.js';
 import { obstaclesTo } from './preflight.js';
-import type { Counted, Snapshot } from './queries/read.js';
+import type { CampaignSnapshot, Counted } from './queries/read.js';
 import type { CampaignRef } from './queries/records.js';
-import { campaignRef } from './refs.js';
 import { compareWithRecent } from './repeats.js';
 import {
   CampaignChanges,
@@ -36,7 +35,7 @@ const checkStart = checker(StartRequest);
 const checkReport = checker(ReportQuery);
 const checkRetry = checker(RetryRequest);
 
-const viewOf = ({ engine }: Service, snapshot: Snapshot) => campaignViews(engine, snapshot)[0] as CampaignView;
+const viewOf = ({ engine }: Service, snapshot: CampaignSnapshot) => campaignViews(engine, snapshot)[0] as CampaignView;
 
 export async function createCampaign(service: Service, caller: Caller, input: CampaignRequest): Promise<CampaignView> {
   const request = checkRequest(copyOf(input));
@@ -124,7 +123,7 @@ export async function startCampaign(
   return viewOf(service, snapshot);
 }
 
-async function startUnlessRepeat({ store }: Service, ref: CampaignRef): Promise<Snapshot> {
+async function startUnlessRepeat({ store }: Service, ref: CampaignRef): Promise<CampaignSnapshot> {
   let snapshot = await store.campaigns.get(ref);
   do {
     const stored = snapshot.campaigns[0] as Counted;

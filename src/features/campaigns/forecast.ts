@@ -1,12 +1,13 @@
 import { dailyAllowance } from '../../core/admission/limits.js';
 import { type Campaign, deadlineOf, skipReasonOf, zoneOf } from '../../core/campaign.js';
-import { type Backlog, type Capacity, project } from '../../core/forecast.js';
+import { increase, sum } from '../../core/collections.js';
+import { type CampaignBacklog, type Capacity, project } from '../../core/forecast.js';
 import { covers, type Hold, templateSubject } from '../../core/hold.js';
 import type { AccountSettings } from '../../core/settings.js';
 import { isoTime } from '../../core/time.js';
 import type { Engine } from '../../service/engine.js';
-import type { DayUse, Snapshot } from './queries/read.js';
-import type { Count } from './queries/rows.js';
+import type { CampaignSnapshot, DayUse } from './queries/read.js';
+import type { RowCount } from './queries/rows.js';
 import type { Forecast } from './schemas.js';
 
 /** Steps times backlogs, for all the forecasts of one snapshot: a few milliseconds of the scheduler's thread. */
@@ -16,11 +17,11 @@ const MAX_ZONES = { own: 24, rival: 2 };
 
 export interface Waiting {
   campaign: Campaign;
-  counts: Pick<Count, 'state' | 'timeZone' | 'n'>[];
+  counts: Pick<RowCount, 'state' | 'timeZone' | 'n'>[];
 }
 
 /** A draft or a paused campaign is taken to go on from now. */
-export function forecastOf(engine: Engine, snapshot: Snapshot, waiting: Waiting): Forecast {
+export function forecastOf(engine: Engine, snapshot: CampaignSnapshot, waiting: Waiting): Forecast {
   const { campaign } = waiting;
   const { settings } = engine;
   const { nowMs } = snapshot;
@@ -49,7 +50,7 @@ export function isUnderPause({ dispatcher }: Engine, { tenant, number }: Campaig
   return dispatcher.pauses.covers({ tenant, number, lane: 'bulk' });
 }
 
-export function holdOn({ settings }: Engine, { holds }: Snapshot, campaign: Campaign): Hold | undefined {
+export function holdOn({ settings }: Engine, { holds }: CampaignSnapshot, campaign: Campaign): Hold | undefined {
   const number = settings.numbers.get(campaign.number);
   return number && holds.find((hold) => covers(hold, number, 'bulk', campaign.templates?.map(templateSubject)));
 }
@@ -59,17 +60,17 @@ export function rowsByZoneOf({ campaign: { sendWindow }, counts }: Waiting): [ti
   const rowsByZone = new Map<string, number>();
   for (const { state, timeZone, n } of counts) {
     const zone = sendWindow ? zoneOf(sendWindow, timeZone) : '';
-    if (state === 'queued') rowsByZone.set(zone, (rowsByZone.get(zone) ?? 0) + n);
+    if (state === 'queued') increase(rowsByZone, zone, n);
   }
   return [...rowsByZone].sort(([, a], [, b]) => b - a);
 }
 
-function backlogsOf({ settings }: Engine, waiting: Waiting, nowMs: number, maxZones: number): Backlog[] {
+function backlogsOf({ settings }: Engine, waiting: Waiting, nowMs: number, maxZones: number): CampaignBacklog[] {
   const { campaign } = waiting;
   if (skipReasonOf(campaign, nowMs)) return [];
   const { id, number, tenant, rate, templates = [], sendWindow: hours, sendAtMs = 0, startedAtMs = nowMs } = campaign;
   const zones = rowsByZoneOf(waiting);
-  const rest = zones.splice(maxZones).reduce((total, [, rows]) => total + rows, 0);
+  const rest = sum(zones.splice(maxZones), ([, rows]) => rows);
   return zones.map(([timeZone, rows], index) => ({
     campaign: id,
     number,
@@ -87,10 +88,10 @@ function backlogsOf({ settings }: Engine, waiting: Waiting, nowMs: number, maxZo
 
 function capacityOf(
   engine: Engine,
-  snapshot: Snapshot,
+  snapshot: CampaignSnapshot,
   account: AccountSettings,
   { tenant }: Campaign,
-  backlogs: Backlog[],
+  backlogs: CampaignBacklog[],
 ): Capacity {
   const { scheduler } = engine.dispatcher;
   const elapsedMs = engine.clock.elapsedMs();

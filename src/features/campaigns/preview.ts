@@ -3,11 +3,11 @@ import { columnsOf, compileContent } from '../../core/fill.js';
 import { FairlaneError } from '../../core/refusal.js';
 import { checker } from '../../schema/checker.js';
 import type { Service } from '../../service/service.js';
+import { campaignRef } from '../messages/refs.js';
 import type { MessageView } from '../messages/schemas.js';
 import { sendTest } from '../messages/send.js';
 import type { Caller } from '../tenants/caller.js';
 import { templatesFor } from './preflight.js';
-import { campaignRef } from './refs.js';
 import { type CampaignPreview, PreviewQuery, TestRequest } from './schemas.js';
 import { previewWith } from './wording.js';
 

@@ -5,6 +5,7 @@ import { checker } from '../../schema/checker.js';
 import type { UploadBody } from '../../schema/upload.js';
 import type { Store } from '../../service/queries/store.js';
 import type { Service } from '../../service/service.js';
+import { campaignRef } from '../messages/refs.js';
 import type { Caller } from '../tenants/caller.js';
 import { getCampaign } from './control.js';
 import { forecastOf } from './forecast.js';
@@ -14,7 +15,6 @@ import type { LeftOutDetails } from './queries/left-out.js';
 import type { Counted } from './queries/read.js';
 import type { CampaignRef } from './queries/records.js';
 import type { FileRow } from './queries/uploads.js';
-import { campaignRef } from './refs.js';
 import { Review } from './review.js';
 import {
   type CampaignFile,

@@ -1,4 +1,5 @@
 import type { Campaign } from '../../core/campaign.js';
+import { sum } from '../../core/collections.js';
 import { formatId } from '../../core/ids.js';
 import type { Store } from '../../service/queries/store.js';
 import type { Counted } from './queries/read.js';
@@ -8,24 +9,21 @@ import type { CampaignReview } from './schemas.js';
 const SAMPLE = 400;
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
-export interface Comparison {
+export interface RepeatCheck {
   /** The campaigns that the draft was compared with. */
   compared: number[];
   /** If over half of the draft's rows are in those: the one that has most of them. */
   repeats: CampaignReview['repeats'];
 }
 
-export async function compareWithRecent(store: Store, { campaign, counts }: Counted): Promise<Comparison> {
+export async function compareWithRecent(store: Store, { campaign, counts }: Counted): Promise<RepeatCheck> {
   const ref = { id: campaign.id, tenant: campaign.tenant };
   const neighbours = campaign.state === 'draft' ? await store.campaigns.neighbours(ref) : [];
   const compared = neighbours.map(({ id }) => id);
   if (compared.length === 0) return { compared, repeats: null };
 
-  const sample = await sampleOf(
-    store,
-    campaign,
-    counts.reduce((total, { n }) => total + n, 0),
-  );
+  const total = sum(counts, ({ n }) => n);
+  const sample = await sampleOf(store, campaign, total);
   const found: number[] = [];
   while (found.length < sample.length)
     found.push(...(await store.campaigns.repeated({ ...ref, rows: sample.slice(found.length), others: compared })));

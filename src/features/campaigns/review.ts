@@ -1,5 +1,6 @@
 import type { Campaign } from '../../core/campaign.js';
 import { checkDeadline } from '../../core/campaign-states.js';
+import { sum } from '../../core/collections.js';
 import type { Template } from '../../core/provider-facts.js';
 import { FairlaneError, type Issue } from '../../core/refusal.js';
 import { windowOpensAtMs } from '../../core/send-window.js';
@@ -10,12 +11,12 @@ import { asObject } from '../../schema/json.js';
 import type { Engine } from '../../service/engine.js';
 import type { Service } from '../../service/service.js';
 import { templateOf } from '../../whatsapp/content.js';
+import { campaignRef } from '../messages/refs.js';
 import type { Caller } from '../tenants/caller.js';
 import { forecastOf, holdOn, isUnderPause, rowsByZoneOf, type Waiting } from './forecast.js';
 import { obstaclesTo, templatesFor } from './preflight.js';
-import type { Counted, Snapshot } from './queries/read.js';
+import type { CampaignSnapshot, Counted } from './queries/read.js';
 import type { Omission, ReviewPlan, Screening } from './queries/review.js';
-import { campaignRef } from './refs.js';
 import { compareWithRecent } from './repeats.js';
 import type { CampaignReview, Forecast } from './schemas.js';
 
@@ -90,7 +91,7 @@ export class Review {
     }
   }
 
-  async finish(snapshot: Snapshot, waiting: Waiting): Promise<CampaignReview> {
+  async finish(snapshot: CampaignSnapshot, waiting: Waiting): Promise<CampaignReview> {
     const { campaign } = waiting;
     const recipients = this.count(({ windowOpen, windowClosed }) => windowOpen + windowClosed);
     // Those who are skipped take no time, and none of the day's limit.
@@ -114,7 +115,7 @@ export class Review {
   }
 
   private count(amountOf: (people: Screening['reached'][string]) => number): number {
-    return Object.values(this.reached).reduce((total, people) => total + amountOf(people), 0);
+    return sum(Object.values(this.reached), amountOf);
   }
 
   /** Only templates are billed, and a utility one is free inside the 24-hour window. */
@@ -131,7 +132,11 @@ export class Review {
     return { category, total, byCountry };
   }
 
-  private warnings(snapshot: Snapshot, campaign: Campaign, { willExpire }: Forecast): CampaignReview['warnings'] {
+  private warnings(
+    snapshot: CampaignSnapshot,
+    campaign: Campaign,
+    { willExpire }: Forecast,
+  ): CampaignReview['warnings'] {
     const { state, sendAtMs = Infinity } = campaign;
     const outside = isTemplate(campaign) ? 0 : this.count(({ windowClosed }) => windowClosed);
     const inUs = this.plan.category === 'marketing' ? this.reached[NO_MARKETING_IN] : undefined;

@@ -6,14 +6,14 @@ import type { Engine } from '../../service/engine.js';
 import { forecastOf } from './forecast.js';
 import { takenOf } from './progress.js';
 import { type Counter, counted } from './queries/counters.js';
-import type { Counted, Snapshot } from './queries/read.js';
+import type { CampaignSnapshot, Counted } from './queries/read.js';
 import type { CampaignView } from './schemas.js';
 
 type Progress = Pick<CampaignView, 'total' | 'counts' | 'reasons'>;
 
 const timeOrNull = (atMs: number | undefined): string | null => (atMs === undefined ? null : isoTime(atMs));
 
-export function campaignViews(engine: Engine, snapshot: Snapshot): CampaignView[] {
+export function campaignViews(engine: Engine, snapshot: CampaignSnapshot): CampaignView[] {
   return snapshot.campaigns.map((stored) => {
     const { campaign } = stored;
     const { pause } = campaign;

@@ -1,5 +1,4 @@
-import { RollingDay } from '../../../core/admission/limits.js';
-import { leavesTheDayAtMs } from '../../../core/forecast.js';
+import { leavesTheDayAtMs, RollingDay } from '../../../core/admission/limits.js';
 import type { RowWrite } from '../../../store/database.js';
 import { inTexts, raw, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import type { Client } from '../client.js';
 import { readJsonFile, streamFile } from '../files.js';
-import { parameterOf } from '../parameters.js';
+import { parameterOf } from '../options.js';
 
 export interface ContentOptions {
   content?: string;

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { takenOf } from '../../../features/campaigns/progress.js';
-import { parseDuration } from '../../../schema/scalars.js';
+import { parseDuration } from '../../../schema/duration.js';
 import { duration } from '../output/figures.js';
 import { Live } from '../output/live.js';
 import { note, print, show } from '../output/print.js';
 import { askedToEnd } from '../signals.js';
-import { WORKLOADS, type Workload } from './scenario.js';
+import { type UrgentTraffic, WORKLOADS } from './scenario.js';
 import { conclusion, introduction, logLine, progress, type Summary } from './screens.js';
 import { DemoSystem } from './system.js';
 
@@ -17,7 +17,7 @@ const GRACE_MS = 3000;
 
 export async function demo(options: { duration?: string; port?: number; json?: boolean }): Promise<void> {
   const written = options.duration ?? (process.stdout.isTTY ? undefined : UNATTENDED_DURATION);
-  const durationMs = written === undefined ? Number.POSITIVE_INFINITY : parseDuration(written, '--duration');
+  const durationMs = written === undefined ? Infinity : parseDuration(written, '--duration');
   const end = new AbortController();
   // SIGHUP is a closed terminal, after which the store should go too.
   void Promise.race([askedToEnd(), once(process, 'SIGHUP')]).then(() => end.abort());
@@ -71,7 +71,7 @@ async function watch(
   live.clear();
 }
 
-async function keepSending(system: DemoSystem, workload: Workload, end: AbortSignal): Promise<void> {
+async function keepSending(system: DemoSystem, workload: UrgentTraffic, end: AbortSignal): Promise<void> {
   // People do not write on the beat.
   for (let gapMs = FRAME_MS; await pause(gapMs, end); gapMs = workload.everyMs * (0.5 + Math.random()))
     await system.sendOne(workload);

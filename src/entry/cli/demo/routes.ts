@@ -2,8 +2,8 @@ import { Type } from '@sinclair/typebox';
 import { MessageView } from '../../../features/messages/schemas.js';
 import { checker } from '../../../schema/checker.js';
 import { Fields } from '../../../schema/common.js';
-import type { Route } from '../../http/route.js';
-import { SHOP_SUPPORT, type Workload } from './scenario.js';
+import type { HttpRoute } from '../../http/route.js';
+import { SHOP_SUPPORT, type UrgentTraffic } from './scenario.js';
 
 const DemoState = Type.Object({ throttled: Type.Boolean() });
 const Switch = Fields({ on: Type.Boolean() });
@@ -12,11 +12,11 @@ const checkSwitch = checker(Switch);
 interface Controls {
   readonly throttled: boolean;
   throttle(on: boolean): void;
-  sendOne(workload: Workload): Promise<MessageView>;
+  sendOne(workload: UrgentTraffic): Promise<MessageView>;
 }
 
 /** The dashboard shows its demo controls where it finds these. */
-export function demoRoutes(system: Controls): Route[] {
+export function demoRoutes(system: Controls): HttpRoute[] {
   return [
     {
       method: 'GET',

@@ -7,7 +7,7 @@ export const PROVIDER_LATENCY_MS = 100;
 export const CAMPAIGN_SIZE = 50_000;
 
 /** A kind of urgent message that keeps coming while the campaign runs. */
-export interface Workload {
+export interface UrgentTraffic {
   tenant: string;
   lane: 'critical' | 'interactive';
   what: string;
@@ -21,11 +21,11 @@ function template(name: string, parameter: string): ContentOf<'text' | 'template
   return { type: 'template', template: { name, language: { code: 'en_GB' }, components } };
 }
 
-function exchange(question: string, body: string): Workload['samples'][number] {
+function exchange(question: string, body: string): UrgentTraffic['samples'][number] {
   return { question, content: { type: 'text', text: { body } } };
 }
 
-export const SHOP_SUPPORT: Workload = {
+export const SHOP_SUPPORT: UrgentTraffic = {
   tenant: 'shop',
   lane: 'interactive',
   what: 'replies',
@@ -37,7 +37,7 @@ export const SHOP_SUPPORT: Workload = {
   ],
 };
 
-export const WORKLOADS: Workload[] = [
+export const WORKLOADS: UrgentTraffic[] = [
   {
     tenant: 'bank',
     lane: 'critical',

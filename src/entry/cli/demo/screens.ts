@@ -1,10 +1,11 @@
+import { sum } from '../../../core/collections.js';
 import type { CampaignView } from '../../../features/campaigns/schemas.js';
 import { bar, count, duration } from '../output/figures.js';
 import { inLaneColour } from '../output/lanes.js';
 import { table } from '../output/table.js';
 import { type Line, styled } from '../output/text.js';
 import { CAMPAIGN_SIZE, NUMBER, PROVIDER_LATENCY_MS } from './scenario.js';
-import type { Arrival, Tally } from './stopwatch.js';
+import type { TimedArrival, TrafficWaits } from './stopwatch.js';
 
 const RECENT_ARRIVALS = 5;
 
@@ -12,7 +13,7 @@ export interface Summary {
   elapsedMs: number;
   campaign: Pick<CampaignView, 'state' | 'total'> & { sent: number };
   provider: { rate: number; sentPerSecond: number; throttled: number };
-  urgent: Tally[];
+  urgent: TrafficWaits[];
   /** Replies and codes that had not reached the mock, and so are in no tally. */
   stillWaiting: number;
 }
@@ -31,7 +32,7 @@ export function introduction(dashboardUrl: string): Line[] {
   ];
 }
 
-export function progress(summary: Summary, arrivals: Arrival[], ending: string): Line[] {
+export function progress(summary: Summary, arrivals: TimedArrival[], ending: string): Line[] {
   const recent = arrivals
     .slice(-RECENT_ARRIVALS)
     .map(({ workload, question, waitMs, ahead }) => [
@@ -43,7 +44,7 @@ export function progress(summary: Summary, arrivals: Arrival[], ending: string):
 }
 
 export function logLine({ elapsedMs, campaign, urgent }: Summary): Line {
-  const messages = urgent.reduce((sum, tally) => sum + tally.messages, 0);
+  const messages = sum(urgent, (tally) => tally.messages);
   return `${duration(elapsedMs)}: ${count(campaign.sent)} of the campaign sent, and ${count(messages)} replies and codes`;
 }
 

@@ -1,9 +1,9 @@
 import type { LedgerEntry } from '../../../mock/index.js';
 import { summarizeWaits, type Waits } from '../../../simulate/waits.js';
-import { WORKLOADS, type Workload } from './scenario.js';
+import { type UrgentTraffic, WORKLOADS } from './scenario.js';
 
 export interface TimedMessage {
-  workload: Workload;
+  workload: UrgentTraffic;
   question: string | undefined;
   /** Messages that were queued before it. */
   ahead: number;
@@ -11,11 +11,11 @@ export interface TimedMessage {
   fifoMs: number;
 }
 
-export interface Arrival extends TimedMessage {
+export interface TimedArrival extends TimedMessage {
   waitMs: number;
 }
 
-export interface Tally extends Pick<Workload, 'tenant' | 'lane' | 'what'> {
+export interface TrafficWaits extends Pick<UrgentTraffic, 'tenant' | 'lane' | 'what'> {
   messages: number;
   measured: Waits;
   computedFifo: Waits;
@@ -25,7 +25,7 @@ const nowMs = (): number => performance.timeOrigin + performance.now();
 
 /** Times each urgent message from the call that sends it to its arrival at the mock. */
 export class Stopwatch {
-  readonly arrivals: Arrival[] = [];
+  readonly arrivals: TimedArrival[] = [];
   readonly #running = new Map<string, { message: TimedMessage; startedAtMs: number }>();
 
   get onTheirWay(): number {
@@ -44,7 +44,7 @@ export class Stopwatch {
     this.arrivals.push({ ...running.message, waitMs: atMs - running.startedAtMs });
   }
 
-  tallies(): Tally[] {
+  tallies(): TrafficWaits[] {
     return WORKLOADS.map((workload) => {
       const arrivals = this.arrivals.filter((arrival) => arrival.workload === workload);
       return {

@@ -8,8 +8,7 @@ import { type Mock, startMock } from '../../../mock/index.js';
 import { Service } from '../../../service/service.js';
 import type { Sender } from '../../embedded/sender.js';
 import { open } from '../../embedded/start.js';
-import { LOCAL } from '../defaults.js';
-import { freshKey } from '../keys.js';
+import { freshKey, LOCAL } from '../defaults.js';
 import { demoRoutes } from './routes.js';
 import {
   CAMPAIGN,
@@ -19,7 +18,7 @@ import {
   PROVIDER_LATENCY_MS,
   phoneOf,
   recipientsCsv,
-  type Workload,
+  type UrgentTraffic,
 } from './scenario.js';
 import { Stopwatch } from './stopwatch.js';
 
@@ -77,11 +76,11 @@ export class DemoSystem {
   }
 
   /** One more customer. Their question comes as a signed webhook, which is what gives the reply its lane. */
-  async sendOne(workload: Workload): Promise<MessageView> {
+  async sendOne(workload: UrgentTraffic): Promise<MessageView> {
     const to = phoneOf(CAMPAIGN_SIZE + this.#customers++);
     const { question, content } = workload.samples[
       Math.floor(Math.random() * workload.samples.length)
-    ] as Workload['samples'][number];
+    ] as UrgentTraffic['samples'][number];
     if (question) await this.mock.customerWrites({ phoneNumberId: NUMBER.phoneNumberId, from: to, text: question });
     const ahead = this.#campaign?.state === 'running' ? this.#campaign.counts.queued : 0;
     this.stopwatch.start(to, { workload, question, ahead, fifoMs: (ahead / this.providerRate) * 1000 });

@@ -1,4 +1,5 @@
 import { pipeline } from 'node:stream/promises';
+import { sum } from '../../../core/collections.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import type { UsageQuery, UsageRow } from '../../../features/usage/schemas.js';
 import { Client } from '../client.js';
@@ -22,9 +23,13 @@ export async function usage(options: DaemonOptions & UsageQuery & { csv?: boolea
 }
 
 function totalOf(rows: UsageRow[]): UsageRow {
-  const sum = (field: 'messages' | 'billable'): number => rows.reduce((total, row) => total + row[field], 0);
   const blank = { tenant: '', number: '', category: '', country: null };
-  return { day: 'total', ...blank, messages: sum('messages'), billable: sum('billable') };
+  return {
+    day: 'total',
+    ...blank,
+    messages: sum(rows, (row) => row.messages),
+    billable: sum(rows, (row) => row.billable),
+  };
 }
 
 function brokenOff({ code }: NodeJS.ErrnoException): void {

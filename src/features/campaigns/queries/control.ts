@@ -9,7 +9,7 @@ import { FOR_UPDATE, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { counted, countersOf } from './counters.js';
 import { releaseSources } from './follow-ups.js';
-import { type Snapshot, snapshotOf } from './read.js';
+import { type CampaignSnapshot, snapshotOf } from './read.js';
 import { type CampaignRef, campaignsWhere, findCampaign, saveCampaign } from './records.js';
 import { neighboursOf } from './repeats.js';
 import { rowCountOf } from './rows.js';
@@ -20,7 +20,7 @@ export type NewCampaign = Pick<Campaign, 'tenant' | 'number' | 'name' | 'content
   states.Schedule;
 
 export const create = procedure(
-  async (tx, { key, ...fields }: NewCampaign & { key: string | undefined }): Promise<Snapshot> => {
+  async (tx, { key, ...fields }: NewCampaign & { key: string | undefined }): Promise<CampaignSnapshot> => {
     const earlier = await madeWithKey(tx, fields, key);
     if (earlier) return snapshotOf(tx, [earlier]);
     states.checkDeadline(fields, tx.nowMs);
@@ -55,7 +55,7 @@ async function madeWithKey(tx: Transaction, { tenant, fingerprint }: NewCampaign
 function control<Input extends CampaignRef>(
   change: (campaign: Campaign, tx: Transaction, input: Input) => Campaign | Promise<Campaign>,
 ) {
-  return procedure(async (tx, input: Input): Promise<Snapshot> => {
+  return procedure(async (tx, input: Input): Promise<CampaignSnapshot> => {
     const before = await findCampaign(tx, input, 'lock');
     const after = await change(before, tx, input);
     if (after !== before) await saveCampaign(tx, after);

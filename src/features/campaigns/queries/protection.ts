@@ -22,11 +22,11 @@ const CAMPAIGNS_AT_ONCE = 20;
 const MAX_STREAMS_WATCHED = 10_000;
 
 /** Failures since each stream was last judged. It only prompts a look at what is stored, so a rollback does no harm. */
-class RecentFailures extends Map<number, { failures: number; lastId: number }> {}
+class UnjudgedFailures extends Map<number, { failures: number; lastId: number }> {}
 
 export const noteFailures: MessageObserver = (tx, before, after) => {
   if (after.state !== 'failed' || after.laneReason !== 'campaign' || before?.state === 'failed') return;
-  const recent = tx.session.memory(RecentFailures);
+  const recent = tx.session.memory(UnjudgedFailures);
   const { failures = 0, lastId = 0 } = recent.get(after.stream) ?? {};
   const seen = { failures: failures + 1, lastId: Math.max(lastId, after.id) };
   if (recent.size > MAX_STREAMS_WATCHED) recent.clear();

@@ -7,11 +7,11 @@ import type { CampaignState } from '../../../core/words.js';
 import { allHolds } from '../../../dispatch/queries/holds.js';
 import { ANY_ID } from '../../../store/messages/search.js';
 import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
-import { inInts, inTexts, NOTHING, sql } from '../../../store/sql.js';
+import { andEquals, inInts, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { type Counter, countersOf } from './counters.js';
 import { type CampaignRef, campaignsWhere, findCampaign, searchFormOf } from './records.js';
-import { type Count, countsOf } from './rows.js';
+import { countsOf, type RowCount } from './rows.js';
 
 /** Of one account, over a snapshot. Those that start first are the ones that count. */
 const MAX_RIVALS = 100;
@@ -21,13 +21,13 @@ const SEARCHED_AT_ONCE = 500;
 
 export interface Counted {
   campaign: Campaign;
-  counts: Count[];
+  counts: RowCount[];
 }
 
 export type DayUse = [name: string, leavesAtMs: number, n: number];
 
 /** Some campaigns at one moment, with all that bears on their forecasts. Its cost does not depend on their size. */
-export interface Snapshot {
+export interface CampaignSnapshot {
   nowMs: number;
   campaigns: Counted[];
   counters: Counter[];
@@ -38,7 +38,7 @@ export interface Snapshot {
   tenantUsage: DayUse[];
 }
 
-export async function snapshotOf(tx: Transaction, campaigns: Campaign[]): Promise<Snapshot> {
+export async function snapshotOf(tx: Transaction, campaigns: Campaign[]): Promise<CampaignSnapshot> {
   const ids = campaigns.map(({ id }) => id);
   const unended = campaigns.filter(({ finishedAtMs }) => finishedAtMs === undefined);
   const accounts = [...new Set(unended.map(({ number }) => tx.session.accountOf(number)))];
@@ -47,18 +47,12 @@ export async function snapshotOf(tx: Transaction, campaigns: Campaign[]): Promis
     rivals.push(...(await runningOn(tx, account, Math.ceil(MAX_RIVALS / accounts.length))));
   const stillCounts = sql`frees_at > ${tx.nowMs} AND n > 0 ORDER BY frees_at`;
   const tenants = inTexts(unended.map(({ tenant }) => tenant));
+  const rivalIds = rivals.map(({ id }) => id);
   return {
     nowMs: tx.nowMs,
     campaigns: withCounts(campaigns, await countsOf(tx, ids)),
     counters: await countersOf(tx, ids),
-    rivals: withCounts(
-      rivals,
-      await countsOf(
-        tx,
-        rivals.map(({ id }) => id),
-        ['queued'],
-      ),
-    ),
+    rivals: withCounts(rivals, await countsOf(tx, rivalIds, ['queued'])),
     holds: (await allHolds(tx)).filter(({ account }) => accounts.includes(account)),
     accountUsage: await tx.db.tuples(
       sql`SELECT account, frees_at, n FROM daily_usage WHERE account ${inTexts(accounts)} AND ${stillCounts}`,
@@ -78,7 +72,7 @@ async function runningOn(tx: Transaction, account: string, limit: number): Promi
     .map((each) => ({ ...each, content: undefined, defaults: undefined }));
 }
 
-function withCounts(campaigns: Campaign[], counts: Count[]): Counted[] {
+function withCounts(campaigns: Campaign[], counts: RowCount[]): Counted[] {
   const byId = new Map(campaigns.map((campaign): [number, Counted] => [campaign.id, { campaign, counts: [] }]));
   for (const count of counts) byId.get(count.campaign)?.counts.push(count);
   return [...byId.values()];
@@ -99,14 +93,14 @@ export interface CampaignFilter {
 
 /** The next few that match, newest first. With `nextId`, older campaigns are still to be searched. */
 export const list = procedure(
-  async (tx, filter: CampaignFilter): Promise<Snapshot & { nextId: number | undefined }> => {
+  async (tx, filter: CampaignFilter): Promise<CampaignSnapshot & { nextId: number | undefined }> => {
     const { tenant, state, number, beforeId = ANY_ID } = filter;
     const limit = Math.min(filter.limit, LISTED_AT_ONCE);
     const words = filter.search && searchFormOf(filter.search.trim());
     const searched = number || words || state === 'scheduled' || state === 'running' ? SEARCHED_AT_ONCE : limit + 1;
     const rows = await tx.db.tuples<[number, string, string, number]>(sql`SELECT id, number, search_name, starts_at
-    FROM campaigns WHERE id < ${beforeId} ${tenant === undefined ? NOTHING : sql`AND tenant = ${tenant}`}
-    ${state === undefined ? NOTHING : sql`AND state = ${state === 'scheduled' ? 'running' : state}`}
+    FROM campaigns WHERE id < ${beforeId} ${andEquals('tenant', tenant)}
+    ${andEquals('state', state === 'scheduled' ? 'running' : state)}
     ORDER BY id DESC LIMIT ${searched}`);
     const matches = rows.filter(
       ([id, from, name, startsAtMs]) =>
@@ -117,13 +111,8 @@ export const list = procedure(
     const ids = matches.slice(0, limit).map(([id]) => id);
     const page = await campaignsWhere(tx, sql`WHERE id ${inInts(ids)} ORDER BY id DESC`);
     const nextId = matches.length > limit ? ids.at(-1) : rows[searched - 1]?.[0];
-    return {
-      ...(await snapshotOf(
-        tx,
-        page.filter(({ deleted }) => !deleted),
-      )),
-      nextId,
-    };
+    const listed = page.filter(({ deleted }) => !deleted);
+    return { ...(await snapshotOf(tx, listed)), nextId };
   },
   LONG_RUNNING,
 );

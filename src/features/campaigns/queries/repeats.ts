@@ -2,7 +2,7 @@ import { type Campaign, startOf } from '../../../core/campaign.js';
 import { goesNear, REPEAT_WITHIN_MS } from '../../../core/campaign-audience.js';
 import { columnsOf, compileContent } from '../../../core/fill.js';
 import type { Message } from '../../../core/message.js';
-import { isObject } from '../../../schema/json.js';
+import { withSortedKeys } from '../../../schema/json.js';
 import { selectMessages } from '../../../store/messages/select.js';
 import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import { inInts, sql } from '../../../store/sql.js';
@@ -82,8 +82,7 @@ async function comparableContentOf(tx: Transaction, campaign: Campaign): Promise
   const files = await selectMedia(tx, JSON.stringify(campaign.content).match(/med_[\w-]+/g) ?? []);
   const json = JSON.stringify(campaign.content, (_, value) => {
     const file = files.get(value);
-    if (file) return `${file.contentType} ${file.size}`;
-    return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+    return file ? `${file.contentType} ${file.size}` : withSortedKeys(value);
   });
   const fill = compileContent(JSON.parse(json), columnsOf(campaign.content));
   const contentOf = (row: Message): string => fill(valuesOf(row));

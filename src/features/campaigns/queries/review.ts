@@ -40,15 +40,8 @@ export const screenPage = procedure(async (tx, step: ReviewPlan & { afterId: num
   const campaign = await findCampaign(tx, step);
   const { rows, next } = await addedRowsOf(tx, campaign, step.afterId, CHUNK);
   const queued = rows.filter(({ state }) => state === 'queued');
-  return {
-    ...(await screen(
-      tx,
-      campaign,
-      step,
-      queued.map(({ details, contact }) => [details.row ?? 0, contact]),
-    )),
-    next,
-  };
+  const people = queued.map(({ details, contact }): [number, string] => [details.row ?? 0, contact]);
+  return { ...(await screen(tx, campaign, step, people)), next };
 }, LONG_RUNNING);
 
 /** For a dry run, whose rows are not stored. */

@@ -1,5 +1,6 @@
 import type { Campaign } from '../../../core/campaign.js';
 import { SENT_STATES } from '../../../core/campaign-audience.js';
+import { sum } from '../../../core/collections.js';
 import type { Message } from '../../../core/message.js';
 import { MESSAGE_STATES, type MessageState } from '../../../core/words.js';
 import { asList, parseJson } from '../../../schema/json.js';
@@ -11,7 +12,7 @@ import { streamsOfCampaigns } from './records.js';
 
 // A campaign's rows are messages. Their ids are in the order of its files.
 
-export interface Count {
+export interface RowCount {
   campaign: number;
   stream: number;
   timeZone: string;
@@ -25,22 +26,18 @@ export function countsOf(
   tx: Transaction,
   campaigns: number[],
   states: readonly MessageState[] = MESSAGE_STATES,
-): Promise<Count[]> {
-  return tx.db.all<Count>(sql`SELECT campaign, stream, time_zone AS "timeZone", state, reason, n, top_id AS "topId"
+): Promise<RowCount[]> {
+  return tx.db.all<RowCount>(sql`SELECT campaign, stream, time_zone AS "timeZone", state, reason, n, top_id AS "topId"
     FROM streams CROSS JOIN counts
     WHERE campaign ${inInts(campaigns)} AND state ${inTexts(states)} AND stream = streams.id AND n > 0`);
 }
 
-export function totalOf(counts: Count[]): number {
-  return counts.reduce((total, { n }) => total + n, 0);
-}
-
-export function topIdOf(counts: Count[]): number {
+export function topIdOf(counts: RowCount[]): number {
   return counts.reduce((top, { topId }) => Math.max(top, topId), 0);
 }
 
 export async function rowCountOf(tx: Transaction, { id }: Campaign, which: 'all' | 'sent'): Promise<number> {
-  return totalOf(await countsOf(tx, [id], which === 'sent' ? SENT_STATES : MESSAGE_STATES));
+  return sum(await countsOf(tx, [id], which === 'sent' ? SENT_STATES : MESSAGE_STATES), ({ n }) => n);
 }
 
 export interface IdPage {

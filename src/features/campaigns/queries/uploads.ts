@@ -4,6 +4,7 @@ import { columnsOf } from '../../../core/fill.js';
 import { templateSubject } from '../../../core/hold.js';
 import { type Message, NO_HISTORY } from '../../../core/message.js';
 import { FairlaneError, invalid } from '../../../core/refusal.js';
+import type { Category } from '../../../core/words.js';
 import { asObject } from '../../../schema/json.js';
 import { queuedByTenant } from '../../../store/messages/counts.js';
 import { addMessages } from '../../../store/messages/message-set.js';
@@ -80,10 +81,7 @@ export const addRows = procedure(async (tx, input: UploadRef & { rows: string; c
   for (const timeZone of new Set(added.map((row) => row[3]))) {
     streams.set(timeZone, (await session.streams.ensure(db, { tenant, number, lane: 'bulk', campaign, timeZone })).id);
   }
-  // Admission would otherwise have to rewrite each row as it begins.
-  const template = templateOf(asObject(unfilled));
-  const isFixed = template && columnsOf(template).length === 0;
-  const category = isFixed ? await categoryOf(tx, number, templateSubject(template)) : undefined;
+  const category = await fixedCategoryOf(tx, number, unfilled);
   const messages: Message[] = [];
   const leftOut: Value[][] = [];
   for (const [index, id] of (await db.nextIds('messages', rows.length)).entries()) {
@@ -120,6 +118,12 @@ export const addRows = procedure(async (tx, input: UploadRef & { rows: string; c
   // A draft's rows cannot go, and its start tells the scheduler of them.
   for (const stream of streams.values()) tx.ready.delete(stream);
 }, LONG_RUNNING);
+
+/** Without it, admission would have to rewrite each row as it begins. Undefined if a column names the template. */
+async function fixedCategoryOf(tx: Transaction, number: string, content: unknown): Promise<Category | undefined> {
+  const template = templateOf(asObject(content));
+  return template && columnsOf(template).length === 0 ? categoryOf(tx, number, templateSubject(template)) : undefined;
+}
 
 type UploadResult = Pick<Campaign, 'keep'> &
   Required<Pick<Campaign, 'templates'>> &

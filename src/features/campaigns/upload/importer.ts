@@ -13,7 +13,7 @@ import type { CampaignRef } from '../queries/records.js';
 import type { CampaignFile, FileOptions, RecipientOptions } from '../schemas.js';
 import type { Wordings } from '../wording.js';
 import { KeptFiles } from './kept-files.js';
-import type { Reading, ReadingJob, StoreCalls, Tasks } from './protocol.js';
+import type { ReadingJob, StoreCalls, Tasks, UploadSummary } from './protocol.js';
 import { makePrivateFolder, removeFolder, spool } from './spool.js';
 import { runInThread } from './thread.js';
 
@@ -47,7 +47,7 @@ export class Importer {
     setMaxListeners(0, this.stopping.signal);
   }
 
-  add(ref: CampaignRef, upload: Upload): Promise<Reading> {
+  add(ref: CampaignRef, upload: Upload): Promise<UploadSummary> {
     return this.byCampaign.run(ref.id, () => this.import(ref, upload));
   }
 
@@ -84,7 +84,7 @@ export class Importer {
     await Promise.all([...this.byCampaign.values()].map((queue) => queue.onIdle()));
   }
 
-  private async import(ref: CampaignRef, upload: Upload): Promise<Reading> {
+  private async import(ref: CampaignRef, upload: Upload): Promise<UploadSummary> {
     const { campaigns } = this.context.store;
     const { body, source, divert } = upload;
     this.stopping.signal.throwIfAborted();

@@ -1,6 +1,7 @@
 import { invalid } from '../../../core/refusal.js';
+import { HOUR_MS } from '../../../core/time.js';
 
-const KEPT_FOR_MS = 3_600_000;
+const KEPT_FOR_MS = HOUR_MS;
 const MAX_FILES_OF_TENANT = 5;
 
 interface KeptFile {

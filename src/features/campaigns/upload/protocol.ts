@@ -14,7 +14,7 @@ export interface ReadingJob extends Omit<RecipientJob, 'existing' | 'aliasesOf' 
   header?: string[] | undefined;
 }
 
-export interface Reading {
+export interface UploadSummary {
   report: Omit<RecipientReport, 'forecast' | 'obstacles' | 'review'>;
   /** Those that the added rows use. */
   templates: NonNullable<Campaign['templates']>;
@@ -33,7 +33,7 @@ export interface StoreCalls {
 
 /** What the thread can be started for, with the result of each. */
 export interface Tasks {
-  read: Reading;
+  read: UploadSummary;
   peek: CampaignFile;
 }
 

@@ -1,4 +1,5 @@
 import { cut } from '../../../core/campaign-audience.js';
+import { increase } from '../../../core/collections.js';
 import { columnsOf, compileContent, compileInPlace } from '../../../core/fill.js';
 import { templateSubject } from '../../../core/hold.js';
 import { FairlaneError } from '../../../core/refusal.js';
@@ -14,7 +15,7 @@ import { type Preview, previewOf } from '../../../whatsapp/preview.js';
 import type { FileRow } from '../queries/uploads.js';
 import type { CampaignFile } from '../schemas.js';
 import { lengthFaultOf, previewWith, type Wordings } from '../wording.js';
-import type { Reading, ReadingJob, StoreCalls } from './protocol.js';
+import type { ReadingJob, StoreCalls, UploadSummary } from './protocol.js';
 
 // What the reading thread does.
 
@@ -34,7 +35,7 @@ export async function peekUpload(job: ReadingJob): Promise<CampaignFile> {
 }
 
 /** Reads an uploaded file and writes its rows. */
-export async function readUpload(job: ReadingJob, store: StoreCalls): Promise<Reading> {
+export async function readUpload(job: ReadingJob, store: StoreCalls): Promise<UploadSummary> {
   const survey = new Survey(job);
   const writing: Promise<void>[] = [];
   let room = Math.max(0, job.leftOutRoom);
@@ -150,8 +151,8 @@ function* chunksOf(rows: FileRow[]): Generator<FileRow[]> {
 
 /** What the start's checks and the forecast need to know of the rows. */
 class Survey {
-  readonly samples: Reading['report']['samples'] = [];
-  readonly templates = new Map<string, Reading['templates'][number]>();
+  readonly samples: UploadSummary['report']['samples'] = [];
+  readonly templates = new Map<string, UploadSummary['templates'][number]>();
   readonly rowsByTimeZone = new Map<string, number>();
   private readonly fill: (values: string[]) => string;
   private readonly templateVaries: boolean;
@@ -164,7 +165,7 @@ class Survey {
   }
 
   add({ row, to, values, timeZone = '' }: Recipient): void {
-    this.rowsByTimeZone.set(timeZone, (this.rowsByTimeZone.get(timeZone) ?? 0) + 1);
+    increase(this.rowsByTimeZone, timeZone);
     if (this.samples.length >= SAMPLES && !this.templateVaries) return;
     const content = JSON.parse(this.fill(values));
     if (this.samples.length < SAMPLES)

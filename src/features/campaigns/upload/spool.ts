@@ -4,11 +4,12 @@ import { lstat, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { DAY_MS } from '../../../core/time.js';
 import { piecesOfFile, refuseOver, type UploadBody } from '../../../schema/upload.js';
 
 const LIMIT = { bytes: 1024 ** 3, fix: "Remove the columns that you don't need, or upload it in parts." };
 const PREFIX = 'fairlane-upload-';
-const STALE_MS = 24 * 3_600_000;
+const STALE_MS = DAY_MS;
 
 /** A folder that only this user can read. A workbook is read out of order, so an upload has to be a file. */
 export async function makePrivateFolder(): Promise<string> {

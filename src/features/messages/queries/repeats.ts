@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Draft } from '../../../core/draft.js';
 import { type Details, NO_DETAILS } from '../../../core/message.js';
-import { isObject } from '../../../schema/json.js';
+import { withSortedKeys } from '../../../schema/json.js';
 import { namesOf } from '../../consent/queries/opt-outs.js';
 
 /** What the first request with an idempotency key asked for. */
@@ -41,7 +41,6 @@ function fingerprintOf({ number, contact, content, options = {} }: Draft): strin
   const { sendAtMs, expiresAtMs, ttlMs, lane, details } = options;
   const times = { sendAtMs, expiresAtMs, ttlMs };
   const parts = [number, contact, JSON.parse(content), times, lane, { ...details, terms: undefined }];
-  const sorted = (_: string, value: unknown): unknown =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-  return hash('sha256', JSON.stringify(parts, sorted), 'base64url').slice(0, 22);
+  const json = JSON.stringify(parts, (_, value) => withSortedKeys(value));
+  return hash('sha256', json, 'base64url').slice(0, 22);
 }
