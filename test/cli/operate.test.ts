@@ -27,7 +27,7 @@ test('a wrong batch is paused, counted, cancelled and found in the audit log', a
   expect((await run('messages cancel --tenant acme --dry-run')).stdout).toBe('600 messages would be cancelled.\n');
   expect((await run('messages cancel --tenant acme')).stdout).toBe('600 messages cancelled.\n');
   expect((await run('resume --tenant acme')).stdout).toMatch(/^Ended pau_/);
-  expect((await run(`messages retry --to ${person(1000)} --json`)).json()).toEqual({ count: 1 });
+  expect((await run(`messages retry --state skipped --to ${person(1000)} --json`)).json()).toEqual({ count: 1 });
   await expect.poll(() => rig.mock.accepted.length).toBe(1);
   expect((await run('audit')).stdout).toMatch(
     /retryMessages.*\n.*resume.*\n.*adminKey +cancelMessages +acme +count=600/,

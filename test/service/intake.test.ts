@@ -109,7 +109,7 @@ test('bad input is refused with the field and the fix, and nothing of it is stor
     ['{"from": "shop",', 400, 'body', /not JSON/],
     [Buffer.from('{"from":"caf\xe9"}', 'latin1'), 400, 'body', /UTF-8/],
     ['[]', 400, '', /Write an object/],
-    [`${'['.repeat(200_000)}${']'.repeat(200_000)}`, 400, '', /Write an object/],
+    [`${'['.repeat(200_000)}${']'.repeat(200_000)}`, 400, 'body', /Flatten/],
     [{ ...valid, from: 'shoop' }, 400, 'from', /such as "shop"/],
     [{ ...valid, from: 'desk' }, 400, 'from', /not a number of tenant acme/],
     [{ ...valid, tenant: 'bank' }, 403, 'tenant', /Leave it out/],
