@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { inBatches } from '../core/batches.js';
 import { ChurnMap } from '../core/churn-map.js';
 import { FairlaneError } from '../core/refusal.js';
 import type { Notice, QueueHead } from './notices.js';
@@ -21,7 +22,7 @@ export class StoreClient<Store> extends EventEmitter<{ queueHeads: [QueueHead[]]
   damaged = false;
   private port: StorePort | undefined;
   private readonly pending = new ChurnMap<number, Pending>();
-  private outgoing: ToStore = [];
+  private readonly post = inBatches<ToStore[number]>(queueMicrotask, (items) => this.send(items));
   private lastId = 0;
   private breaks = 0;
   private onClosed: (() => void) | undefined;
@@ -73,15 +74,6 @@ export class StoreClient<Store> extends EventEmitter<{ queueHeads: [QueueHead[]]
       const id = ++this.lastId;
       this.post({ id, group, name, input, nowMs: this.nowMs(), breaks: this.breaks });
       this.pending.set(id, { resolve, reject });
-    });
-  }
-
-  private post(item: ToStore[number]): void {
-    if (this.outgoing.push(item) > 1) return;
-    queueMicrotask(() => {
-      const { outgoing } = this;
-      this.outgoing = [];
-      this.send(outgoing);
     });
   }
 

@@ -1,4 +1,5 @@
 import { Worker } from 'node:worker_threads';
+import { inBatches } from '../../core/batches.js';
 import { type FeedKey, type Target, targetOf, tenantDestination, tenantOf } from '../../core/events.js';
 import type { SettingsChange } from '../../core/settings-change.js';
 import type { Context } from '../../runtime/context.js';
@@ -21,6 +22,7 @@ export class EventDelivery {
   private readonly review = new Repeater(REVIEW_EVERY_MS, () => this.reviewPage());
   private reviewedTo = '';
   private thread: Worker | undefined;
+  private tell = (_message: ToThread): void => {};
   /** What the thread has been told of each destination. Forwards are apart, since any change may concern them. */
   private readonly told = { tenants: new Map<string, string>(), forwards: new Map<string, string>() };
   private listeners: Subscribers['listeners'] = { message: false, event: false };
@@ -99,22 +101,22 @@ export class EventDelivery {
     return target;
   }
 
-  private tell(message: ToThread): void {
-    this.thread?.postMessage(message);
-  }
-
   /** One that dies loses nothing: the next starts from what the store has recorded. */
   private startThread(): void {
     if (this.thread) return;
     const thread = new Worker(workerFile('events'), { ...THREAD_OPTIONS, name: 'events' });
+    const tell = inBatches<ToThread>(queueMicrotask, (messages) => thread.postMessage(messages));
     this.thread = thread;
-    thread.on('message', (message: FromThread) => {
-      if (message.kind === 'stopped') return void thread.terminate();
-      const { id, name, input } = message;
-      this.context.store.feeds[name](input as never).then(
-        (output) => thread.postMessage({ kind: 'answer', id, output } satisfies ToThread),
-        () => thread.postMessage({ kind: 'answer', id, hasFailed: true } satisfies ToThread),
-      );
+    this.tell = tell;
+    thread.on('message', (messages: FromThread[]) => {
+      for (const message of messages) {
+        if (message.kind === 'stopped') return void thread.terminate();
+        const { id, name, input } = message;
+        this.context.store.feeds[name](input as never).then(
+          (output) => tell({ kind: 'answer', id, output }),
+          () => tell({ kind: 'answer', id, hasFailed: true }),
+        );
+      }
     });
     thread.on('error', ({ message: cause }: Error) => this.context.log.error({ cause }, 'the events thread died'));
     thread.on('exit', () => {

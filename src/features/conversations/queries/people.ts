@@ -29,7 +29,11 @@ export class People {
     const rows = await tx.db.tuples<[string, string, string]>(sql`
       SELECT asked.account, asked.person, other.alias FROM aliases AS asked CROSS JOIN aliases AS other
       WHERE asked.alias ${inTexts(names)} AND other.person = asked.person AND other.account = asked.account`);
-    for (const [account, person, alias] of rows) people.join(account, [person, alias]);
+    for (const [account, person, alias] of rows) {
+      const aliases = people.aliasesOf(account, person);
+      if (!aliases.includes(alias)) aliases.push(alias);
+      people.known.set(`${person} ${account}`, aliases).set(`${alias} ${account}`, aliases);
+    }
     return people;
   }
 
@@ -54,6 +58,8 @@ export class People {
 
   /** Returns the aliases, if that told us something new. */
   join(account: string, names: string[]): string[] | undefined {
+    const first = this.aliasesOf(account, names[0] as string);
+    if (names.every((name) => first.includes(name))) return undefined;
     const groups = names.map((name) => this.aliasesOf(account, name)).sort((a, b) => b.length - a.length);
     const aliases = [...new Set(groups.flat())];
     if (aliases.length === groups[0]?.length || aliases.length > MAX_ALIASES) return undefined;
@@ -69,13 +75,12 @@ export interface Sighting {
 }
 
 export async function learnAliases(tx: Transaction, sightings: Sighting[]): Promise<People> {
-  const people = await People.load(
-    tx,
-    sightings.flatMap(({ aliases }) => aliases),
-  );
+  const names = new Set<string>();
+  for (const { aliases } of sightings) for (const alias of aliases) names.add(alias);
+  const people = await People.load(tx, [...names]);
   const rows = new Map<string, string[]>();
   for (const { account, aliases } of sightings) {
-    const joined = aliases.length > 1 ? people.join(account, aliases) : undefined;
+    const joined = aliases.length > 0 ? people.join(account, aliases) : undefined;
     for (const alias of joined ?? []) rows.set(`${alias} ${account}`, [alias, account, joined?.[0] as string]);
   }
   await tx.db.write(INSERT, [...rows.values()]);

@@ -134,16 +134,19 @@ interface NewFeed extends FeedKey {
 /** Events that commit together with what they report. */
 class NewEvents {
   private readonly feeds = new Map<string, NewFeed>();
-  private last: NewFeed | undefined;
+  /** By tenant and lane, which saves making a feed's name for each event. */
+  private readonly ofTenants = new Map<string, NewFeed[]>();
 
   ofTenant(tenant: string, lane: EventLane, isPosted: boolean): NewFeed {
-    if (this.last?.tenant !== tenant || this.last.lane !== lane)
-      this.last = this.feed({ destination: tenantDestination(tenant), lane }, tenant, isPosted);
-    return this.last;
+    const lanes = this.ofTenants.get(tenant) ?? [];
+    this.ofTenants.set(tenant, lanes);
+    lanes[lane] ??= this.feed({ destination: tenantDestination(tenant), lane }, tenant, isPosted);
+    return lanes[lane];
   }
 
   feed(key: FeedKey, tenant: string | undefined, isPosted: boolean): NewFeed {
-    const feed = this.feeds.get(feedName(key)) ?? { ...key, tenant, isPosted, rows: [] };
+    const { destination, lane } = key;
+    const feed = this.feeds.get(feedName(key)) ?? { destination, lane, tenant, isPosted, rows: [] };
     this.feeds.set(feedName(key), feed);
     return feed;
   }

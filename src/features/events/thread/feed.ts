@@ -10,7 +10,7 @@ import type { FeedStore } from './protocol.js';
 /** `gatherMs` spaces out the reads of a feed that has caught up, so that each brings more. */
 const FIRST = { leastConcurrency: 16, gatherMs: 0 };
 const URGENT = { leastConcurrency: 8, gatherMs: 2 };
-const BULK = { leastConcurrency: 2, gatherMs: 20 };
+const BULK = { leastConcurrency: 2, gatherMs: 200 };
 
 /** A few milliseconds of the store's thread. */
 const PAGE = 256;
