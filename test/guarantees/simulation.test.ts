@@ -131,7 +131,7 @@ describe.skipIf(process.env.FAIRLANE_SEEDS)('the simulation notices', () => {
     return Object.assign(db, { [method]: async (...call) => (isDropped(...call) ? [] : real(...call)) });
   };
   const readsLocksFor = (caller) => (query) =>
-    query.render?.('sqlite', String).includes('conversation = list.value') && new Error().stack.includes(caller);
+    query.render?.('sqlite', String).includes('conversation_lock = list.value') && new Error().stack.includes(caller);
   const withoutBrake = () => {
     vi.spyOn(SlidingSecond.prototype, 'add').mockReturnValue();
     vi.spyOn(Tokens.prototype, 'blockUntil').mockReturnValue();
