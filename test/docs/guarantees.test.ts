@@ -10,7 +10,7 @@ const PROMISES = textOf('docs/reference/guarantees.md')
 test.for(PROMISES)('$title has its exceptions, and names tests that exist', ({ section }) => {
   expect(section).toContain('\nExceptions:\n');
   for (const line of section.split('\nTests:\n')[1].trim().split('\n')) {
-    const [, file, name] = line.match(/^- `(test\/\S+\.test\.ts)`: "(.+)"$/) ?? expect.fail(`Not a test: ${line}`);
+    const [, file, name] = line.match(/^- `(test\/\S+\.ts)`: "(.+)"$/) ?? expect.fail(`Not a test: ${line}`);
     expect(textOf(file).includes(`'${name}',`), line).toBe(true);
   }
 });

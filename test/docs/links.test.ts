@@ -19,7 +19,7 @@ function resolves(page, link) {
 }
 
 test('every relative link and anchor resolves', () => {
-  const broken = PAGES.flatMap((page) =>
+  const broken = [...PAGES, 'CHANGELOG.md'].flatMap((page) =>
     [...proseOf(page).matchAll(/\]\((?!https?:)([^)]+)\)/g)].flatMap(([, link]) =>
       resolves(page, link) ? [] : `${page}: ${link}`,
     ),

@@ -1,6 +1,7 @@
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { expect, test } from 'vitest';
-import { LANE_REASONS, MESSAGE_STATES, SKIP_REASONS } from '../../src/core/words.js';
+import { Config } from '../../src/config/schema.js';
+import { LANE_REASONS, MESSAGE_STATES, SKIP_REASONS, WAIT_REASONS } from '../../src/core/words.js';
 import { ROUTES } from '../../src/entry/http/routes.js';
 import { MessageQuery, MessageView, SendRequest } from '../../src/features/messages/schemas.js';
 import { startRig } from '../support/rig.js';
@@ -44,9 +45,25 @@ test('docs/reference/api.md has exactly the routes of /openapi.json', async () =
 
 test('docs/reference/api.md has every field, state and reason of a message', () => {
   const fields = [SendRequest, MessageView, MessageQuery].flatMap(({ properties }) => Object.keys(properties));
-  expect(
-    missingFrom('docs/reference/api.md', [...fields, ...MESSAGE_STATES, ...SKIP_REASONS, ...LANE_REASONS]),
-  ).toEqual([]);
+  expect(missingFrom('docs/reference/api.md', [...fields, ...MESSAGE_STATES, ...SKIP_REASONS])).toEqual([]);
+});
+
+test('the reference has every reason for a lane and for a wait', () => {
+  expect(missingFrom('docs/reference/lanes.md', LANE_REASONS)).toEqual([]);
+  expect(missingFrom('docs/reference/monitoring.md', WAIT_REASONS)).toEqual([]);
+});
+
+function settingsIn({ properties = {}, patternProperties = {}, items }) {
+  const parts = [...Object.values(properties), ...Object.values(patternProperties), ...(items ? [items] : [])];
+  return [...Object.keys(properties), ...parts.flatMap(settingsIn)];
+}
+
+test('every setting is described', () => {
+  const { rabbitmq, kafka, sqs, ...others } = Config.properties;
+  const lacking = (page, properties) =>
+    settingsIn({ properties }).filter((name) => !new RegExp(`[\`.]${name}[\`.]|\\b${name}(:| })`).test(textOf(page)));
+  expect(lacking('docs/reference/configuration.md', others)).toEqual([]);
+  expect(lacking('docs/guides/brokers.md', { rabbitmq, kafka, sqs })).toEqual([]);
 });
 
 test('docs/reference/embedding.md has every member of a Sender', async () => {
