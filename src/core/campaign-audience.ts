@@ -53,6 +53,19 @@ export function sentAtMsOf({ state, history }: Message): number | undefined {
   return mayHaveArrived ? history.attempts.at(-1)?.startedAtMs : undefined;
 }
 
+/** A new start time for a campaign. */
+export type Move = Pick<Campaign, 'sendAtMs'>;
+
+export const startMsOf = (campaign: Campaign, nowMs: number, move?: Move): number =>
+  Math.max(nowMs, startOf({ ...campaign, ...move }));
+
+/** A draft may repeat another campaign by starting, and one that has started by moving to another time. */
+export function mayRepeat(campaign: Campaign, nowMs: number, move?: Move): boolean {
+  if (!move) return campaign.state === 'draft';
+  const hasRowsToSend = campaign.state === 'running' || campaign.state === 'paused';
+  return hasRowsToSend && startMsOf(campaign, nowMs, move) !== startMsOf(campaign, nowMs);
+}
+
 /** Whether a row of `campaign` went, or is due to go, close to the start of another. */
 export function goesNear(row: Message, campaign: Campaign, startMs: number, nowMs: number): boolean {
   const willGo = row.state === 'queued' && !skipReasonOf(campaign, nowMs);

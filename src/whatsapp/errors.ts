@@ -89,19 +89,24 @@ export const ERROR_TABLE: [codes: number[], verdict: Verdict][] = [
 
 const VERDICT_OF_CODE = new Map(ERROR_TABLE.flatMap(([codes, verdict]) => codes.map((code) => [code, verdict])));
 
+/** These lie with the person, so another message would fail too. */
+export const UNREACHABLE_REASONS: readonly string[] = [
+  // Meta punishes a resend.
+  'marketing_limit',
+  'marketing_experiment',
+  'not_on_whatsapp',
+  'sent_to_self',
+  'identity_changed',
+];
+
 /** The same message to the same person would end the same way, or should not be sent at all. */
 const FINAL_REASONS = new Set([
   'opted_out',
   'cancelled',
   'taken_over',
   'caller_timeout',
-  // Meta punishes a resend.
-  'marketing_limit',
-  'marketing_experiment',
-  'not_on_whatsapp',
-  'sent_to_self',
+  ...UNREACHABLE_REASONS,
   'phone_number_needed',
-  'identity_changed',
   'message_unavailable',
   'template_disabled',
   'test_template',

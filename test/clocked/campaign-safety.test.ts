@@ -54,6 +54,25 @@ describe('once', () => {
     await launch(world, 4);
   });
 
+  test('a campaign that is moved close to one that it repeats is refused too', async () => {
+    const world = await startWorld();
+    const first = await launch(world, 10);
+    const second = await launch(world, 10, { sendAt: inHours(24) });
+    const third = await launch(world, 10, { sendAt: inHours(48) });
+    const move = (id, sendAt, more = {}) => world.sender.updateCampaign(id, { sendAt, ...more });
+    await world.advance('2s');
+    for (const sendAt of [null, inHours(2)]) await expect(move(second, sendAt)).rejects.toMatchObject(repeatOf(first));
+    await expect(move(second, inHours(40))).rejects.toMatchObject(repeatOf(third));
+    await move(second, inHours(20));
+    await move(await draft(world, 10), null);
+    await world.advance('2s');
+    expect(world.accepted).toHaveLength(10);
+    await move(second, null, { allowRepeat: true });
+    await move(second, null, { name: 'Not moved' });
+    await world.advance('2s');
+    expect(world.accepted).toHaveLength(20);
+  });
+
   test('of two like drafts that start at once, one goes, and rows that failed may go again', async () => {
     const world = await startWorld();
     world.answer = () => ({ error: 131026 });
@@ -267,6 +286,16 @@ describe('afterwards', () => {
     expect((await answersIn(newer))[2]).toBe('Hello,,yes');
     await world.until(world.sender.eraseContact({ contact: person(3) }));
     expect((await answersIn(older))[3]).toBe(',,');
+  });
+
+  test('a follow-up of failures leaves out those whom no new message would reach', async () => {
+    const world = await startWorld();
+    world.answer = (request) => ({ error: [131049, 131026, 131047][indexOf(request)] });
+    const source = await launch(world, 3);
+    await world.advance('2s');
+    const id = await draft(world);
+    await world.sender.addRecipients(id, undefined, { fromCampaign: source, who: 'failed' });
+    expect(recipientsOf(await world.all({ campaign: id }))).toEqual([person(2)]);
   });
 
   test('each follow-up takes its own people, and bars them from a retry while it exists', async () => {

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { type Audience, STATE_TAKEN_OVER } from '../../core/campaign-audience.js';
 import type { CampaignView, RetriedCampaign } from '../../features/campaigns/schemas.js';
-import { mayRetryLater } from '../../whatsapp/errors.js';
+import { mayRetryLater, UNREACHABLE_REASONS } from '../../whatsapp/errors.js';
 import { announce } from '../data/announcements.js';
 import { withQuery } from '../data/api.js';
 import { Confirm } from '../ui/confirm.js';
@@ -11,8 +11,6 @@ import { Card } from '../ui/layout.js';
 import { counted, sum } from '../words/format.js';
 import { order } from './data.js';
 import { AUDIENCE_WORDS } from './words.js';
-
-const MARKETING_LIMIT = 'Meta limits marketing to some of them, and penalises sending it again soon.';
 
 export function Retry(campaign: CampaignView): VNode | null {
   const { state, counts, reasons } = campaign;
@@ -49,7 +47,7 @@ export function FollowUp({ id, finishedAt, counts, reasons, funnel, engagement }
     unanswered: funnel.sent - engagement.replied,
     unread: funnel.sent - funnel.read,
     replied: engagement.replied,
-    failed: counts.failed,
+    failed: counts.failed - sum(UNREACHABLE_REASONS.map((reason) => reasons[reason] ?? 0)),
   };
   const audiences = (Object.keys(atMost) as Audience[]).filter(
     (each) => atMost[each] > 0 && (finishedAt || !STATE_TAKEN_OVER[each]),
@@ -65,7 +63,6 @@ export function FollowUp({ id, finishedAt, counts, reasons, funnel, engagement }
       <div class="stack tight">
         <Select
           label="Those who"
-          hint={who === 'failed' && reasons.marketing_limit ? MARKETING_LIMIT : undefined}
           options={audiences}
           nameOf={(each) => AUDIENCE_WORDS[each as Audience]}
           value={who}

@@ -1,5 +1,7 @@
 import { hash } from 'node:crypto';
 import { Readable } from 'node:stream';
+import type { Campaign } from '../../core/campaign.js';
+import type { Move } from '../../core/campaign-audience.js';
 import type { CampaignEdit } from '../../core/campaign-states.js';
 import { formatId } from '../../core/ids.js';
 import { invalid } from '../../core/refusal.js';
@@ -14,7 +16,6 @@ import { actingTenant, type Caller, numberFor, scopeOf } from '../tenants/caller
 import { checkContent, copyOf, scheduleOf } from './plan.js';
 import { obstaclesTo } from './preflight.js';
 import type { CampaignSnapshot, Counted } from './queries/read.js';
-import type { CampaignRef } from './queries/records.js';
 import { compareWithRecent } from './repeats.js';
 import {
   CampaignChanges,
@@ -89,7 +90,7 @@ export const resumeCampaign = byId('resume');
 export const cancelCampaign = byId('cancel');
 
 export async function updateCampaign(service: Service, caller: Caller, id: string, input: CampaignChanges) {
-  const { name, from, content, defaults, ...schedule } = checkChanges(copyOf(input));
+  const { name, from, content, defaults, allowRepeat, ...schedule } = checkChanges(copyOf(input));
   const ref = campaignRef(caller, id);
   const campaign = await service.store.campaigns.find(ref);
   const changes: CampaignEdit = { ...(name && { name }), ...scheduleOf(schedule) };
@@ -97,7 +98,9 @@ export async function updateCampaign(service: Service, caller: Caller, id: strin
   if (content !== undefined) changes.content = content;
   if (defaults !== undefined) changes.defaults = defaults ?? undefined;
   if (content || defaults) checkContent(content ?? campaign.content, defaults ?? {});
-  return viewOf(service, await service.store.campaigns.update({ ...ref, changes }));
+  const update: Write = (compared) => service.store.campaigns.update({ ...ref, changes, compared });
+  const move = 'sendAtMs' in changes && !allowRepeat ? { sendAtMs: changes.sendAtMs } : undefined;
+  return viewOf(service, await (move ? unlessRepeat(service, campaign, update, move) : update()));
 }
 
 /** By node and tenant. Starts that ran side by side would each have to compare again whenever another went through. */
@@ -116,25 +119,30 @@ export async function startCampaign(
   if (campaign.importing) await importer.tidy(ref.id);
   const obstacles = campaign.state === 'draft' ? await obstaclesTo(engine, campaign) : [];
   if (obstacles.length > 0) throw invalid(obstacles);
-  const snapshot = allowRepeat
-    ? await store.campaigns.start({ ...ref, compared: undefined })
-    : await starts.run(`${engine.node} ${campaign.tenant}`, () => startUnlessRepeat(service, ref));
+  const start: Write = (compared) => store.campaigns.start({ ...ref, compared });
+  const snapshot = await (allowRepeat ? start() : unlessRepeat(service, campaign, start));
   importer.files.drop(ref.id);
   return viewOf(service, snapshot);
 }
 
-async function startUnlessRepeat({ store }: Service, ref: CampaignRef): Promise<CampaignSnapshot> {
-  let snapshot = await store.campaigns.get(ref);
-  do {
-    const stored = snapshot.campaigns[0] as Counted;
-    const { compared, repeats } = await compareWithRecent(store, stored);
-    if (repeats) {
-      const message = `is needed: ${repeats.id} (${quoted(repeats.name)}) has the same message for over half of these people, within 12 hours. Give it only if they should get that twice.`;
-      throw invalid([{ path: 'allowRepeat', message }], 'conflict');
-    }
-    snapshot = await store.campaigns.start({ ...ref, compared });
-  } while (snapshot.campaigns[0]?.campaign.state === 'draft');
-  return snapshot;
+type Write = (compared?: number[]) => Promise<CampaignSnapshot>;
+
+/** Starts a draft or, with `move`, changes a campaign's time. */
+function unlessRepeat({ engine, store }: Service, { id, tenant }: Campaign, write: Write, move?: Move) {
+  const isDone = ({ campaign }: Counted): boolean =>
+    move ? campaign.sendAtMs === move.sendAtMs : campaign.state !== 'draft';
+  return starts.run(`${engine.node} ${tenant}`, async (): Promise<CampaignSnapshot> => {
+    let snapshot = await store.campaigns.get({ id, tenant });
+    do {
+      const { compared, repeats } = await compareWithRecent(store, snapshot.campaigns[0] as Counted, move);
+      if (repeats) {
+        const message = `is needed: ${repeats.id} (${quoted(repeats.name)}) has the same message for over half of these people, within 12 hours. Give it only if they should get that twice.`;
+        throw invalid([{ path: 'allowRepeat', message }], 'conflict');
+      }
+      snapshot = await write(compared);
+    } while (!snapshot.campaigns.every(isDone));
+    return snapshot;
+  });
 }
 
 export async function deleteCampaign(service: Service, caller: Caller, id: string): Promise<{ deleted: true }> {

@@ -1,4 +1,5 @@
 import type { Campaign } from '../../core/campaign.js';
+import type { Move } from '../../core/campaign-audience.js';
 import { sum } from '../../core/collections.js';
 import { formatId } from '../../core/ids.js';
 import type { Store } from '../../service/queries/store.js';
@@ -16,9 +17,13 @@ export interface RepeatCheck {
   repeats: CampaignReview['repeats'];
 }
 
-export async function compareWithRecent(store: Store, { campaign, counts }: Counted): Promise<RepeatCheck> {
-  const ref = { id: campaign.id, tenant: campaign.tenant };
-  const neighbours = campaign.state === 'draft' ? await store.campaigns.neighbours(ref) : [];
+export async function compareWithRecent(
+  store: Store,
+  { campaign, counts }: Counted,
+  move?: Move,
+): Promise<RepeatCheck> {
+  const ref = { id: campaign.id, tenant: campaign.tenant, move };
+  const neighbours = await store.campaigns.neighbours(ref);
   const compared = neighbours.map(({ id }) => id);
   if (compared.length === 0) return { compared, repeats: null };
 

@@ -65,6 +65,7 @@ export const CampaignChanges = Fields({
   sendAt: Type.Optional(Nullable(Timestamp)),
   expiresAt: Type.Optional(Nullable(Timestamp)),
   sendWindow: Type.Optional(Nullable(SendWindow)),
+  allowRepeat: Type.Optional(Type.Boolean({ description: 'Change `sendAt` although it then repeats a campaign' })),
 });
 export type CampaignChanges = Static<typeof CampaignChanges>;
 

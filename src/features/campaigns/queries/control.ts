@@ -1,4 +1,5 @@
 import type { Campaign } from '../../../core/campaign.js';
+import type { Move } from '../../../core/campaign-audience.js';
 import { OPT_OUT_RATE } from '../../../core/campaign-protection.js';
 import * as states from '../../../core/campaign-states.js';
 import { heldTemplate, templateSubject } from '../../../core/hold.js';
@@ -63,17 +64,24 @@ function control<Input extends CampaignRef>(
   });
 }
 
-export const update = control(async (campaign, tx, { changes }: CampaignRef & { changes: states.CampaignEdit }) =>
-  states.edit(campaign, changes, (await rowCountOf(tx, campaign, 'all')) > 0, tx.nowMs),
-);
+/** With `compared`, nothing changes if a campaign that this one may repeat has started since it was compared with those. */
+type Compared = CampaignRef & { compared: number[] | undefined };
 
-/** With `compared`, a draft stays one if a campaign that it may repeat has started since it was compared with those. */
-export const start = control(async (campaign, tx, { compared }: CampaignRef & { compared: number[] | undefined }) => {
-  const started = states.start(campaign, await rowCountOf(tx, campaign, 'all'), tx.nowMs);
-  if (started === campaign || !compared) return started;
+async function hasNewNeighbour(tx: Transaction, campaign: Campaign, { compared }: Compared, move?: Move) {
+  if (!compared) return false;
   // The tenant's oldest campaign is the lock under which its starts take turns, on every node.
   await tx.db.tuples(sql`SELECT id FROM campaigns WHERE tenant = ${campaign.tenant} ORDER BY id LIMIT 1 ${FOR_UPDATE}`);
-  return (await neighboursOf(tx, campaign)).every(({ id }) => compared.includes(id)) ? started : campaign;
+  return (await neighboursOf(tx, campaign, move)).some(({ id }) => !compared.includes(id));
+}
+
+export const update = control(async (campaign, tx, input: Compared & { changes: states.CampaignEdit }) => {
+  const edited = states.edit(campaign, input.changes, (await rowCountOf(tx, campaign, 'all')) > 0, tx.nowMs);
+  return (await hasNewNeighbour(tx, campaign, input, { sendAtMs: edited.sendAtMs })) ? campaign : edited;
+});
+
+export const start = control(async (campaign, tx, input: Compared) => {
+  const started = states.start(campaign, await rowCountOf(tx, campaign, 'all'), tx.nowMs);
+  return started === campaign || (await hasNewNeighbour(tx, campaign, input)) ? campaign : started;
 });
 
 export const pause = control((campaign, { nowMs }, { tenant }) => states.pause(campaign, tenant === undefined, nowMs));

@@ -7,6 +7,7 @@ import type { MessageState } from '../../../core/words.js';
 import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import { inInts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
+import { UNREACHABLE_REASONS } from '../../../whatsapp/errors.js';
 import { type CampaignRef, findCampaign } from './records.js';
 import { addedRowsOf, valuesOf } from './rows.js';
 
@@ -68,7 +69,9 @@ export const audience = procedure(async (tx, step: CampaignRef & { who: Audience
   const stored = storedColumnsOf(source).length;
   const { rows, next } = await addedRowsOf(tx, source, step.afterId, CHUNK);
   const table = rows
-    .filter((row) => row.contact !== '' && isIn(step.who, row, source))
+    .filter(
+      (row) => row.contact !== '' && isIn(step.who, row, source) && !UNREACHABLE_REASONS.includes(row.reason ?? ''),
+    )
     .map((row) => {
       const cells = [addressOf(row.contact), ...valuesOf(row)];
       cells[stored + 1] = tx.session.streams.get(row.stream).timeZone;

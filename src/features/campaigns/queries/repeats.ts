@@ -1,5 +1,5 @@
-import { type Campaign, startOf } from '../../../core/campaign.js';
-import { goesNear, REPEAT_WITHIN_MS } from '../../../core/campaign-audience.js';
+import type { Campaign } from '../../../core/campaign.js';
+import { goesNear, type Move, mayRepeat, REPEAT_WITHIN_MS, startMsOf } from '../../../core/campaign-audience.js';
 import { columnsOf, compileContent } from '../../../core/fill.js';
 import type { Message } from '../../../core/message.js';
 import { withSortedKeys } from '../../../schema/json.js';
@@ -18,11 +18,12 @@ const IDS_AT_ONCE = 5000;
 const PROBES_AT_ONCE = 2000;
 const ROWS_AT_ONCE = 50;
 
-const startMsOf = (draft: Campaign, nowMs: number): number => Math.max(nowMs, startOf(draft));
+type Subject = CampaignRef & { move: Move | undefined };
 
-/** The tenant's newest campaigns that send at about the time that this draft would. */
-export function neighboursOf(tx: Transaction, draft: Campaign): Promise<Campaign[]> {
-  const startMs = startMsOf(draft, tx.nowMs);
+/** The tenant's newest campaigns that send at about the time that this one would, once started or moved. */
+export async function neighboursOf(tx: Transaction, draft: Campaign, move?: Move): Promise<Campaign[]> {
+  if (!mayRepeat(draft, tx.nowMs, move)) return [];
+  const startMs = startMsOf(draft, tx.nowMs, move);
   return campaignsWhere(
     tx,
     sql`WHERE tenant = ${draft.tenant} AND ends_at > ${startMs - REPEAT_WITHIN_MS} AND starts_at < ${startMs + REPEAT_WITHIN_MS}
@@ -31,8 +32,8 @@ export function neighboursOf(tx: Transaction, draft: Campaign): Promise<Campaign
 }
 
 export const neighbours = procedure(
-  async (tx, ref: CampaignRef) =>
-    (await neighboursOf(tx, await findCampaign(tx, ref))).map(({ id, name }) => ({ id, name })),
+  async (tx, ref: Subject) =>
+    (await neighboursOf(tx, await findCampaign(tx, ref), ref.move)).map(({ id, name }) => ({ id, name })),
   LONG_RUNNING,
 );
 
@@ -44,7 +45,7 @@ export const rowIds = procedure(
 
 /** For the first few of the draft's `rows`: the campaign among `others` that has the same message for that person, or 0. */
 export const repeated = procedure(
-  async (tx, step: CampaignRef & { rows: number[]; others: number[] }): Promise<number[]> => {
+  async (tx, step: Subject & { rows: number[]; others: number[] }): Promise<number[]> => {
     const draft = await findCampaign(tx, step);
     const others = await campaignsWhere(tx, sql`WHERE id ${inInts(step.others)} ORDER BY id DESC`);
     const places = await placesOf(tx, others);
@@ -56,6 +57,7 @@ export const repeated = procedure(
     const keyOf = async (row: Message, campaign: Campaign): Promise<string> =>
       `${people.keyOf(account, row.contact)} ${(await comparableContentOf(tx, campaign))(row)}`;
 
+    const startMs = startMsOf(draft, tx.nowMs, step.move);
     const earlier = new Map<string, number>();
     for (const row of await rowsTo(
       tx,
@@ -63,8 +65,7 @@ export const repeated = procedure(
       contacts.flatMap((contact) => people.namesOf(account, contact)),
     )) {
       const campaign = others.find(({ id }) => id === tx.session.streams.get(row.stream).campaign) as Campaign;
-      if (goesNear(row, campaign, startMsOf(draft, tx.nowMs), tx.nowMs))
-        earlier.set(await keyOf(row, campaign), campaign.id);
+      if (goesNear(row, campaign, startMs, tx.nowMs)) earlier.set(await keyOf(row, campaign), campaign.id);
     }
     const found: number[] = [];
     for (const row of ids.map((id) => rows.get(id))) found.push((row && earlier.get(await keyOf(row, draft))) ?? 0);
