@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { ACME_KEY, ADMIN_KEY, BANK_KEY, person, startRig, template, text } from '../support/rig.js';
+import { ACME_KEY, ADMIN_KEY, BANK_KEY, person, SHOP_ID, startRig, template, text } from '../support/rig.js';
 import { sql } from '../support/tables.js';
 
 const templates = [
@@ -20,11 +20,15 @@ test('tenants on one number remove only their own opt-outs, only its owner sees 
   expect(await seenBy(ACME_KEY)).toEqual([1, 2, 3].map(person));
   expect(await seenBy(BANK_KEY)).toEqual([2, 3].map(person));
 
-  await change('DELETE', BANK_KEY, [1, 3]);
-  await change('DELETE', ACME_KEY, [2]);
+  expect((await change('DELETE', BANK_KEY, [1, 3])).body).toEqual({ contacts: 2 });
+  await rig.mock.customerWrites({ phoneNumberId: SHOP_ID, from: person(4), text: 'STOP' });
+  expect((await change('DELETE', ACME_KEY, [2, 4, 5])).body).toEqual({
+    contacts: 1,
+    stillOptedOut: [2, 4].map(person),
+  });
   expect(await seenBy(BANK_KEY)).toEqual([person(2)]);
   for (const message of await rig.sendMany(3, { tenant: 'bank' }, 1)) await rig.until(message, { reason: 'opted_out' });
-  await change('DELETE', ADMIN_KEY, [1, 2, 3]);
+  await change('DELETE', ADMIN_KEY, [1, 2, 3, 4]);
   expect(await seenBy(ADMIN_KEY)).toEqual([]);
 
   // A tenant with a number to itself removes any.

@@ -1,10 +1,10 @@
-import { Type } from '@sinclair/typebox';
+import { addressOf } from '../../core/message.js';
 import { storedContactOf } from '../../recipients/phones/contact.js';
 import { checker } from '../../schema/checker.js';
 import { type Page, PageOf } from '../../schema/common.js';
 import { type Method, operation } from '../../service/operation.js';
 import { numberFor } from '../tenants/caller.js';
-import { OptOut, OptOutQuery, OptOutRequest } from './schemas.js';
+import { OptOut, OptOutQuery, OptOutRequest, OptOutsChanged } from './schemas.js';
 
 const CHUNK = 200;
 const checkRequest = checker(OptOutRequest);
@@ -18,15 +18,18 @@ const changeOptOuts = (method: Method, change: 'add' | 'remove', summary: string
     summary,
     access: 'tenant',
     body: OptOutRequest,
-    response: Type.Object({ contacts: Type.Integer() }),
-    async run({ settings, store }, caller, request: OptOutRequest): Promise<{ contacts: number }> {
+    response: OptOutsChanged,
+    async run({ settings, store }, caller, request: OptOutRequest): Promise<OptOutsChanged> {
       const { from, contacts: texts } = checkRequest(request);
       const number = numberFor(settings, caller.tenant, from).name;
       const contacts = [...new Set(texts.map((text, index) => storedContactOf(text, `contacts[${index}]`)))];
+      const stillOptedOut: string[] = [];
       for (let start = 0; start < contacts.length; start += CHUNK) {
-        await store.optOuts[change]({ number, tenant: caller.tenant, contacts: contacts.slice(start, start + CHUNK) });
+        const chunk = { number, tenant: caller.tenant, contacts: contacts.slice(start, start + CHUNK) };
+        if (change === 'add') await store.optOuts.add(chunk);
+        else stillOptedOut.push(...(await store.optOuts.remove(chunk)).map(addressOf));
       }
-      return { contacts: contacts.length };
+      return { contacts: contacts.length - stillOptedOut.length, ...(stillOptedOut.length > 0 && { stillOptedOut }) };
     },
   });
 

@@ -9,6 +9,16 @@ export const OptOutRequest = Fields({
 });
 export type OptOutRequest = Static<typeof OptOutRequest>;
 
+export const OptOutsChanged = Type.Object({
+  contacts: Type.Integer({ description: 'How many are now as was asked' }),
+  stillOptedOut: Type.Optional(
+    Type.Array(Type.String(), {
+      description: 'On a shared number, those with an opt-out that this tenant may not remove',
+    }),
+  ),
+});
+export type OptOutsChanged = Static<typeof OptOutsChanged>;
+
 export const OptOutQuery = Fields({ from: NumberName, ...PAGE_FIELDS });
 export type OptOutQuery = Static<typeof OptOutQuery>;
 

@@ -6,6 +6,7 @@ import type { Page } from '../../../schema/common.js';
 import type { RowWrite } from '../../../store/database.js';
 import { procedure } from '../../../store/procedure.js';
 import { andEquals, type Sql, sql } from '../../../store/sql.js';
+import type { Transaction } from '../../../store/transaction.js';
 import type { OptOut } from '../schemas.js';
 import { announceChange, digest, NO_TENANT, peopleOf, SAVE_OPT_OUT, storedOptOuts } from './opt-outs.js';
 
@@ -36,7 +37,11 @@ export const add = procedure(async (tx, { number, tenant = NO_TENANT, contacts }
     announceChange(tx, { number, contact, source: 'api', optedOut: true, atMs: tx.nowMs }, tenant);
 }, traits);
 
-/** Where tenants share the number, each removes only what it added. */
+/** The admin and the number's owner see all. Another tenant sees what it added. */
+const seesAll = (tx: Transaction, { number, tenant }: Asker): boolean =>
+  tenant === undefined || tenant === tx.settings.numbers.get(number)?.tenants[0];
+
+/** Where tenants share the number, each removes only what it added. Returns those whom it still sees as opted out. */
 export const remove = procedure(async (tx, { number, tenant, contacts }: Asker & { contacts: string[] }) => {
   const removesAll = tenant === undefined || tx.settings.numbers.get(number)?.tenants.length === 1;
   const stored = await storedOptOuts(tx, number, await peopleOf(tx, number, contacts));
@@ -49,6 +54,8 @@ export const remove = procedure(async (tx, { number, tenant, contacts }: Asker &
     if (removed[index]?.length)
       announceChange(tx, { number, contact, source: 'api', optedOut: false, atMs: tx.nowMs }, tenant);
   }
+  if (!seesAll(tx, { number, tenant })) return [];
+  return contacts.filter((_, index) => stored[index]?.some((row) => row.active && !removed[index]?.includes(row)));
 }, traits);
 
 type Row = [hash: string, contact: string | null, source: OptOutSource, atMs: number];
@@ -64,10 +71,9 @@ const pageOfOptOuts = (number: string, addedBy: string | undefined, cursor: stri
     WHERE number = ${number} ${andEquals('tenant', addedBy)}
     AND hash > ${cursor} AND active = 1 GROUP BY hash ORDER BY hash LIMIT ${limit}`;
 
-/** The admin and the number's owner see all. Another tenant sees what it added. */
 export const list = procedure(
   async (tx, { number, tenant, cursor, limit }: Asker & { cursor: string; limit: number }): Promise<Page<OptOut>> => {
-    const addedBy = tenant === tx.settings.numbers.get(number)?.tenants[0] ? undefined : tenant;
+    const addedBy = seesAll(tx, { number, tenant }) ? undefined : tenant;
     const rows = await tx.db.tuples<Row>(pageOfOptOuts(number, addedBy, cursor, limit + 1));
     return toPage(rows, limit, viewOf, ([hash]) => hash);
   },
