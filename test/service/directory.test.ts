@@ -14,7 +14,7 @@ import {
   template,
 } from '../support/rig.js';
 import { onPostgres } from '../support/store.js';
-import { tablesHolding } from '../support/tables.js';
+import { sql, tablesHolding } from '../support/tables.js';
 
 const KEY = 'cafe-key-for-tests-00001';
 const TOKEN = 'token-of-the-cafe';
@@ -127,6 +127,33 @@ test('a tenant that reuses a name gets nothing of the one before', async () => {
   expect((await get('/v1/messages')).body.data).toMatchObject([{ id: fresh.id }]);
   expect((await get(`/v1/messages/${old.id}`)).status).toBe(404);
   expect((await get(`/v1/campaigns/${draft.id}`)).status).toBe(404);
+});
+
+test('a tenant that reuses a name starts with fresh limits, and the opt-outs of the one before stay in force', async () => {
+  const limits = { marketingGap: '1h', dailyMessages: 1 };
+  const rig = await onboard(limits);
+  const offer = (to) => rig.sender.sendBatch({ tenant: 'cafe', messages: [{ from: 'till', to, content: template() }] });
+  const latest = async () => (await rig.all({ tenant: 'cafe' }))[0];
+  const optOuts = (method) => rig.http(method, '/v1/opt-outs', { from: 'till', contacts: [person(2)] }, KEY);
+  await offer(person(1));
+  await rig.until(await latest(), 'accepted');
+  await optOuts('POST');
+  const rows = range(1200).flatMap((index) =>
+    ['acme', 'cafe'].map((tenant) => `('${index}', '${tenant}', 1, 1, 9000000000000)`),
+  );
+  await sql(rig.config.store, `INSERT INTO marketing_sent VALUES ${rows}`);
+  await sql(rig.config.store, `INSERT INTO fallbacks VALUES ('1', 'till', 'cafe', 1, 9000000000000)`);
+  await rig.sender.numbers.delete('till');
+  await rig.sender.tenants.delete('cafe');
+  const left = await sql(rig.config.store, 'SELECT tenant FROM marketing_sent UNION ALL SELECT tenant FROM fallbacks');
+  expect(left).toEqual(Array(1200).fill({ tenant: 'acme' }));
+
+  await rig.sender.tenants.put('cafe', { key: KEY, ...limits });
+  await rig.sender.numbers.put('till', { ...TILL, tenants: ['acme', 'cafe'] });
+  await offer(person(1));
+  await rig.until(await latest(), 'accepted');
+  await optOuts('DELETE');
+  expect((await rig.sender.listOptOuts({ from: 'till' })).data).toMatchObject([{ contact: person(2) }]);
 });
 
 test('a file that breaks a stored entry is refused on a reload, and reported at a start', async () => {

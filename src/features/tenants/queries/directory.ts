@@ -12,6 +12,7 @@ import { removeTenantEvents } from '../../events/queries/cleanup.js';
 import { retireMedia } from '../../media/queries/files.js';
 import { removePausesOn } from '../../pauses/queries/pauses.js';
 import { renameInUsage } from '../../usage/queries/read.js';
+import { retireLimits } from './limits.js';
 
 const PAGE = 500;
 const SELECT = sql`SELECT kind, name, version, body, sealed, claim FROM directory`;
@@ -166,7 +167,7 @@ async function retireTenant(tx: Transaction, { name, version }: StoredEntry): Pr
   const tenant = `${name}${RETIRED}${version}`;
   if (!(await removeTenantEvents(tx, name)) || !(await removeTenantInbound(tx, name))) return false;
   if (!(await renameInAudit(tx, name, tenant)) || !(await renameInUsage(tx, name, tenant))) return false;
-  if (!(await retireCampaigns(tx, name, tenant))) return false;
+  if (!(await retireCampaigns(tx, name, tenant)) || !(await retireLimits(tx, name, tenant))) return false;
 
   await tx.db.run(sql`UPDATE streams SET tenant = ${tenant} WHERE tenant = ${name}`);
   await retireMedia(tx, name, tenant);

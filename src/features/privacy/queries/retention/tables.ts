@@ -12,7 +12,7 @@ const REDELIVERY_MS = 8 * DAY_MS;
 /** `rows` follows `FROM`, and is one page of the table. */
 type Prune = (tx: Transaction, rows: Sql, cutoffMs: number) => Promise<unknown>;
 
-const where =
+export const where =
   (condition: Sql): Prune =>
   (tx, rows) =>
     tx.db.run(sql`DELETE FROM ${rows} AND ${condition}`);
@@ -54,8 +54,10 @@ const emptyCounts: Prune = async (tx, rows) => {
 
 const isAbandoned = sql`tenant LIKE ${`%${RETIRED}%`} AND campaign = 0 AND id NOT IN (SELECT stream FROM counts)`;
 
-/** Each is read in order of its key, given here with values below every row. An index on time would tax each write. */
-const TABLES: [table: string, key: Record<string, string | number>, prune: Prune][] = [
+/** It is read in order of its key, given here with values below every row. Another index would tax each write. */
+export type Table = [name: string, key: Record<string, string | number>, prune: Prune];
+
+const TABLES: Table[] = [
   ['windows', { contact: '' }, older('inbound_at', WINDOW_MS)],
   ['replies', { contact: '' }, repliesWithoutWindow],
   ['takeovers', { contact: '' }, older('at', REDELIVERY_MS)],
@@ -79,9 +81,20 @@ const listOf = (values: Cursor): Sql =>
     ', ',
   );
 
-/** The tables whose rows go one by one. The cursor is a place in the list, and then a key in that table. */
-export const tables = step<[index: number, ...key: Cursor]>([0], async (tx, [index, ...at], cutoffMs) => {
-  const entry = TABLES[index];
+/** A place in a list of tables, and then a key in that table. */
+export type TablePlace = [index: number, ...key: Cursor];
+
+/** The tables whose rows go one by one. */
+export const tables = step<TablePlace>([0], (tx, place, cutoffMs) => pruneSome(tx, TABLES, place, cutoffMs));
+
+/** Returns where to go on, or null after the last table. */
+export async function pruneSome(
+  tx: Transaction,
+  list: Table[],
+  [index, ...at]: TablePlace,
+  cutoffMs: number,
+): Promise<TablePlace | null> {
+  const entry = list[index];
   if (!entry) return null;
   const [table, key, prune] = entry;
   const columns = raw(Object.keys(key).join(', '));
@@ -92,4 +105,4 @@ export const tables = step<[index: number, ...key: Cursor]>([0], async (tx, [ind
   const last = keys.at(-1);
   if (last) await prune(tx, sql`${rest} AND (${columns}) <= (${listOf(last)})`, cutoffMs);
   return last && keys.length === ROWS_DELETED ? [index, ...last] : [index + 1];
-});
+}

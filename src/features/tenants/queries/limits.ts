@@ -1,0 +1,31 @@
+import { sql } from '../../../store/sql.js';
+import type { Transaction } from '../../../store/transaction.js';
+import { pruneSome, type Table, type TablePlace, where } from '../../privacy/queries/retention/tables.js';
+
+/** How far each deletion has come, by tenant. None of these tables has an index that finds all of a tenant's rows. */
+class Places extends Map<string, TablePlace> {}
+
+/**
+ * One slice of a tenant's deletion: what it has used of its limits goes. The opt-outs that it added stay in force,
+ * under its retired name. Returns whether nothing is left.
+ */
+export async function retireLimits(tx: Transaction, name: string, retired: string): Promise<boolean> {
+  const remove = where(sql`tenant = ${name}`);
+  const tables: Table[] = [
+    ['marketing_sent', { contact: '' }, remove],
+    ['tenant_usage', { tenant: '', frees_at: 0 }, remove],
+    ['fallbacks', { contact: '' }, remove],
+    ['replies', { contact: '' }, remove],
+    [
+      'opt_outs',
+      { number: '', hash: '' },
+      ({ db }, rows) =>
+        db.run(sql`UPDATE opt_outs SET tenant = ${retired}
+          WHERE tenant = ${name} AND (number, hash) IN (SELECT number, hash FROM ${rows})`),
+    ],
+  ];
+  const places = tx.session.memory(Places);
+  const next = await pruneSome(tx, tables, places.get(name) ?? [0], tx.nowMs);
+  tx.afterCommit.push(() => (next ? places.set(name, next) : places.delete(name)));
+  return next === null;
+}
