@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { isMediaUrl } from '../../src/whatsapp/inbound.js';
-import { launch, reaches, reportOf } from '../support/campaigns.js';
+import { draft, launch, reaches, reportOf } from '../support/campaigns.js';
 import {
   ACME_KEY,
   BANK_KEY,
@@ -62,6 +62,15 @@ test('a conversation is read in both directions, page by page, under every alias
   }
   expect(paged).toEqual(expected);
   expect((await conversation(rig, ACME_KEY, { cursor: 'msg_1' })).error.issues).toMatchObject([{ path: 'cursor' }]);
+});
+
+test('a campaign’s row is part of a conversation only once the campaign has started', async () => {
+  const rig = await startRig();
+  const id = await draft(rig, 2, { sendAt: LATER });
+  await rig.sender.cancelCampaign(await draft(rig, 2));
+  expect(await conversation(rig)).toMatchObject({ data: [], next: null });
+  await rig.sender.startCampaign(id);
+  expect((await conversation(rig)).data).toMatchObject([{ campaign: id, state: 'queued' }]);
 });
 
 test('on a shared number, another tenant gets and reads only what answers its own messages', async () => {

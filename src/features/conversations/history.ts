@@ -54,7 +54,13 @@ async function outboundOf({ store, monitor }: Service, query: Conversation & Rea
   const found: MessageView[] = [];
   let beforeId = fromId;
   do {
-    const page = await store.messages.list({ ...query, withContent: true, beforeId, limit: count - found.length });
+    const page = await store.messages.list({
+      ...query,
+      withContent: true,
+      withoutDrafts: true,
+      beforeId,
+      limit: count - found.length,
+    });
     found.push(...page.views);
     beforeId = page.nextId;
   } while (beforeId !== undefined && found.length < count);

@@ -1,5 +1,8 @@
+import type { Message } from '../../../core/message.js';
 import { selectMessages } from '../../../store/messages/select.js';
 import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
+import type { Transaction } from '../../../store/transaction.js';
+import { campaignsOf } from '../../campaigns/queries/records.js';
 import type { MessageView } from '../schemas.js';
 import { type Filter, Search } from './find.js';
 import { viewsOf } from './single.js';
@@ -11,6 +14,8 @@ export interface ListStep extends Filter {
   beforeId: number | undefined;
   limit: number;
   withContent: boolean;
+  /** Leaves out the rows of campaigns that were never started. */
+  withoutDrafts?: boolean;
 }
 
 /** Part of a page, newest first. With `nextId`, there may be more before that id. */
@@ -18,7 +23,8 @@ export const list = procedure(
   async (tx, step: ListStep): Promise<{ views: MessageView[]; nextId: number | undefined }> => {
     const search = await Search.of(tx, step);
     const { ids, horizon } = await search.candidates(step.beforeId, step.limit + SPARE);
-    const matching = (await selectMessages(tx, ids)).reverse().filter((message) => search.matches(message));
+    const found = (await selectMessages(tx, ids)).reverse().filter((message) => search.matches(message));
+    const matching = step.withoutDrafts ? await withoutDrafts(tx, found) : found;
     const page = matching.slice(0, step.limit);
     return {
       views: await viewsOf(tx, page, step.withContent),
@@ -27,3 +33,12 @@ export const list = procedure(
   },
   LONG_RUNNING,
 );
+
+async function withoutDrafts(tx: Transaction, messages: Message[]): Promise<Message[]> {
+  const streamOf = (message: Message) => tx.session.streams.get(message.stream);
+  const campaigns = await campaignsOf(tx, messages.map(streamOf));
+  return messages.filter((message) => {
+    const campaign = campaigns.get(streamOf(message).campaign);
+    return !campaign || campaign.startedAtMs !== undefined;
+  });
+}
