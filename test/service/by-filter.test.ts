@@ -31,6 +31,27 @@ test('a filter cancels and retries in many steps, counts first, and keeps to its
   await expect(rig.sender.cancelMessages({ tenant: 'acmee' })).rejects.toThrow('is not a known tenant');
 });
 
+test('a reason that messages are not filed under is refused, with what to use', async () => {
+  const { sender, all } = await startRig();
+  for (const use of [all, sender.cancelMessages, sender.retryMessages])
+    for (const reason of ['paused', 'scheduled', 'held']) await expect(use({ reason })).rejects.toThrow('state queued');
+  await expect(all({ reason: 'held_for_quality_assessment' })).rejects.toThrow('state accepted');
+  expect(await all({ reason: 'backoff' })).toEqual([]);
+});
+
+test('a retry of many steps keeps a conversation in order', async () => {
+  const rig = await startRig();
+  const pause = await rig.http('POST', '/v1/pauses', {});
+  for (const index of range(3)) {
+    await rig.send({ content: text(`${index}`) });
+    await rig.sendMany(210, { sendAt: LATER });
+  }
+  expect(await rig.sender.cancelMessages({ tenant: 'acme' })).toEqual({ count: 633 });
+  await rig.http('DELETE', `/v1/pauses/${pause.body.id}`);
+  expect(await rig.sender.retryMessages({ reason: 'cancelled' })).toEqual({ count: 633 });
+  await expect.poll(() => rig.mock.accepted.map(({ body }) => body.text.body)).toEqual(['0', '1', '2']);
+});
+
 test('the admin finds a national number, unless the tenants’ countries differ', async () => {
   const rig = await startRig({ tenants: { acme: { defaultCountry: 'GB' } } });
   await rig.send();

@@ -1,13 +1,14 @@
 import { formatId } from '../../core/ids.js';
 import { invalid } from '../../core/refusal.js';
 import type { Settings } from '../../core/settings.js';
+import { WAIT_REASONS } from '../../core/words.js';
 import { readContact, storedContactOf } from '../../recipients/phones/contact.js';
 import { checker } from '../../schema/checker.js';
 import type { Page } from '../../schema/common.js';
 import { parseTimestamp } from '../../schema/scalars.js';
 import type { Service } from '../../service/service.js';
 import { actingTenant, type Caller, numberFor, scopeOf } from '../tenants/caller.js';
-import type { MessageAction } from './queries/change.js';
+import type { Changed, ChangeStep, MessageAction } from './queries/change.js';
 import type { Filter } from './queries/find.js';
 import { idIn } from './refs.js';
 import { MessageFilter, MessageQuery, type MessageView } from './schemas.js';
@@ -31,9 +32,21 @@ function soughtContact({ tenants }: Settings, tenant: string | undefined, to: st
   throw invalid([{ path: 'to', message }]);
 }
 
+/** The waits that are always stored with the message. The others are worked out when it is shown. */
+const OWN_WAITS: string[] = ['pair_rate', 'conversation', 'backoff', 'category', 'upload'];
+
+function refuseUnstored(reason: string | undefined): void {
+  const isSharedWait = WAIT_REASONS.some((wait) => wait === reason && !OWN_WAITS.includes(wait));
+  if (!isSharedWait && reason !== 'held_for_quality_assessment') return;
+  const state = isSharedWait ? 'queued' : 'accepted';
+  const message = `cannot be ${reason}, which messages are not filed under. Use the state ${state}, with tenant, from, lane or campaign.`;
+  throw invalid([{ path: 'reason', message }]);
+}
+
 function filterOf(settings: Settings, caller: Caller, query: MessageQuery): Filter {
   const { tenant, from, to, campaign, since, until, state, reason, lane, providerId } = query;
   const scope = scopeOf(caller, tenant);
+  refuseUnstored(reason);
   return {
     state,
     reason,
@@ -67,6 +80,34 @@ export async function listMessages(
 
 const APPLIES_TO: Record<MessageAction, string[]> = { cancel: ['queued'], retry: ['failed', 'skipped', 'unknown'] };
 
+type Change = (range: Pick<ChangeStep, 'beforeId' | 'fromId'>) => Promise<Changed>;
+
+async function newestFirst(change: Change): Promise<number> {
+  let count = 0;
+  let beforeId: number | undefined;
+  do {
+    const step = await change({ beforeId });
+    count += step.count;
+    beforeId = step.nextId;
+  } while (beforeId !== undefined);
+  return count;
+}
+
+/** Keeps each conversation in order. A search goes newest first, so it notes where each step ends, and works back. */
+async function oldestFirst(change: Change): Promise<number> {
+  let count = 0;
+  let fromId = 0;
+  const ends: (number | undefined)[] = [undefined];
+  while (ends.length > 0) {
+    const beforeId = ends.pop();
+    const step = await change({ beforeId, fromId });
+    count += step.count;
+    if (step.nextId === undefined) fromId = beforeId ?? fromId;
+    else ends.push(beforeId ?? step.endId, step.nextId);
+  }
+  return count;
+}
+
 /** Works in small steps, between which replies go. One that breaks off can be repeated. */
 export async function changeMatching(
   { settings, store }: Service,
@@ -81,13 +122,8 @@ export async function changeMatching(
     ]);
   }
   const filter = filterOf(settings, caller, query);
-  let count = 0;
-  let beforeId: number | undefined;
-  do {
-    const step = await store.messages.changeMatching({ ...filter, action, dryRun, beforeId });
-    count += step.count;
-    beforeId = step.nextId;
-  } while (beforeId !== undefined);
+  const change: Change = (range) => store.messages.changeMatching({ ...filter, action, dryRun, ...range });
+  const count = await (action === 'retry' && !dryRun ? oldestFirst(change) : newestFirst(change));
   // A misspelt name must not pass for an empty queue. One that was removed is fine for as long as it has messages.
   if (count === 0 && filter.tenant !== undefined) actingTenant(settings, caller, filter.tenant);
   if (count === 0 && filter.number !== undefined) numberFor(settings, caller.tenant, filter.number);

@@ -73,19 +73,30 @@ export const changeOne = procedure(async (tx, ref: MessageRef & { action: Messag
 export interface ChangeStep extends Filter {
   action: MessageAction;
   dryRun: boolean;
-  /** The `nextId` of the step before. One pass, newest first, meets no message twice and none that comes meanwhile. */
+  /** The `nextId` of the step before. One pass meets no message twice and none that comes meanwhile. */
   beforeId: number | undefined;
 }
 
+export interface Changed {
+  count: number;
+  /** There may be more before this id. */
+  nextId: number | undefined;
+  /** Above all that a step which changed nothing has found. */
+  endId?: number;
+}
+
+/** With `fromId`, a step changes nothing unless it reaches down to that id, so that older messages can go first. */
 export const changeMatching = procedure(
-  async (tx, step: ChangeStep): Promise<{ count: number; nextId: number | undefined }> => {
-    const { action, dryRun, beforeId } = step;
+  async (tx, step: ChangeStep): Promise<Changed> => {
+    const { action, dryRun, beforeId, fromId } = step;
     const search = await Search.of(tx, step);
     const { ids, horizon } = await search.candidates(
       beforeId,
       dryRun ? COUNTED_AT_ONCE : CHANGED_AT_ONCE,
       STATES[action],
     );
+    if (fromId !== undefined && horizon !== undefined && horizon > fromId)
+      return { count: 0, nextId: horizon, endId: Math.max(horizon, ...ids) + 1 };
     const set = dryRun ? undefined : await MessageSet.byIds(tx, ids);
     const matching = (set?.all() ?? (await selectMessages(tx, ids))).filter(
       (message) => search.matches(message) && isAskedFor(step, message),
@@ -104,7 +115,7 @@ export const changeMatching = procedure(
       count += 1;
     }
     await set?.save();
-    return { count, nextId: horizon };
+    return { count, nextId: fromId === undefined ? horizon : undefined };
   },
   { background: true },
 );

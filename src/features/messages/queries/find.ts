@@ -31,6 +31,8 @@ export interface Filter {
   providerId?: string | undefined;
   sinceMs?: number | undefined;
   untilMs?: number | undefined;
+  /** The lowest id to look at. */
+  fromId?: number | undefined;
 }
 
 const STREAM_FIELDS = ['tenant', 'number', 'lane', 'campaign'] as const;
@@ -52,7 +54,10 @@ export class Search {
     const { filter, aliases, tx } = this;
     const isTimed = filter.sinceMs !== undefined || filter.untilMs !== undefined;
     const created = isTimed ? await idsCreated(tx.db, filter.sinceMs, filter.untilMs) : { after: 0, before: ANY_ID };
-    const range = { after: created.after, before: Math.min(created.before, beforeId ?? ANY_ID) };
+    const range = {
+      after: Math.max(created.after, (filter.fromId ?? 0) - 1),
+      before: Math.min(created.before, beforeId ?? ANY_ID),
+    };
     if (filter.providerId !== undefined) return idsWithProviderIds(tx.db, [filter.providerId], range, MAX_BLOCKS);
     if (aliases) return idsTo(tx.db, aliases, range, limit);
     const wanted = filter.state ? [filter.state] : states;
