@@ -9,6 +9,10 @@ declare module './message.js' {
     /** What the message held until its fallback took its place. */
     replacedContent?: string;
   }
+  interface History {
+    /** The number of its last attempt in an urgent lane, if its fallback then took its place. */
+    lastUrgentAttempt?: number | undefined;
+  }
 }
 
 /** The reason that the provider's error 131047 gives, and no other error does. */

@@ -313,6 +313,19 @@ describe('fallback', () => {
     await expect(world.send({ fallback: text() })).rejects.toThrow('fallback is not a template');
   });
 
+  test('a reply’s fallback counts once in dailyMessages, and waits for it', async () => {
+    const world = await start({ tenants: { acme: { dailyMessages: 2 } } });
+    world.answer = (request) => closed(request) ?? (world.requests.length < 2 ? { error: 131000 } : undefined);
+    const replies = [];
+    for (const index of range(3)) {
+      await world.writes(index, 'Hello');
+      replies.push(await world.send({ to: person(index), fallback }));
+      await world.advance('1m');
+    }
+    expect(replies.map(({ lane }) => lane)).toEqual(Array(3).fill('interactive'));
+    expect(await world.outcomes(replies)).toEqual(['accepted', 'accepted', 'quota']);
+  });
+
   test('a bot’s fallback does not follow a takeover', async () => {
     const world = await start();
     const message = await world.send({ fallback });

@@ -42,6 +42,20 @@ test('a message is counted once however often its statuses repeat, and the count
   expect(await rig.sender.usage({ tenant: 'acme' })).toEqual({ data: own });
 });
 
+test('a message that fails after its price came is not counted, unless it is delivered after all', async () => {
+  const rig = await startRig();
+  for (const index of range(2)) await rig.until(await rig.send({ to: person(index), content: template() }), 'accepted');
+  const [first, second] = rig.mock.accepted;
+  const after = async (entry, ...statuses) => {
+    for (const status of statuses) await rig.mock.postStatus(entry, status);
+    return (await rig.sender.usage()).data.map(({ messages, billable }) => [messages, billable]);
+  };
+  expect(await after(first, 'sent')).toEqual([[1, 1]]);
+  expect(await after(first, 'failed', 'failed', 'sent')).toEqual([]);
+  expect(await after(second, 'failed', 'sent')).toEqual([]);
+  expect(await after(first, 'delivered', 'failed', 'read')).toEqual([[1, 1]]);
+});
+
 test('long answers are whole, and a deleted tenant’s usage stays for the admin alone', async () => {
   const rig = await startRig();
   const key = 'cafe-key-for-tests-00001';

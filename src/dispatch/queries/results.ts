@@ -1,4 +1,5 @@
 import type { Campaign } from '../../core/campaign.js';
+import { SENT_STATES } from '../../core/campaign-audience.js';
 import { erase } from '../../core/erasure.js';
 import { holdFor, isOnTemplates, probeDelayMs } from '../../core/hold.js';
 import { type History, isOpen, type Message } from '../../core/message.js';
@@ -44,7 +45,7 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
     const at = { lane: tx.settings.lanes[lane], nowMs: tx.nowMs, jitter: Math.random() };
     let settled = settle(message, attempt, campaign ? keepingTheRow(result, campaign) : result, providerId, at);
     if (mayFallBack(message, settled)) settled = await withFallback(tx, settled);
-    if (pricing && !settled.history.pricing) settled = remember(settled, { pricing });
+    if (pricing || settled.history.pricing) settled = withPricing(settled, pricing);
     if (result.kind === 'accepted' && result.heldByProvider) settled = remember(settled, { heldByProvider: true });
     const isErased = message.contact === '';
     if (aliases && !isErased)
@@ -69,6 +70,13 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
   await messages.save();
   if (sightings.length > 0) await learnAliases(tx, sightings);
   for (const followUp of followUps) await followUp();
+}
+
+/** Meta charges on delivery, so a failure takes the price back. An erased message keeps it: its country is gone. */
+function withPricing(message: Message, given: History['pricing']): Message {
+  const known = message.history.pricing;
+  const pricing = message.contact === '' || SENT_STATES.includes(message.state) ? (known ?? given) : undefined;
+  return pricing === known ? message : remember(message, { pricing });
 }
 
 function consequenceOf(

@@ -80,7 +80,7 @@ function readUsage(
 
   return (async function* () {
     for (let after: UsageKey | undefined = [firstDay, '', '', '', '']; after; ) {
-      const rows: StoredUsage[] = await store.usage.page({ whose, after, lastDay, limit });
+      const rows: StoredUsage[] = JSON.parse(await store.usage.page({ whose, after, lastDay, limit }));
       yield rows.map(rowOf).filter(isWanted);
       after = rows[limit - 1]?.slice(0, 5) as UsageKey | undefined;
     }

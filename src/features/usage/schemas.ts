@@ -18,7 +18,7 @@ export const UsageRow = Type.Object({
   number: Type.String(),
   category: Type.String({ description: 'As the provider prices it' }),
   country: Nullable(Type.String({ description: 'ISO 3166. Null if the recipient’s is not known.' })),
-  messages: Type.Integer({ description: 'Those for which a status has given a price' }),
+  messages: Type.Integer({ description: 'Those for which a status has given a price, unless they then failed' }),
   billable: Type.Integer({ description: 'Those of them that the provider charges for' }),
 });
 export type UsageRow = Static<typeof UsageRow>;

@@ -1,10 +1,10 @@
 import type { Candidate, OpenGate } from './gate.js';
 import { loadUsage, saveUsage, TENANT_USAGE } from './rolling-day.js';
 
-/** A tenant's `dailyMessages`. Each bulk message counts once, however many attempts it takes. */
+/** A tenant's `dailyMessages`. Each bulk message counts once, at its first attempt in that lane. */
 export const quota: OpenGate = async (tx, candidates) => {
-  const limitOf = ({ stream, message }: Candidate): number | undefined =>
-    stream.lane === 'bulk' && message.history.attempts.length === 0
+  const limitOf = ({ stream, message: { history } }: Candidate): number | undefined =>
+    stream.lane === 'bulk' && history.attempts.at(-1)?.number === history.lastUrgentAttempt
       ? tx.settings.tenants.get(stream.tenant)?.dailyMessages
       : undefined;
   const tenants = candidates.filter((each) => limitOf(each) !== undefined).map(({ stream }) => stream.tenant);

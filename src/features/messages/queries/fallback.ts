@@ -2,6 +2,7 @@ import { endedUndelivered } from '../../../core/admission/limits.js';
 import { classify, isListedCritical } from '../../../core/classify.js';
 import { fallBack, hasUnusedFallback, WINDOW_CLOSED } from '../../../core/fallback.js';
 import type { Message } from '../../../core/message.js';
+import { remember } from '../../../core/transitions.js';
 import type { RowWrite } from '../../../store/database.js';
 import type { MessageObserver } from '../../../store/session.js';
 import { inTexts, type Sql, sql } from '../../../store/sql.js';
@@ -43,7 +44,12 @@ export async function withFallback(tx: Transaction, failed: Message): Promise<Me
   });
   const stream = await tx.session.streams.ensure(tx.db, { ...from, lane, kind });
   const laneTtlMs = tx.settings.lanes[lane].ttlMs;
-  return fallBack(failed, { stream: stream.id, laneReason: reason, category, laneTtlMs }, tx.nowMs);
+  const lastUrgentAttempt = from.lane === 'bulk' ? undefined : failed.history.attempts.at(-1)?.number;
+  return fallBack(
+    remember(failed, { lastUrgentAttempt }),
+    { stream: stream.id, laneReason: reason, category, laneTtlMs },
+    tx.nowMs,
+  );
 }
 
 /** The customer wrote, so the next time that their window closes, a fallback may go again. */

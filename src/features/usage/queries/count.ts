@@ -22,23 +22,25 @@ const ADD: RowWrite = {
     SET messages = usage.messages + excluded.messages, billable = usage.billable + excluded.billable`,
 };
 
-/** A message gets its pricing once, and is counted in the same commit. So repeated statuses change nothing. */
+/** A message counts from the commit that gives it a price to one that takes that back. So repeated statuses change nothing. */
 export const countUsage: MessageObserver = (tx, before, after) => {
   const { pricing } = after.history;
-  if (pricing && !before?.history.pricing) tx.collector(UsageCounts).add(tx, after, pricing);
+  const earlier = before?.history.pricing;
+  if (pricing && !earlier) tx.collector(UsageCounts).add(tx, after, pricing, 1);
+  if (earlier && !pricing) tx.collector(UsageCounts).add(tx, before, earlier, -1);
 };
 
 class UsageCounts implements Collector {
   private readonly rows = new Map<string, StoredUsage>();
 
-  add(tx: Transaction, { stream, contact, history }: Message, { category, billable }: Pricing): void {
+  add(tx: Transaction, { stream, contact, history }: Message, { category, billable }: Pricing, n: 1 | -1): void {
     const { tenant, number } = tx.session.streams.get(stream);
     const day = Math.floor((history.attempts.at(-1)?.startedAtMs ?? tx.nowMs) / DAY_MS);
     const country = countryOf(contact) ?? '';
     const key = `${day} ${tenant} ${number} ${country} ${category}`;
     const row = this.rows.get(key) ?? [day, tenant, number, category, country, 0, 0];
-    row[5] += 1;
-    row[6] += Number(billable);
+    row[5] += n;
+    row[6] += billable ? n : 0;
     this.rows.set(key, row);
   }
 

@@ -17,17 +17,18 @@ export interface UsagePage {
 
 const KEY = sql`day, tenant, number, category, country`;
 
-/** The rows that follow `after`, in the order of their key. */
+/** The rows that follow `after`, in the order of their key. As JSON, which crosses threads as one copy. */
 export const page = procedure(
-  ({ db }, { whose, after, lastDay, limit }: UsagePage) => {
+  async ({ db }, { whose, after, lastDay, limit }: UsagePage) => {
     const [day, tenant, number, category, country] = after;
     const follows =
       whose === undefined
         ? sql`(${KEY}) > (${day}, ${tenant}, ${number}, ${category}, ${country})`
         : sql`(day, number, category, country) > (${day}, ${number}, ${category}, ${country})`;
-    return db.tuples<StoredUsage>(sql`SELECT ${KEY}, messages, billable FROM usage
-      WHERE ${whose === undefined ? NOTHING : sql`tenant = ${whose} AND`} ${follows} AND day <= ${lastDay}
+    const rows = await db.tuples<StoredUsage>(sql`SELECT ${KEY}, messages, billable FROM usage
+      WHERE ${whose === undefined ? NOTHING : sql`tenant = ${whose} AND`} ${follows} AND day <= ${lastDay} AND messages > 0
       ORDER BY ${KEY} LIMIT ${limit}`);
+    return JSON.stringify(rows);
   },
   { ...LONG_RUNNING, owner: ({ whose }) => whose },
 );
