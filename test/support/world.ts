@@ -140,6 +140,8 @@ export async function startWorld(
     };
     const opening = (async () => {
       own.db = await openSqlite(location);
+      // A crash here is not a power cut, so no commit need wait for the disk.
+      await own.db.run(raw('PRAGMA synchronous = OFF'));
       return wrapDatabase(own.db);
     })();
     return { send: pass(serveStore(opening, node, pass(receive))), end: async () => {} };
