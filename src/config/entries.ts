@@ -1,5 +1,5 @@
 import { closest } from 'fastest-levenshtein';
-import { isSupportedCountry } from 'libphonenumber-js';
+import { isSupportedCountry } from 'libphonenumber-js/max';
 import { Webhook } from 'standardwebhooks';
 import { EVENT_TYPES } from '../core/event-types.js';
 import { matchesType } from '../core/events.js';

@@ -6,7 +6,7 @@ import { baseConfig, merge, person, range, template } from '../support/rig.js';
 import { emptyStore } from '../support/store.js';
 import { MESSAGES } from '../support/tables.js';
 
-export const messageTo = (index, fields = {}) => ({
+const messageTo = (index, fields = {}) => ({
   tenant: 'bank',
   from: 'shop',
   to: person(index),

@@ -145,8 +145,8 @@ describe('controls', () => {
 
   test('each failure has its cause, and a retry takes only what may now succeed', async () => {
     const rig = await startRig();
-    const fates = [{ error: 131026 }, { error: 131047 }, { failLater: 131049 }, 'html502'];
-    rig.mock.intercept(({ to }) => fates[people(4).indexOf(to)]);
+    const outcomes = [{ error: 131026 }, { error: 131047 }, { failLater: 131049 }, 'html502'];
+    rig.mock.intercept(({ to }) => outcomes[people(4).indexOf(to)]);
     await rig.sender.addOptOuts({ from: 'shop', contacts: [person(4)] });
     const id = await launch(rig, 6);
     const reasons = { not_on_whatsapp: 1, window_closed: 1, marketing_limit: 1, opted_out: 1 };

@@ -5,7 +5,7 @@ import { strToU8, zipSync } from 'fflate';
 import { expect } from 'vitest';
 import { readRecipients } from '../../../src/recipients/read.js';
 
-export const greeting = { type: 'text', text: { body: 'Hi {{name}}' } };
+const greeting = { type: 'text', text: { body: 'Hi {{name}}' } };
 
 /** Reads the bytes as an upload, and checks that no scratch file is left behind. */
 export async function read(bytes, options = {}) {

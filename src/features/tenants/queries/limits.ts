@@ -1,6 +1,6 @@
 import { sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
-import { pruneSome, type Table, type TablePlace, where } from '../../privacy/queries/retention/tables.js';
+import { type PrunedTable, pruneSome, type TablePlace, where } from '../../privacy/queries/retention/tables.js';
 
 /** How far each deletion has come, by tenant. None of these tables has an index that finds all of a tenant's rows. */
 class Places extends Map<string, TablePlace> {}
@@ -11,7 +11,7 @@ class Places extends Map<string, TablePlace> {}
  */
 export async function retireLimits(tx: Transaction, name: string, retired: string): Promise<boolean> {
   const remove = where(sql`tenant = ${name}`);
-  const tables: Table[] = [
+  const tables: PrunedTable[] = [
     ['marketing_sent', { contact: '' }, remove],
     ['tenant_usage', { tenant: '', frees_at: 0 }, remove],
     ['fallbacks', { contact: '' }, remove],

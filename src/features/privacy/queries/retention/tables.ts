@@ -55,9 +55,9 @@ const emptyCounts: Prune = async (tx, rows) => {
 const isAbandoned = sql`tenant LIKE ${`%${RETIRED}%`} AND campaign = 0 AND id NOT IN (SELECT stream FROM counts)`;
 
 /** It is read in order of its key, given here with values below every row. Another index would tax each write. */
-export type Table = [name: string, key: Record<string, string | number>, prune: Prune];
+export type PrunedTable = [name: string, key: Record<string, string | number>, prune: Prune];
 
-const TABLES: Table[] = [
+const TABLES: PrunedTable[] = [
   ['windows', { contact: '' }, older('inbound_at', WINDOW_MS)],
   ['replies', { contact: '' }, repliesWithoutWindow],
   ['takeovers', { contact: '' }, older('at', REDELIVERY_MS)],
@@ -90,7 +90,7 @@ export const tables = step<TablePlace>([0], (tx, place, cutoffMs) => pruneSome(t
 /** Returns where to go on, or null after the last table. */
 export async function pruneSome(
   tx: Transaction,
-  list: Table[],
+  list: PrunedTable[],
   [index, ...at]: TablePlace,
   cutoffMs: number,
 ): Promise<TablePlace | null> {
