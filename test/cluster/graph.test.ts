@@ -24,5 +24,5 @@ test('a Graph caller gets the provider’s reply on whichever node it calls, and
   await client.connect();
   onTestFinished(() => client.end());
   const { rows } = await client.query('SELECT history FROM results');
-  expect(rows.map(({ history }) => 'reply' in JSON.parse(history))).toEqual(range(20).map(() => false));
+  expect(rows.map(({ history }) => 'reply' in (JSON.parse(history) ?? {}))).toEqual(range(20).map(() => false));
 });
