@@ -1,6 +1,6 @@
 import { lineOf, Scoreboard } from './harness/figures.js';
 import { command, machine, type Options, scaleOf, wholeNumber, writeJson } from './harness/options.js';
-import type { Scenario } from './harness/scenario.js';
+import type { Scenario, Trial } from './harness/scenario.js';
 import { runProgram, type Scope } from './harness/scope.js';
 import { storeWith } from './harness/stores.js';
 import { limited, nowMs } from './harness/time.js';
@@ -14,9 +14,13 @@ const program = command('npm run bench --', 1)
   .option('--list', 'name the scenarios')
   .option('--all', 'every scenario but the long ones')
   .option('--minutes <count>', 'the length of the soak', wholeNumber, 20)
+  .option('--cases <names>', 'only these cases of neighbours', (text) => text.split(','))
+  .option('--times <count>', 'only this multiple of their size; default: 1 and 10', wholeNumber)
   .option('--stores <folder>', 'keep the large stores there, to use them again within their 72 hours')
   .parse();
-const options = program.opts<Options & { list?: boolean; all?: boolean; minutes: number; stores?: string }>();
+const options = program.opts<
+  Options & Pick<Trial, 'minutes' | 'cases' | 'times'> & { list?: boolean; all?: boolean; stores?: string }
+>();
 
 function chosen(): [string, Scenario][] {
   const unknown = program.args.find((name) => !Object.hasOwn(SCENARIOS, name));
@@ -28,8 +32,8 @@ function chosen(): [string, Scenario][] {
 }
 
 function runOnce(scope: Scope, scenario: Scenario, storesFolder: string, { report }: Scoreboard): Promise<void> {
-  const { minutes } = options;
-  const trial = { scope, scale: scaleOf(options), report, minutes };
+  const { minutes, cases, times } = options;
+  const trial = { scope, scale: scaleOf(options), report, minutes, cases, times };
   const work = scenario.run({ ...trial, storeWith: (queued) => storeWith(scope, storesFolder, queued) });
   return limited(LIMIT_MINUTES + (scenario.set === 'long' ? minutes : 0), work);
 }
@@ -60,5 +64,5 @@ async function measure(scope: Scope): Promise<void> {
   }
 }
 
-if (options.list) for (const [name, { about }] of Object.entries(SCENARIOS)) console.log(name.padEnd(14) + about);
+if (options.list) for (const [name, { about }] of Object.entries(SCENARIOS)) console.log(name.padEnd(18) + about);
 else await runProgram(measure);

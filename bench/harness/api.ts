@@ -19,16 +19,25 @@ export type Api = Pick<
   | 'receiveWebhook'
   | 'uploadMedia'
   | 'status'
+  | `${'cancel' | 'retry'}Messages`
+  | 'pause'
+  | 'resume'
+  | 'takeover'
+  | 'getConversation'
+  | 'listEvents'
+  | 'usage'
 >;
 
 export interface HttpApi extends Api {
   metrics(): Promise<string>;
+  /** Any route, with JSON that is already written. */
+  post(path: string, json: string | Buffer): Promise<Record<string, unknown>>;
 }
 
-export function httpApi(scope: Scope, url: string): HttpApi {
+export function httpApi(scope: Scope, url: string, key = ADMIN_KEY): HttpApi {
   const pool = new Pool(url);
   scope.defer(() => pool.destroy());
-  const authorization = `Bearer ${ADMIN_KEY}`;
+  const authorization = `Bearer ${key}`;
   const call = async (request: Dispatcher.DispatchOptions, type = 'application/json'): Promise<never> =>
     JSON.parse(await dispatch(pool, { ...request, headers: { authorization, 'content-type': type } })) as never;
   const get = (path: string, query = {}): Promise<never> => call({ method: 'GET', path, query });
@@ -45,6 +54,15 @@ export function httpApi(scope: Scope, url: string): HttpApi {
     getMessage: (id) => get(`/v1/messages/${id}`),
     status: (query) => get('/v1/status', query),
     metrics: () => dispatch(pool, { method: 'GET', path: '/metrics', headers: { authorization } }),
+    post: (path, body) => call({ method: 'POST', path, body }),
+    cancelMessages: (filter) => post('/v1/messages/cancel', filter),
+    retryMessages: (filter) => post('/v1/messages/retry', filter),
+    pause: (pause = {}) => post('/v1/pauses', pause),
+    resume: (id) => call({ method: 'DELETE', path: `/v1/pauses/${id}` }),
+    takeover: (conversation) => post('/v1/conversations/takeover', conversation),
+    getConversation: (query) => get('/v1/conversations', query),
+    listEvents: (query) => get('/v1/events', query),
+    usage: (query) => get('/v1/usage', query),
     createCampaign: (campaign) => post('/v1/campaigns', campaign),
     listCampaigns: (query) => get('/v1/campaigns', query),
     getCampaign: (id) => get(`/v1/campaigns/${id}`),

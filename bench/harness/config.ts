@@ -16,22 +16,26 @@ export interface Setup extends Omit<Config, 'numbers'> {
   numbers: number;
   /** Of each number. By default it is out of the way. */
   rate?: number;
+  /** Gives each number an account of its own. */
+  accountEach?: boolean;
 }
 
 /** Whatever a scenario does not set is fairlane's default, durability included. */
-export function configOf(scope: Scope, { provider, numbers, rate = NO_LIMIT, ...rest }: Setup): Config {
+export function configOf(scope: Scope, { provider, numbers, rate = NO_LIMIT, accountEach, ...rest }: Setup): Config {
   const indexes = Array.from({ length: numbers }, (_, index) => index);
+  const accountOf = (index: number): string => (accountEach ? `account${index}` : 'main');
+  const account = { token: TOKEN, baseUrl: provider.baseUrl };
   return {
     store: rest.store ?? join(scope.folder(), 'fairlane.db'),
     listen: '127.0.0.1:0',
     adminKey: ADMIN_KEY,
     apps: { main: { appSecret: APP_SECRET, verifyToken: 'bench-verify-token' } },
-    accounts: { main: { token: TOKEN, baseUrl: provider.baseUrl } },
+    accounts: Object.fromEntries(indexes.map((index) => [accountOf(index), account])),
     tenants: Object.fromEntries(indexes.map((index) => [tenantName(index), { repliesPerInbound: NO_LIMIT }])),
     numbers: Object.fromEntries(
       indexes.map((index) => [
         numberName(index),
-        { account: 'main', phoneNumberId: phoneNumberId(index), tenants: [tenantName(index)], rate },
+        { account: accountOf(index), phoneNumberId: phoneNumberId(index), tenants: [tenantName(index)], rate },
       ]),
     ),
     ...rest,

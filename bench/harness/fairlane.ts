@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -27,23 +28,35 @@ export type Start = (scope: Scope, setup: Setup, env?: NodeJS.ProcessEnv) => Pro
 
 const WARN_LEVEL = 40;
 
+/** A daemon that may not be ready yet. */
+export interface Launched extends Pick<Daemon, 'usage' | 'kill'> {
+  /** Emits each line of the log under its message. */
+  log: EventEmitter;
+  ready: Promise<Daemon>;
+}
+
 /** `fairlane serve`. Workloads run here, and call it over HTTP. */
-export async function startDaemon(scope: Scope, setup: Setup, env?: NodeJS.ProcessEnv): Promise<Daemon> {
+export function startDaemon(scope: Scope, setup: Setup, env?: NodeJS.ProcessEnv): Promise<Daemon> {
+  return launchDaemon(scope, setup, env).ready;
+}
+
+export function launchDaemon(scope: Scope, setup: Setup, env?: NodeJS.ProcessEnv): Launched {
   const file = join(scope.folder(), 'fairlane.json');
   writeFileSync(file, JSON.stringify(configOf(scope, setup)));
   const args = ['serve', '--config', file];
   const daemon = launch<DaemonProgram>(scope, new URL('../programs/daemon.js', import.meta.url), { args, env });
-  const ready = new Promise<string>((resolve) => {
-    createInterface(daemon.child.stdout as Readable).on('line', (line) => {
-      const { level, msg, url } = JSON.parse(line);
-      if (msg === 'ready') resolve(url);
-      if (level > WARN_LEVEL) console.error(line);
-    });
+  const log = new EventEmitter();
+  createInterface(daemon.child.stdout as Readable).on('line', (line) => {
+    const fields = JSON.parse(line);
+    log.emit(fields.msg, fields);
+    if (fields.level > WARN_LEVEL) console.error(line);
   });
-  const url = await Promise.race([ready, daemon.ended]);
-  const api = httpApi(scope, url);
-  const stop = (): Promise<void> => daemon.signal('SIGTERM');
-  return { url, api, run: runnerOn(api), usage: daemon.usage, stop, kill: () => daemon.signal('SIGKILL') };
+  const controls = { usage: daemon.usage, stop: () => daemon.signal('SIGTERM'), kill: () => daemon.signal('SIGKILL') };
+  const ready = Promise.race([once(log, 'ready'), daemon.ended]).then(([{ url }]) => {
+    const api = httpApi(scope, url);
+    return { ...controls, url, api, run: runnerOn(api) };
+  });
+  return { ...controls, log, ready };
 }
 
 /** A program that calls `start()`. Workloads run inside it, so its CPU time includes theirs. */

@@ -57,7 +57,7 @@ export async function batchSpeed(scope: Scope, start: Start, run: BatchRun): Pro
   return speed;
 }
 
-export async function peakResidentMb(fairlane: Fairlane, work: Promise<unknown>): Promise<number> {
+export async function peakResidentMb(fairlane: Pick<Fairlane, 'usage'>, work: Promise<unknown>): Promise<number> {
   let peakMb = 0;
   const sample = async (): Promise<void> => {
     peakMb = Math.max(peakMb, (await fairlane.usage()).residentMb);

@@ -9,22 +9,31 @@ import { STATUSES } from './webhooks.js';
 
 export interface Receiver {
   url: string;
-  /** Ends at the last event, and fails unless there were just four for each message. */
+  /** Ends at the last event, and fails if one came twice or a status made none. */
   untilEventsOf(messages: number, inbound?: number): Promise<void>;
 }
 
 export async function startReceiver(scope: Scope): Promise<Receiver> {
   const receiver = launch<ReceiverProgram>(scope, new URL('../programs/receiver.js', import.meta.url));
-  const sum = (counts: Record<string, number>): number => Object.values(counts).reduce((a, b) => a + b, 0);
   return {
     url: await receiver.call('listen'),
     async untilEventsOf(messages, inbound) {
-      const types = ['accepted', ...STATUSES].map((state) => [`message.${state}`, messages]);
-      const expected = { ...Object.fromEntries(types), ...(inbound && { inbound }) };
-      const hasAll = async (): Promise<boolean> => sum(await receiver.call('counts')) >= sum(expected);
-      await until('the last event', hasAll, 180_000).finally(async () =>
-        assert.deepEqual(await receiver.call('counts'), expected),
+      const statuses = Object.fromEntries(STATUSES.map((status) => [`message.${status}`, messages]));
+      const expected: Record<string, number> = { ...statuses, ...(inbound && { inbound }) };
+      await until(
+        'the last event',
+        async () => {
+          const counts = await receiver.call('counts');
+          return Object.entries(expected).every(([type, count]) => (counts[type] ?? 0) >= count);
+        },
+        180_000,
       );
+      const { 'message.accepted': accepted = 0, ...rest } = await receiver.call('counts');
+      assert.deepEqual(rest, expected);
+      assert(accepted <= messages, `${accepted} events say that one of ${messages} messages was accepted.`);
+      // fairlane skips that state when a status is stored before the answer to its send.
+      if (accepted < messages)
+        console.log(`  Less work was done: ${messages - accepted} messages had no \`accepted\` event.`);
     },
   };
 }

@@ -28,6 +28,11 @@ export function writeXlsx(scope: Scope, rows: number): string {
     `<c r="${'ABC'[column]}${row + 1}" t="s"><v>${row * 3 + column}</v></c>`;
   const sheet = cells.map((texts, row) => `<row r="${row + 1}">${texts.map((_, at) => cell(row, at)).join('')}</row>`);
   const strings = cells.flat().map((text) => `<si><t>${text}</t></si>`);
+  return write(scope, workbook(sheet.join(''), strings.join('')));
+}
+
+/** From the XML of its one sheet's rows and of its shared strings. */
+export function workbook(rows: string, strings: string): Buffer {
   const links = (targets: Record<string, string>): string =>
     `<Relationships>${Object.entries(targets)
       .map(([kind, target]) => `<Relationship Id="${kind}" Type="${RELATIONS}/${kind}" Target="${target}"/>`)
@@ -36,9 +41,9 @@ export function writeXlsx(scope: Scope, rows: number): string {
     '_rels/.rels': links({ officeDocument: 'xl/workbook.xml' }),
     'xl/_rels/workbook.xml.rels': links({ worksheet: 'sheet.xml', sharedStrings: 'strings.xml' }),
     'xl/workbook.xml': `<workbook xmlns:r="${RELATIONS}"><sheets><sheet name="People" r:id="worksheet"/></sheets></workbook>`,
-    'xl/sheet.xml': `<worksheet><sheetData>${sheet.join('')}</sheetData></worksheet>`,
-    'xl/strings.xml': `<sst>${strings.join('')}</sst>`,
+    'xl/sheet.xml': `<worksheet><sheetData>${rows}</sheetData></worksheet>`,
+    'xl/strings.xml': `<sst>${strings}</sst>`,
   };
   const files = Object.fromEntries(Object.entries(parts).map(([name, xml]) => [name, strToU8(xml)]));
-  return write(scope, zipSync(files, { level: 1 }));
+  return Buffer.from(zipSync(files, { level: 1 }));
 }

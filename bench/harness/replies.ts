@@ -5,7 +5,7 @@ import { replyMessage } from './traffic.js';
 
 /** When each reply was handed over, by its index. */
 export type Departures = Map<number, number>;
-type Send = (reply: SendRequest) => Promise<unknown>;
+type Send = (reply: SendRequest, index: number) => Promise<unknown>;
 
 export interface Pace {
   perSecond: number;
@@ -22,9 +22,10 @@ export async function sendRepliesDuring(work: Promise<unknown>, send: Send, perS
     work,
     () => (-Math.log(1 - Math.random()) * 1000) / perSecond,
     () => {
-      const reply = replyMessage(nextIndex);
-      departures.set(nextIndex++, nowMs());
-      const call = send(reply);
+      const index = nextIndex++;
+      const reply = replyMessage(index);
+      departures.set(index, nowMs());
+      const call = send(reply, index);
       // A failure is thrown below, once `work` has ended.
       call.catch(() => {});
       calls.push(call);

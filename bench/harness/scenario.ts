@@ -11,6 +11,9 @@ export interface Trial {
   storeWith(queued: number): Promise<string>;
   /** Of the soak. */
   minutes: number;
+  /** Of `neighbours`: only these cases, and only this multiple of their size. */
+  cases?: string[] | undefined;
+  times?: number | undefined;
 }
 
 export interface Scenario {

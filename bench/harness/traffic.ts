@@ -60,6 +60,13 @@ export function replyMessage(index: number): SendRequest {
   return { tenant: tenantName(0), from: numberName(0), to: customer(index), content };
 }
 
+/** It is timed as a reply is, and goes to somebody who gets no bulk. */
+export function loginCode(index: number): SendRequest {
+  const components = [{ type: 'body' as const, parameters: [{ type: 'text' as const, text: `Ticket #${index}` }] }];
+  const content = { type: 'template' as const, template: { name: 'login_code', language: { code: 'en' }, components } };
+  return { tenant: tenantName(0), from: numberName(0), to: recipient(90_000_000 + index), content };
+}
+
 /** The index of the reply that this text holds, if it holds one. */
 export function replyIndexIn(text: string): number | undefined {
   const place = text.indexOf('Ticket #');

@@ -10,6 +10,8 @@ import { type Send, STATUSES, statusWebhook, WABA_ID, webhookSignature } from '.
 
 export interface CounterOptions {
   latencyMs?: number;
+  /** The id of one number that is not in the WABA of the rest. */
+  inSecondWaba?: string;
   tls?: { key: string; cert: string };
 }
 
@@ -24,20 +26,15 @@ const NUMBER = {
   quality_rating: 'GREEN',
   throughput: { level: 'HIGH' },
   whatsapp_business_manager_messaging_limit: 'TIER_UNLIMITED',
-  health_status: { entities: [{ entity_type: 'WABA', id: WABA_ID, can_send_message: 'AVAILABLE' }] },
 };
-const TEMPLATE = {
-  id: '300000000000001',
-  name: 'spring_sale',
-  language: 'en',
-  category: 'MARKETING',
-  status: 'APPROVED',
-  components: [{ type: 'BODY', text: 'Hello {{1}}, your code {{2}} is good until Sunday.' }],
-};
+const TEMPLATES = [
+  { name: 'spring_sale', category: 'MARKETING', text: 'Hello {{1}}, your code {{2}} is good until Sunday.' },
+  { name: 'login_code', category: 'AUTHENTICATION', text: '{{1}} is your verification code.' },
+].map(({ text, ...rest }) => ({ ...rest, language: 'en', status: 'APPROVED', components: [{ type: 'BODY', text }] }));
 
 const recipients = new Set<number>();
 const replyArrivals = new Map<number, number>();
-let [requests, issuedIds, statusesAnswered] = [0, 0, 0];
+let [requests, issuedIds, lastSendMs] = [0, 0, 0];
 let postStatus: ((update: [Send, step: number]) => void) | undefined;
 
 /** Laid out as Meta's are: the recipient and 18 hex digits, in base64. */
@@ -50,14 +47,18 @@ function newWamid(digits: string): string {
 
 const idInPath = (head: string): string => /\/v[\d.]+\/(\d+)/.exec(head)?.[1] ?? '';
 
-function answerLookUp(head: string): string {
-  const found = head.includes('/message_templates') ? { data: [TEMPLATE] } : { id: idInPath(head), ...NUMBER };
+function answerLookUp(head: string, inSecondWaba: string | undefined): string {
+  const id = idInPath(head);
+  const waba = { entity_type: 'WABA', id: id === inSecondWaba ? `${WABA_ID}2` : WABA_ID };
+  const number = { id, ...NUMBER, health_status: { entities: [waba] } };
+  const found = head.includes('/message_templates') ? { data: TEMPLATES } : number;
   return response('200 OK', JSON.stringify(found), HEADERS);
 }
 
 function answerSend(head: string, body: string): string {
   const digits = RECIPIENT.exec(body)?.[1];
   if (digits === undefined) return response('400 Bad Request', '{"error":{"code":100,"message":"No recipient"}}');
+  lastSendMs = nowMs();
   const reply = replyIndexIn(body);
   if (reply === undefined || replyArrivals.has(reply)) requests += 1;
   if (reply === undefined) recipients.add(Number(digits));
@@ -80,10 +81,10 @@ function answerSend(head: string, body: string): string {
 }
 
 const program = expose({
-  async listen({ latencyMs = 0, tls }: CounterOptions): Promise<string> {
+  async listen({ latencyMs = 0, inSecondWaba, tls }: CounterOptions): Promise<string> {
     const serve = (socket: Socket): void =>
       readMessages(socket, (head, body) => {
-        const text = head.startsWith('POST') ? answerSend(head, body) : answerLookUp(head);
+        const text = head.startsWith('POST') ? answerSend(head, body) : answerLookUp(head, inSecondWaba);
         if (latencyMs > 0) setTimeout(() => socket.write(text, 'latin1'), latencyMs);
         else socket.write(text, 'latin1');
       });
@@ -96,12 +97,11 @@ const program = expose({
     postStatus = workQueue(WEBHOOK_CONNECTIONS, async ([send, step]) => {
       const body = statusWebhook(send, STATUSES[step] as string);
       await client.post('/webhooks/main', `x-hub-signature-256: ${webhookSignature(body)}`, body);
-      statusesAnswered += 1;
       if (step + 1 < STATUSES.length) postStatus?.([send, step + 1]);
     });
   },
   /** A reply counts as a request only if it is a repeat. */
-  counts: () => ({ requests, recipients: recipients.size, statusesAnswered }),
+  counts: () => ({ requests, recipients: recipients.size, lastSendMs }),
   unreached: (numbers: string[]) => numbers.filter((to) => !recipients.has(Number(to))),
   replyArrivals: () => replyArrivals,
 });

@@ -1,6 +1,7 @@
 import type { Scenario } from '../harness/scenario.js';
 import { campaigns } from './campaigns.js';
 import { dashboard } from './dashboard.js';
+import { distantPostgres } from './distant-postgres.js';
 import { idle } from './idle.js';
 import { imports } from './imports.js';
 import { inbound } from './inbound.js';
@@ -9,6 +10,7 @@ import { kills } from './kills.js';
 import { latency } from './latency.js';
 import { lists } from './lists.js';
 import { memory } from './memory.js';
+import { neighbours } from './neighbours.js';
 import { operator } from './operator.js';
 import { outage } from './outage.js';
 import { postgres } from './postgres.js';
@@ -23,8 +25,10 @@ import { tenants } from './tenants.js';
 import { throttle } from './throttle.js';
 import { throughput } from './throughput.js';
 import { tls } from './tls.js';
+import { upgrade } from './upgrade.js';
 import { upload } from './upload.js';
 import { webhooks } from './webhooks.js';
+import { writeAheadLog } from './write-ahead-log.js';
 
 export const SCENARIOS: Record<string, Scenario> = {
   throughput,
@@ -50,6 +54,10 @@ export const SCENARIOS: Record<string, Scenario> = {
   'quiet-reply': quietReply,
   rabbitmq,
   postgres,
+  'distant-postgres': distantPostgres,
+  'write-ahead-log': writeAheadLog,
+  upgrade,
+  neighbours,
   outage,
   kills,
   soak,

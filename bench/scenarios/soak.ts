@@ -3,6 +3,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { startDaemon } from '../harness/fairlane.js';
 import { checkWebhooksAnswered, postWebhooksTo, startMock } from '../harness/providers.js';
+import { startReceiver, tenantsPostingTo } from '../harness/receiver.js';
 import { writeCsv } from '../harness/recipient-files.js';
 import type { Scenario } from '../harness/scenario.js';
 import { median } from '../harness/statistics.js';
@@ -19,13 +20,16 @@ function quarters(samples: number[]): number[] {
 }
 
 export const soak: Scenario = {
-  about: 'Campaigns, replies, webhooks and retention together for 20 minutes: memory and the store must level off',
+  about:
+    'Campaigns, replies, statuses, inbound messages, events, usage and retention for 20 minutes: memory and the store must level off',
   set: 'long',
   async run({ scope, scale, report, minutes }) {
     const [durationMs, rows] = [scale(minutes * 60_000, 6000), scale(5000, 500)];
     const [provider, store] = [await startMock(scope, { latencyMs: 100 }), join(scope.folder(), 'fairlane.db')];
     const retention = `${Math.ceil(durationMs / 10_000)}s`;
-    const fairlane = await startDaemon(scope, { provider, store, numbers: 1, rate: 500, retention });
+    const receiver = await startReceiver(scope);
+    const tenants = tenantsPostingTo(receiver.url, 1);
+    const fairlane = await startDaemon(scope, { provider, store, numbers: 1, rate: 500, retention, tenants });
     await postWebhooksTo(provider, fairlane.url);
     await fairlane.run('openConversations');
 
@@ -46,6 +50,7 @@ export const soak: Scenario = {
     const [waitsMs] = await Promise.all([
       waitsMsDuring(work, { fairlane, provider, perSecond: 10 }),
       repeatDuring(work, () => 200, writeIn),
+      repeatDuring(work, () => 1000, fairlane.api.usage),
       repeatDuring(work, () => durationMs / SAMPLES, sample),
     ]);
 
@@ -59,5 +64,8 @@ export const soak: Scenario = {
     await checkWebhooksAnswered(provider, done.inbound);
     const { requests } = await provider.call('counts');
     assert.equal(requests, done.rows + waitsMs.length, `The provider saw ${requests} requests.`);
+    await receiver.untilEventsOf(requests, done.inbound);
+    const priced = (await fairlane.api.usage()).data.reduce((sum, { messages }) => sum + messages, 0);
+    assert.equal(priced, requests, `Usage counts ${priced} of ${requests} messages.`);
   },
 };

@@ -26,6 +26,12 @@ export async function timeReads(api: Api, { stored }: { stored: number }): Promi
     'by number and lane': list({ from: numberName(7), lane: 'bulk' }),
     'by recipient': list({ to: recipient(stored / 2) }),
     'by provider id': list({ providerId: sent.providerId as string }),
+    'a conversation': async () => {
+      const { data } = await api.getConversation({ from: sent.from, to: sent.to });
+      assert(data.length > 0, 'The conversation is empty.');
+    },
+    events: async () => assert((await api.listEvents({ tenant: sent.tenant })).data.length > 0, 'There are no events.'),
+    'events of a type that none has': () => api.listEvents({ tenant: sent.tenant, types: 'opt_out' }),
     'since a time': list({ since: sent.createdAt }),
   };
   const slowestMs: Record<string, number> = {};
