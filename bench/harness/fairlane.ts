@@ -68,7 +68,7 @@ export async function startEmbedded(scope: Scope, setup: Setup, env?: NodeJS.Pro
   return { run, usage: host.usage, stop: () => host.call('stop') };
 }
 
-export const FACES: [label: string, start: Start][] = [
+export const WAYS_IN: [label: string, start: Start][] = [
   ['start()', startEmbedded],
   ['HTTP', startDaemon],
 ];

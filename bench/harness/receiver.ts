@@ -7,6 +7,9 @@ import { until } from './time.js';
 import { tenantName } from './traffic.js';
 import { STATUSES } from './webhooks.js';
 
+/** In a smaller run, the slow start alone can cost more than 0.5 % of the `accepted` events. */
+const FULL_SIZE = 10_000;
+
 export interface Receiver {
   url: string;
   /** Ends at the last event, and fails if one came twice or a status made none. */
@@ -34,6 +37,7 @@ export async function startReceiver(scope: Scope): Promise<Receiver> {
       // fairlane skips that state when a status is stored before the answer to its send.
       if (accepted < messages)
         console.log(`  Less work was done: ${messages - accepted} messages had no \`accepted\` event.`);
+      assert(messages < FULL_SIZE || accepted >= 0.995 * messages, 'Over 0.5 % of `accepted` events are missing.');
     },
   };
 }

@@ -1,4 +1,4 @@
-import { FACES } from '../harness/fairlane.js';
+import { WAYS_IN } from '../harness/fairlane.js';
 import { batchSpeed, reportSpeed } from '../harness/measures.js';
 import { type Counter, startCounter } from '../harness/providers.js';
 import { labelled, type Scenario } from '../harness/scenario.js';
@@ -25,15 +25,15 @@ async function steadySpeed(provider: Counter, count: number): Promise<number> {
 export const latency: Scenario = {
   about: 'Throughput with 200 ms of provider latency and 2,048 slots, 2 % of them reserved',
   async run({ scope, scale, report }) {
-    for (const [face, start] of FACES) {
+    for (const [wayIn, start] of WAYS_IN) {
       const [speed, steady] = await scope.within(async (scope) => {
         const provider = await startCounter(scope, { latencyMs: 200 });
         const count = scale(100_000, 1000);
         const work = batchSpeed(scope, start, { provider, numbers: 20, slots: 2048, lanes: LANES, count });
         return Promise.all([work, steadySpeed(provider, count)]);
       });
-      reportSpeed(labelled(report, face), 'messages', speed, { atLeast: 9000 });
-      report(`${face}: after the first fifth`, steady, '/s');
+      reportSpeed(labelled(report, wayIn), 'messages', speed, { atLeast: 9000 });
+      report(`${wayIn}: after the first fifth`, steady, '/s');
     }
   },
 };

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Daemon, FACES, startDaemon } from '../harness/fairlane.js';
+import { type Daemon, startDaemon, WAYS_IN } from '../harness/fairlane.js';
 import type { Report } from '../harness/figures.js';
 import { type Counter, checkSentOnce, startCounter } from '../harness/providers.js';
 import { labelled, type Scenario } from '../harness/scenario.js';
@@ -44,8 +44,11 @@ export const lists: Scenario = {
   about: 'On a store of 5,000,000 that is sending: reads (the slowest of five tries), changes by filter and a pause',
   async run({ scope, scale, report, storeWith }) {
     const stored = scale(...LARGEST_STORE);
-    const setup = { store: await storeWith(stored), numbers: STORE_NUMBERS, rate: scale(80, 20) };
-    for (const [face, start] of FACES) {
+    const tenants = Object.fromEntries(
+      Array.from({ length: STORE_NUMBERS }, (_, index) => [tenantName(index), { events: {} }]),
+    );
+    const setup = { tenants, store: await storeWith(stored), numbers: STORE_NUMBERS, rate: scale(80, 20) };
+    for (const [wayIn, start] of WAYS_IN) {
       await scope.within(async (scope) => {
         const provider = await startCounter(scope);
         const fairlane = await start(scope, { ...setup, provider });
@@ -53,11 +56,11 @@ export const lists: Scenario = {
         const slowestMs = await fairlane.run('timeReads', { stored });
         await fairlane.stop();
         await checkSentOnce(provider);
-        for (const [name, ms] of Object.entries(slowestMs)) report(`${face}: ${name}`, ms, 'ms', { atMost: 50 });
+        for (const [name, ms] of Object.entries(slowestMs)) report(`${wayIn}: ${name}`, ms, 'ms', { atMost: 50 });
       });
     }
     const provider = await startCounter(scope);
-    const fairlane = await startDaemon(scope, { ...setup, provider });
+    const fairlane = await startDaemon(scope, { ...setup, provider, rate: 80 });
     await prepareReplies({ scale }, fairlane);
     await timeChanges(fairlane, provider, report);
     await timePause(fairlane, provider, report);

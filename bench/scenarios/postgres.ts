@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { type Daemon, FACES, startDaemon } from '../harness/fairlane.js';
+import { type Daemon, startDaemon, WAYS_IN } from '../harness/fairlane.js';
 import { batchSpeed, reportSpeed } from '../harness/measures.js';
 import { startCounter, startMock } from '../harness/providers.js';
 import { labelled, type Scenario } from '../harness/scenario.js';
@@ -14,12 +14,12 @@ async function ownsAccount({ api }: Daemon): Promise<boolean> {
 export const postgres: Scenario = {
   about: 'On PostgreSQL: the throughput of one node, and a reply taken by a node that does not own its account',
   async run({ scope, scale, report }) {
-    for (const [face, start] of FACES) {
+    for (const [wayIn, start] of WAYS_IN) {
       const speed = await scope.within(async (scope) => {
         const [provider, store] = [await startCounter(scope), await startPostgres(scope)];
         return batchSpeed(scope, start, { provider, store, numbers: 20, count: scale(60_000, 1000) });
       });
-      reportSpeed(labelled(report, `${face}, batches`), 'messages', speed);
+      reportSpeed(labelled(report, `${wayIn}, batches`), 'messages', speed);
     }
 
     const provider = await startMock(scope, { latencyMs: 100 });

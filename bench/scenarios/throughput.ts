@@ -1,4 +1,4 @@
-import { FACES } from '../harness/fairlane.js';
+import { WAYS_IN } from '../harness/fairlane.js';
 import { batchSpeed, reportSpeed, speedOf, untilStored } from '../harness/measures.js';
 import { checkSentOnce, startCounter } from '../harness/providers.js';
 import { writeCsv } from '../harness/recipient-files.js';
@@ -11,14 +11,14 @@ export const throughput: Scenario = {
   set: 'default',
   async run({ scope, scale, report }) {
     const count = scale(100_000, 2000);
-    for (const [face, start] of FACES) {
+    for (const [wayIn, start] of WAYS_IN) {
       const speed = await scope.within(async (scope) =>
         batchSpeed(scope, start, { provider: await startCounter(scope), numbers: 20, count }),
       );
-      reportSpeed(labelled(report, `${face}, batches`), 'messages', speed, TARGET);
+      reportSpeed(labelled(report, `${wayIn}, batches`), 'messages', speed, TARGET);
     }
     const file = writeCsv(scope, count);
-    for (const [face, start] of FACES) {
+    for (const [wayIn, start] of WAYS_IN) {
       await scope.within(async (scope) => {
         const provider = await startCounter(scope);
         const fairlane = await start(scope, { provider, numbers: 1 });
@@ -28,7 +28,7 @@ export const throughput: Scenario = {
         });
         await fairlane.run('checkNone', ['failed', 'skipped', 'unknown']);
         await checkSentOnce(provider, count);
-        reportSpeed(labelled(report, `${face}, a campaign with its upload`), 'messages', speed, TARGET);
+        reportSpeed(labelled(report, `${wayIn}, a campaign with its upload`), 'messages', speed, TARGET);
       });
     }
   },

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { FACES } from '../harness/fairlane.js';
+import { WAYS_IN } from '../harness/fairlane.js';
 import { batchSpeed, reportSpeed } from '../harness/measures.js';
 import { startCounter } from '../harness/providers.js';
 import { labelled, type Scenario } from '../harness/scenario.js';
@@ -18,7 +18,7 @@ export const tls: Scenario = {
     execFileSync('openssl', SELF_SIGNED.split(' '), { cwd: folder, stdio: 'pipe' });
     const read = (name: string): string => readFileSync(join(folder, name), 'utf8');
     const env = { NODE_EXTRA_CA_CERTS: join(folder, 'cert.pem') };
-    for (const [face, start] of FACES) {
+    for (const [wayIn, start] of WAYS_IN) {
       const speedWith = (options: CounterOptions) =>
         scope.within(async (scope) => {
           const provider = await startCounter(scope, options);
@@ -26,7 +26,7 @@ export const tls: Scenario = {
         });
       const plain = await speedWith({});
       const secure = await speedWith({ tls: { key: read('key.pem'), cert: read('cert.pem') } });
-      const own = labelled(report, face);
+      const own = labelled(report, wayIn);
       reportSpeed(labelled(own, 'plain'), 'messages', plain);
       reportSpeed(labelled(own, 'TLS'), 'messages', secure);
       own('slower by', 100 * (1 - secure.perSecond / plain.perSecond), '%', { atMost: 25 });
