@@ -29,7 +29,7 @@ export const WAITING: Record<Cause | 'store', string> = {
 export const WHY_LANE: Record<LaneReason, string> = {
   campaign: 'it belongs to a campaign',
   requested: 'the caller asked for that lane',
-  critical_template: 'its template is one of the tenant’s criticalTemplates',
+  critical_template: 'its template is for authentication, or is one of the tenant’s criticalTemplates',
   template: 'its template is not one of the tenant’s criticalTemplates',
   batch: 'it is a free-form message that came in a batch',
   reply: 'it answers a customer who wrote to this number in the last 24 hours',
