@@ -42,7 +42,7 @@ test('a commit or its reply is lost: each message is stored once and sent once',
   let sent = 0;
 
   // The markers pick the transaction that stores the message, begins its attempt, or records the outcome.
-  for (const marker of ['the-intake', 'startedAtMs', 'wamid.']) {
+  for (const marker of ['the-intake', 'uncontended', 'wamid.']) {
     for (const what of ['commit', 'reply']) {
       const lost = proxy.lose(what, marker);
       const { status, body } = await node.send(++sent, { metadata: 'the-intake' });

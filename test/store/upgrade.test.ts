@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
+import { positionAt } from '../../src/core/events.js';
 import { SQLITE } from '../../src/store/migrations/dialect.js';
 import { migrate } from '../../src/store/migrations/migrate.js';
 import { openDatabase } from '../../src/store/open-database.js';
@@ -13,7 +14,7 @@ import { emptyStore, onPostgres } from '../support/store.js';
 import { dump, sql } from '../support/tables.js';
 
 // Each sample is a store as its release left it at a kill -9, with what that release showed of it. See samples/make.mjs.
-const RELEASED_FORMATS = [1];
+const RELEASED_FORMATS = [1, 2];
 const sampleFile = (format, ending) =>
   readFileSync(new URL(`samples/killed-${format}.${onPostgres ? 'postgres' : 'sqlite'}.${ending}`, import.meta.url));
 
@@ -23,6 +24,15 @@ async function copyOfSample(format) {
   if (onPostgres) await query(store, contents.toString());
   else writeFileSync(store, contents);
   return store;
+}
+
+/** An event is given up after three days, and the samples are older. */
+async function makeEventsRecent(store, format, ageMs) {
+  if (format === 1) return sql(store, `UPDATE outbox SET created_at = ${Date.now()}, due_at = 0`);
+  const later = (column) => `${column} = ${column} + ${positionAt(ageMs)}`;
+  await sql(store, `UPDATE events SET ${later('position')}, at = at + ${ageMs}`);
+  await sql(store, `UPDATE event_feeds SET ${later('head')}, ${later('settled')}`);
+  await sql(store, `UPDATE event_retries SET ${later('position')}, since = since + ${ageMs}, due_at = 0`);
 }
 
 async function layoutOf(store) {
@@ -59,8 +69,7 @@ test('a status that format 1 had set aside keeps its content', async () => {
 test.each(RELEASED_FORMATS)('a killed store of format %d opens whole, and its work goes on', async (format) => {
   const store = await copyOfSample(format);
   const shown = JSON.parse(sampleFile(format, 'json'));
-  // An event is given up after three days, and the sample is older.
-  if (format === 1) await sql(store, `UPDATE outbox SET created_at = ${Date.now()}, due_at = 0`);
+  await makeEventsRecent(store, format, Date.now() - Date.parse(shown.messages[0].createdAt));
   const receiver = await startReceiver();
   const rig = await startRig({
     store,
