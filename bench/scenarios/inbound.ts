@@ -1,17 +1,16 @@
-import { createHmac } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { APP_SECRET } from '../harness/config.js';
 import { type Daemon, startDaemon } from '../harness/fairlane.js';
 import { postWebhooksTo, startMock } from '../harness/providers.js';
+import { tenantsPostingTo } from '../harness/receiver.js';
 import { launch } from '../harness/remote.js';
 import { labelled, type Scenario } from '../harness/scenario.js';
 import { percentile, perSecond } from '../harness/statistics.js';
 import { nowMs, until } from '../harness/time.js';
-import { customer, phoneNumberId, sendBatches, tenantName } from '../harness/traffic.js';
+import { customer, phoneNumberId, sendBatches } from '../harness/traffic.js';
 import { waitsMsOf } from '../harness/waits.js';
+import { inboundWebhook, signed } from '../harness/webhooks.js';
 import type { BotProgram } from '../programs/bot.js';
 
-const SECRET = `whsec_${Buffer.from('bench-events-secret-0001').toString('base64')}`;
 const CASES = [
   { label: 'one event a POST', batch: undefined, backlog: 0 },
   { label: 'behind a backlog', batch: undefined, backlog: 100_000 },
@@ -27,8 +26,7 @@ export const inbound: Scenario = {
         const report = labelled(reportAll, label);
         const provider = await startMock(scope, { latencyMs: 100 });
         const bot = launch<BotProgram>(scope, new URL('../programs/bot.js', import.meta.url));
-        const events = { url: await bot.call('listen', 100), secret: SECRET, batch };
-        const tenants = { [tenantName(0)]: { events } };
+        const tenants = tenantsPostingTo(await bot.call('listen', 100), 1, batch);
         // Customers' messages and the replies take 100 a second of this rate.
         const fairlane = await startDaemon(scope, { provider, numbers: 1, rate: scale(1170, 300), tenants });
         await bot.call('answerThrough', fairlane.url);
@@ -78,13 +76,9 @@ async function customersWrite({ api }: Daemon, first: number, count: number): Pr
   const posts: Promise<void>[] = [];
   for (let index = first; index < first + count; index++) {
     await sleep(Math.random() * 40);
-    const [from, timestamp] = [customer(index).slice(1), String(Math.floor(Date.now() / 1000))];
-    const message = { from, id: `wamid.IN${index}`, timestamp, type: 'text', text: { body: `Ticket #${index}` } };
-    const value = { metadata: { phone_number_id: phoneNumberId(0) }, contacts: [{ wa_id: from }], messages: [message] };
-    const body = Buffer.from(JSON.stringify({ entry: [{ id: '1', changes: [{ field: 'messages', value }] }] }));
-    const signature = `sha256=${createHmac('sha256', APP_SECRET).update(body).digest('hex')}`;
+    const webhook = signed(inboundWebhook(phoneNumberId(0), customer(index), index));
     departures.set(index, nowMs());
-    posts.push(api.receiveWebhook({ app: 'main', body, signature }));
+    posts.push(api.receiveWebhook(webhook));
   }
   await Promise.all(posts);
   return departures;

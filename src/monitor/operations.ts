@@ -46,7 +46,7 @@ export const monitorOperations = {
     summary: 'Metrics for Prometheus',
     access: 'admin',
     response: 'text/plain',
-    toHttp: (body) => ({ body, headers: { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' } }),
+    toHttp: (body: string) => ({ body, headers: { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' } }),
     // prom-client is loaded only by those who scrape.
     run: async ({ monitor }): Promise<string> => (await import('./metrics.js')).scrape(monitor),
   }),

@@ -55,7 +55,7 @@ export const usageOperations = {
     access: 'tenant',
     query: UsageQuery,
     response: 'text/csv',
-    toHttp: (body) => ({ body, headers: CSV_HEADERS }),
+    toHttp: (body: Readable) => ({ body, headers: CSV_HEADERS }),
     run: async (service, caller, query: UsageQuery = {}): Promise<Readable> =>
       Readable.from(csvFrom(readUsage(service, caller, query, PAGE_ROWS.csv)), { objectMode: false }),
   }),
