@@ -16,7 +16,8 @@ const projects = isInstalled(findPostgres(), 'PostgreSQL', 'postgresql') ? [sqli
 export default defineConfig({
   test: {
     projects: projects.map((test) => ({ extends: true, test })),
-    maxWorkers: 2,
+    // More than the cores of a small machine, since many tests wait for leases, brokers and browsers.
+    maxWorkers: 4,
     // Loading the source anew would cost most of a second a file. So a test restores whatever it stubs or fakes.
     isolate: false,
     // Generous, because these only end a hung test: no test asserts on speed.
