@@ -80,7 +80,8 @@ function describeReview({ recipients, leftOut, startsAt, forecast, billed, warni
 
 function describeForecast({ finishesAt, willExpire, limitedBy }: Forecast): Line[] {
   if (limitedBy === null) return [];
-  const end = finishesAt && `ends in ${duration(Math.max(1000, Date.parse(finishesAt) - Date.now()))}, at ${finishesAt}`;
+  const end =
+    finishesAt && `ends in ${duration(Math.max(1000, Date.parse(finishesAt) - Date.now()))}, at ${finishesAt}`;
   return [
     `Forecast: ${end ? `${end}, ` : ''}${LIMITS[limitedBy]}.`,
     ...(willExpire > 0 ? [styled('yellow', `${count(willExpire)} rows will expire before their turn.`)] : []),
