@@ -7,13 +7,14 @@ import type { SignedEndpoint } from './endpoint.js';
 import type { Poster, PostFailure } from './poster.js';
 import type { FeedStore } from './protocol.js';
 
-/** `gatherMs` spaces out the reads of a feed that has caught up, so that each brings more. */
+/** A feed that has caught up waits until about `GATHERED` events have come, and `gatherMs` at most. */
 const FIRST = { leastConcurrency: 16, gatherMs: 0 };
 const URGENT = { leastConcurrency: 8, gatherMs: 2 };
 const BULK = { leastConcurrency: 2, gatherMs: 200 };
 
 /** A few milliseconds of the store's thread. */
-const PAGE = 256;
+const PAGE = 128;
+const GATHERED = 48;
 const MAX_BATCH_CHARS = 500_000;
 /** Each record of progress is a commit. After a crash, what was taken since the last one is posted again. */
 const SETTLE_EVERY_MS = 250;
@@ -57,6 +58,7 @@ export class Feed {
   private hasMore = true;
   private reading: object | undefined;
   private readAtMs = 0;
+  private tookAtMs = 0;
   private retryAtMs = Infinity;
   private pausedUntilMs = 0;
   private isPausedByRetry = false;
@@ -215,7 +217,9 @@ export class Feed {
     this.unsettled.lost += lost;
     this.readTo = readTo;
     this.hasMore ||= hasMore;
-    this.readAtMs = hasMore ? 0 : nowMs + this.lane.gatherMs;
+    const msPerEvent = (nowMs - this.tookAtMs) / Math.max(1, fresh.length);
+    this.readAtMs = hasMore ? 0 : nowMs + Math.min(this.lane.gatherMs, GATHERED * msPerEvent);
+    this.tookAtMs = nowMs;
     this.retryAtMs = Math.min(this.retryAtMs, nowMs + nextRetryInMs);
   }
 
