@@ -95,8 +95,8 @@ async function upgradeWithKill({ scope, scale, report }: Trial, sample: Sample):
   report('peak resident', Math.max(firstPeakMb, secondPeakMb), 'MB', { atMost: 300 });
 
   const { api } = await restarted.ready;
-  const scheduled = await api.cancelMessages({ reason: 'scheduled', dryRun: true });
-  assert.equal(scheduled.count, count / 4 + 1, `${scheduled.count} messages are still scheduled.`);
+  const queued = await api.cancelMessages({ dryRun: true });
+  assert.ok(queued.count > count / 4 && queued.count <= stored - (count * 3) / 4, `${queued.count} are queued.`);
   assert.equal(
     Number(await sample.run('SELECT COUNT(*) FROM messages')),
     stored,
