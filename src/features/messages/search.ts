@@ -3,7 +3,6 @@ import { invalid } from '../../core/refusal.js';
 import type { Settings } from '../../core/settings.js';
 import { WAIT_REASONS } from '../../core/words.js';
 import { readContact, storedContactOf } from '../../recipients/phones/contact.js';
-import { nextTurn } from '../../runtime/turns.js';
 import { checker } from '../../schema/checker.js';
 import type { Page } from '../../schema/common.js';
 import { parseTimestamp } from '../../schema/scalars.js';
@@ -123,11 +122,7 @@ export async function changeMatching(
     ]);
   }
   const filter = filterOf(settings, caller, query);
-  const change: Change = async (range) => {
-    // The store's answers can follow each other with no turn of the event loop between them.
-    await nextTurn(caller.tenant);
-    return store.messages.changeMatching({ ...filter, action, dryRun, ...range });
-  };
+  const change: Change = (range) => store.messages.changeMatching({ ...filter, action, dryRun, ...range });
   const count = await (action === 'retry' && !dryRun ? oldestFirst(change) : newestFirst(change));
   // A misspelt name must not pass for an empty queue. One that was removed is fine for as long as it has messages.
   if (count === 0 && filter.tenant !== undefined) actingTenant(settings, caller, filter.tenant);
