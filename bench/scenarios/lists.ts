@@ -45,7 +45,10 @@ export const lists: Scenario = {
   async run({ scope, scale, report, storeWith }) {
     const stored = scale(...LARGEST_STORE);
     const tenants = Object.fromEntries(
-      Array.from({ length: STORE_NUMBERS }, (_, index) => [tenantName(index), { events: {} }]),
+      Array.from({ length: STORE_NUMBERS }, (_, index) => [
+        tenantName(index),
+        { events: {}, repliesPerInbound: 1_000_000 },
+      ]),
     );
     const setup = { tenants, store: await storeWith(stored), numbers: STORE_NUMBERS, rate: scale(80, 20) };
     for (const [wayIn, start] of WAYS_IN) {
