@@ -1,3 +1,4 @@
+import { increase } from './collections.js';
 import { DAILY_STEP_MS, leavesTheDayAtMs } from './admission/limits.js';
 import { groupBy, sum } from './collections.js';
 import { type SendWindow, windowAt } from './send-window.js';
@@ -100,7 +101,7 @@ export function project(
     const isOwn = (flow: Flow): boolean => flow.campaign === campaign;
     const limit =
       moving.find(isOwn)?.limit ?? (awake.some(isOwn) ? (fullDays.at(-1) as ProjectedDay).limit : 'send_window');
-    if (hasBegun) spentMs.set(limit, (spentMs.get(limit) ?? 0) + forMs);
+    if (hasBegun) increase(spentMs, limit, forMs);
     atMs += forMs;
     left = sum(own, ({ rows }) => rows);
   }

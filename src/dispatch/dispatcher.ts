@@ -7,6 +7,7 @@ import type { Outcome } from '../core/outcome.js';
 import { PauseSet, type PauseTarget } from '../core/pause.js';
 import type { StreamKey, Turn } from '../core/scheduler/parts.js';
 import { Scheduler } from '../core/scheduler/scheduler.js';
+import { BULK_STEP_MS } from '../core/scheduler/tokens.js';
 import type { TenantSettings } from '../core/settings.js';
 import type { SettingsChange } from '../core/settings-change.js';
 import { mayUse } from '../features/tenants/caller.js';
@@ -17,6 +18,7 @@ import { Journal, journalPath } from '../transport/journal.js';
 import type { OpenTransport, OutgoingRequest, Transport } from '../transport/transport.js';
 import { Holds } from './holds.js';
 import { Limiters } from './limiters.js';
+import { Outcomes } from './outcomes.js';
 import { PersistentWrites } from './persistent-writes.js';
 import type { Admission } from './queries/begin.js';
 import type { HeadRequest } from './queries/heads.js';
@@ -70,7 +72,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   );
   /** Opened with the first attempt. Null if it could not be. */
   private journal: Journal | null | undefined;
-  private reports: Report[] = [];
+  private readonly outcomes = new Outcomes();
   private committing = 0;
   private reading = 0;
   private stepIsDue = false;
@@ -194,7 +196,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   async stop(): Promise<void> {
     this.stopping = true;
     this.timer.stop();
-    while (this.scheduler.slots.total > 0 || this.writes.underWay > 0 || this.reports.length > 0)
+    while (this.scheduler.slots.total > 0 || this.writes.underWay > 0 || !this.outcomes.isEmpty)
       await EventEmitter.once(this, 'step');
     for (const held of this.holds.all()) this.holds.detach(held);
     await Promise.all([this.limiters.stop(), this.transport.close()]);
@@ -209,28 +211,35 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   }
 
   private step(atLeast = 0): void {
-    const { scheduler, readAhead } = this;
-    if (this.reports.length > 0) this.record(this.reports.splice(0));
     const nowMs = this.context.clock.elapsedMs();
-    if (!this.stopping && this.writes.failing === 0 && nowMs < this.trustedUntilMs) {
-      readAhead.alarms.runDue(nowMs);
-      const room = Math.max(atLeast, MAX_COMMITTING - this.committing);
-      const turns = this.choose(room, nowMs);
-      if (turns.length > 0) void this.begin(turns);
-      const reads = readAhead.takeRequests(Math.max(0, MAX_READING - this.reading));
-      if (reads.length > 0) void this.read(reads);
-      else if (readAhead.wantsReads && this.reading === 0) this.wake();
-      this.limiters.ask(scheduler.wantGrants);
-      if (scheduler.wantGrants.size > 0) this.wake();
-      // Without room, the end of a commit brings the next step.
-      if (turns.length < room) this.timer.wakeAt(Math.min(scheduler.nextWakeMs, readAhead.alarms.nextMs), nowMs);
-    }
+    this.outcomes.keepIn(this.journal);
+    if (!this.stopping && this.writes.failing === 0 && nowMs < this.trustedUntilMs) this.dispatch(atLeast, nowMs);
+    else this.record();
     this.emit('step');
   }
 
-  private record(reports: Report[]): void {
-    const forget = this.journal?.keepAnswers(reports);
-    void this.writes.make(() => this.context.store.dispatch.record(reports).then(forget));
+  private dispatch(atLeast: number, nowMs: number): void {
+    const { scheduler, readAhead, outcomes } = this;
+    readAhead.alarms.runDue(nowMs);
+    const room = Math.max(atLeast, MAX_COMMITTING - this.committing);
+    const turns = this.choose(room, nowMs);
+    const hasBulk = turns.some(({ stream }) => stream.key.lane === 'bulk');
+    // Where more bulk is about to begin, the outcomes wait and share its commit.
+    if (hasBulk || turns.length === room || outcomes.dueAtMs <= Math.max(nowMs, scheduler.nextWakeMs)) this.record();
+    if (turns.length > 0) void this.begin(turns);
+    const reads = readAhead.takeRequests(Math.max(0, MAX_READING - this.reading));
+    if (reads.length > 0) void this.read(reads);
+    else if (readAhead.wantsReads && this.reading === 0) this.wake();
+    this.limiters.ask(scheduler.wantGrants);
+    if (scheduler.wantGrants.size > 0) this.wake();
+    // Without room, the end of a commit brings the next step.
+    if (turns.length < room) this.timer.wakeAt(Math.min(scheduler.nextWakeMs, readAhead.alarms.nextMs), nowMs);
+  }
+
+  private record(): void {
+    if (this.outcomes.isEmpty) return;
+    const { reports, stored } = this.outcomes.take();
+    void this.writes.make(() => this.context.store.dispatch.record(reports).then(stored));
   }
 
   private openJournal(): Journal | null {
@@ -295,14 +304,14 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   private toFlight(turn: Turn, admission: Admission, nowMs: number): Flight | undefined {
     this.readAhead.decided(turn, admission && 'block' in admission ? admission.block : undefined);
     if (admission && 'attempt' in admission) {
-      const { attempt, to, body, marketing, keepReply, cell = 0 } = admission;
+      const { attempt, to, body, marketing, keepReply, cell } = admission;
       const route = this.routes.of(this.context.settings, turn.stream.key.number, marketing);
       if (route) {
         this.observer?.began(turn, admission.waitMs, nowMs);
         return { turn, attempt, route, to, body, keepReply, cell };
       }
       const error = { code: null, message: 'The number was removed from the configuration.' };
-      this.reports.push({ id: turn.id, attempt, outcome: { kind: 'unsent', error } });
+      this.outcomes.add({ id: turn.id, attempt, outcome: { kind: 'unsent', error } }, nowMs);
     }
     for (const probe of turn.probes) this.holds.probed(probe, 'void');
     this.scheduler.finish(turn, nowMs);
@@ -325,7 +334,8 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     this.observer?.ended(turn, outcome, nowMs);
     const report: Report = { id: turn.id, attempt, outcome: this.reactions.toReply(turn, outcome) };
     if (reply) report.reply = reply;
-    this.reports.push(report);
+    const isRoutine = turn.stream.key.lane === 'bulk' && outcome.kind === 'accepted' && !reply;
+    this.outcomes.add(report, isRoutine ? nowMs + BULK_STEP_MS : nowMs);
     this.wake();
   }
 

@@ -7,6 +7,7 @@ import { WebhookSplitter } from '../features/webhooks/splitter.js';
 import { Monitor } from '../monitor/monitor.js';
 import type { QueueStatus } from '../monitor/schemas/status.js';
 import type { Context, Log } from '../runtime/context.js';
+import { Gatherer } from '../runtime/gatherer.js';
 import { standardLogger } from '../runtime/logger.js';
 import { Engine, type Wiring } from './engine.js';
 
@@ -32,6 +33,7 @@ export class Service implements Context {
   readonly log: Log;
   readonly importer = new Importer(this);
   readonly webhookSplitter = new WebhookSplitter();
+  readonly statusGatherer = new Gatherer();
   readonly graphCallers: GraphCallers;
   readonly monitor: Monitor;
   stopping = false;
@@ -84,6 +86,7 @@ export class Service implements Context {
 
   async stop(): Promise<void> {
     this.stopping = true;
+    this.statusGatherer.release();
     await this.importer.stop();
     await this.webhookSplitter.close();
     await this.monitor.stop();

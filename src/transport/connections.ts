@@ -1,3 +1,4 @@
+import { pushTo } from '../core/collections.js';
 import { buildConnector, Client, type Dispatcher } from 'undici';
 import { hasProxy, proxyAgent } from './proxy.js';
 import { IDLE_MS, SpareSockets } from './spare-sockets.js';
@@ -27,7 +28,7 @@ abstract class ConnectionStack<Connection> {
   }
 
   putBack(origin: string, connection: Connection): void {
-    if (!this.idle.get(origin)?.push(connection)) this.idle.set(origin, [connection]);
+    pushTo(this.idle, origin, connection);
   }
 
   protected abstract open(origin: string): Connection;

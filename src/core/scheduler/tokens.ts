@@ -4,10 +4,14 @@ import { Budget } from './budget.js';
 import { SECOND_MS, SlidingSecond } from './sliding-second.js';
 import { Throttle } from './throttle.js';
 
-/** How much lateness, of a timer or a commit, may be made up afterwards. */
-export const CATCH_UP_MS = 20;
+/** Bulk that waits for its rate goes on at multiples of this, so that the sends of all numbers share few commits. */
+export const BULK_STEP_MS = 8;
+/** How much lateness, of a step, a timer or a commit, may be made up afterwards. */
+export const CATCH_UP_MS = 20 + BULK_STEP_MS;
 /** Fractions of tokens never add up exactly. */
 const WHOLE_TOKEN = 0.999999;
+
+const stepFrom = (atMs: number): number => Math.ceil(atMs / BULK_STEP_MS) * BULK_STEP_MS;
 
 /**
  * The right to send on one number or account. A send has to pass three checks.
@@ -24,6 +28,7 @@ export class Tokens {
   private bucket = 0;
   private filledAtMs = -Infinity;
   private nextBulkAtMs = -Infinity;
+  private bulkRestsUntilMs = -Infinity;
   private blockedUntilMs = -Infinity;
   private unwritten = 0;
   private readonly written = new SlidingSecond();
@@ -60,7 +65,8 @@ export class Tokens {
   /** When a token can be taken: now or earlier, later, or `Infinity` if that takes a grant or a write. */
   readyAtMs(useReserve: boolean, nowMs: number): number {
     const budget = this.budgetFor(useReserve);
-    return budget && budget.tokens < 1 ? Infinity : Math.max(this.pacedAtMs(useReserve, nowMs), this.blockedUntilMs);
+    if (budget && budget.tokens < 1) return Infinity;
+    return Math.max(useReserve ? this.pacedAtMs(true, nowMs) : this.bulkStepAtMs(nowMs), this.blockedUntilMs);
   }
 
   take(useReserve: boolean, nowMs: number): void {
@@ -81,7 +87,9 @@ export class Tokens {
     if (this.budgets) this.budgets[usedReserve ? 'reserved' : 'common'].tokens += 1;
     this.bucket += 1;
     this.unwritten -= 1;
-    if (!usedReserve) this.nextBulkAtMs -= 1000 / this.bulkRate(nowMs);
+    if (usedReserve) return;
+    this.nextBulkAtMs -= 1000 / this.bulkRate(nowMs);
+    this.bulkRestsUntilMs = -Infinity;
   }
 
   wrote(nowMs: number): void {
@@ -110,6 +118,15 @@ export class Tokens {
   private budgetFor(useReserve: boolean): Budget | undefined {
     const { budgets } = this;
     return budgets && (useReserve && budgets.reserved.tokens >= 1 ? budgets.reserved : budgets.common);
+  }
+
+  private bulkStepAtMs(nowMs: number): number {
+    if (nowMs < this.bulkRestsUntilMs) return this.bulkRestsUntilMs;
+    const atMs = this.pacedAtMs(false, nowMs);
+    if (atMs <= nowMs) return atMs;
+    // Only until the next step, since a new rate or a write may bring the time forward.
+    this.bulkRestsUntilMs = stepFrom(Math.min(atMs, nowMs + BULK_STEP_MS));
+    return stepFrom(atMs);
   }
 
   private pacedAtMs(useReserve: boolean, nowMs: number): number {

@@ -1,3 +1,4 @@
+import { type AttemptName, journalPath, markNotWritten } from '../../transport/journal.js';
 import type { Verdict } from '../../core/admission/verdict.js';
 import { type Block, type Campaign, startOf } from '../../core/campaign.js';
 import { formatCallbackData } from '../../core/ids.js';
@@ -32,6 +33,8 @@ export interface Begun {
   marketing: boolean;
   /** A caller wants the provider's own reply. */
   keepReply: boolean;
+  /** Its place in the attempt journal. */
+  cell: number;
 }
 
 /** For each choice: the request to make, the reason why its whole stream must wait, or nothing. */
@@ -121,8 +124,13 @@ function readContent(tx: Transaction, message: Message, campaign: Campaign | und
   return undefined;
 }
 
+class JournalCursor {
+  nextCell = 0;
+}
+
 class Batch {
   private readonly blocks = new Map<number, Block>();
+  private readonly begun: (AttemptName & { cell: number })[] = [];
 
   constructor(
     private readonly tx: Transaction,
@@ -148,10 +156,15 @@ class Batch {
       tx.nowMs,
     );
     messages.put(locks.take(message, candidate.aliases));
-    return requestFor(tx, message, candidate);
+    const request = requestFor(tx, message, candidate, tx.session.memory(JournalCursor).nextCell++);
+    this.begun.push({ id: message.id, attempt: request.attempt, startedAtMs: request.startedAtMs, cell: request.cell });
+    return request;
   }
 
   async save(): Promise<void> {
+    const { settings, session } = this.tx;
+    // Before the commit, so that no committed attempt is without its cell.
+    if (this.begun[0]) markNotWritten(journalPath(settings.store, session.node), this.begun[0].cell, this.begun);
     await this.messages.save();
     await this.locks.save();
     for (const gate of this.gates) await gate.save?.();
@@ -183,7 +196,7 @@ class Batch {
   }
 }
 
-function requestFor(tx: Transaction, message: Message, candidate: Candidate): Begun {
+function requestFor(tx: Transaction, message: Message, candidate: Candidate, cell: number): Begun {
   const { number, campaign, content } = candidate;
   const waitMs = Math.max(0, tx.nowMs - Math.max(candidate.message.dueAtMs, startOf(campaign)));
   const attempt = message.history.attempts.at(-1) as Attempt;
@@ -199,5 +212,6 @@ function requestFor(tx: Transaction, message: Message, candidate: Candidate): Be
     body: requestBody(to, content, callbackData, number.messagingAccountId),
     marketing: marketing === true,
     keepReply: caller !== undefined,
+    cell,
   };
 }

@@ -3,12 +3,11 @@ import { backlog, requestHeads } from './heads.js';
 import * as leases from './leases.js';
 import * as node from './node.js';
 import { record, withdraw } from './record.js';
-import { journaled } from './recovery.js';
 import { sweep } from './sweep.js';
 
 export const dispatchProcedures = {
   node,
   leases,
-  dispatch: { backlog, requestHeads, begin: journaled(begin), withdraw, record },
+  dispatch: { backlog, requestHeads, begin, withdraw, record },
   upkeep: { sweep },
 };

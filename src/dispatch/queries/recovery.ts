@@ -1,20 +1,13 @@
+import { increase } from '../../core/collections.js';
 import type { Attempt, Message } from '../../core/message.js';
 import type { Outcome } from '../../core/outcome.js';
 import { raiseAlert } from '../../features/events/queries/alerts.js';
 import { selectFlights } from '../../store/messages/flights.js';
 import { selectMessages } from '../../store/messages/select.js';
-import { type Procedure, procedure } from '../../store/procedure.js';
+import { procedure } from '../../store/procedure.js';
 import type { Transaction } from '../../store/transaction.js';
-import { type AttemptName, journalPath, markNotWritten, readJournal } from '../../transport/journal.js';
-import type { Admission, Choice } from './begin.js';
+import { journalPath, readJournal } from '../../transport/journal.js';
 import { type Report, record, selectSending } from './record.js';
-
-declare module './begin.js' {
-  interface Begun {
-    /** Its place in the attempt journal. */
-    cell?: number;
-  }
-}
 
 const UNKNOWN: Outcome = {
   kind: 'unknown',
@@ -25,35 +18,8 @@ const UNSENT: Outcome = { kind: 'unsent', error: { code: null, message: 'fairlan
 /** By account, the node that had it last, if that is another. */
 type LastOwners = Map<string, string | undefined>;
 
-class JournalCursor {
-  nextCell = 0;
-}
-
 class Recovery {
   hasFailed = false;
-}
-
-/** Notes the attempts in the journal before they are committed, so that no committed one is without its cell. */
-export function journaled(begin: Procedure<Choice[], Admission[]>): Procedure<Choice[], Admission[]> {
-  return {
-    ...begin,
-    async run(tx, batches) {
-      const outputs = await begin.run(tx, batches);
-      const cursor = tx.session.memory(JournalCursor);
-      const firstCell = cursor.nextCell;
-      const attempts: AttemptName[] = [];
-      for (const [batch, choices] of batches.entries()) {
-        for (const [index, { id }] of choices.entries()) {
-          const begun = (outputs[batch] as Admission[])[index];
-          if (!begun || 'block' in begun) continue;
-          begun.cell = cursor.nextCell++;
-          attempts.push({ id, attempt: begun.attempt, startedAtMs: begun.startedAtMs });
-        }
-      }
-      if (attempts.length > 0) markNotWritten(journalPath(tx.settings.store, tx.session.node), firstCell, attempts);
-      return outputs;
-    },
-  };
 }
 
 /**
@@ -126,7 +92,7 @@ async function alertUnknown(tx: Transaction, recovered: Message[]): Promise<void
   const ids = recovered.map(({ id }) => id);
   for (const { state, stream } of await selectMessages(tx, ids)) {
     const { tenant } = tx.session.streams.get(stream);
-    if (state === 'unknown') counts.set(tenant, (counts.get(tenant) ?? 0) + 1);
+    if (state === 'unknown') increase(counts, tenant);
   }
   for (const [tenant, count] of counts) {
     const message =

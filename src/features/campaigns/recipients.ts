@@ -107,8 +107,9 @@ export async function putCampaignFile(
   input?: FileOptions,
 ): Promise<CampaignFile> {
   const options = checkFileOptions(input ?? {});
-  await service.importer.keepFile(await findDraft(service, campaignRef(caller, id)), body);
-  return getCampaignFile(service, caller, id, options);
+  const draft = await findDraft(service, campaignRef(caller, id));
+  await service.importer.keepFile(draft, body);
+  return service.importer.peek(draft, options);
 }
 
 export async function getCampaignFile(

@@ -1,4 +1,5 @@
 // What a tenant would otherwise need the provider's token for.
+import { increase } from '../../core/collections.js';
 import type { Readable } from 'node:stream';
 import { FairlaneError } from '../../core/refusal.js';
 import type { NumberSettings } from '../../core/settings.js';
@@ -38,17 +39,16 @@ export async function download(
 ): Promise<InboundMedia> {
   const running = downloadsOf.get(service) ?? new Map();
   downloadsOf.set(service, running);
-  const count = (change: number) => running.set(tenant, (running.get(tenant) ?? 0) + change);
   if (running.get(tenant) >= DOWNLOADS_PER_TENANT) {
     throw new FairlaneError('queue_full', `${DOWNLOADS_PER_TENANT} downloads are under way. Let one finish first.`);
   }
-  count(1);
+  increase(running, tenant);
   try {
     const media = await openFile(service, number, mediaId);
-    media.body.once('close', () => count(-1));
+    media.body.once('close', () => increase(running, tenant, -1));
     return media;
   } catch (error) {
-    count(-1);
+    increase(running, tenant, -1);
     throw error;
   }
 }

@@ -4,6 +4,7 @@ import type { AppSettings } from '../../core/settings.js';
 import type { Context } from '../../runtime/context.js';
 import type { Service } from '../../service/service.js';
 import { verifySignature } from '../../whatsapp/webhook.js';
+import type { Webhook } from './queries/take.js';
 import type { Split } from './splitter.js';
 
 /** The provider's own limit is 3 MB. */
@@ -35,21 +36,24 @@ export async function receiveWebhook(service: Service, { app, body, signature }:
       `X-Hub-Signature-256 is not that of this body under apps.${app}.appSecret.`,
     );
   }
-  return bytes.length <= WHOLE_BYTES
-    ? take(service, app, { body: bytes.toString() })
-    : takeInSlices(service, app, bytes);
+  if (bytes.length > WHOLE_BYTES) return takeInSlices(service, app, bytes);
+  const webhook = webhookOf(app, { body: bytes.toString() });
+  const take = (): Promise<undefined> => service.store.webhooks.take(webhook);
+  return webhook.isUrgent ? take() : service.statusGatherer.run(take);
 }
 
-function take({ store }: Context, app: string, part: Split['parts'][number]): Promise<undefined> {
-  return store.webhooks.take({ app, ...part, isUrgent: isUrgent(part.body) });
+function webhookOf(app: string, { body, unread }: Split['parts'][number]): Webhook {
+  return { app, body, unread, isUrgent: isUrgent(body) };
 }
 
 /** If a slice fails, the provider posts the whole again, and what was stored is recognised as a repeat. */
 async function takeInSlices(service: Service, app: string, bytes: Buffer): Promise<void> {
   const { parts, malformed } = await service.webhookSplitter.split(bytes);
   if (malformed > 0) service.log.warn({ app, malformed }, 'malformed items in a webhook were set aside');
-  for (let start = 0; start < parts.length; start += ITEMS_PER_SLICE)
-    await Promise.all(parts.slice(start, start + ITEMS_PER_SLICE).map((part) => take(service, app, part)));
+  for (let start = 0; start < parts.length; start += ITEMS_PER_SLICE) {
+    const slice = parts.slice(start, start + ITEMS_PER_SLICE);
+    await Promise.all(slice.map((part) => service.store.webhooks.take(webhookOf(app, part))));
+  }
 }
 
 /** Judged by its keys, without parsing it. A quote inside a customer's text is escaped, so it cannot match. */

@@ -1,3 +1,4 @@
+import { increase } from '../../core/collections.js';
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Connection } from './connection.js';
@@ -25,7 +26,7 @@ export class Broadcasts {
   /** An item that would not fit by itself is left out. */
   payloadsOf(items: readonly object[]): string[] {
     const times = new Map<string, number>();
-    for (const json of items.map((item) => JSON.stringify(item))) times.set(json, (times.get(json) ?? 0) + 1);
+    for (const item of items) increase(times, JSON.stringify(item));
     const parts: string[][] = [];
     let room = 0;
     for (const [json, count] of times) {

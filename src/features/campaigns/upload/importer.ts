@@ -15,7 +15,7 @@ import type { Wordings } from '../wording.js';
 import { KeptFiles } from './kept-files.js';
 import type { ReadingJob, StoreCalls, Tasks, UploadSummary } from './protocol.js';
 import { makePrivateFolder, removeFolder, spool } from './spool.js';
-import { runInThread } from './thread.js';
+import { ReaderPool } from './reader-pool.js';
 
 /** Each has a thread. A tenant uses one at a time, so another's small file does not wait for its large ones. */
 const READ_AT_ONCE = 2;
@@ -35,11 +35,13 @@ export interface Upload {
 
 /** This node's uploads of recipients. Each adds all its rows or none. */
 export class Importer {
-  private readonly readers = new PQueue({ concurrency: READ_AT_ONCE });
+  /** Here and not in the pool, where a stop could not reach those that wait. */
+  private readonly turns = new PQueue({ concurrency: READ_AT_ONCE });
   private readonly byTenant = new SerialQueues<string>();
   /** A campaign takes one upload at a time, so that each sees the people whom the one before added. */
   private readonly byCampaign = new SerialQueues<number>();
   private readonly stopping = new AbortController();
+  private readonly readers = new ReaderPool(READ_AT_ONCE, this.stopping.signal);
   /** A folder goes only after the reading that may be using it. If that fails, a later upload finds it stale. */
   readonly files = new KeptFiles((id, folder) => this.byCampaign.run(id, () => removeFolder(folder).catch(() => {})));
 
@@ -82,6 +84,7 @@ export class Importer {
     this.stopping.abort(new FairlaneError('unavailable', 'fairlane is stopping, so the upload added nobody.'));
     this.files.dropAll();
     await Promise.all([...this.byCampaign.values()].map((queue) => queue.onIdle()));
+    await this.readers.close();
   }
 
   private async import(ref: CampaignRef, upload: Upload): Promise<UploadSummary> {
@@ -129,7 +132,7 @@ export class Importer {
   }
 
   private read<Task extends keyof Tasks>(task: Task, { tenant }: Campaign, job: ReadingJob, calls: StoreCalls) {
-    return this.byTenant.run(tenant, () => this.readers.add(() => runInThread(task, job, calls, this.stopping.signal)));
+    return this.byTenant.run(tenant, () => this.turns.add(() => this.readers.run(task, job, calls)));
   }
 
   private async undo(id: number): Promise<void> {

@@ -1,3 +1,4 @@
+import type { MessagePort } from 'node:worker_threads';
 import type { Campaign } from '../../../core/campaign.js';
 import type { RefusalData } from '../../../core/refusal.js';
 import type { RecipientJob } from '../../../recipients/job.js';
@@ -31,15 +32,25 @@ export interface StoreCalls {
   mainContacts(contacts: string[]): Promise<Record<string, string>>;
 }
 
-/** What the thread can be started for, with the result of each. */
+/** What the thread can be asked to do, with the result of each. */
 export interface Tasks {
   read: UploadSummary;
   peek: CampaignFile;
 }
 
-export type FromReader =
-  | { kind: 'call'; id: number; name: keyof StoreCalls; input: unknown }
-  | { kind: 'done'; result: Tasks[keyof Tasks] }
-  | { kind: 'refused'; refusal: RefusalData };
+export interface ReaderTask {
+  task: keyof Tasks;
+  job: ReadingJob;
+  /** Takes a `ReaderCall`, and gives `ToReader`. */
+  port: MessagePort;
+}
+
+export type ReaderResult = { output: Tasks[keyof Tasks] } | { refusal: RefusalData };
+
+export interface ReaderCall {
+  id: number;
+  name: keyof StoreCalls;
+  input: unknown;
+}
 
 export type ToReader = { id: number; output: unknown } | 'stop';

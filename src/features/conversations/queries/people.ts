@@ -62,7 +62,7 @@ export class People {
     if (names.every((name) => first.includes(name))) return undefined;
     const groups = names.map((name) => this.aliasesOf(account, name)).sort((a, b) => b.length - a.length);
     const aliases = [...new Set(groups.flat())];
-    if (aliases.length === groups[0]?.length || aliases.length > MAX_ALIASES) return undefined;
+    if (aliases.length > MAX_ALIASES) return undefined;
     for (const alias of aliases) this.known.set(`${alias} ${account}`, aliases);
     return aliases;
   }

@@ -1,3 +1,4 @@
+import { increase } from '../../../core/collections.js';
 import { WINDOW_MS } from '../../../core/classify.js';
 import type { RowWrite } from '../../../store/database.js';
 import { GREATEST, inTexts, sql } from '../../../store/sql.js';
@@ -68,7 +69,7 @@ export class Windows {
 
   countReply({ number, contact }: Conversation, tenant: string): void {
     const key = `${contact} ${number} ${tenant}`;
-    this.replies.set(key, (this.replies.get(key) ?? 0) + 1);
+    increase(this.replies, key);
     this.added.set(key, [contact, number, tenant, (this.added.get(key)?.[3] ?? 0) + 1]);
   }
 

@@ -1,3 +1,4 @@
+import { increase } from '../../../core/collections.js';
 import { classify, isListedCritical, type LaneEvidence, mayBeReply } from '../../../core/classify.js';
 import { type Draft, messageOf, type Placement } from '../../../core/draft.js';
 import type { Message } from '../../../core/message.js';
@@ -132,7 +133,7 @@ class Intake {
         const message = `names the attachment ${missing}, which this tenant does not have. Upload it to /v1/media first.`;
         return invalid([{ path: at('content'), message }]);
       }
-      wanted.set(draft.tenant, (wanted.get(draft.tenant) ?? 0) + 1);
+      increase(wanted, draft.tenant);
     }
     if (pastMaxQueued) return undefined;
     for (const [tenant, count] of wanted) {
@@ -188,7 +189,7 @@ class Intake {
 
   private add(draft: Draft, message: Message, key: string | undefined): void {
     this.added.push(message);
-    this.queued.set(draft.tenant, (this.queued.get(draft.tenant) ?? 0) + 1);
+    increase(this.queued, draft.tenant);
     if (message.laneReason === 'reply') this.windows.countReply(draft, draft.tenant);
     for (const id of draft.options?.mediaIds ?? []) {
       this.neededUntilMs.set(id, Math.max(this.neededUntilMs.get(id) ?? 0, message.expiresAtMs ?? 0));
