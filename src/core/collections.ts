@@ -10,8 +10,18 @@ export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
+export function partition<Item>(items: readonly Item[], test: (item: Item) => boolean): [yes: Item[], no: Item[]] {
+  return [items.filter(test), items.filter((item) => !test(item))];
+}
+
 export function increase<Key>(counts: Map<Key, number>, key: Key, by = 1): void {
   counts.set(key, (counts.get(key) ?? 0) + by);
+}
+
+/** The one instance that a map has of a class, made on first use. */
+export function instanceIn<Kind>(instances: Map<unknown, unknown>, kind: new () => Kind): Kind {
+  if (!instances.has(kind)) instances.set(kind, new kind());
+  return instances.get(kind) as Kind;
 }
 
 export function sum<Item>(items: readonly Item[], amountOf: (item: Item) => number): number {

@@ -1,6 +1,5 @@
-import { increase } from './collections.js';
 import { DAILY_STEP_MS, leavesTheDayAtMs } from './admission/limits.js';
-import { groupBy, sum } from './collections.js';
+import { groupBy, increase, sum } from './collections.js';
 import { type SendWindow, windowAt } from './send-window.js';
 
 export const LIMITS = [

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Block } from '../core/campaign.js';
+import { partition } from '../core/collections.js';
 import { coversNumber } from '../core/hold.js';
 import { numbersOfTenant } from '../core/lookups.js';
 import type { History } from '../core/message.js';
@@ -20,7 +21,7 @@ import { Holds } from './holds.js';
 import { Limiters } from './limiters.js';
 import { Outcomes } from './outcomes.js';
 import { PersistentWrites } from './persistent-writes.js';
-import type { Admission } from './queries/begin.js';
+import type { Admission, Choice } from './queries/begin.js';
 import type { HeadRequest } from './queries/heads.js';
 import type { Report } from './queries/record.js';
 import { Reactions } from './reactions.js';
@@ -223,13 +224,15 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     readAhead.alarms.runDue(nowMs);
     const room = Math.max(atLeast, MAX_COMMITTING - this.committing);
     const turns = this.choose(room, nowMs);
-    const hasBulk = turns.some(({ stream }) => stream.key.lane === 'bulk');
+    const [urgent, bulk] = partition(turns, ({ stream }) => stream.key.lane !== 'bulk');
     // Where more bulk is about to begin, the outcomes wait and share its commit.
-    if (hasBulk || turns.length === room || outcomes.dueAtMs <= Math.max(nowMs, scheduler.nextWakeMs)) this.record();
-    if (turns.length > 0) void this.begin(turns);
+    if (bulk.length > 0 || turns.length === room || outcomes.dueAtMs <= Math.max(nowMs, scheduler.nextWakeMs))
+      this.record();
+    if (urgent.length > 0) void this.begin(urgent);
+    if (bulk.length > 0) void this.begin(bulk);
     const reads = readAhead.takeRequests(Math.max(0, MAX_READING - this.reading));
-    if (reads.length > 0) void this.read(reads);
-    else if (readAhead.wantsReads && this.reading === 0) this.wake();
+    for (const some of partition(reads, ({ isUrgent }) => !!isUrgent)) if (some.length > 0) void this.read(some);
+    if (reads.length === 0 && readAhead.wantsReads && this.reading === 0) this.wake();
     this.limiters.ask(scheduler.wantGrants);
     if (scheduler.wantGrants.size > 0) this.wake();
     // Without room, the end of a commit brings the next step.
@@ -273,7 +276,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
 
   private async begin(turns: Turn[]): Promise<void> {
     const { store, clock } = this.context;
-    const choices = turns.map(({ id, stream, why, waitedFor }) => ({ id, stream: stream.key.id, why, waitedFor }));
+    const choices = turns.map(choiceOf);
     this.committing += turns.length;
     if (this.journal === undefined) this.journal = this.openJournal();
     const admissions = await store.dispatch.begin(choices).catch(async (): Promise<Admission[]> => {
@@ -344,4 +347,10 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     if (hadFailed && !this.stopping) void this.refreshPauses();
     if (hadFailed || this.stopping) this.wake();
   }
+}
+
+function choiceOf({ id, stream: { key }, why, waitedFor }: Turn): Choice {
+  return key.lane === 'bulk'
+    ? { id, stream: key.id, why, waitedFor }
+    : { id, stream: key.id, why, waitedFor, isUrgent: true };
 }

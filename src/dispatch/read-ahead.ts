@@ -151,7 +151,8 @@ export class ReadAhead {
     const pace = (reader.takenSinceRead * AHEAD_MS) / Math.max(1, nowMs - reader.readAtMs);
     const limit = Math.ceil(Math.max(FEWEST_HEADS, Math.min(MAX_HEADS, reader.limit * 4, pace)));
     Object.assign(reader, { read: 'asked', limit, readAtMs: nowMs, takenSinceRead: 0 });
-    return { stream: reader.stream.key.id, limit };
+    const { id, lane } = reader.stream.key;
+    return lane === 'bulk' ? { stream: id, limit } : { stream: id, limit, isUrgent: true };
   }
 
   private review(reader: StreamReader): void {

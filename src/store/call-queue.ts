@@ -61,7 +61,7 @@ class Rotation {
  */
 export class CallQueue {
   private readonly ahead: Job[] = [];
-  private dispatch: Job[] = [];
+  private readonly dispatch: Job[] = [];
   private readonly foreground = new Rotation();
   private readonly background = new Rotation();
   private backgroundDueMs = 0;
@@ -91,16 +91,14 @@ export class CallQueue {
     if (this.ahead.length > 0) return this.ahead.splice(0, 1);
     if (this.lastWasBackground || this.background.isEmpty) this.backgroundDueMs = elapsedMs + BACKGROUND_EVERY_MS;
     this.lastWasBackground = !this.hasForeground || elapsedMs >= this.backgroundDueMs;
-    if (!this.lastWasBackground) return this.takeForeground();
+    if (!this.lastWasBackground) return [...this.takeDispatch(), ...this.foreground.take(() => true)];
     return this.background.take(
       ({ procedure }, [first]) => !first || (procedure.merges && procedure === first.procedure),
     );
   }
 
-  takeForeground(): Job[] {
-    const jobs = [...this.dispatch, ...this.foreground.take(() => true)];
-    this.dispatch = [];
-    return jobs;
+  takeDispatch(): Job[] {
+    return this.dispatch.splice(0);
   }
 }
 

@@ -21,11 +21,8 @@ export interface Program {
 export interface Committer {
   readonly db: Database;
   readonly session: Session;
-  readonly program: Program;
-  readonly nowMs: number;
-  readonly breaks: number;
-  post(message: FromStore): void;
-  /** Waits briefly for the scheduler to answer what `show` posts. Returns the calls that have come meanwhile. */
+  readonly host: { program: Program; nowMs: number; breaks: number; post(message: FromStore): void };
+  /** Waits briefly for the scheduler to answer what `show` posts. Returns the calls that it has made meanwhile. */
   awaitDecision(show: () => void): Promise<Job[]>;
 }
 
@@ -38,7 +35,7 @@ export class GroupCommit {
     private readonly writer: Committer,
     private readonly jobs: Job[],
   ) {
-    this.tx = new Transaction(writer.db, writer.session, writer.nowMs);
+    this.tx = new Transaction(writer.db, writer.session, writer.host.nowMs);
   }
 
   /** Returns the error, if it was rolled back. With `mayGrow`, it may add to the jobs. */
@@ -49,7 +46,7 @@ export class GroupCommit {
     try {
       await db.begin();
       await this.runJobs(this.jobs);
-      if (mayGrow && tx.urgent.size > 0) await this.beginUrgentAttempts();
+      if (mayGrow && tx.urgent.streams.size > 0) await this.beginUrgentAttempts();
       await tx.flush();
       await db.commit(db.shared ? tx.notices.filter((notice) => this.concernsOthers(notice)) : []);
     } catch (error) {
@@ -65,7 +62,7 @@ export class GroupCommit {
 
   private async runJobs(jobs: Job[]): Promise<void> {
     const { tx, writer, outputs } = this;
-    const isStale = ({ procedure, breaks }: Job): boolean => !!procedure.inSequence && breaks !== writer.breaks;
+    const isStale = ({ procedure, breaks }: Job): boolean => !!procedure.inSequence && breaks !== writer.host.breaks;
     for (const job of jobs.filter(isStale)) outputs.push([job, unavailable('an earlier write failed')]);
     for (const run of runsOf(jobs.filter((job) => !isStale(job)))) {
       const { procedure } = run[0] as Job;
@@ -77,7 +74,7 @@ export class GroupCommit {
       });
       for (const [index, job] of run.entries()) outputs.push([job, results[index]]);
       if (tx.queueHeads.length > 0)
-        writer.post({ kind: 'queueHeads', queueHeads: tx.queueHeads.splice(0), awaitsDecision: false });
+        writer.host.post({ kind: 'queueHeads', queueHeads: tx.queueHeads.splice(0), awaitsDecision: false });
     }
   }
 
@@ -87,17 +84,17 @@ export class GroupCommit {
    */
   private async beginUrgentAttempts(): Promise<void> {
     const { tx, writer } = this;
-    const queueHeads = await writer.program.readHeads(
+    const queueHeads = await writer.host.program.readHeads(
       tx,
-      [...tx.urgent].map((stream) => ({ stream, limit: URGENT_HEADS })),
+      [...tx.urgent.streams].map((stream) => ({ stream, limit: URGENT_HEADS })),
     );
     // The scheduler sees these now, and need not be told to read them again.
-    for (const stream of tx.urgent) tx.ready.delete(stream);
+    for (const stream of tx.urgent.streams) tx.ready.delete(stream);
     const added = await writer.awaitDecision(() =>
-      writer.post({ kind: 'queueHeads', queueHeads, awaitsDecision: true }),
+      writer.host.post({ kind: 'queueHeads', queueHeads, awaitsDecision: true }),
     );
     this.jobs.push(...added);
-    tx.nowMs = writer.nowMs;
+    tx.nowMs = writer.host.nowMs;
     await this.runJobs(added);
   }
 

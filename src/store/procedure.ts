@@ -1,11 +1,13 @@
 import type { FairlaneError } from '../core/refusal.js';
 import type { Transaction } from './transaction.js';
 
+export type SideConnection = 'urgent' | 'long';
+
 export interface Traits<Input> {
   /** Runs behind dispatch, in a transaction of its own. It should take about 5 ms at most. */
   background?: boolean | ((input: Input) => boolean);
-  /** On PostgreSQL it runs beside dispatch, on a second connection. So it must expect what another node might do. */
-  ownConnection?: boolean;
+  /** On PostgreSQL, it runs on this connection beside the main one. So it must expect what another node might do. */
+  connection?: (input: Input) => SideConnection | undefined;
   /** Runs before all that is waiting, in a transaction of its own, so that no other call can delay or fail it. */
   ahead?: boolean;
   /** Refused if it was made before the caller heard that an earlier one failed. */
@@ -17,7 +19,10 @@ export interface Traits<Input> {
 }
 
 /** For lists, reports and imports. */
-export const LONG_RUNNING = { background: true, ownConnection: true };
+export const LONG_RUNNING = { background: true, connection: (): SideConnection => 'long' };
+
+/** For what a reply depends on. These calls keep their order among themselves. */
+export const URGENT = { connection: (): SideConnection => 'urgent' };
 
 export interface Procedure<Input, Output> extends Traits<Input> {
   /** Whether calls that wait together are run as one. */

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { instanceIn } from '../core/collections.js';
 import type { Message } from '../core/message.js';
 import type { Settings } from '../core/settings.js';
 import { applyChange, type SettingsChange } from '../core/settings-change.js';
@@ -23,6 +24,7 @@ export class Session {
   /** For the metrics. */
   readonly setbacks = new Map<string, Setback>();
 
+  private readonly othersStreams: Streams[] = [];
   private readonly memories = new Map<unknown, unknown>();
 
   private constructor(
@@ -47,19 +49,22 @@ export class Session {
 
   /** Shares all but the cached streams, which a transaction relies on until it ends. */
   forAnotherConnection(): Session {
-    return Object.create(this, { streams: { value: new Streams(0) } });
+    const streams = new Streams();
+    this.othersStreams.push(streams);
+    return Object.create(this, { streams: { value: streams } });
   }
 
   configure(change: SettingsChange): void {
     this.settings = applyChange(this.settings, change);
     // The streams of a deleted tenant are renamed.
-    if (change.tenants.size > 0) this.streams.forget();
+    if (change.tenants.size === 0) return;
+    this.streams.forget();
+    for (const streams of this.othersStreams) streams.isOutdated = true;
   }
 
   /** What a feature keeps on this thread: one instance of its class. Change it in `afterCommit`, or a rollback outdates it. */
   memory<Kind>(kind: new () => Kind): Kind {
-    if (!this.memories.has(kind)) this.memories.set(kind, new kind());
-    return this.memories.get(kind) as Kind;
+    return instanceIn(this.memories, kind);
   }
 
   /** Empty for a number that the settings no longer have. */

@@ -1,7 +1,9 @@
+import { instanceIn } from '../core/collections.js';
 import type { StreamKey } from '../core/scheduler/parts.js';
 import type { Settings } from '../core/settings.js';
 import type { Database } from './database.js';
 import { CountChanges } from './messages/counts.js';
+import { UrgentArrivals } from './messages/urgent-arrivals.js';
 import type { Notice, QueueHead } from './notices.js';
 import type { Procedure } from './procedure.js';
 import type { Session } from './session.js';
@@ -19,8 +21,7 @@ export class Transaction {
   readonly queueHeads: QueueHead[] = [];
   /** Streams in which something was queued. */
   readonly ready = new Map<number, StreamKey>();
-  /** Urgent streams with a new message, which may begin its attempt in this same commit. */
-  readonly urgent = new Set<number>();
+  readonly urgent = new UrgentArrivals();
   /** Changes to the session that must not outlive a rollback. */
   readonly afterCommit: (() => void)[] = [];
   /** These undo changes to the session that later steps of the same transaction had to see. */
@@ -28,6 +29,7 @@ export class Transaction {
 
   /** Background calls to make once this has been committed. */
   readonly followUps: [procedure: Procedure<never, unknown>, input: unknown][] = [];
+  private readonly memories = new Map<unknown, unknown>();
   private readonly collectors = new Map<unknown, Collector>();
 
   constructor(
@@ -49,10 +51,14 @@ export class Transaction {
     this.followUps.push([procedure, input]);
   }
 
+  /** What a feature has read in this transaction: one instance of its class. */
+  memory<Kind>(kind: new () => Kind): Kind {
+    return instanceIn(this.memories, kind);
+  }
+
   /** This transaction's one collector of a kind. */
   collector<Kind extends Collector>(kind: new () => Kind): Kind {
-    if (!this.collectors.has(kind)) this.collectors.set(kind, new kind());
-    return this.collectors.get(kind) as Kind;
+    return instanceIn(this.collectors, kind);
   }
 
   /** The counts go first, since collectors read them. One collector may give work to another, which then runs after it. */

@@ -5,7 +5,7 @@ import { type Committer, causeOf, GroupCommit, type Program, unavailable } from 
 import { CommitInDoubt, type Database } from './database.js';
 import type { Notice } from './notices.js';
 import { procedure } from './procedure.js';
-import type { FromStore, StoreAnswer, StoreCall, ToStore } from './protocol.js';
+import type { FromStore, StoreAnswer } from './protocol.js';
 import type { Session } from './session.js';
 
 /** How long a commit waits for the scheduler, should the host be keeping that thread busy. */
@@ -13,46 +13,45 @@ const DECISION_WAIT_MS = 3;
 /** Outlasts the locks of a frozen node, and leaves time to renew this one's lease. */
 const RETRY_FOR_MS = 3000;
 
-/** Runs the store's procedures. Calls that arrive during one commit share the next; none waits to fill a batch. */
+/** What the writers of one store share. */
+export interface WriterHost {
+  readonly program: Program;
+  /** The one that is given the urgent calls. */
+  readonly urgent: Committer;
+  readonly nowMs: number;
+  breaks: number;
+  post(message: FromStore): void;
+  report(answers: StoreAnswer[], notices: Notice[]): void;
+}
+
+/** Runs procedures on one connection. Calls that arrive during one commit share the next; none waits to fill a batch. */
 export class Writer implements Committer {
-  nowMs = 0;
-  breaks = 0;
+  healthy = true;
+  damaged = false;
+  /** Ends the wait for the scheduler. */
+  decided: (() => void) | undefined;
   private readonly queue = new CallQueue();
   private running: Promise<void> | undefined;
-  private decided: (() => void) | undefined;
-  private second: Writer | undefined;
-  private healthy = true;
-  private damaged = false;
   private closing = false;
 
   constructor(
     readonly db: Database,
     readonly session: Session,
-    readonly program: Program,
-    readonly post: (message: FromStore) => void,
+    readonly host: WriterHost,
   ) {}
 
-  /** Hears the other nodes, and opens the connection for long-running procedures. */
-  async start(): Promise<void> {
-    this.db.listen(
-      (notices) => this.report([], notices as Notice[]),
-      () => this.report([], [{ kind: 'nodes' }]),
-    );
-    const db = await this.db.another?.();
-    if (!db) return;
-    this.second = new Writer(db, this.session.forAnotherConnection(), this.program, (message) => {
-      if (message.kind !== 'done') return;
-      this.damaged ||= message.damaged;
-      this.report(message.answers, message.notices);
-    });
+  accept(job: Job): void {
+    if (this.queue.add(job)) this.running ??= this.drain();
+    else {
+      const message = `This tenant has ${MAX_WAITING_PER_OWNER} calls waiting. Nothing was stored; wait for their answers.`;
+      this.host.report([answerOf(job.id, new FairlaneError('queue_full', message))], []);
+    }
   }
 
-  receive(items: ToStore): void {
-    for (const item of items) {
-      if (item === 'decided') this.decided?.();
-      else if (item === 'close') void this.close();
-      else this.accept(item);
-    }
+  /** Runs the calls that were made, but none that would follow from them. */
+  async finish(): Promise<void> {
+    this.closing = true;
+    await this.running;
   }
 
   async awaitDecision(show: () => void): Promise<Job[]> {
@@ -64,25 +63,13 @@ export class Writer implements Committer {
       };
       show();
     });
-    return this.queue.takeForeground();
-  }
-
-  private accept(call: StoreCall): void {
-    const { id, group, name, input, nowMs, breaks } = call;
-    this.nowMs = nowMs;
-    const job = { id, name, input, breaks, procedure: this.program.procedures[group]?.[name] as Job['procedure'] };
-    if (this.second && job.procedure.ownConnection) this.second.accept(call);
-    else if (this.queue.add(job)) this.running ??= this.drain();
-    else {
-      const message = `This tenant has ${MAX_WAITING_PER_OWNER} calls waiting. Nothing was stored; wait for their answers.`;
-      this.report([answerOf(id, new FairlaneError('queue_full', message))], []);
-    }
+    return this.queue.takeDispatch();
   }
 
   private async drain(): Promise<void> {
     for (await letCallsIn(); !this.queue.isEmpty; await letCallsIn()) {
       const jobs = this.queue.next(performance.now());
-      const error = await this.commit(jobs, true);
+      const error = await this.commit(jobs, this.host.urgent === this);
       if (error) await this.recover(jobs, error);
     }
     this.running = undefined;
@@ -100,7 +87,10 @@ export class Writer implements Committer {
         if (this.db.writes > writesBefore || this.db.shared) this.healthy = true;
         for (const [next, input] of commit.tx.followUps) this.follow(next as Job['procedure'], input);
         if (collect) for (const [, output] of commit.outputs) collect(output);
-        this.report(collect ? [] : commit.outputs.map(([{ id }, output]) => answerOf(id, output)), commit.tx.notices);
+        this.host.report(
+          collect ? [] : commit.outputs.map(([{ id }, output]) => answerOf(id, output)),
+          commit.tx.notices,
+        );
         return undefined;
       }
       this.noteFailure(error, commit.tx.notices);
@@ -111,18 +101,18 @@ export class Writer implements Committer {
 
   private follow(next: Job['procedure'], input: unknown): void {
     if (this.closing) return;
-    this.queue.add({ id: 0, name: 'followUp', procedure: next, input, breaks: this.breaks });
+    this.queue.add({ id: 0, name: 'followUp', procedure: next, input, breaks: this.host.breaks });
   }
 
   private noteFailure(error: Error, notices: Notice[]): void {
     if (this.db.isDamage(error) && !this.damaged) {
       this.damaged = true;
-      this.follow(this.program.reportDamage as Job['procedure'], error.message);
+      this.follow(this.host.program.reportDamage as Job['procedure'], error.message);
     }
     if (!this.db.isOutage(error)) return;
     // A commit that reports failure may have happened all the same, and a look at its streams costs nothing.
     const changes = notices.filter(({ kind }) => kind === 'ready' || kind === 'changed');
-    this.report([], changes);
+    this.host.report([], changes);
   }
 
   /** One bad call must not fail the others that shared its commit, nor one bad item the rest of its call. */
@@ -137,7 +127,7 @@ export class Writer implements Committer {
       return;
     }
     await this.isolate(job, job.input as unknown[], error).then(
-      (outputs) => this.report([answerOf(job.id, outputs)], []),
+      (outputs) => this.host.report([answerOf(job.id, outputs)], []),
       (last: Error) => this.fail(jobs, last),
     );
   }
@@ -180,24 +170,13 @@ export class Writer implements Committer {
       notices.push({ kind: 'log', level: 'error', message: 'the store failed', fields });
     }
     if (this.db.isOutage(error)) this.healthy = false;
-    if (jobs.some(({ procedure }) => procedure.inSequence)) this.breaks += 1;
+    if (jobs.some(({ procedure }) => procedure.inSequence)) this.host.breaks += 1;
     const refusal =
       error instanceof FairlaneError ? error : unavailable(causeOf(error), error instanceof CommitInDoubt);
-    this.report(
+    this.host.report(
       jobs.map(({ id }) => answerOf(id, refusal)),
       notices,
     );
-  }
-
-  private report(answers: StoreAnswer[], notices: Notice[]): void {
-    this.post({ kind: 'done', answers, notices, breaks: this.breaks, healthy: this.healthy, damaged: this.damaged });
-  }
-
-  private async close(): Promise<void> {
-    this.closing = true;
-    await Promise.all([this.running, this.second?.close()]);
-    await this.db.close();
-    this.post({ kind: 'closed' });
   }
 }
 

@@ -1,5 +1,5 @@
-import { pushTo } from '../core/collections.js';
 import { buildConnector, Client, type Dispatcher } from 'undici';
+import { pushTo } from '../core/collections.js';
 import { hasProxy, proxyAgent } from './proxy.js';
 import { IDLE_MS, SpareSockets } from './spare-sockets.js';
 

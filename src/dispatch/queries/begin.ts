@@ -1,4 +1,3 @@
-import { type AttemptName, journalPath, markNotWritten } from '../../transport/journal.js';
 import type { Verdict } from '../../core/admission/verdict.js';
 import { type Block, type Campaign, startOf } from '../../core/campaign.js';
 import { formatCallbackData } from '../../core/ids.js';
@@ -10,17 +9,20 @@ import { takeovers } from '../../features/conversations/queries/takeovers.js';
 import { MessageSet } from '../../store/messages/message-set.js';
 import { itemwise } from '../../store/procedure.js';
 import type { Transaction } from '../../store/transaction.js';
+import { type AttemptName, journalPath, markNotWritten } from '../../transport/journal.js';
 import { requestBody } from '../../whatsapp/request.js';
 import { type Candidate, contentOf, type Gate } from './admission/gate.js';
 import { openGates } from './admission/index.js';
 import { ConversationLocks } from './admission/order.js';
 import { pairLimit } from './admission/pair-limit.js';
 import { logFault, SET_ASIDE } from './faulty-messages.js';
+import { BY_URGENCY } from './heads.js';
 import { stillOwned } from './nodes.js';
 
 export interface Choice extends Pick<Attempt, 'why' | 'waitedFor'> {
   id: number;
   stream: number;
+  isUrgent?: true;
 }
 
 export interface Begun {
@@ -41,7 +43,7 @@ export interface Begun {
 export type Admission = Begun | { block: Block } | undefined;
 
 /** Records an attempt for each of the scheduler's choices that may still go. A request leaves only after this commit. */
-export const begin = itemwise(
+export const begin = itemwise<Choice, Admission>(
   async (tx, choices: Choice[]): Promise<Admission[]> => {
     const messages = await MessageSet.byIds(
       tx,
@@ -49,7 +51,8 @@ export const begin = itemwise(
     );
     const candidates = await candidatesAmong(tx, messages, choices);
     const all = candidates.filter((each) => each !== undefined);
-    const [locks, takenOver, gates, pairs] = await Promise.all([
+    const [owned, locks, takenOver, gates, pairs] = await Promise.all([
+      stillOwned(tx, [...new Set(all.map(({ number }) => number.account))]),
       ConversationLocks.load(tx, all),
       takeovers(tx, all),
       openGates(tx, all),
@@ -61,14 +64,14 @@ export const begin = itemwise(
       locks,
       [takenOver, ...gates, pairs].filter((gate) => gate !== undefined),
     );
-    const admissions = candidates.map(
-      (candidate, index) => candidate && batch.admit(candidate, choices[index] as Choice),
+    const admissions = candidates.map((candidate, index) =>
+      candidate && owned.has(candidate.number.account) ? batch.admit(candidate, choices[index] as Choice) : undefined,
     );
     await batch.save();
     return admissions;
   },
   // If an earlier batch failed, a later one would overtake it within its conversations.
-  { inSequence: true, lastResorts: SET_ASIDE },
+  { ...BY_URGENCY, inSequence: true, lastResorts: SET_ASIDE },
 );
 
 /** For each choice, its message if that is still queued where the scheduler saw it, and is this node's to send. */
@@ -80,11 +83,7 @@ async function candidatesAmong(
   const all = messages.all();
   const streams = [...new Set(all.map((message) => messages.streamOf(message)))];
   // Asked together, they take one round trip to a server.
-  const [owned, campaigns, people] = await Promise.all([
-    stillOwned(
-      tx,
-      streams.map(({ number }) => tx.session.accountOf(number)),
-    ),
+  const [campaigns, people] = await Promise.all([
     campaignsOf(tx, streams),
     People.load(
       tx,
@@ -94,8 +93,7 @@ async function candidatesAmong(
 
   const served = new Set(
     streams.filter(
-      ({ tenant, number }) =>
-        owned.has(tx.session.accountOf(number)) && tx.settings.numbers.get(number)?.tenants.includes(tenant),
+      ({ tenant, number }) => tx.session.owns(number) && tx.settings.numbers.get(number)?.tenants.includes(tenant),
     ),
   );
   const seen = new Set<number>();

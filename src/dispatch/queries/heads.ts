@@ -4,13 +4,14 @@ import { campaignsOf } from '../../features/campaigns/queries/records.js';
 import { readQueue } from '../../store/messages/queue.js';
 import type { StreamRecord } from '../../store/messages/streams.js';
 import type { QueueHead } from '../../store/notices.js';
-import { procedure } from '../../store/procedure.js';
+import { procedure, type SideConnection } from '../../store/procedure.js';
 import { andEquals, sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
 
 export interface HeadRequest {
   stream: number;
   limit: number;
+  isUrgent?: true;
 }
 
 export async function readHeads(tx: Transaction, requests: HeadRequest[]): Promise<QueueHead[]> {
@@ -28,7 +29,7 @@ export async function readHeads(tx: Transaction, requests: HeadRequest[]): Promi
     const key = streams.get(stream);
     const campaign = campaigns.get(key.campaign);
     const block = campaign && campaignBlock(campaign, key.timeZone, tx.nowMs);
-    const queued = await readQueue(tx.db, stream, block ? 1 : limit + 1);
+    const queued = tx.urgent.allQueuedIn(stream) ?? (await readQueue(tx.db, stream, block ? 1 : limit + 1));
     if (block && queued.length > 0) return { key, heads: [], hasMore: false, block };
     const due = queued.filter(({ dueAtMs }) => dueAtMs <= tx.nowMs);
     return {
@@ -43,10 +44,15 @@ export async function readHeads(tx: Transaction, requests: HeadRequest[]): Promi
   return Promise.all(known.map(read));
 }
 
+/** The scheduler's calls about streams. Those about urgent ones are made apart, and on PostgreSQL run apart. */
+export const BY_URGENCY = {
+  connection: ([first]: { isUrgent?: true }[]): SideConnection | undefined => first?.isUrgent && 'urgent',
+};
+
 /** The heads arrive as an event, ahead of the commit. */
 export const requestHeads = procedure(async (tx, requests: HeadRequest[]): Promise<void> => {
   tx.queueHeads.push(...(await readHeads(tx, requests)));
-});
+}, BY_URGENCY);
 
 /** With `reason`, only the streams in which a message was put off for it. */
 export function queuedStreams(tx: Transaction, reason?: string): Promise<StreamRecord[]> {

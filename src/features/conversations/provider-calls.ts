@@ -1,6 +1,7 @@
 // What a tenant would otherwise need the provider's token for.
-import { increase } from '../../core/collections.js';
+
 import type { Readable } from 'node:stream';
+import { increase } from '../../core/collections.js';
 import { FairlaneError } from '../../core/refusal.js';
 import type { NumberSettings } from '../../core/settings.js';
 import { endpointFor } from '../../runtime/context.js';

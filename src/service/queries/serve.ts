@@ -4,7 +4,7 @@ import { readHeads } from '../../dispatch/queries/heads.js';
 import type { Database } from '../../store/database.js';
 import type { FromStore, ToStore } from '../../store/protocol.js';
 import { Session } from '../../store/session.js';
-import { Writer } from '../../store/writer.js';
+import { Writers } from '../../store/writers.js';
 import { observers, procedures } from './index.js';
 
 /** The store thread's side of the port. Returns what to call with each message from the main thread. */
@@ -13,14 +13,19 @@ export function serveStore(
   node: string,
   post: (message: FromStore) => void,
 ): (message: ToStore) => void {
-  let writer: Writer | undefined;
+  let writers: Writers | undefined;
   opening
     .then(async (db) => {
       try {
-        writer = new Writer(db, await Session.open(db, node, observers), { procedures, readHeads, reportDamage }, post);
-        await writer.start();
+        writers = new Writers(
+          db,
+          await Session.open(db, node, observers),
+          { procedures, readHeads, reportDamage },
+          post,
+        );
+        await writers.start();
       } catch (error) {
-        await db.close();
+        await (writers ?? db).close();
         throw error;
       }
       post({ kind: 'opened', shared: db.shared });
@@ -29,5 +34,5 @@ export function serveStore(
       const cannotOpen = new FairlaneError('unavailable', `The store cannot be opened: ${error.message}.`);
       post({ kind: 'opened', refusal: (error instanceof FairlaneError ? error : cannotOpen).toJSON() });
     });
-  return (message) => writer?.receive(message);
+  return (message) => writers?.receive(message);
 }

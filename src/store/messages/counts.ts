@@ -64,3 +64,10 @@ export async function queuedByTenant(db: Database, tenants: string[]): Promise<M
     WHERE tenant ${inTexts(tenants)} AND state = 'queued' AND stream = streams.id GROUP BY tenant`;
   return new Map(await db.tuples<[string, number]>(queued));
 }
+
+/** Those of the tenants' urgent streams that have something queued. */
+export async function busyUrgentStreams(db: Database, tenants: string[]): Promise<number[]> {
+  const busy = sql`SELECT stream FROM streams CROSS JOIN counts
+    WHERE tenant ${inTexts(tenants)} AND lane <> 'bulk' AND state = 'queued' AND stream = streams.id AND n > 0`;
+  return (await db.tuples<[number]>(busy)).flat();
+}

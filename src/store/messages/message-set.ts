@@ -31,6 +31,8 @@ export class MessageSet {
 
   /** In order of id. */
   static async byIds(tx: Transaction, ids: number[]): Promise<MessageSet> {
+    const arrivals = tx.urgent.withIds(ids);
+    if (arrivals) return new MessageSet(tx, arrivals);
     const forms = new Map<number, ResultForm>();
     const lock = sql`SELECT COUNT(*) FROM (SELECT 1 FROM messages WHERE id ${inInts(ids)} ORDER BY id ${FOR_UPDATE}) AS locked`;
     const [, messages] = await Promise.all([
@@ -109,8 +111,8 @@ export class MessageSet {
     const results = new ResultWrites();
     const begun: Message[] = [];
     for (const [before, after] of changes) {
-      tx.counts.add(this.streamOf(before), before, -1);
-      enter(tx, after);
+      leave(tx, before);
+      if (enter(tx, after).lane !== 'bulk' && after.state === 'queued') tx.urgent.mustRead(after.stream);
       const begins = before.state === 'queued' && after.state === 'sending';
       if (begins) begun.push(after);
       else tx.session.openAttempts.uncache(after.id);
@@ -153,10 +155,17 @@ async function saveQueue({ db }: Transaction, changes: Change[]): Promise<void> 
   await addFreeForm(db, joined);
 }
 
-function enter(tx: Transaction, message: Message): void {
+function leave(tx: Transaction, message: Message): void {
+  const stream = tx.session.streams.get(message.stream);
+  tx.counts.add(stream, message, -1);
+  if (stream.lane !== 'bulk' && message.state === 'queued') tx.urgent.mustRead(stream.id);
+}
+
+function enter(tx: Transaction, message: Message): StreamRecord {
   const stream = tx.session.streams.get(message.stream);
   tx.counts.add(stream, message, 1);
   if (message.state === 'queued') tx.ready.set(stream.id, stream);
+  return stream;
 }
 
 async function passLocksOn(tx: Transaction, locks: string[]): Promise<void> {
@@ -198,7 +207,7 @@ export async function addMessages(tx: Transaction, messages: Message[]): Promise
 /** For those that no request or conversation is waiting on. Get them through a `MessageSet`, which locks them. */
 export async function removeMessages(tx: Transaction, messages: Message[]): Promise<void> {
   if (messages.length === 0) return;
-  for (const message of messages) tx.counts.add(tx.session.streams.get(message.stream), message, -1);
+  for (const message of messages) leave(tx, message);
   const queued = messages.filter(({ state }) => state === 'queued');
   await removeFromQueue(tx.db, queued);
   await removeFreeForm(tx.db, queued);

@@ -11,6 +11,8 @@ export interface StreamRecord extends StreamKey {
   kind?: '' | 'utility';
 }
 
+/** From one transaction to the next. */
+const MAX_KEPT = 100_000;
 const STREAM_COLUMNS = sql`streams.id, tenant, number, lane, campaign, time_zone AS "timeZone", kind`;
 
 /** Streams change only when their tenant is deleted, so they are cached. */
@@ -18,9 +20,8 @@ export class Streams {
   private readonly byId = new Map<number, StreamRecord>();
   /** Those outside campaigns, by tenant and number. */
   private readonly byName = new Map<string, Map<string, StreamRecord[]>>();
-
-  /** `kept` is how many may stay from one transaction to the next. */
-  constructor(private readonly kept = 100_000) {}
+  /** They are forgotten before the next transaction. */
+  isOutdated = false;
 
   /** For an id that has been through `load` or `ensure` in this transaction. */
   get(id: number): StreamRecord {
@@ -73,10 +74,11 @@ export class Streams {
   forget(): void {
     this.byId.clear();
     this.byName.clear();
+    this.isOutdated = false;
   }
 
   /** Between transactions. */
   trim(): void {
-    if (this.byId.size > this.kept) this.forget();
+    if (this.isOutdated || this.byId.size > MAX_KEPT) this.forget();
   }
 }

@@ -1,6 +1,6 @@
-import { increase } from '../../core/collections.js';
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { increase } from '../../core/collections.js';
 import { Connection } from './connection.js';
 
 /** The server refuses 8,000. */

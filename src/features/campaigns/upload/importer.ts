@@ -14,8 +14,8 @@ import type { CampaignFile, FileOptions, RecipientOptions } from '../schemas.js'
 import type { Wordings } from '../wording.js';
 import { KeptFiles } from './kept-files.js';
 import type { ReadingJob, StoreCalls, Tasks, UploadSummary } from './protocol.js';
-import { makePrivateFolder, removeFolder, spool } from './spool.js';
 import { ReaderPool } from './reader-pool.js';
+import { makePrivateFolder, removeFolder, spool } from './spool.js';
 
 /** Each has a thread. A tenant uses one at a time, so another's small file does not wait for its large ones. */
 const READ_AT_ONCE = 2;

@@ -1,7 +1,7 @@
 import { withTrunkZero } from '../../../recipients/phones/contact.js';
 import { spellingsOf, todaysFormOf } from '../../../recipients/phones/renumbered.js';
 import type { RowWrite } from '../../../store/database.js';
-import { inTexts, sql } from '../../../store/sql.js';
+import { inTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 
 const INSERT: RowWrite = {
@@ -14,26 +14,37 @@ const INSERT: RowWrite = {
 /** One person may pass for several in a provider's mistake, but never for a crowd. */
 const MAX_ALIASES = 16;
 
+/** The rows of everybody who has one of the names. The name that stands for a person needs no row of its own. */
+export function linksOf(names: string[]): Sql {
+  const named = inTexts(names);
+  return sql`SELECT account, person, alias FROM aliases WHERE person ${named}
+    UNION ALL SELECT other.account, other.person, other.alias FROM aliases AS asked CROSS JOIN aliases AS other
+    WHERE asked.alias ${named} AND other.person = asked.person AND other.account = asked.account`;
+}
+
+export type Link = [account: string, person: string, alias: string];
+
 /**
  * Contacts under all their aliases. What one account's webhooks say of a person counts for that account alone.
  * Other tables are keyed by whichever alias was given, and are read under all of them, so nothing is ever merged.
  */
 export class People {
   private readonly known = new Map<string, string[]>();
+  private readonly read = new Set<string>();
 
+  /** A transaction reads each name once, though one reply or inbound message asks for it several times. */
   static async load(tx: Transaction, contacts: string[]): Promise<People> {
-    const people = new People();
-    if (contacts.length === 0) return people;
+    const people = tx.memory(People);
     const names: string[] = [];
-    for (const contact of contacts) names.push(...spellingsOf(contact));
-    const rows = await tx.db.tuples<[string, string, string]>(sql`
-      SELECT asked.account, asked.person, other.alias FROM aliases AS asked CROSS JOIN aliases AS other
-      WHERE asked.alias ${inTexts(names)} AND other.person = asked.person AND other.account = asked.account`);
-    for (const [account, person, alias] of rows) {
+    for (const contact of contacts)
+      for (const name of spellingsOf(contact)) if (!people.read.has(name)) names.push(name);
+    if (names.length === 0) return people;
+    for (const [account, person, alias] of await tx.db.tuples<Link>(linksOf(names))) {
       const aliases = people.aliasesOf(account, person);
       if (!aliases.includes(alias)) aliases.push(alias);
       people.known.set(`${person} ${account}`, aliases).set(`${alias} ${account}`, aliases);
     }
+    for (const name of names) people.read.add(name);
     return people;
   }
 
@@ -80,8 +91,8 @@ export async function learnAliases(tx: Transaction, sightings: Sighting[]): Prom
   const people = await People.load(tx, [...names]);
   const rows = new Map<string, string[]>();
   for (const { account, aliases } of sightings) {
-    const joined = aliases.length > 0 ? people.join(account, aliases) : undefined;
-    for (const alias of joined ?? []) rows.set(`${alias} ${account}`, [alias, account, joined?.[0] as string]);
+    const [person = '', ...others] = (aliases.length > 0 && people.join(account, aliases)) || [];
+    for (const alias of others) rows.set(`${alias} ${account}`, [alias, account, person]);
   }
   await tx.db.write(INSERT, [...rows.values()]);
   return people;
@@ -89,8 +100,6 @@ export async function learnAliases(tx: Transaction, sightings: Sighting[]): Prom
 
 /** Every alias that any account has learnt for the contact. */
 export async function aliasesAnywhere(tx: Transaction, contact: string): Promise<string[]> {
-  const people = await People.load(tx, [contact]);
-  const accounts = await tx.db.tuples<[string]>(sql`SELECT account FROM aliases WHERE alias = ${contact}`);
-  const linked = accounts.flatMap(([account]) => people.aliasesOf(account, contact));
+  const linked = (await tx.db.tuples<Link>(linksOf([contact]))).flatMap(([, person, alias]) => [person, alias]);
   return [...new Set([contact, withTrunkZero(contact) ?? contact, ...linked])];
 }

@@ -7,7 +7,7 @@ import { isoTime } from '../../../core/time.js';
 import { asObject } from '../../../schema/json.js';
 import { ANY_ID, idsWithProviderIds } from '../../../store/messages/search.js';
 import { selectMessages } from '../../../store/messages/select.js';
-import { merged } from '../../../store/procedure.js';
+import { merged, URGENT } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { isUserId } from '../../../whatsapp/recipient.js';
 import { noteAnswer } from '../../campaigns/queries/answers.js';
@@ -127,4 +127,4 @@ export const inbound = merged(async (tx, reports: Inbound[]): Promise<InboundRes
     await keep(tx, { ...known, profileName: null, message: null }, readersOf(tx, settings, undefined));
   }
   return results;
-});
+}, URGENT);

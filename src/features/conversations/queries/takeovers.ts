@@ -3,7 +3,7 @@ import { skip } from '../../../core/transitions.js';
 import type { OpenGate } from '../../../dispatch/queries/admission/gate.js';
 import { freeFormIds, freeFormStreams, isFreeForm } from '../../../store/messages/free-form.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
-import { type Procedure, procedure } from '../../../store/procedure.js';
+import { type Procedure, procedure, URGENT } from '../../../store/procedure.js';
 import { inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { People } from './people.js';
@@ -72,7 +72,7 @@ async function skipSome(tx: Transaction, takeover: RecordedTakeover): Promise<Sk
   return ids.length < SKIPPED_AT_ONCE || skipped === 0 ? { skipped } : { skipped, rest: takeover };
 }
 
-export const takeover = procedure(takeOver);
+export const takeover = procedure(takeOver, URGENT);
 export const skipTakenOver = procedure(skipSome, {
   background: true,
 });

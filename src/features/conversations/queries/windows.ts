@@ -1,5 +1,5 @@
-import { increase } from '../../../core/collections.js';
 import { WINDOW_MS } from '../../../core/classify.js';
+import { increase } from '../../../core/collections.js';
 import type { RowWrite } from '../../../store/database.js';
 import { GREATEST, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';

@@ -65,6 +65,7 @@ export const read = procedure(
   },
   {
     background: ({ lane }) => lane !== EVENT_LANES.first,
+    connection: ({ lane }) => (lane === EVENT_LANES.first ? 'urgent' : undefined),
     owner: ({ destination }) => tenantOf(destination),
   },
 );

@@ -1,10 +1,10 @@
-import { increase } from '../../../core/collections.js';
 import { classify, isListedCritical, type LaneEvidence, mayBeReply } from '../../../core/classify.js';
+import { increase } from '../../../core/collections.js';
 import { type Draft, messageOf, type Placement } from '../../../core/draft.js';
 import type { Message } from '../../../core/message.js';
 import { FairlaneError, invalid } from '../../../core/refusal.js';
 import type { Category } from '../../../core/words.js';
-import { queuedByTenant } from '../../../store/messages/counts.js';
+import { busyUrgentStreams, queuedByTenant } from '../../../store/messages/counts.js';
 import { addMessages, MessageSet } from '../../../store/messages/message-set.js';
 import { selectMessages } from '../../../store/messages/select.js';
 import { merged } from '../../../store/procedure.js';
@@ -41,6 +41,7 @@ export const enqueue = merged(
   },
   {
     background: ({ drafts }) => drafts.length > SMALL_BATCH,
+    connection: ({ drafts }) => (drafts.length > SMALL_BATCH ? 'long' : 'urgent'),
     size: ({ drafts }) => drafts.length,
     owner: ({ drafts }) => drafts[0]?.tenant,
   },
@@ -91,15 +92,17 @@ class Intake {
     const singles = submissions.flatMap((submission) => (submission.inBatch ? [] : submission.drafts));
     const possibleReplies = singles.filter((draft) => mayBeReply(evidenceOf(tx, draft, false)));
     const withOptions = drafts.filter(({ options }) => options);
+    const tenants = [...new Set(drafts.map(({ tenant }) => tenant))];
     const categories = new Categories();
     for (const { number, template } of drafts) categories.want(number, template);
     // Asked together, they take the round trips of the slowest.
-    const [byKey, queued, media, windows, ids] = await Promise.all([
+    const [byKey, queued, busy, media, windows, ids] = await Promise.all([
       messagesByKey(
         tx,
         withOptions.flatMap((draft) => keyOf(draft) ?? []),
       ),
-      queuedByTenant(tx.db, [...new Set(drafts.map(({ tenant }) => tenant))]),
+      queuedByTenant(tx.db, tenants),
+      busyUrgentStreams(tx.db, tenants),
       selectMedia(
         tx,
         withOptions.flatMap(({ options }) => options?.mediaIds ?? []),
@@ -108,6 +111,7 @@ class Intake {
       tx.db.nextIds('messages', drafts.length),
       categories.load(tx),
     ]);
+    for (const stream of busy) tx.urgent.mustRead(stream);
     dropKeysOfTwins(withOptions, byKey);
     return new Intake(tx, byKey, queued, media, new Set(possibleReplies), windows, categories, ids.reverse());
   }
@@ -168,7 +172,8 @@ class Intake {
       ];
       const message = messageOf(draft, placement, stream.id, inBatch);
       this.add(draft, message, key);
-      if (lane !== 'bulk' && message.dueAtMs <= nowMs && session.owns(draft.number)) this.tx.urgent.add(stream.id);
+      if (lane !== 'bulk' && message.dueAtMs <= nowMs && session.owns(draft.number)) this.tx.urgent.add(message);
+      else if (lane !== 'bulk') this.tx.urgent.mustRead(stream.id);
       results.push(placement);
     }
     return results;

@@ -6,11 +6,12 @@ import { spellingsOf } from '../../../recipients/phones/renumbered.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
 import { idsTo } from '../../../store/messages/search.js';
 import { procedure } from '../../../store/procedure.js';
-import { inTexts, raw, type Sql, sql } from '../../../store/sql.js';
+import { inTexts, raw, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { eraseRejected } from '../../brokers/queries/rejected.js';
 import { eraseLeftOut } from '../../campaigns/queries/left-out.js';
 import { hashOptOuts } from '../../consent/queries/opt-outs.js';
+import { type Link, linksOf } from '../../conversations/queries/people.js';
 import { eraseInbound } from '../../conversations/queries/received.js';
 import { eraseEvents } from '../../events/queries/cleanup.js';
 
@@ -42,12 +43,10 @@ interface Person {
 /** Follows the aliases from account to account: all of them, or those that the tenant sends from. */
 export const aliases = procedure(async (tx, { contact, tenant }: { contact: string; tenant: string | undefined }) => {
   const used = tenant === undefined ? undefined : accountsOf(numbersOfTenant(tx.settings.numbers, tenant));
-  const linkedTo = (name: string): Sql => sql`SELECT other.alias, other.account FROM aliases AS asked
-    CROSS JOIN aliases AS other WHERE asked.alias = ${name} AND other.person = asked.person AND other.account = asked.account`;
   const found = new Set([contact, withTrunkZero(contact) ?? contact]);
   for (const name of found) {
-    for (const [alias, account] of await tx.db.tuples<[string, string]>(linkedTo(name)))
-      if (used?.has(account) ?? true) found.add(alias);
+    for (const [account, person, alias] of await tx.db.tuples<Link>(linksOf([name])))
+      if (used?.has(account) ?? true) found.add(person).add(alias);
   }
   return [...found];
 }, background);

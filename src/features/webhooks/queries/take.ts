@@ -36,7 +36,11 @@ export const take = merged(
     }
     return webhooks.map(() => undefined);
   },
-  { background: ({ isUrgent }) => !isUrgent, size: ({ body }) => Math.ceil(body.length / ITEM_BYTES) },
+  {
+    background: ({ isUrgent }) => !isUrgent,
+    connection: ({ isUrgent }) => (isUrgent ? 'urgent' : undefined),
+    size: ({ body }) => Math.ceil(body.length / ITEM_BYTES),
+  },
 );
 
 function arrivalsIn(

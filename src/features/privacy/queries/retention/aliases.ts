@@ -40,7 +40,7 @@ export const aliases = step<Person>(['', ''], async (tx, [afterPerson, afterAcco
 /** Messages count too: erasing the person has to find them under every alias. */
 async function isNeeded(tx: Transaction, person: Person, blocks: number[]): Promise<boolean> {
   const aliases = (await tx.db.tuples<[string]>(sql`SELECT alias FROM aliases WHERE ${ofPerson(person)}`)).flat();
-  const spellings = aliases.flatMap(spellingsOf).flatMap((name) => [name, withTrunkZero(name) ?? name]);
+  const spellings = [person[0], ...aliases].flatMap(spellingsOf).flatMap((name) => [name, withTrunkZero(name) ?? name]);
   const isTheirs = sql`contact ${inTexts(spellings)}`;
   const referring = sql`SELECT 1
     WHERE EXISTS (SELECT 1 FROM opt_outs WHERE hash ${inTexts(spellings.map((name) => digest(tx, name)))})

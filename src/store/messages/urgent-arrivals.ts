@@ -1,0 +1,36 @@
+import { pushTo } from '../../core/collections.js';
+import type { Message } from '../../core/message.js';
+
+/**
+ * The urgent messages that one transaction has queued, which may begin their attempts in the same commit.
+ * Where they are all that their stream has, neither they nor the stream need be read.
+ */
+export class UrgentArrivals {
+  readonly streams = new Set<number>();
+  private readonly byStream = new Map<number, Message[]>();
+  private readonly hasOthers = new Set<number>();
+
+  add(message: Message): void {
+    this.streams.add(message.stream);
+    pushTo(this.byStream, message.stream, message);
+  }
+
+  /** The stream has, or may have, something queued that is not as it was added here. */
+  mustRead(stream: number): void {
+    this.hasOthers.add(stream);
+  }
+
+  /** In order of id. Undefined if only a read can tell. */
+  allQueuedIn(stream: number): Message[] | undefined {
+    return this.hasOthers.has(stream) ? undefined : this.byStream.get(stream);
+  }
+
+  /** In order of id. Undefined unless every one of them is known. */
+  withIds(ids: number[]): Message[] | undefined {
+    if (this.streams.size === 0) return undefined;
+    const wanted = new Set(ids);
+    const known = [...this.streams].flatMap((stream) => this.allQueuedIn(stream) ?? []);
+    const found = known.filter(({ id }) => wanted.has(id));
+    return found.length === wanted.size ? found.sort((a, b) => a.id - b.id) : undefined;
+  }
+}

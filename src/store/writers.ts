@@ -1,0 +1,72 @@
+import type { Program } from './commit.js';
+import type { Database } from './database.js';
+import type { Notice } from './notices.js';
+import type { Procedure, SideConnection } from './procedure.js';
+import type { FromStore, StoreAnswer, StoreCall, ToStore } from './protocol.js';
+import type { Session } from './session.js';
+import { Writer, type WriterHost } from './writer.js';
+
+/**
+ * Gives each call to a writer. SQLite has one. On PostgreSQL a transaction takes several round trips, so urgent calls
+ * and long ones each have their own beside the main one.
+ */
+export class Writers implements WriterHost {
+  nowMs = 0;
+  breaks = 0;
+  private readonly main: Writer;
+  private readonly sides = new Map<SideConnection | undefined, Writer>();
+
+  constructor(
+    db: Database,
+    session: Session,
+    readonly program: Program,
+    readonly post: (message: FromStore) => void,
+  ) {
+    this.main = new Writer(db, session, this);
+  }
+
+  get urgent(): Writer {
+    return this.sides.get('urgent') ?? this.main;
+  }
+
+  private get all(): Writer[] {
+    return [this.main, ...this.sides.values()];
+  }
+
+  /** Hears the other nodes, and opens the other connections. If that fails, call `close`. */
+  async start(): Promise<void> {
+    const { db, session } = this.main;
+    db.listen(
+      (notices) => this.report([], notices as Notice[]),
+      () => this.report([], [{ kind: 'nodes' }]),
+    );
+    for (const side of ['urgent', 'long'] as const) {
+      const another = await db.another?.();
+      if (another) this.sides.set(side, new Writer(another, session.forAnotherConnection(), this));
+    }
+  }
+
+  receive(items: ToStore): void {
+    for (const item of items) {
+      if (item === 'decided') this.urgent.decided?.();
+      else if (item === 'close') void this.close().then(() => this.post({ kind: 'closed' }));
+      else this.accept(item);
+    }
+  }
+
+  report(answers: StoreAnswer[], notices: Notice[]): void {
+    const damaged = this.all.some((writer) => writer.damaged);
+    this.post({ kind: 'done', answers, notices, breaks: this.breaks, healthy: this.main.healthy, damaged });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.all.map((writer) => writer.finish()));
+    await Promise.all(this.all.map(({ db }) => db.close()));
+  }
+
+  private accept({ id, group, name, input, nowMs, breaks }: StoreCall): void {
+    this.nowMs = nowMs;
+    const procedure = this.program.procedures[group]?.[name] as Procedure<unknown, unknown>;
+    (this.sides.get(procedure.connection?.(input)) ?? this.main).accept({ id, name, input, breaks, procedure });
+  }
+}
