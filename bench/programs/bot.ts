@@ -1,45 +1,44 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import type { Event, PostedEvents } from 'fairlane';
-import { Pool } from 'undici';
+import { createServer, type Socket } from 'node:net';
+import type { PostedEvents } from 'fairlane';
+import { BareClient, listen, readMessages, response } from '../harness/bare-http.js';
 import { ADMIN_KEY } from '../harness/config.js';
-import { dispatch } from '../harness/dispatch.js';
 import { expose } from '../harness/remote.js';
 import { nowMs } from '../harness/time.js';
 import { replyIndexIn, replyMessage } from '../harness/traffic.js';
 
 // A tenant's server. It answers each customer at once, and takes its time to acknowledge each POST.
 
+const EVENT_TYPE = /"type":"(message\.\w+|inbound)"/g;
+const OK = response('200 OK');
+
 const questionArrivals = new Map<number, number>();
 let events = 0;
-let fairlane: Pool;
+let fairlane: BareClient;
 
-function take(event: Omit<Event, 'id'>): void {
-  events += 1;
-  const index = event.type === 'inbound' ? replyIndexIn(JSON.stringify(event.data)) : undefined;
+function take(body: string): void {
+  events += body.match(EVENT_TYPE)?.length ?? 0;
+  if (!body.includes('"type":"inbound"')) return;
+  const posted: PostedEvents = JSON.parse(body);
+  for (const { data } of posted.type === 'batch' ? posted.data : [posted]) answer(replyIndexIn(JSON.stringify(data)));
+}
+
+function answer(index: number | undefined): void {
   if (index === undefined || questionArrivals.has(index)) return;
   questionArrivals.set(index, nowMs());
-  const [headers, body] = [{ authorization: `Bearer ${ADMIN_KEY}` }, JSON.stringify(replyMessage(index))];
-  void dispatch(fairlane, { method: 'POST', path: '/v1/messages', headers, body });
+  void fairlane.post('/v1/messages', `authorization: Bearer ${ADMIN_KEY}`, JSON.stringify(replyMessage(index)));
 }
 
 const program = expose({
   async listen(latencyMs: number): Promise<string> {
-    const server = createServer((request, response) => {
-      const chunks: Buffer[] = [];
-      request.on('data', (chunk) => chunks.push(chunk));
-      request.on('end', () => {
-        const posted: PostedEvents = JSON.parse(Buffer.concat(chunks).toString());
-        for (const event of posted.type === 'batch' ? posted.data : [posted]) take(event);
-        setTimeout(() => response.end(), latencyMs);
+    const serve = (socket: Socket): void =>
+      readMessages(socket, (_, body) => {
+        take(body);
+        setTimeout(() => socket.write(OK), latencyMs);
       });
-    });
-    await once(server.listen({ host: '127.0.0.1', port: 0, backlog: 4096 }), 'listening');
-    return `http://127.0.0.1:${(server.address() as AddressInfo).port}/events`;
+    return `http://${await listen(createServer(serve))}/events`;
   },
   answerThrough(url: string): void {
-    fairlane = new Pool(url);
+    fairlane = new BareClient(url);
   },
   counts: () => ({ events, atMs: nowMs() }),
   /** When each customer's message arrived, by its index. */

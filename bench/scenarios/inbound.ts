@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Daemon, startDaemon } from '../harness/fairlane.js';
-import { postWebhooksTo, startMock } from '../harness/providers.js';
+import { startCounter } from '../harness/providers.js';
 import { tenantsPostingTo } from '../harness/receiver.js';
 import { launch } from '../harness/remote.js';
 import { labelled, type Scenario } from '../harness/scenario.js';
@@ -24,14 +24,14 @@ export const inbound: Scenario = {
     for (const { label, batch, backlog } of CASES) {
       await scope.within(async (scope) => {
         const report = labelled(reportAll, label);
-        const provider = await startMock(scope, { latencyMs: 100 });
+        const provider = await startCounter(scope, { latencyMs: 100 });
         const bot = launch<BotProgram>(scope, new URL('../programs/bot.js', import.meta.url));
         const tenants = tenantsPostingTo(await bot.call('listen', 100), 1, batch);
         // Customers' messages and the replies take 100 a second of this rate.
-        const fairlane = await startDaemon(scope, { provider, numbers: 1, rate: scale(1170, 300), tenants });
+        const fairlane = await startDaemon(scope, { provider, numbers: 1, rate: scale(1220, 300), tenants });
         await bot.call('answerThrough', fairlane.url);
         await fillBacklog(fairlane, scale(backlog * 1.1, backlog / 50));
-        await postWebhooksTo(provider, fairlane.url);
+        await provider.call('postStatusesTo', fairlane.url);
         await fairlane.run('batches', { count: scale(16_000, 1000), numbers: 1 });
         await customersWrite(fairlane, 0, scale(150, 20));
 
@@ -42,8 +42,8 @@ export const inbound: Scenario = {
         const arrivalsMs = await waitsMsOf(departures, { baseUrl: '', replyArrivals: () => bot.call('replyArrivals') });
         const roundTripsMs = await waitsMsOf(departures, provider);
 
-        const sends = after.sends.accepted - before.sends.accepted;
-        report('sends', perSecond(sends, after.sends.atMs - before.sends.atMs), '/s', { atLeast: 1000 });
+        const sends = after.sends.requests - before.sends.requests;
+        report('sends', perSecond(sends, after.sends.lastSendMs - before.sends.lastSendMs), '/s', { atLeast: 1000 });
         report('events', perSecond(after.bot.events - before.bot.events, after.bot.atMs - before.bot.atMs), '/s');
         report('backlog at the end', waiting, '', backlog > 0 ? { atLeast: backlog } : undefined);
         if (batch) report('age of the backlog', oldestMs, 'ms', { atMost: 1000 });
@@ -51,6 +51,7 @@ export const inbound: Scenario = {
         report('to the tenant p99', percentile(arrivalsMs, 99), 'ms', { atMost: 50 });
         report('round trip p50', percentile(roundTripsMs, 50), 'ms', { atMost: 15 });
         report('round trip p99', percentile(roundTripsMs, 99), 'ms');
+        await provider.signal('SIGKILL');
       });
     }
   },

@@ -10,6 +10,13 @@ export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
+/** `Array.prototype.flatMap`, which takes several times as long. */
+export function flatMap<Item, Part>(items: readonly Item[], partsOf: (item: Item) => readonly Part[]): Part[] {
+  const all: Part[] = [];
+  for (const item of items) for (const part of partsOf(item)) all.push(part);
+  return all;
+}
+
 export function partition<Item>(items: readonly Item[], test: (item: Item) => boolean): [yes: Item[], no: Item[]] {
   return [items.filter(test), items.filter((item) => !test(item))];
 }

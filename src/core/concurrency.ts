@@ -1,7 +1,8 @@
 import { invariant } from './invariant.js';
 import { backoffMs } from './retry.js';
 
-const MAX_CONCURRENCY = 256;
+/** Enough for the events of 1,000 messages a second, to a server that takes 100 ms. */
+const MAX_CONCURRENCY = 512;
 /** Answers may take twice their best time, and this much more, before the server counts as busy. */
 const SLACK_MS = 25;
 const AVERAGED_ANSWERS = 16;

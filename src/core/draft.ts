@@ -71,5 +71,6 @@ export function messageOf(
     idempotencyKey: undefined,
     details: options?.details ?? NO_DETAILS,
     history: NO_HISTORY,
+    isDamaged: undefined,
   };
 }

@@ -1,17 +1,17 @@
-import type { Message } from './message.js';
+import { changed, type Message } from './message.js';
 import { skip } from './transitions.js';
 
 /** Leaves only what the counts and the timeline need. One that was still to go is skipped. */
 export function erase(message: Message, nowMs: number): Message {
   const { row, caller } = message.details;
-  const { history, ...rest } = skip(message, 'cancelled', nowMs);
+  const ended = skip(message, 'cancelled', nowMs);
+  const { history } = ended;
   // The provider's ids encode the phone number, and its errors may quote it.
   const attempts = history.attempts.map(({ providerId: _, error, ...attempt }) => ({
     ...attempt,
     error: error && { code: error.code, message: 'Erased.' },
   }));
-  return {
-    ...rest,
+  return changed(ended, {
     contact: '',
     content: message.laneReason === 'campaign' ? '[]' : '{}',
     idempotencyKey: undefined,
@@ -26,5 +26,5 @@ export function erase(message: Message, nowMs: number): Message {
       reply: undefined,
       answer: history.answer && { ...history.answer, text: undefined },
     },
-  };
+  });
 }

@@ -1,5 +1,5 @@
 import { invariant } from './invariant.js';
-import type { Message } from './message.js';
+import { changed, type Message } from './message.js';
 import type { Category, LaneReason } from './words.js';
 
 declare module './message.js' {
@@ -37,8 +37,7 @@ export function fallBack(failed: Message, { laneTtlMs, ...place }: FallbackPlace
     hasUnusedFallback(failed) && failed.reason === WINDOW_CLOSED,
     'only a closed window brings a fallback, once',
   );
-  return {
-    ...failed,
+  return changed(failed, {
     ...details.fallback,
     ...place,
     state: 'queued',
@@ -47,5 +46,5 @@ export function fallBack(failed: Message, { laneTtlMs, ...place }: FallbackPlace
     expiresAtMs: details.ownDeadline ? failed.expiresAtMs : nowMs + laneTtlMs,
     details: { ...details, replacedContent: failed.content },
     history: { ...history, spent: 0 },
-  };
+  });
 }

@@ -99,6 +99,37 @@ export const INVALID_MESSAGE = 'invalid_message';
 export const NO_DETAILS: Details = {};
 export const NO_HISTORY: History = { attempts: [] };
 
+/**
+ * A copy with some fields changed. Each field is named, since in V8 every spread of a spread has a new shape,
+ * which makes the copy and all later reads of it several times slower.
+ */
+export function changed(message: Message, change: Partial<Message>): Message {
+  const copy = {
+    id: message.id,
+    stream: message.stream,
+    state: message.state,
+    reason: message.reason,
+    dueAtMs: message.dueAtMs,
+    lock: message.lock,
+    place: message.place,
+    contact: message.contact,
+    content: message.content,
+    laneReason: message.laneReason,
+    template: message.template,
+    category: message.category,
+    inBatch: message.inBatch,
+    cost: message.cost,
+    createdAtMs: message.createdAtMs,
+    sendAtMs: message.sendAtMs,
+    expiresAtMs: message.expiresAtMs,
+    idempotencyKey: message.idempotencyKey,
+    details: message.details,
+    history: message.history,
+    isDamaged: message.isDamaged,
+  } satisfies Record<keyof Message, unknown>;
+  return Object.assign(copy, change);
+}
+
 const UPLOAD_STEP_BYTES = 256 * 1024;
 
 export function costOf(workClass: WorkClass, uploadBytes = 0): number {

@@ -2,15 +2,16 @@ export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
 
-const recent = new Map<number, string>();
+const seconds = new Map<number, string>();
 
-/** Cached, because the messages of one batch share their times, and formatting one costs as much as storing a column. */
+/** Whole seconds are cached, because formatting a date costs as much as storing several columns. */
 export function isoTime(atMs: number): string {
-  let text = recent.get(atMs);
+  const second = Math.floor(atMs / 1000);
+  let text = seconds.get(second);
   if (text === undefined) {
-    if (recent.size >= 16) recent.clear();
-    text = new Date(atMs).toISOString();
-    recent.set(atMs, text);
+    if (seconds.size >= 256) seconds.clear();
+    text = new Date(second * 1000).toISOString().slice(0, -'000Z'.length);
+    seconds.set(second, text);
   }
-  return text;
+  return `${text}${String(Math.floor(atMs - second * 1000)).padStart(3, '0')}Z`;
 }

@@ -1,4 +1,4 @@
-import { type Attempt, type History, type Message, NEVER_MS, type Wait } from './message.js';
+import { type Attempt, changed, type History, type Message, NEVER_MS, type Wait } from './message.js';
 import type { Outcome, Receipt } from './outcome.js';
 import { backoffMs, steepBackoffMs } from './retry.js';
 import type { LaneSettings } from './settings.js';
@@ -38,8 +38,8 @@ export function begin(
   const number = (attempts.at(-1)?.number ?? 0) + 1;
   // With a place for the provider's id, since a copy that gains a field takes ten times as long.
   const attempt: Attempt = { number, startedAtMs: nowMs, why, waitedFor, providerId: undefined };
-  const history = { ...message.history, attempts: append(attempts, attempt) };
-  return { ...message, state: 'sending', reason: null, dueAtMs: 0, history };
+  const history = historyWith(message, { attempts: append(attempts, attempt) });
+  return changed(message, { state: 'sending', reason: null, dueAtMs: 0, history });
 }
 
 /** Applies what an HTTP reply, a webhook or crash recovery says of one attempt, in any order and any number of times. */
@@ -71,7 +71,7 @@ function advance(message: Message, attempt: Attempt, state: 'accepted' | Receipt
   const taken = amend(message, inDoubt ? ended(attempt, 'accepted', undefined, nowMs) : attempt);
   if (hasFailed && PROGRESS[state] < PROGRESS.delivered) return taken;
   if (PROGRESS[state] <= PROGRESS[message.state]) return taken;
-  return state === 'accepted' ? { ...taken, state, reason: null, dueAtMs: 0 } : become(taken, state, null, nowMs);
+  return state === 'accepted' ? changed(taken, { state, reason: null, dueAtMs: 0 }) : become(taken, state, null, nowMs);
 }
 
 function setBack(
@@ -106,7 +106,7 @@ function follow(
   const { nowMs } = at;
   // A Graph caller that has its answer may send again itself, so we never do.
   const callerDecides = message.details.caller !== undefined;
-  const failAs = (reason: string): Message => ({ ...message, state: 'failed', reason, dueAtMs: 0 });
+  const failAs = (reason: string): Message => changed(message, { state: 'failed', reason, dueAtMs: 0 });
   switch (outcome.kind) {
     case 'rejected':
       return failAs(outcome.reason);
@@ -114,7 +114,7 @@ function follow(
       if (at.lane.onUnknown === 'resend' && !callerDecides && hasAttemptsLeft(message, at.lane.retry.attempts)) {
         return backOff(message, 0, at);
       }
-      return { ...message, state: 'unknown', reason: null };
+      return changed(message, { state: 'unknown', reason: null });
     case 'deferred':
       if (callerDecides) return failAs(outcome.limit?.reason ?? 'provider_error');
       if (hasAttemptsLeft(message, Math.min(at.lane.retry.attempts, outcome.limit?.attempts ?? Infinity))) {
@@ -161,14 +161,14 @@ function backOff(message: Message, atLeastMs: number, { lane, nowMs, jitter }: C
 }
 
 function requeue(message: Message, dueAtMs: number): Message {
-  return { ...message, state: 'queued', reason: null, dueAtMs };
+  return changed(message, { state: 'queued', reason: null, dueAtMs });
 }
 
 /** Puts a message off for a reason of its own, until a time or, with `NEVER_MS`, until it is woken. */
 export function postpone(message: Message, reason: WaitReason, untilMs: number, nowMs: number): Message {
   const dueAtMs = Math.min(Math.ceil(untilMs), NEVER_MS);
   const waits = append<Wait>(message.history.waits ?? [], [reason, nowMs, dueAtMs]);
-  return { ...remember(message, { waits }), state: 'queued', reason, dueAtMs };
+  return changed(remember(message, { waits }), { state: 'queued', reason, dueAtMs });
 }
 
 /** Ends a wait early. The message goes back to the place in its stream that it first had. */
@@ -186,7 +186,7 @@ export function skip(message: Message, reason: SkipReason, nowMs: number): Messa
 /** Its Graph caller waits no longer. A request in flight runs its course, but none follows it. */
 export function giveUp(message: Message, nowMs: number): Message {
   const isInFlight = message.state === 'sending' && (message.expiresAtMs ?? Infinity) > nowMs;
-  return isInFlight ? { ...message, expiresAtMs: nowMs } : skip(message, 'caller_timeout', nowMs);
+  return isInFlight ? changed(message, { expiresAtMs: nowMs }) : skip(message, 'caller_timeout', nowMs);
 }
 
 export function forgetReply(message: Message): Message {
@@ -208,12 +208,12 @@ export function retry(message: Message, expiresAtMs: number | null, nowMs: numbe
   if (!canRetry(message)) return message;
   const dueAtMs = Math.max(nowMs, message.sendAtMs);
   const details = { ...message.details, caller: undefined };
-  return { ...become(remember(message, { spent: 0 }), 'queued', null, nowMs), dueAtMs, expiresAtMs, details };
+  return changed(become(remember(message, { spent: 0 }), 'queued', null, nowMs), { dueAtMs, expiresAtMs, details });
 }
 
 function become(message: Message, state: MessageState, reason: string | null, nowMs: number): Message {
   const changes = append<[MessageState, number]>(message.history.changes ?? [], [state, nowMs]);
-  return { ...remember(endWaits(message, nowMs), { changes }), state, reason, dueAtMs: 0 };
+  return changed(message, { state, reason, dueAtMs: 0, history: historyWith(endWaits(message, nowMs), { changes }) });
 }
 
 function endWaits(message: Message, nowMs: number): Message {
@@ -234,11 +234,16 @@ function amend(message: Message, attempt: Attempt): Message {
   const { history } = message;
   if (history.attempts.includes(attempt)) return message;
   const attempts = history.attempts.map((each) => (each.number === attempt.number ? attempt : each));
-  return { ...message, history: { ...history, attempts } };
+  return remember(message, { attempts });
 }
 
 export function remember(message: Message, change: Partial<History>): Message {
-  return { ...message, history: { ...message.history, ...change } };
+  return changed(message, { history: historyWith(message, change) });
+}
+
+/** Not a spread: see `changed`. */
+function historyWith({ history }: Message, change: Partial<History>): History {
+  return Object.assign({}, history, change);
 }
 
 /** Keeps the first entry and the latest ones. */

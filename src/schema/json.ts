@@ -41,7 +41,9 @@ export function jsonIn(bytes: Uint8Array): unknown {
 
 export function nestsPast(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((part) => nestsPast(part, levels - 1));
+  if (levels === 0) return true;
+  for (const key in value) if (nestsPast((value as JsonObject)[key], levels - 1)) return true;
+  return false;
 }
 
 /** For a `JSON.stringify` replacer whose text must not depend on the order of keys. */

@@ -43,6 +43,7 @@ export class GroupCommit {
     const { tx } = this;
     const { db, session } = tx;
     session.streams.trim();
+    session.recent.trim(tx.nowMs);
     try {
       await db.begin();
       await this.runJobs(this.jobs);
@@ -52,6 +53,7 @@ export class GroupCommit {
     } catch (error) {
       await db.rollback();
       session.streams.forget();
+      session.recent.forget();
       for (const undo of tx.afterRollback.reverse()) undo();
       return error as Error;
     }

@@ -6,6 +6,7 @@ import { applyChange, type SettingsChange } from '../core/settings-change.js';
 import type { Database } from './database.js';
 import type { Setback } from './messages/counts.js';
 import { OpenAttempts } from './messages/open-attempts.js';
+import { RecentMessages } from './messages/recent.js';
 import { Streams } from './messages/streams.js';
 import { sql } from './sql.js';
 import type { Transaction } from './transaction.js';
@@ -21,6 +22,7 @@ export class Session {
   readonly owned = new Map<string, number>();
   readonly streams = new Streams();
   readonly openAttempts = new OpenAttempts();
+  readonly recent = new RecentMessages();
   /** For the metrics. */
   readonly setbacks = new Map<string, Setback>();
 

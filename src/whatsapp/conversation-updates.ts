@@ -42,7 +42,7 @@ const MESSAGE_ITEMS: Record<string, ItemKind> = {
 };
 
 /** By the webhook's field, and then by the key of the list that holds them. */
-export const ITEM_KINDS: ReadonlyMap<string, Record<string, ItemKind>> = new Map(
+export const ITEM_KINDS: ReadonlyMap<string, [key: string, kind: ItemKind][]> = new Map(
   Object.entries<Record<string, ItemKind>>({
     messages: MESSAGE_ITEMS,
     user_preferences: MESSAGE_ITEMS,
@@ -51,7 +51,7 @@ export const ITEM_KINDS: ReadonlyMap<string, Record<string, ItemKind>> = new Map
       calls: { personFields: SENDER_FIELDS, read: readCall },
       statuses: { personFields: RECIPIENT_FIELDS, read: readCallStatus },
     },
-  }),
+  }).map(([field, kinds]) => [field, Object.entries(kinds)]),
 );
 
 export function aliasesIn(source: JsonObject, fields: string[]): string[] {

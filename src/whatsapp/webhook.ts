@@ -1,4 +1,5 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
+import { flatMap } from '../core/collections.js';
 import type { ProviderUpdate } from '../core/provider-update.js';
 import { asList, asObject, asText, isObject, type JsonObject, nestsPast } from '../schema/json.js';
 import { readAccountField } from './account-updates.js';
@@ -53,13 +54,13 @@ export function readWebhook(payload: unknown, nowMs = Date.now()): { items: Webh
 }
 
 function readEach(list: unknown, read: (item: JsonObject) => Reading[]): Reading[] {
-  return Array.isArray(list) ? list.flatMap((item) => (isObject(item) ? read(item) : [MALFORMED])) : [MALFORMED];
+  return Array.isArray(list) ? flatMap(list, (item) => (isObject(item) ? read(item) : [MALFORMED])) : [MALFORMED];
 }
 
 function readChange(change: Change, nowMs: number): Reading[] {
   const { entry, field, value } = change;
   if (nestsPast(entry, 1) || nestsPast([value.metadata, value.messaging_product], MAX_NESTING)) return [MALFORMED];
-  const kinds = Object.entries(ITEM_KINDS.get(field) ?? {}).filter(([key]) => key in value);
+  const kinds = (ITEM_KINDS.get(field) ?? []).filter(([key]) => key in value);
   if (kinds.length > 0) return readItems(change, kinds, nowMs);
   const update = nestsPast(value, MAX_NESTING) ? MALFORMED : readAccountField(field, value);
   return [update && itemOf(change, update, () => value)];
@@ -70,20 +71,20 @@ function readItems(change: Change, kinds: [string, ItemKind][], nowMs: number): 
   const contacts = asList(value.contacts).filter(
     (contact): contact is JsonObject => isObject(contact) && !nestsPast(contact, MAX_NESTING),
   );
-  const contactOfAlias = new Map(
-    contacts.flatMap((contact) => aliasesIn(contact, CONTACT_FIELDS).map((alias) => [alias, contact])),
-  );
+  const contactOfAlias = new Map<string, JsonObject>();
+  for (const contact of contacts)
+    for (const alias of aliasesIn(contact, CONTACT_FIELDS)) contactOfAlias.set(alias, contact);
   // A message's `from` may differ from its contact's `wa_id`. With one of each, they are still the same person.
   const onlySender =
     contacts.length === 1 && asList(value.messages).length === 1 && !value.statuses ? contacts[0] : undefined;
 
-  return kinds.flatMap(([key, kind]) =>
+  return flatMap(kinds, ([key, kind]) =>
     readEach(value[key] ?? [], (item) => {
       if (nestsPast(item, MAX_NESTING)) return [MALFORMED];
       const named = aliasesIn(item, kind.personFields);
       const contact =
         named.map((alias) => contactOfAlias.get(alias)).find(Boolean) ?? (key === 'messages' ? onlySender : undefined);
-      const aliases = [...new Set([...named, ...aliasesIn(asObject(contact), CONTACT_FIELDS)])];
+      const aliases = [...new Set(named.concat(aliasesIn(asObject(contact), CONTACT_FIELDS)))];
       const update = kind.read(item, { aliases, profileName: asText(asObject(contact?.profile).name) }, nowMs);
       const valueAlone = (callbackData?: string | null): JsonObject => ({
         messaging_product: value.messaging_product,

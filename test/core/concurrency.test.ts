@@ -11,7 +11,7 @@ function limitsAgainst(answerMs, concurrency = new Concurrency(2)) {
 }
 
 test('grows for a server that is slow but has room, also if its times vary', () => {
-  expect(limitsAgainst(() => 400).slice(0, 9)).toEqual([2, 4, 8, 16, 32, 64, 128, 256, 256]);
+  expect(limitsAgainst(() => 400).slice(0, 9)).toEqual([2, 4, 8, 16, 32, 64, 128, 256, 512]);
   expect(limitsAgainst((_, index) => [10, 300, 50, 700][index % 4]).at(-1)).toBeGreaterThan(200);
 });
 

@@ -1,9 +1,11 @@
+import { crc32 } from 'node:zlib';
 import type { Campaign } from '../../core/campaign.js';
 import { SENT_STATES } from '../../core/campaign-audience.js';
 import { erase } from '../../core/erasure.js';
 import { holdFor, isOnTemplates, probeDelayMs } from '../../core/hold.js';
 import { type History, isOpen, type Message } from '../../core/message.js';
 import type { Channel, Outcome, Receipt } from '../../core/outcome.js';
+import { RecentMap } from '../../core/recent-map.js';
 import { remember, settle } from '../../core/transitions.js';
 import type { Lane } from '../../core/words.js';
 import { keepingTheRow, pauseFor } from '../../features/campaigns/queries/failures.js';
@@ -28,6 +30,18 @@ export interface AttemptResult {
   pricing?: History['pricing'];
 }
 
+/** Each of a message's statuses names its recipient, nearly always in the same words. */
+class RecentSightings {
+  private readonly checksums = new RecentMap<number, number>(20_000);
+
+  isNew(tx: Transaction, id: number, aliases: string[]): boolean {
+    const checksum = crc32(aliases.join());
+    if (this.checksums.get(id) === checksum) return false;
+    tx.afterCommit.push(() => this.checksums.set(id, checksum));
+    return true;
+  }
+}
+
 /** Applies what became of attempts, and all that follows from it. The messages must be in the set. */
 export async function applyResults(tx: Transaction, messages: MessageSet, results: AttemptResult[], channel: Channel) {
   const campaigns = await campaignsOf(
@@ -48,7 +62,7 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
     if (pricing || settled.history.pricing) settled = withPricing(settled, pricing);
     if (result.kind === 'accepted' && result.heldByProvider) settled = remember(settled, { heldByProvider: true });
     const isErased = message.contact === '';
-    if (aliases && !isErased)
+    if (aliases && !isErased && tx.session.memory(RecentSightings).isNew(tx, id, aliases))
       sightings.push({ account: tx.session.accountOf(number), aliases: [message.contact, ...aliases] });
     const isFinalReply = reply && isOpen(message.state) && !isOpen(settled.state);
     // A request that was in flight must neither bring back what was erased nor be tried again.

@@ -1,3 +1,4 @@
+import { flatMap } from '../../core/collections.js';
 import { type CallbackData, parseCallbackData } from '../../core/ids.js';
 import type { Message } from '../../core/message.js';
 import type { StatusUpdate } from '../../core/provider-update.js';
@@ -62,7 +63,7 @@ async function applyToKnown(
   const marks = statuses.map(
     ({ update }) => update.callbackData && parseCallbackData(tx.session.installation, update.callbackData),
   );
-  const messages = await MessageSet.byIds(tx, [...searched, ...marks.flatMap((mark) => (mark ? mark.id : []))]);
+  const messages = await MessageSet.byIds(tx, [...searched, ...flatMap(marks, (mark) => (mark ? [mark.id] : []))]);
   const byProviderId = new Map<string | undefined, CallbackData>();
   for (const id of searched) {
     for (const { providerId, number } of messages.get(id)?.history.attempts ?? [])

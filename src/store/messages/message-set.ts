@@ -118,6 +118,7 @@ export class MessageSet {
       else tx.session.openAttempts.uncache(after.id);
       if (!(begins && isWhollyInFlight(before, after)) || forms.has(after.id))
         forms.set(after.id, results.add(after, forms.get(after.id)));
+      if (!tx.db.shared) tx.session.recent.update(after, forms.get(after.id), tx.nowMs);
     }
     await results.write(tx.db);
     if (begun.length > 0) await tx.session.openAttempts.begin(tx, begun, (id) => forms.has(id));
@@ -207,7 +208,10 @@ export async function addMessages(tx: Transaction, messages: Message[]): Promise
 /** For those that no request or conversation is waiting on. Get them through a `MessageSet`, which locks them. */
 export async function removeMessages(tx: Transaction, messages: Message[]): Promise<void> {
   if (messages.length === 0) return;
-  for (const message of messages) leave(tx, message);
+  for (const message of messages) {
+    leave(tx, message);
+    tx.session.recent.delete(message.id);
+  }
   const queued = messages.filter(({ state }) => state === 'queued');
   await removeFromQueue(tx.db, queued);
   await removeFreeForm(tx.db, queued);

@@ -44,9 +44,9 @@ export function rowDiffers(a: Message, b: Message): boolean {
   );
 }
 
-/** The messages as they were when they were queued, in order of id. */
+/** The messages as they were when they were queued. */
 export async function selectRows(db: Database, ids: ListParam): Promise<Message[]> {
-  return (await MESSAGES.selectByIds(db, ids)).map(fromRow).sort((a, b) => a.id - b.id);
+  return (await MESSAGES.selectByIds(db, ids)).map(fromRow);
 }
 
 function fromRow(row: Value[]): Message {
@@ -74,6 +74,7 @@ function fromRow(row: Value[]): Message {
     idempotencyKey: (row[at.idempotency_key] ?? undefined) as Message['idempotencyKey'],
     details: NO_DETAILS,
     history: NO_HISTORY,
+    isDamaged: undefined,
   };
   const details = row[at.details];
   if (details !== null) message.details = readJson<Details>(message, details as string) ?? NO_DETAILS;

@@ -1,4 +1,5 @@
 import type { Message } from '../../core/message.js';
+import type { Database } from '../database.js';
 import { ListParam } from '../sql.js';
 import type { Transaction } from '../transaction.js';
 import { selectFirstAttempts } from './flights.js';
@@ -14,9 +15,25 @@ export async function selectMessages(
   ids: number[],
   forms?: Map<number, ResultForm>,
 ): Promise<Message[]> {
-  if (ids.length === 0) return [];
-  const { db } = tx;
-  const wanted = new Set(ids);
+  const recent: Message[] = [];
+  const unknown = new Set<number>();
+  for (const id of new Set(ids)) {
+    const known = tx.session.recent.get(id);
+    if (known) {
+      recent.push(known[0]);
+      forms?.set(id, known[1]);
+    } else unknown.add(id);
+  }
+  const messages = recent.concat(await readMessages(tx.db, unknown, forms)).sort((a, b) => a.id - b.id);
+  await tx.session.streams.load(
+    tx.db,
+    messages.map(({ stream }) => stream),
+  );
+  return messages;
+}
+
+async function readMessages(db: Database, wanted: Set<number>, forms?: Map<number, ResultForm>): Promise<Message[]> {
+  if (wanted.size === 0) return [];
   const list = new ListParam('int', [...wanted]);
   // Flights first: another node writes a message's result before it deletes the flight.
   const [attempts, results, messages] = await Promise.all([
@@ -34,10 +51,6 @@ export async function selectMessages(
       Object.assign(message, { state: 'sending', reason: null, dueAtMs: 0, history: { attempts: [attempt] } });
     }
   }
-  await tx.session.streams.load(
-    db,
-    messages.map(({ stream }) => stream),
-  );
   return messages;
 }
 

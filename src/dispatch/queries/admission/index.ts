@@ -1,3 +1,4 @@
+import { changed } from '../../../core/message.js';
 import { Categories } from '../../../features/consent/queries/categories.js';
 import { attachments } from '../../../features/media/queries/attachments.js';
 import { pauses } from '../../../features/pauses/queries/gate.js';
@@ -38,6 +39,7 @@ async function updateCategories(tx: Transaction, candidates: Candidate[]): Promi
   await categories.load(tx);
   for (const [index, candidate] of candidates.entries()) {
     const category = categories.of(candidate.number.name, templates[index]);
-    if (category && category !== candidate.message.category) candidate.message = { ...candidate.message, category };
+    if (category && category !== candidate.message.category)
+      candidate.message = changed(candidate.message, { category });
   }
 }

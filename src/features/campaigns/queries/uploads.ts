@@ -111,6 +111,7 @@ export const addRows = procedure(async (tx, input: UploadRef & { rows: string; c
       idempotencyKey: undefined,
       details: { row },
       history: NO_HISTORY,
+      isDamaged: undefined,
     });
   }
   await addMessages(tx, messages);

@@ -1,4 +1,5 @@
 import type { Message } from '../../../core/message.js';
+import { changed } from '../../../core/message.js';
 import { wake } from '../../../core/transitions.js';
 import { freeFormIds, freeFormStreams } from '../../../store/messages/free-form.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
@@ -62,7 +63,7 @@ async function reclassify(tx: Transaction, conversation: Conversation): Promise<
       : dueAtMs + tx.settings.lanes.interactive.ttlMs;
     // Its place in the old lane's queue, and a backoff on that lane's slow schedule, no longer apply.
     const moved: Message = message.reason === 'scheduled' ? message : wake(message, tx.nowMs);
-    messages.put({ ...moved, stream: stream.id, laneReason: 'reply', expiresAtMs });
+    messages.put(changed(moved, { stream: stream.id, laneReason: 'reply', expiresAtMs }));
     windows.countReply(conversation, from.tenant);
     count += 1;
   }

@@ -1,4 +1,6 @@
+import { flatMap } from '../../../core/collections.js';
 import type { Attempt, Message } from '../../../core/message.js';
+import { changed } from '../../../core/message.js';
 import type { ProviderError } from '../../../core/outcome.js';
 import type { Lane } from '../../../core/words.js';
 import type { StreamRecord } from '../../../store/messages/streams.js';
@@ -59,8 +61,7 @@ function attemptThen({ number, endedAtMs, outcome, providerId, error }: Attempt)
 export function viewAt(change: MessageChange, now: Message, stream: StreamRecord, atMs: number): MessageView {
   const [, state, reason, lane, laneReason, cost, expiresAtMs, category, usedFallback, isHeld, pricing, attempts] =
     change;
-  const then: Message = {
-    ...now,
+  const then = changed(now, {
     state,
     reason,
     laneReason,
@@ -72,11 +73,11 @@ export function viewAt(change: MessageChange, now: Message, stream: StreamRecord
       replacedContent: usedFallback ? now.details.replacedContent : undefined,
     },
     history: {
-      attempts: attempts.flatMap((each) => attemptAt(each, now)),
+      attempts: flatMap(attempts, (each) => attemptAt(each, now)),
       heldByProvider: isHeld ? true : undefined,
       pricing: pricing ? { category: pricing[0], type: pricing[1], billable: pricing[2] } : undefined,
     },
-  };
+  });
   return messageView(then, lane === stream.lane ? stream : { ...stream, lane }, atMs);
 }
 

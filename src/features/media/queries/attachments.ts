@@ -1,6 +1,6 @@
 import type { Verdict } from '../../../core/admission/verdict.js';
 import type { CampaignPause } from '../../../core/campaign.js';
-import { costOf, INVALID_MESSAGE } from '../../../core/message.js';
+import { changed, costOf, INVALID_MESSAGE } from '../../../core/message.js';
 import type { ProviderError } from '../../../core/outcome.js';
 import { HOUR_MS, MINUTE_MS } from '../../../core/time.js';
 import type { Candidate, OpenGate } from '../../../dispatch/queries/admission/gate.js';
@@ -97,7 +97,7 @@ class AttachmentGate implements Gate {
     uploads.set(`${media} ${number}`, upload);
     this.started.push(upload);
     // The message that causes the upload pays for it in the rotation.
-    candidate.message = { ...candidate.message, cost: costOf('upload', size) };
+    candidate.message = changed(candidate.message, { cost: costOf('upload', size) });
     return { kind: 'postpone', reason: 'upload', untilMs };
   }
 }

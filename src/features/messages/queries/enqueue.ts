@@ -2,6 +2,7 @@ import { classify, isListedCritical, type LaneEvidence, mayBeReply } from '../..
 import { increase } from '../../../core/collections.js';
 import { type Draft, messageOf, type Placement } from '../../../core/draft.js';
 import type { Message } from '../../../core/message.js';
+import { changed } from '../../../core/message.js';
 import { FairlaneError, invalid } from '../../../core/refusal.js';
 import type { Category } from '../../../core/words.js';
 import { busyUrgentStreams, queuedByTenant } from '../../../store/messages/counts.js';
@@ -229,7 +230,7 @@ async function messagesByKey(tx: Transaction, keys: string[]): Promise<Map<strin
     if (key.startsWith(`${tx.session.streams.get(message.stream).tenant} `)) byKey.set(key, message);
     else orphans.push(message.id);
   }
-  await (await MessageSet.byIds(tx, orphans)).apply((message) => ({ ...message, idempotencyKey: undefined }));
+  await (await MessageSet.byIds(tx, orphans)).apply((message) => changed(message, { idempotencyKey: undefined }));
   return byKey;
 }
 

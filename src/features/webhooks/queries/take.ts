@@ -1,3 +1,4 @@
+import { flatMap } from '../../../core/collections.js';
 import { numbersWithId } from '../../../core/lookups.js';
 import type { ProviderUpdate } from '../../../core/provider-update.js';
 import type { NumberSettings } from '../../../core/settings.js';
@@ -26,8 +27,8 @@ export interface Webhook {
 
 export const take = merged(
   async (tx, webhooks: Webhook[]): Promise<undefined[]> => {
-    const arrivals = webhooks.flatMap((webhook) => arrivalsIn(tx, webhook));
-    const statuses = arrivals.flatMap(({ status }) => status ?? []);
+    const arrivals = flatMap(webhooks, (webhook) => arrivalsIn(tx, webhook));
+    const statuses = arrivals.map(({ status }) => status).filter((status) => status !== undefined);
     const messages = await applyStatuses(tx, statuses);
     for (const arrival of arrivals) {
       const { item, numbers, status } = arrival;
