@@ -1,5 +1,6 @@
 import { Type } from '@sinclair/typebox';
 import type { AccountSettings, AutoPauseSettings, NumberSettings, Settings, TenantSettings } from '../core/settings.js';
+import { isPostgres } from '../core/settings.js';
 import { perLane } from '../core/words.js';
 import { checker } from '../schema/checker.js';
 import { Name } from '../schema/scalars.js';
@@ -112,7 +113,7 @@ function listenOf({ listen, adminKey }: Config, audit: Audit): Settings['listen'
 function storeOf(store: string, audit: Audit): string {
   if (store === IN_MEMORY)
     audit.report('store', 'is :memory:, but messages are always kept on disk. Write a path, such as ./fairlane.db.');
-  if (isStoreUrl(store) && !/^postgres(ql)?:/.test(store)) {
+  if (isStoreUrl(store) && !isPostgres(store)) {
     audit.report('store', 'is a URL of an unknown kind. Write the path of an SQLite file, or a postgres:// URL.');
   }
   return store;

@@ -162,6 +162,8 @@ export interface Settings {
   sqs: SqsSettings | undefined;
 }
 
+export const isPostgres = (store: string): boolean => /^postgres(ql)?:/.test(store);
+
 export function portionOf(portion: Portion, whole: number): number {
   return 'count' in portion ? portion.count : portion.fraction * whole;
 }

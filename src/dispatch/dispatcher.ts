@@ -10,6 +10,7 @@ import type { StreamKey, Turn } from '../core/scheduler/parts.js';
 import { Scheduler } from '../core/scheduler/scheduler.js';
 import { BULK_STEP_MS } from '../core/scheduler/tokens.js';
 import type { TenantSettings } from '../core/settings.js';
+import { isPostgres } from '../core/settings.js';
 import type { SettingsChange } from '../core/settings-change.js';
 import { mayUse } from '../features/tenants/caller.js';
 import type { Context } from '../runtime/context.js';
@@ -30,6 +31,8 @@ import { Routes } from './routes.js';
 
 /** More attempts than this in one commit would keep the senders idle, and a reply waiting, for too long. */
 const MAX_COMMITTING = 256;
+/** There a commit takes several round trips, and replies have a connection of their own. */
+const MAX_COMMITTING_ON_POSTGRES = 512;
 /** Ten thousand streams may all resume at once, and the store must not read them in one transaction. */
 const MAX_READING = 128;
 /** New heads may hold a reply, which gets a turn even then. */
@@ -74,6 +77,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   /** Opened with the first attempt. Null if it could not be. */
   private journal: Journal | null | undefined;
   private readonly outcomes = new Outcomes();
+  private readonly maxCommitting: number;
   private committing = 0;
   private reading = 0;
   private stepIsDue = false;
@@ -86,6 +90,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   ) {
     super();
     const { settings, clock, log } = context;
+    this.maxCommitting = isPostgres(settings.store) ? MAX_COMMITTING_ON_POSTGRES : MAX_COMMITTING;
     this.scheduler = new Scheduler(settings, settings.slots);
     this.readAhead = new ReadAhead(this.scheduler, clock);
     this.holds = new Holds(context, this.scheduler, healthCheck, () => this.wake());
@@ -222,7 +227,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   private dispatch(atLeast: number, nowMs: number): void {
     const { scheduler, readAhead, outcomes } = this;
     readAhead.alarms.runDue(nowMs);
-    const room = Math.max(atLeast, MAX_COMMITTING - this.committing);
+    const room = Math.max(atLeast, this.maxCommitting - this.committing);
     const turns = this.choose(room, nowMs);
     const [urgent, bulk] = partition(turns, ({ stream }) => stream.key.lane !== 'bulk');
     // Where more bulk is about to begin, the outcomes wait and share its commit.
@@ -285,7 +290,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
       return [];
     });
     const nowMs = clock.elapsedMs();
-    const wasFull = this.committing >= MAX_COMMITTING;
+    const wasFull = this.committing >= this.maxCommitting;
     this.committing -= turns.length;
     const flights: Flight[] = [];
     for (const [index, turn] of turns.entries()) {

@@ -29,6 +29,7 @@ export class Transaction {
 
   /** Background calls to make once this has been committed. */
   readonly followUps: [procedure: Procedure<never, unknown>, input: unknown][] = [];
+  private readonly unusedReads: (() => Promise<unknown>)[] = [];
   private readonly memories = new Map<unknown, unknown>();
   private readonly collectors = new Map<unknown, Collector>();
 
@@ -51,6 +52,13 @@ export class Transaction {
     this.followUps.push([procedure, input]);
   }
 
+  /** For a read that seldom leads to anything. The next procedure does not wait for its round trip; the commit does. */
+  whenRead<Output>(read: Promise<Output>, use: (output: Output) => unknown): void {
+    // Its failure is thrown by `flush`, unless another comes first.
+    read.catch(() => {});
+    this.unusedReads.push(() => read.then(use));
+  }
+
   /** What a feature has read in this transaction: one instance of its class. */
   memory<Kind>(kind: new () => Kind): Kind {
     return instanceIn(this.memories, kind);
@@ -63,6 +71,7 @@ export class Transaction {
 
   /** The counts go first, since collectors read them. One collector may give work to another, which then runs after it. */
   async flush(): Promise<void> {
+    for (const use of this.unusedReads) await use();
     await this.counts.write(this.db);
     for (const [kind, collector] of this.collectors) {
       this.collectors.delete(kind);

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { FairlaneError, invalid } from '../core/refusal.js';
+import { isPostgres } from '../core/settings.js';
 import type { Database, RowWrite } from './database.js';
 import { openPostgres } from './postgres/open.js';
 import { type ColumnType, join, NOTHING, raw, sql, type Value } from './sql.js';
@@ -17,7 +18,7 @@ const COLUMN_TYPES: Record<string, ColumnType> = { INTEGER: 'int', BIGINT: 'int'
 /** Copies an SQLite store into an empty PostgreSQL one, wholly or not at all. Returns the rows copied, by table. */
 export async function transferStore({ from, to }: { from: string; to: string }): Promise<Record<string, number>> {
   if (!existsSync(from)) throw invalid([{ path: '--from', message: 'does not exist. Write the path of the store.' }]);
-  if (!/^postgres(ql)?:/.test(to)) throw invalid([{ path: '--to', message: 'is not valid. Write a postgres:// URL.' }]);
+  if (!isPostgres(to)) throw invalid([{ path: '--to', message: 'is not valid. Write a postgres:// URL.' }]);
   // This takes the file's lock, so it refuses a running fairlane, and keeps one from starting.
   const source = await openSqlite(from);
   let target: Database | undefined;

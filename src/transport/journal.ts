@@ -2,6 +2,7 @@ import { closeSync, fstatSync, openSync, readFileSync, rmSync, writeSync } from 
 import { tmpdir, uptime } from 'node:os';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
+import { isPostgres } from '../core/settings.js';
 
 // The attempt journal makes what a node knows of its requests outlive its process. It is never synced, since the system
 // keeps what a killed process wrote. It has a header, a ring of cells, and a ring of answers:
@@ -39,7 +40,7 @@ interface Header {
 }
 
 export function journalPath(store: string, node: string): string {
-  return /^postgres(ql)?:/.test(store) ? join(tmpdir(), `fairlane-attempts-${node}`) : `${store}-attempts-${node}`;
+  return isPostgres(store) ? join(tmpdir(), `fairlane-attempts-${node}`) : `${store}-attempts-${node}`;
 }
 
 /** The file's owner, on the main thread. */

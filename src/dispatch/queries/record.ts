@@ -46,9 +46,8 @@ export const record = itemwise(
       return { id, attempt, result: outcome, providerId: accepted?.providerId, aliases: accepted?.aliases, reply };
     });
     const ids = results.map(({ id }) => id);
-    const [messages, anyEarly] = await Promise.all([MessageSet.inFlight(tx, ids), hasEarlyStatuses(tx)]);
-    await applyResults(tx, messages, results, 'reply');
-    if (anyEarly) await applyEarlyStatuses(tx, providerIds, ids);
+    tx.whenRead(hasEarlyStatuses(tx), (anyEarly) => anyEarly && applyEarlyStatuses(tx, providerIds, ids));
+    await applyResults(tx, await MessageSet.inFlight(tx, ids), results, 'reply');
     tx.afterCommit.push(() => {
       for (const { id, attempt } of reports) tx.session.openAttempts.end(id, attempt);
     });

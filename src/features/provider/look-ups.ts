@@ -11,6 +11,8 @@ import type { NumberLookUp } from './queries/numbers.js';
 import { WabaCalls } from './waba-calls.js';
 
 const NUMBER_EVERY_MS = 15 * MINUTE_MS;
+/** With thousands of numbers each is read less often, or an idle node would always be busy with it. */
+const ROUTINE_GAP_MS = 500;
 /** Every fourth look-up of a number. */
 const TEMPLATES_EVERY_MS = 55 * MINUTE_MS;
 /** How old the list of templates may be while somebody is reading it. */
@@ -140,7 +142,8 @@ export class LookUps {
     this.forget(name);
     if (this.queue.stopped) return;
     if (failures === 1) log.info({ number: name, cause: problem }, 'a look-up failed, and will be tried again');
-    const restMs = Math.min(NUMBER_EVERY_MS, failures > 0 ? FIRST_RETRY_MS * 3 ** (failures - 1) : NUMBER_EVERY_MS);
+    const everyMs = Math.max(NUMBER_EVERY_MS, settings.numbers.size * ROUTINE_GAP_MS);
+    const restMs = Math.min(everyMs, failures > 0 ? FIRST_RETRY_MS * 3 ** (failures - 1) : everyMs);
     const sinceMs = clock.nowMs();
     const again = (): void => void this.queue.join(name, PRIORITY.routine, () => this.refresh(name, sinceMs));
     this.schedules.set(name, { timer: setTimeout(again, restMs), failures });

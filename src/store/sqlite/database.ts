@@ -6,6 +6,8 @@ type Statement = Sqlite.Statement<unknown[]>;
 
 /** One statement for this many rows opens the table and its indexes once. */
 const ROWS_PER_INSERT = 16;
+/** Ahead of need, so that few commits write the page of the sequences. */
+const IDS_RESERVED = 1000;
 
 function sqlOf(write: RowWrite, rows: number): string {
   const [values, key] = splitColumns(write);
@@ -27,6 +29,7 @@ export class SqliteDatabase implements Database {
   private readonly rowWrites = new WeakMap<RowWrite, [one: Statement, many: Statement]>();
   private readonly lowestId = lowestNewId(Date.now());
   private readonly lastIds: Map<string, number>;
+  private readonly reservedIds = new Map<string, number>();
 
   constructor(
     private readonly connection: Sqlite.Database,
@@ -44,6 +47,7 @@ export class SqliteDatabase implements Database {
   }
 
   async rollback(): Promise<void> {
+    this.reservedIds.clear();
     if (this.connection.inTransaction) this.prepared('ROLLBACK').run();
   }
 
@@ -83,7 +87,10 @@ export class SqliteDatabase implements Database {
     if (count === 0) return [];
     const last = Math.max(this.lastIds.get(sequence) ?? 0, this.lowestId);
     this.lastIds.set(sequence, last + count);
-    await this.run(sql`REPLACE INTO sequences VALUES (${sequence}, ${last + count})`);
+    if (last + count > (this.reservedIds.get(sequence) ?? 0)) {
+      await this.run(sql`REPLACE INTO sequences VALUES (${sequence}, ${last + count + IDS_RESERVED})`);
+      this.reservedIds.set(sequence, last + count + IDS_RESERVED);
+    }
     return Array.from({ length: count }, (_, index) => last + 1 + index);
   }
 

@@ -1,5 +1,6 @@
 import { WINDOW_MS } from '../../../core/classify.js';
-import { increase } from '../../../core/collections.js';
+import { flatMap, increase } from '../../../core/collections.js';
+import { RecentMap } from '../../../core/recent-map.js';
 import type { RowWrite } from '../../../store/database.js';
 import { GREATEST, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
@@ -17,6 +18,13 @@ export interface Conversation {
   contact: string;
 }
 
+/** The names that those who wrote or were answered lately had then. */
+class RecentNames extends RecentMap<string, string[]> {
+  constructor() {
+    super(5000);
+  }
+}
+
 /** When each contact last wrote to each number, and how many replies each tenant has queued since. */
 export class Windows {
   private readonly inboundAtMs = new Map<string, number>();
@@ -29,21 +37,15 @@ export class Windows {
   ) {}
 
   static async load(tx: Transaction, conversations: Conversation[]): Promise<Windows> {
-    const windows = new Windows(
-      tx,
-      await People.load(
-        tx,
-        conversations.map(({ contact }) => contact),
-      ),
-    );
-    if (conversations.length === 0) return windows;
-    const aliases = conversations.flatMap((conversation) => windows.aliasesIn(conversation));
-    const rows = await tx.db.tuples<[string, number, number]>(sql`
-      SELECT contact || ' ' || number, inbound_at, 0 FROM windows WHERE contact ${inTexts(aliases)}
-      UNION ALL SELECT contact || ' ' || number || ' ' || tenant, n, 1 FROM replies WHERE contact ${inTexts(aliases)}`);
-    for (const [key, value, isCount] of rows) {
-      (isCount ? windows.replies : windows.inboundAtMs).set(key, value);
-    }
+    const windows = new Windows(tx, tx.memory(People));
+    const recent = tx.session.memory(RecentNames);
+    // The names are guessed, so that they and the windows mostly take one round trip together.
+    const guessed = new Set(flatMap(conversations, (each) => recent.get(each.contact) ?? windows.aliasesIn(each)));
+    const contacts = conversations.map(({ contact }) => contact);
+    await Promise.all([People.load(tx, contacts), windows.read([...guessed])]);
+    const names = flatMap(conversations, (each) => windows.aliasesIn(each));
+    await windows.read(names.filter((name) => !guessed.has(name)));
+    if (contacts.length === 1) recent.set(contacts[0] as string, names);
     return windows;
   }
 
@@ -86,5 +88,13 @@ export class Windows {
       ON CONFLICT (contact, number) DO UPDATE SET inbound_at = ${GREATEST}(windows.inbound_at, excluded.inbound_at)`);
     const aliases = this.aliasesIn(conversation);
     await this.tx.db.run(sql`DELETE FROM replies WHERE contact ${inTexts(aliases)} AND number = ${number}`);
+  }
+
+  private async read(names: string[]): Promise<void> {
+    if (names.length === 0) return;
+    const rows = await this.tx.db.tuples<[string, number, number]>(sql`
+      SELECT contact || ' ' || number, inbound_at, 0 FROM windows WHERE contact ${inTexts(names)}
+      UNION ALL SELECT contact || ' ' || number || ' ' || tenant, n, 1 FROM replies WHERE contact ${inTexts(names)}`);
+    for (const [key, value, isCount] of rows) (isCount ? this.replies : this.inboundAtMs).set(key, value);
   }
 }
