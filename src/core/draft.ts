@@ -18,6 +18,8 @@ export interface Draft {
   cost: number;
   /** As `name:language`, if it is one. */
   template: string | undefined;
+  /** The id that it is to get, if its content has been stored ahead under that. */
+  stagedId?: number;
   /** What most messages lack. */
   options?: {
     lane?: Lane;
@@ -73,4 +75,14 @@ export function messageOf(
     history: NO_HISTORY,
     isDamaged: undefined,
   };
+}
+
+const METADATA_CHARS = 256;
+
+/** Roughly, for bounding the work that is done in one step. */
+export function charsOf({ content, options }: Draft): number {
+  const details = options?.details;
+  return (
+    content.length + (details?.fallback?.content.length ?? 0) + (details?.metadata === undefined ? 0 : METADATA_CHARS)
+  );
 }

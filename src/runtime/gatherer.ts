@@ -1,5 +1,5 @@
 const LONGEST_MS = 20;
-const FULL_GROUP = 32;
+const FULL_GROUP = 48;
 
 /**
  * Makes a stream of calls in groups, so that each group shares a commit. A commit writes whole pages and waits for the

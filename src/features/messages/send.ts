@@ -1,4 +1,5 @@
-import { type Draft, messageOf } from '../../core/draft.js';
+import { sum } from '../../core/collections.js';
+import { charsOf, type Draft, messageOf } from '../../core/draft.js';
 import type { Details } from '../../core/message.js';
 import { invalid } from '../../core/refusal.js';
 import type { Context } from '../../runtime/context.js';
@@ -11,11 +12,13 @@ import { draftOf } from './drafts.js';
 import type { Submission } from './queries/enqueue.js';
 import { messageView } from './queries/view.js';
 import { type MessageView, SendBatch, SendRequest } from './schemas.js';
+import { withStagedContents } from './staging.js';
 
-/** An ordinary batch is checked at once. A larger one takes turns with other work. */
-const FIRST_SLICE_CHARS = 512 * 1024;
+/** A batch takes turns with other work after this much. */
 const SLICE_CHARS = 64 * 1024;
-const METADATA_CHARS = 256;
+/** What checking a message costs, apart from its text. */
+const MESSAGE_CHARS = 128;
+const ORDINARY_BATCH_CHARS = 768 * 1024;
 
 const checkRequest = checker(SendRequest);
 const checkBatch = checker(SendBatch);
@@ -33,17 +36,19 @@ export function sendTest({ settings, store }: Context, caller: Caller, request: 
 export async function sendMany({ settings, store }: Context, caller: Caller, batch: unknown): Promise<MessageView[]> {
   const { messages, tenant } = checkBatch(batch);
   const drafts: Draft[] = [];
-  let charsLeft = FIRST_SLICE_CHARS;
+  // A host need not wait for one call before it makes the next, so its ordinary batches go at once, and in order.
+  let charsLeft = caller.key ? SLICE_CHARS : ORDINARY_BATCH_CHARS;
   // A copy, since the caller may reuse its list while a large batch is being checked.
   for (const request of [...messages]) {
     const draft = draftOf(settings, caller, request, `messages[${drafts.length}].`, tenant);
     drafts.push(draft);
-    charsLeft -= draft.content.length + (request.metadata === undefined ? 0 : METADATA_CHARS);
+    charsLeft -= MESSAGE_CHARS + charsOf(draft);
     if (charsLeft > 0) continue;
     await nextTurn(draft.tenant);
     charsLeft = SLICE_CHARS;
   }
-  return enqueue(store, { drafts, inBatch: true });
+  const queue = (): Promise<MessageView[]> => enqueue(store, { drafts, inBatch: true });
+  return sum(drafts, charsOf) > ORDINARY_BATCH_CHARS ? withStagedContents(store, drafts, queue) : queue();
 }
 
 /** The views are made on this side, which costs less than copying them from the store's thread. */

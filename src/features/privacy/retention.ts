@@ -16,6 +16,7 @@ const LONGEST_REST_MS: Record<Pass, number> = {
   events: 5 * MINUTE_MS,
   tables: HOUR_MS,
   aliases: HOUR_MS,
+  contents: HOUR_MS,
   media: HOUR_MS,
 };
 

@@ -10,6 +10,7 @@ import { type ResultForm, ResultWrites } from './results.js';
 import { insertMessages, rowDiffers, updateMessages } from './rows.js';
 import { firstInConversations, noteBlocks } from './search.js';
 import { selectMessages } from './select.js';
+import { dropStagedContents } from './staged.js';
 import type { StreamRecord } from './streams.js';
 
 /**
@@ -215,7 +216,8 @@ export async function removeMessages(tx: Transaction, messages: Message[]): Prom
   const queued = messages.filter(({ state }) => state === 'queued');
   await removeFromQueue(tx.db, queued);
   await removeFreeForm(tx.db, queued);
-  const ids = inInts(messages.map(({ id }) => id));
-  await tx.db.run(sql`DELETE FROM results WHERE id ${ids}`);
-  await tx.db.run(sql`DELETE FROM messages WHERE id ${ids}`);
+  const ids = messages.map(({ id }) => id);
+  await tx.db.run(sql`DELETE FROM results WHERE id ${inInts(ids)}`);
+  await tx.db.run(sql`DELETE FROM messages WHERE id ${inInts(ids)}`);
+  await dropStagedContents(tx.db, ids);
 }

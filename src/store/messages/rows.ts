@@ -2,6 +2,7 @@ import { type Details, type Message, NO_DETAILS, NO_HISTORY } from '../../core/m
 import type { Database } from '../database.js';
 import type { ListParam, Value } from '../sql.js';
 import { tableOf } from '../table.js';
+import { applyStagedContents, dropStagedContents } from './staged.js';
 
 // The `messages` table: what is known of a message when it is queued. Few are ever written again.
 
@@ -29,7 +30,15 @@ function detailsOf({ details, isDamaged }: Message): string | null {
 }
 
 export const insertMessages = MESSAGES.writer('insert');
-export const updateMessages = MESSAGES.writer('update');
+const updateRows = MESSAGES.writer('update');
+
+export async function updateMessages(db: Database, messages: Message[]): Promise<void> {
+  await updateRows(db, messages);
+  await dropStagedContents(
+    db,
+    messages.map(({ id }) => id),
+  );
+}
 
 /** Whether a change reaches this table. */
 export function rowDiffers(a: Message, b: Message): boolean {
@@ -46,7 +55,9 @@ export function rowDiffers(a: Message, b: Message): boolean {
 
 /** The messages as they were when they were queued. */
 export async function selectRows(db: Database, ids: ListParam): Promise<Message[]> {
-  return (await MESSAGES.selectByIds(db, ids)).map(fromRow);
+  const messages = (await MESSAGES.selectByIds(db, ids)).map(fromRow);
+  await applyStagedContents(db, messages);
+  return messages;
 }
 
 function fromRow(row: Value[]): Message {

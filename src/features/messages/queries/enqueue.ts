@@ -1,6 +1,6 @@
 import { classify, isListedCritical, type LaneEvidence, mayBeReply } from '../../../core/classify.js';
-import { increase } from '../../../core/collections.js';
-import { type Draft, messageOf, type Placement } from '../../../core/draft.js';
+import { increase, sum } from '../../../core/collections.js';
+import { charsOf, type Draft, messageOf, type Placement } from '../../../core/draft.js';
 import type { Message } from '../../../core/message.js';
 import { changed } from '../../../core/message.js';
 import { FairlaneError, invalid } from '../../../core/refusal.js';
@@ -8,6 +8,7 @@ import type { Category } from '../../../core/words.js';
 import { busyUrgentStreams, queuedByTenant } from '../../../store/messages/counts.js';
 import { addMessages, MessageSet } from '../../../store/messages/message-set.js';
 import { selectMessages } from '../../../store/messages/select.js';
+import { STAGED } from '../../../store/messages/staged.js';
 import { merged } from '../../../store/procedure.js';
 import { inTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
@@ -20,6 +21,8 @@ import { messageView } from './view.js';
 
 /** A larger batch waits behind dispatch. */
 const SMALL_BATCH = 32;
+/** This much text takes about as long as a row. */
+const CHARS_PER_ROW = 2000;
 
 /** Stored wholly or not at all. */
 export interface Submission {
@@ -43,7 +46,7 @@ export const enqueue = merged(
   {
     background: ({ drafts }) => drafts.length > SMALL_BATCH,
     connection: ({ drafts }) => (drafts.length > SMALL_BATCH ? 'long' : 'urgent'),
-    size: ({ drafts }) => drafts.length,
+    size: ({ drafts }) => drafts.length + sum(drafts, charsOf) / CHARS_PER_ROW,
     owner: ({ drafts }) => drafts[0]?.tenant,
   },
 );
@@ -164,7 +167,7 @@ class Intake {
       const name = { tenant: draft.tenant, number: draft.number, lane, kind, campaign: 0, timeZone: '' };
       const stream = session.streams.cached(name) ?? (await session.streams.ensure(db, name));
       const placement: Placement = [
-        this.ids.pop() as number,
+        draft.stagedId ?? (this.ids.pop() as number),
         lane,
         reason,
         nowMs,
@@ -194,15 +197,14 @@ class Intake {
   }
 
   private add(draft: Draft, message: Message, key: string | undefined): void {
-    this.added.push(message);
     increase(this.queued, draft.tenant);
     if (message.laneReason === 'reply') this.windows.countReply(draft, draft.tenant);
     for (const id of draft.options?.mediaIds ?? []) {
       this.neededUntilMs.set(id, Math.max(this.neededUntilMs.get(id) ?? 0, message.expiresAtMs ?? 0));
     }
-    if (key === undefined) return;
-    this.byKey.set(key, message);
     message.idempotencyKey = key;
+    if (key !== undefined) this.byKey.set(key, message);
+    this.added.push(draft.stagedId === undefined ? message : changed(message, { content: STAGED }));
   }
 }
 

@@ -25,6 +25,7 @@ const tables: MigrationStep = ({ id, keyed, onPostgres }) => `
   CREATE INDEX messages_by_stream ON messages (stream${onPostgres(', id')});
   CREATE INDEX messages_by_contact ON messages ((id >> 12), contact);
   CREATE UNIQUE INDEX messages_by_key ON messages (idempotency_key) WHERE idempotency_key IS NOT NULL;
+  CREATE TABLE staged_contents (id ${id}, at BIGINT NOT NULL, content TEXT NOT NULL);
   CREATE TABLE blocks (block ${id}, created_at BIGINT NOT NULL);
 
   CREATE TABLE queue (
@@ -36,7 +37,7 @@ const tables: MigrationStep = ({ id, keyed, onPostgres }) => `
   CREATE TABLE flights (
     last_id BIGINT NOT NULL, name TEXT NOT NULL, first_id BIGINT NOT NULL, started_at BIGINT NOT NULL,
     attempts TEXT NOT NULL, PRIMARY KEY (last_id, name)
-  );
+  ) ${keyed};
 
   CREATE TABLE results (
     id ${id}, started_at BIGINT, ended_at BIGINT, sent_at BIGINT, delivered_at BIGINT, read_at BIGINT,
