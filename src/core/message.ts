@@ -96,6 +96,9 @@ export interface Message {
 /** Why a message fails that cannot be read or sent as it is stored. */
 export const INVALID_MESSAGE = 'invalid_message';
 
+/** In place of content that was stored ahead of its message. See `store/messages/staged.ts`. */
+export const STAGED = '';
+
 export const NO_DETAILS: Details = {};
 export const NO_HISTORY: History = { attempts: [] };
 

@@ -1,4 +1,5 @@
 import type { Draft } from '../../core/draft.js';
+import { STAGED } from '../../core/message.js';
 import type { FairlaneError } from '../../core/refusal.js';
 import type { Store } from '../../service/queries/store.js';
 
@@ -20,7 +21,7 @@ export async function withStagedContents<Output>(
   try {
     for (const slice of slicesOf(drafts)) {
       const ids = await store.messages.stage({ tenant, contents: slice.map(({ content }) => content) });
-      for (const [index, draft] of slice.entries()) draft.stagedId = ids[index] as number;
+      for (const [index, draft] of slice.entries()) Object.assign(draft, { stagedId: ids[index], content: STAGED });
       staged.push(ids);
     }
     const output = await queue();

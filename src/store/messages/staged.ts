@@ -1,12 +1,9 @@
-import type { Message } from '../../core/message.js';
+import { type Message, STAGED } from '../../core/message.js';
 import type { Database, RowWrite } from '../database.js';
 import { inInts, sql } from '../sql.js';
 
 // The `staged_contents` table. A batch is one commit, and megabytes in one commit would hold up everybody else. So the
 // contents of a large batch are written first, a slice at a time, under the ids that its messages will get.
-
-/** What `messages` then holds in place of the content. */
-export const STAGED = '';
 
 const INSERT: RowWrite = {
   kind: 'insert',
@@ -24,13 +21,19 @@ export async function stageContents(db: Database, contents: string[], nowMs: num
   return ids;
 }
 
+export async function selectStagedContents(db: Database, ids: number[]): Promise<Map<number, string>> {
+  return new Map(
+    await db.tuples<[number, string]>(sql`SELECT id, content FROM staged_contents WHERE id ${inInts(ids)}`),
+  );
+}
+
 /** Completes messages that have just been read. */
 export async function applyStagedContents(db: Database, messages: Message[]): Promise<void> {
   const staged = messages.filter(({ content }) => content === STAGED);
   if (staged.length === 0) return;
-  const ids = inInts(staged.map(({ id }) => id));
-  const contents = new Map(
-    await db.tuples<[number, string]>(sql`SELECT id, content FROM staged_contents WHERE id ${ids}`),
+  const contents = await selectStagedContents(
+    db,
+    staged.map(({ id }) => id),
   );
   for (const message of staged) {
     message.content = contents.get(message.id) ?? '{}';

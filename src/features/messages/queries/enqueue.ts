@@ -2,21 +2,17 @@ import { classify, isListedCritical, type LaneEvidence, mayBeReply } from '../..
 import { increase, sum } from '../../../core/collections.js';
 import { charsOf, type Draft, messageOf, type Placement } from '../../../core/draft.js';
 import type { Message } from '../../../core/message.js';
-import { changed } from '../../../core/message.js';
 import { FairlaneError, invalid } from '../../../core/refusal.js';
 import type { Category } from '../../../core/words.js';
 import { busyUrgentStreams, queuedByTenant } from '../../../store/messages/counts.js';
-import { addMessages, MessageSet } from '../../../store/messages/message-set.js';
-import { selectMessages } from '../../../store/messages/select.js';
-import { STAGED } from '../../../store/messages/staged.js';
+import { addMessages } from '../../../store/messages/message-set.js';
 import { merged } from '../../../store/procedure.js';
-import { inTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { Categories } from '../../consent/queries/categories.js';
 import { Windows } from '../../conversations/queries/windows.js';
 import { keepMedia, type MediaFile, selectMedia } from '../../media/queries/files.js';
 import type { MessageView } from '../schemas.js';
-import { type FirstRequest, isRepeatOf } from './repeats.js';
+import { dropKeysOfTwins, type FirstRequest, isRepeatOf, keyOf, messagesByKey, readStagedRepeats } from './repeats.js';
 import { messageView } from './view.js';
 
 /** A larger batch waits behind dispatch. */
@@ -50,9 +46,6 @@ export const enqueue = merged(
     owner: ({ drafts }) => drafts[0]?.tenant,
   },
 );
-
-const keyOf = ({ tenant, options }: Draft): string | undefined =>
-  options?.idempotencyKey === undefined ? undefined : `${tenant} ${options.idempotencyKey}`;
 
 function evidenceOf(
   tx: Transaction,
@@ -117,6 +110,7 @@ class Intake {
     ]);
     for (const stream of busy) tx.urgent.mustRead(stream);
     dropKeysOfTwins(withOptions, byKey);
+    await readStagedRepeats(tx, withOptions, byKey);
     return new Intake(tx, byKey, queued, media, new Set(possibleReplies), windows, categories, ids.reverse());
   }
 
@@ -176,7 +170,8 @@ class Intake {
       ];
       const message = messageOf(draft, placement, stream.id, inBatch);
       this.add(draft, message, key);
-      if (lane !== 'bulk' && message.dueAtMs <= nowMs && session.owns(draft.number)) this.tx.urgent.add(message);
+      const mayBegin = lane !== 'bulk' && message.dueAtMs <= nowMs && draft.stagedId === undefined;
+      if (mayBegin && session.owns(draft.number)) this.tx.urgent.add(message);
       else if (lane !== 'bulk') this.tx.urgent.mustRead(stream.id);
       results.push(placement);
     }
@@ -204,36 +199,8 @@ class Intake {
     }
     message.idempotencyKey = key;
     if (key !== undefined) this.byKey.set(key, message);
-    this.added.push(draft.stagedId === undefined ? message : changed(message, { content: STAGED }));
+    this.added.push(message);
   }
-}
-
-/** A message that is known to be new is stored even if an earlier one has its key, which stays with that one. */
-function dropKeysOfTwins(drafts: Draft[], stored: ReadonlyMap<string, Message>): void {
-  const seen = new Set<string>();
-  for (const draft of drafts) {
-    const key = draft.options?.isNew && keyOf(draft);
-    if (!key) continue;
-    if (stored.has(key) || seen.has(key)) draft.options = { ...draft.options, idempotencyKey: undefined };
-    seen.add(key);
-  }
-}
-
-const idsWithKeys = (keys: string[]): Sql => sql`SELECT id FROM messages WHERE idempotency_key ${inTexts(keys)}`;
-
-async function messagesByKey(tx: Transaction, keys: string[]): Promise<Map<string, Message>> {
-  const byKey = new Map<string, Message>();
-  const ids = keys.length > 0 ? (await tx.db.tuples<[number]>(idsWithKeys(keys))).flat() : [];
-  if (ids.length === 0) return byKey;
-  // Those of a deleted tenant that had the same name.
-  const orphans: number[] = [];
-  for (const message of await selectMessages(tx, ids)) {
-    const key = message.idempotencyKey ?? '';
-    if (key.startsWith(`${tx.session.streams.get(message.stream).tenant} `)) byKey.set(key, message);
-    else orphans.push(message.id);
-  }
-  await (await MessageSet.byIds(tx, orphans)).apply((message) => changed(message, { idempotencyKey: undefined }));
-  return byKey;
 }
 
 export function refusalIfFull(
