@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 import { findPostgres } from './test/support/postgres.js';
 import { isInstalled } from './test/support/programs.js';
@@ -13,8 +14,13 @@ const postgres = {
 };
 const projects = isInstalled(findPostgres(), 'PostgreSQL', 'postgresql') ? [sqlite, postgres] : [sqlite];
 
+const BUILD = fileURLToPath(new URL('dist/src/', import.meta.url));
+
 export default defineConfig({
+  // Tests name the source, and get its build, as the threads do. Node runs that faster than vitest runs the source.
+  resolve: { alias: [{ find: /^(\.\.\/)+src\/(?!dashboard)/, replacement: BUILD }] },
   test: {
+    server: { deps: { external: [/\/dist\/src\//] } },
     projects: projects.map((test) => ({ extends: true, test })),
     // More than the cores of a small machine, since many tests wait for leases, brokers and browsers.
     maxWorkers: 4,

@@ -144,7 +144,7 @@ describe.skipIf(process.env.FAIRLANE_SEEDS)('the simulation notices', () => {
     [
       'conversations without a lock',
       /order was broken/,
-      () => ({ wrapDatabase: without('tuples', readsLocksFor('admission/order.ts')) }),
+      () => ({ wrapDatabase: without('tuples', readsLocksFor('admission/order.')) }),
     ],
     [
       'a lock that is never passed on',

@@ -1,5 +1,6 @@
 import { Value } from '@sinclair/typebox/value';
 import { type FastifyInstance, type FastifyRequest, fastify } from 'fastify';
+import { groupBy } from '../../core/collections.js';
 import { FairlaneError } from '../../core/refusal.js';
 import type { Caller } from '../../features/tenants/caller.js';
 import type { Service } from '../../service/service.js';
@@ -43,8 +44,14 @@ export async function listen(
   app.decorateRequest('caller');
   const memory = new BodyMemory();
   await describeApi(app);
-  for (const route of [...ROUTES, ...extraRoutes])
-    void app.register(async (scope) => mount(scope, route, service, memory));
+  for (const [body, routes] of groupBy([...ROUTES, ...extraRoutes], ({ body }) =>
+    typeof body === 'string' ? body : 'json',
+  )) {
+    void app.register(async (scope) => {
+      readBodiesAs(scope, body);
+      for (const route of routes) mount(scope, route, service, memory);
+    });
+  }
 
   const url = await app.listen({ ...address }).catch((error: Error) => {
     throw new FairlaneError(
@@ -55,8 +62,7 @@ export async function listen(
   return { url, close: () => drain(app) };
 }
 
-function mount(app: FastifyInstance, route: HttpRoute, service: Service, memory: BodyMemory): void {
-  const { method, url, body, query, status = 200 } = route;
+function readBodiesAs(app: FastifyInstance, body: 'stream' | 'bytes' | 'json'): void {
   if (body === 'stream') app.addContentTypeParser('*', (_request, stream, done) => done(null, stream));
   else if (body === 'bytes')
     app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, bytes, done) => done(null, bytes));
@@ -65,7 +71,10 @@ function mount(app: FastifyInstance, route: HttpRoute, service: Service, memory:
     app.addContentTypeParser('*', { parseAs: 'buffer' }, async (request: FastifyRequest, bytes: Buffer) =>
       parseBody(bytes, request.getDecorator<Caller>('caller').tenant),
     );
+}
 
+function mount(app: FastifyInstance, route: HttpRoute, service: Service, memory: BodyMemory): void {
+  const { method, url, body, query, status = 200 } = route;
   app.route<{ Params: Record<string, string>; Querystring: Record<string, unknown> }>({
     method,
     url,
