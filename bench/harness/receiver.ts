@@ -7,9 +7,6 @@ import { until } from './time.js';
 import { tenantName } from './traffic.js';
 import { STATUSES } from './webhooks.js';
 
-/** In a smaller run, the slow start alone can cost more than 0.5 % of the `accepted` events. */
-const FULL_SIZE = 10_000;
-
 export interface Receiver {
   url: string;
   /** Ends at the last event, and fails if one came twice or a status made none. */
@@ -21,8 +18,8 @@ export async function startReceiver(scope: Scope): Promise<Receiver> {
   return {
     url: await receiver.call('listen'),
     async untilEventsOf(messages, inbound) {
-      const statuses = Object.fromEntries(STATUSES.map((status) => [`message.${status}`, messages]));
-      const expected: Record<string, number> = { ...statuses, ...(inbound && { inbound }) };
+      const states = Object.fromEntries(['accepted', ...STATUSES].map((state) => [`message.${state}`, messages]));
+      const expected: Record<string, number> = { ...states, ...(inbound && { inbound }) };
       await until(
         'the last event',
         async () => {
@@ -31,13 +28,7 @@ export async function startReceiver(scope: Scope): Promise<Receiver> {
         },
         180_000,
       );
-      const { 'message.accepted': accepted = 0, ...rest } = await receiver.call('counts');
-      assert.deepEqual(rest, expected);
-      assert(accepted <= messages, `${accepted} events say that one of ${messages} messages was accepted.`);
-      // fairlane skips that state when a status is stored before the answer to its send.
-      if (accepted < messages)
-        console.log(`  Less work was done: ${messages - accepted} messages had no \`accepted\` event.`);
-      assert(messages < FULL_SIZE || accepted >= 0.995 * messages, 'Over 0.5 % of `accepted` events are missing.');
+      assert.deepEqual(await receiver.call('counts'), expected);
     },
   };
 }

@@ -34,7 +34,7 @@ const TEMPLATES = [
 
 const recipients = new Set<number>();
 const replyArrivals = new Map<number, number>();
-let [requests, issuedIds, lastSendMs] = [0, 0, 0];
+let [requests, lookUps, issuedIds, lastSendMs] = [0, 0, 0, 0];
 let postStatus: ((update: [Send, step: number]) => void) | undefined;
 
 /** Laid out as Meta's are: the recipient and 18 hex digits, in base64. */
@@ -48,6 +48,7 @@ function newWamid(digits: string): string {
 const idInPath = (head: string): string => /\/v[\d.]+\/(\d+)/.exec(head)?.[1] ?? '';
 
 function answerLookUp(head: string, inSecondWaba: string | undefined): string {
+  lookUps += 1;
   const id = idInPath(head);
   const waba = { entity_type: 'WABA', id: id === inSecondWaba ? `${WABA_ID}2` : WABA_ID };
   const number = { id, ...NUMBER, health_status: { entities: [waba] } };
@@ -101,7 +102,7 @@ const program = expose({
     });
   },
   /** A reply counts as a request only if it is a repeat. */
-  counts: () => ({ requests, recipients: recipients.size, lastSendMs }),
+  counts: () => ({ requests, recipients: recipients.size, lookUps, lastSendMs }),
   unreached: (numbers: string[]) => numbers.filter((to) => !recipients.has(Number(to))),
   replyArrivals: () => replyArrivals,
 });

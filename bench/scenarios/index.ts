@@ -1,5 +1,6 @@
 import type { Scenario } from '../harness/scenario.js';
 import { campaigns } from './campaigns.js';
+import { commands } from './commands.js';
 import { dashboard } from './dashboard.js';
 import { distantPostgres } from './distant-postgres.js';
 import { idle } from './idle.js';
@@ -47,6 +48,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   imports,
   memory,
   lists,
+  commands,
   dashboard,
   inbound,
   campaigns,

@@ -7,13 +7,17 @@ import { startReceiver, tenantsPostingTo } from '../harness/receiver.js';
 import type { Scenario } from '../harness/scenario.js';
 
 // A commit writes whole pages, so the fewer messages share one, the more each of them writes.
-const RATES = { 'flat out': undefined, 'at 1,000 a second': 1000 };
+// Each target is a third of what version 0.1.0 writes in this scenario.
+const CASES = [
+  { label: 'flat out', rate: undefined, atMost: 38.5 / 3 },
+  { label: 'at 1,000 a second', rate: 1000, atMost: 61.6 / 3 },
+];
 
 export const writeAheadLog: Scenario = {
   about: 'What SQLite’s write-ahead log takes for a message with three statuses and four events',
   async run({ scope, scale, report }) {
     const count = scale(10_000, 500);
-    for (const [label, rate] of Object.entries(RATES)) {
+    for (const { label, rate, atMost } of CASES) {
       await scope.within(async (scope) => {
         const [provider, receiver] = await Promise.all([startCounter(scope), startReceiver(scope)]);
         const [store, tenants] = [join(scope.folder(), 'fairlane.db'), tenantsPostingTo(receiver.url, 1)];
@@ -26,9 +30,7 @@ export const writeAheadLog: Scenario = {
         await fairlane.run('batches', { count, numbers: 1 });
         await receiver.untilEventsOf(count);
         await checkSentOnce(provider, count);
-        report(`${label}: for each message`, (statSync(`${store}-wal`).size - before) / count / 1000, 'KB', {
-          atMost: 5.3,
-        });
+        report(`${label}: for each message`, (statSync(`${store}-wal`).size - before) / count / 1000, 'KB', { atMost });
         await provider.signal('SIGKILL');
       });
     }

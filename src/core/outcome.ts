@@ -42,3 +42,7 @@ export type Receipt = { kind: 'sent' | 'delivered' | 'read' };
 
 /** How a result arrived. */
 export type Channel = 'reply' | 'webhook';
+
+export function isReceipt(result: Outcome | Receipt): result is Receipt {
+  return result.kind === 'sent' || result.kind === 'delivered' || result.kind === 'read';
+}

@@ -68,7 +68,11 @@ export class CallQueue {
   private lastWasBackground = false;
 
   get isEmpty(): boolean {
-    return this.ahead.length === 0 && !this.hasForeground && this.background.isEmpty;
+    return this.hasOnlyBackground && this.background.isEmpty;
+  }
+
+  get hasOnlyBackground(): boolean {
+    return this.ahead.length === 0 && !this.hasForeground;
   }
 
   private get hasForeground(): boolean {

@@ -1,4 +1,4 @@
-import { setImmediate as letCallsIn } from 'node:timers/promises';
+import { setImmediate as letCallsIn, setTimeout as sleep } from 'node:timers/promises';
 import { FairlaneError } from '../core/refusal.js';
 import { CallQueue, type Job, MAX_WAITING_PER_OWNER } from './call-queue.js';
 import { type Committer, causeOf, GroupCommit, type Program, unavailable } from './commit.js';
@@ -12,24 +12,28 @@ import type { Session } from './session.js';
 const DECISION_WAIT_MS = 3;
 /** Outlasts the locks of a frozen node, and leaves time to renew this one's lease. */
 const RETRY_FOR_MS = 3000;
+/** How long background work waits for an urgent transaction on another connection. */
+const GIVE_WAY_MS = 100;
 
 /** What the writers of one store share. */
 export interface WriterHost {
   readonly program: Program;
   /** The one that is given the urgent calls. */
-  readonly urgent: Committer;
+  readonly urgent: Writer;
   readonly nowMs: number;
   breaks: number;
+  healthy: boolean;
+  damaged: boolean;
   post(message: FromStore): void;
   report(answers: StoreAnswer[], notices: Notice[]): void;
 }
 
 /** Runs procedures on one connection. Calls that arrive during one commit share the next; none waits to fill a batch. */
 export class Writer implements Committer {
-  healthy = true;
-  damaged = false;
   /** Ends the wait for the scheduler. */
   decided: (() => void) | undefined;
+  /** The commit that is under way. */
+  current: Promise<Error | undefined> | undefined;
   private readonly queue = new CallQueue();
   private running: Promise<void> | undefined;
   private closing = false;
@@ -68,8 +72,14 @@ export class Writer implements Committer {
 
   private async drain(): Promise<void> {
     for (await letCallsIn(); !this.queue.isEmpty; await letCallsIn()) {
+      const { urgent } = this.host;
+      // The connections share this thread, and each of an urgent transaction's round trips would wait for a slice.
+      if (urgent.current && this.queue.hasOnlyBackground)
+        await Promise.race([urgent.current, sleep(GIVE_WAY_MS, 0, { ref: false })]);
       const jobs = this.queue.next(performance.now());
-      const error = await this.commit(jobs, this.host.urgent === this);
+      this.current = this.commit(jobs, urgent === this);
+      const error = await this.current;
+      this.current = undefined;
       if (error) await this.recover(jobs, error);
     }
     this.running = undefined;
@@ -84,7 +94,7 @@ export class Writer implements Committer {
       const error = await commit.run(mayGrow && retryUntilMs === undefined);
       if (!error) {
         // A full disk still answers reads, so only a write shows that it has room again.
-        if (this.db.writes > writesBefore || this.db.shared) this.healthy = true;
+        if (this.db.writes > writesBefore || this.db.shared) this.host.healthy = true;
         for (const [next, input] of commit.tx.followUps) this.follow(next as Job['procedure'], input);
         if (collect) for (const [, output] of commit.outputs) collect(output);
         this.host.report(
@@ -105,8 +115,8 @@ export class Writer implements Committer {
   }
 
   private noteFailure(error: Error, notices: Notice[]): void {
-    if (this.db.isDamage(error) && !this.damaged) {
-      this.damaged = true;
+    if (this.db.isDamage(error) && !this.host.damaged) {
+      this.host.damaged = true;
       this.follow(this.host.program.reportDamage as Job['procedure'], error.message);
     }
     if (!this.db.isOutage(error)) return;
@@ -164,12 +174,12 @@ export class Writer implements Committer {
 
   private fail(jobs: Job[], error: Error): void {
     const notices: Notice[] = [];
-    if (!(error instanceof FairlaneError) && this.healthy) {
+    if (!(error instanceof FairlaneError) && this.host.healthy) {
       // Only the message: a database's other error fields can quote the row.
       const fields = { cause: causeOf(error), operation: jobs[0]?.name };
       notices.push({ kind: 'log', level: 'error', message: 'the store failed', fields });
     }
-    if (this.db.isOutage(error)) this.healthy = false;
+    if (this.db.isOutage(error)) this.host.healthy = false;
     if (jobs.some(({ procedure }) => procedure.inSequence)) this.host.breaks += 1;
     const refusal =
       error instanceof FairlaneError ? error : unavailable(causeOf(error), error instanceof CommitInDoubt);

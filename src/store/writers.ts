@@ -13,6 +13,8 @@ import { Writer, type WriterHost } from './writer.js';
 export class Writers implements WriterHost {
   nowMs = 0;
   breaks = 0;
+  healthy = true;
+  damaged = false;
   private readonly main: Writer;
   private readonly sides = new Map<SideConnection | undefined, Writer>();
 
@@ -27,10 +29,6 @@ export class Writers implements WriterHost {
 
   get urgent(): Writer {
     return this.sides.get('urgent') ?? this.main;
-  }
-
-  private get all(): Writer[] {
-    return [this.main, ...this.sides.values()];
   }
 
   /** Hears the other nodes, and opens the other connections. If that fails, call `close`. */
@@ -55,13 +53,13 @@ export class Writers implements WriterHost {
   }
 
   report(answers: StoreAnswer[], notices: Notice[]): void {
-    const damaged = this.all.some((writer) => writer.damaged);
-    this.post({ kind: 'done', answers, notices, breaks: this.breaks, healthy: this.main.healthy, damaged });
+    this.post({ kind: 'done', answers, notices, breaks: this.breaks, healthy: this.healthy, damaged: this.damaged });
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.all.map((writer) => writer.finish()));
-    await Promise.all(this.all.map(({ db }) => db.close()));
+    const all = [this.main, ...this.sides.values()];
+    await Promise.all(all.map((writer) => writer.finish()));
+    await Promise.all(all.map(({ db }) => db.close()));
   }
 
   private accept({ id, group, name, input, nowMs, breaks }: StoreCall): void {

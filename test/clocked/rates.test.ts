@@ -89,3 +89,22 @@ test('a reload keeps grown slots, and what it deletes leaves the scheduler', asy
   const names = [scheduler.accounts, scheduler.numbers, scheduler.tenants].flatMap((entries) => [...entries.keys()]);
   expect(names).toEqual(['main', 'shop', 'acme']);
 });
+
+test('bulk at 1,000 a second shares its commits, and a reply between them leaves at once', async () => {
+  let commits = 0;
+  const wrapDatabase = (db) => {
+    const commit = db.commit.bind(db);
+    return Object.assign(db, { commit: () => commit(commits++) });
+  };
+  const world = await startWorld({}, { latencyMs: 53, wrapDatabase });
+  await world.sender.recordInbound({ number: 'shop', from: person(1) });
+  await world.sendMany(1000);
+  commits = 0;
+  await world.advance(1003);
+  expect(world.requests.length).toBeGreaterThan(930);
+  expect(commits).toBeLessThan(160);
+
+  await world.send();
+  await world.advance(0);
+  expect(world.requests.at(-1)).toMatchObject({ to: person(1), atMs: performance.now() });
+});

@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
+import { parseId } from '../../src/core/ids.js';
 import { openDatabase } from '../../src/store/open-database.js';
 import { FOR_UPDATE, inTexts, sql } from '../../src/store/sql.js';
 import { connect } from '../store/connect.js';
 import { query } from '../support/postgres.js';
 import { freePort } from '../support/programs.js';
-import { range, startRig } from '../support/rig.js';
+import { person, range, startRig } from '../support/rig.js';
 import { emptyStore } from '../support/store.js';
 
 // What only the PostgreSQL driver has to do. test/store holds what both must.
@@ -12,14 +13,14 @@ import { emptyStore } from '../support/store.js';
 const LOCK = sql`SELECT 1 FROM meta WHERE name = 'format' ${FOR_UPDATE}`;
 
 test('nodes that start together migrate once', async () => {
-  const url = await emptyStore();
+  const url = await emptyStore({ bare: true });
   const nodes = await Promise.all(range(5).map(() => connect(url)));
   const ids = await Promise.all(nodes.map(({ db, commit }) => commit(() => db.nextIds('streams', 1))));
   expect(new Set(ids.flat()).size).toBe(5);
 });
 
 test('a broadcast of any size reaches the others after its commit, and not the sender', async () => {
-  const url = await emptyStore();
+  const url = await emptyStore({ bare: true });
   const [one, two] = [await connect(url), await connect(url)];
   const heard = [[], []];
   for (const [index, { db }] of [one, two].entries())
@@ -38,7 +39,7 @@ test('a broadcast of any size reaches the others after its commit, and not the s
 });
 
 test('connections that were ended come back, and the listener says that it may have missed something', async () => {
-  const url = await emptyStore();
+  const url = await emptyStore({ bare: true });
   const { db, commit } = await connect(url);
   const heard = [];
   db.listen(
@@ -56,7 +57,7 @@ test('connections that were ended come back, and the listener says that it may h
 });
 
 test('a node that stalls in a transaction loses its locks, and its writes', async () => {
-  const url = await emptyStore();
+  const url = await emptyStore({ bare: true });
   const [stalled, waiting] = [await connect(url), await connect(url)];
   await stalled.db.begin();
   await stalled.db.run(sql`INSERT INTO meta VALUES ('late', '')`);
@@ -82,7 +83,7 @@ test('a caller sees nothing of a deadlock or a serialization failure', async () 
 });
 
 test('commits wait for the disk even where the database says not to, and a read takes no transaction id', async () => {
-  const url = await emptyStore();
+  const url = await emptyStore({ bare: true });
   await query(url, `ALTER DATABASE ${new URL(url).pathname.slice(1)} SET synchronous_commit = off`);
   const { db, commit } = await connect(url);
   const read = sql`SELECT current_setting('synchronous_commit'), pg_current_xact_id_if_assigned() FROM meta`;
@@ -90,13 +91,13 @@ test('commits wait for the disk even where the database says not to, and a read 
 });
 
 test('text that PostgreSQL cannot hold is the caller’s fault', async () => {
-  const { db, commit } = await connect(await emptyStore());
+  const { db, commit } = await connect(await emptyStore({ bare: true }));
   const read = commit(() => db.tuples(sql`SELECT 1 FROM meta WHERE name ${inTexts(['a\0b'])}`));
   await expect(read).rejects.toMatchObject({ code: 'invalid_request', message: expect.stringContaining('U+0000') });
 });
 
 test('an error says why the store cannot be opened, and never shows the password', async () => {
-  const { host } = new URL(await emptyStore());
+  const { host } = new URL(await emptyStore({ bare: true }));
   for (const [url, cause] of [
     [`postgres://postgres:hunter2@127.0.0.1:${await freePort()}/app`, 'ECONNREFUSED'],
     [`postgres://postgres:hunter2@${host}/absent`, 'database "absent" does not exist'],
@@ -106,4 +107,27 @@ test('an error says why the store cannot be opened, and never shows the password
     expect(message).toContain(cause);
     expect(message).not.toContain('hunter2');
   }
+});
+
+test('a reply and a batch are not held up by a bulk transaction that is waiting', async () => {
+  const rig = await startRig();
+  await rig.sender.recordInbound({ number: 'shop', from: person(1) });
+  const bulk = await rig.send({ to: person(2), sendAt: new Date(Date.now() + 1000).toISOString() });
+  // Unlike a lock, this has no time limit: the attempt's row is written only once the sequence has moved.
+  await query(
+    rig.config.store,
+    `CREATE SEQUENCE released;
+    CREATE FUNCTION stall() RETURNS trigger AS $$ BEGIN
+      WHILE NOT (SELECT is_called FROM released) LOOP PERFORM pg_sleep(0.01); END LOOP; RETURN NEW;
+    END $$ LANGUAGE plpgsql;
+    CREATE TRIGGER stall BEFORE INSERT ON flights FOR EACH ROW WHEN (NEW.last_id = ${parseId('msg', bulk.id)})
+      EXECUTE FUNCTION stall()`,
+  );
+  const stalled = `SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'`;
+  await expect.poll(() => query(rig.config.store, stalled)).toHaveLength(1);
+
+  await Promise.all([rig.send(), rig.sendMany(100, { sendAt: '2099-01-01T00:00:00Z' })]);
+  await expect.poll(() => rig.mock.requests.map(({ to }) => to)).toEqual([person(1)]);
+  await query(rig.config.store, `SELECT nextval('released')`);
+  await rig.until(bulk, 'accepted');
 });

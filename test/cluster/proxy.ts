@@ -40,7 +40,7 @@ export async function startProxy(databaseUrl) {
     });
     database.on('data', (chunk) => {
       if (!isDeaf) client.write(chunk);
-      else if (chunk.includes('COMMIT\0')) cut();
+      else if (chunk.includes('COMMIT\0')) for (const socket of isDown ? sockets : [client, database]) socket.destroy();
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -8,7 +8,7 @@ import { person, startRig } from '../support/rig.js';
 import { emptyStore, scratchFolder } from '../support/store.js';
 
 test('a store moves to PostgreSQL with its queue, files, secrets and ids', async () => {
-  const [from, to] = [join(scratchFolder(), 'fairlane.db'), await emptyStore()];
+  const [from, to] = [join(scratchFolder(), 'fairlane.db'), await emptyStore({ bare: true })];
   const rig = await startRig({ store: from, secretsKey: 'secrets-key-for-tests' });
   await rig.sender.accounts.put('cafe', { token: 'token-cafe', baseUrl: rig.mock.baseUrl });
   await rig.sender.numbers.put('till', { account: 'cafe', phoneNumberId: '200000000000009', tenants: ['acme'] });

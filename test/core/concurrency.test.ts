@@ -26,7 +26,7 @@ test('a round of failures counts once, three rounds pause, and one success ends 
   limitsAgainst(() => 10, concurrency);
   const { round } = concurrency;
   for (let index = 0; index < 100; index++) expect(concurrency.failed(round, true, 1)).toBe(0);
-  expect(concurrency.limit).toBe(128);
+  expect(concurrency.limit).toBe(256);
   const pauses = Array.from({ length: 9 }, () => concurrency.failed(concurrency.round, false, 1));
   expect(pauses).toEqual([0, 500, 1000, 2000, 4000, 8000, 16_000, 30_000, 30_000]);
   expect(concurrency.limit).toBe(1);

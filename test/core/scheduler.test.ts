@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { resolveConfig } from '../../src/config/resolve.js';
+import { BULK_STEP_MS } from '../../src/core/scheduler/tokens.js';
 import { Simulation } from '../../src/simulate/run.js';
 import { busiestSecond } from '../support/world.js';
 
@@ -222,7 +223,7 @@ describe('rate', () => {
     expect(busiestSecond(world.sent)).toBe(ceiling);
     expect(world.sent.length / 30).toBeGreaterThan(ceiling * 0.98);
     const gaps = world.sent.slice(1).map(({ atMs }, index) => atMs - world.sent[index].atMs);
-    expect(Math.max(...gaps)).toBeLessThan(1010 / ceiling + 25);
+    expect(Math.max(...gaps)).toBeLessThan(1010 / ceiling + 25 + BULK_STEP_MS);
   });
 
   test('a burst of replies finds the reserve in hand at any moment of a campaign', () => {

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { start } from '../../src/index.js';
 import { startMock } from '../../src/mock/index.js';
 import { startDaemon } from '../support/daemon.js';
-import { baseConfig, merge, person, range, startRig, template } from '../support/rig.js';
+import { baseConfig, merge, person, range, startRigWithOwnThreads as startRig, template } from '../support/rig.js';
 import { emptyStore } from '../support/store.js';
 
 async function mockForTest(options) {

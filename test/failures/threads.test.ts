@@ -4,11 +4,20 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import Sqlite from 'better-sqlite3';
+import { Piscina } from 'piscina';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { start } from '../../src/index.js';
 import { startMock } from '../../src/mock/index.js';
 import { startDaemon } from '../support/daemon.js';
-import { baseConfig, merge, person, range, startRig, template, text } from '../support/rig.js';
+import {
+  baseConfig,
+  merge,
+  person,
+  range,
+  startRigWithOwnThreads as startRig,
+  template,
+  text,
+} from '../support/rig.js';
 import { emptyStore, scratchFolder } from '../support/store.js';
 
 async function mockForTest(options) {
@@ -54,11 +63,10 @@ test.each([
      export { default } from '${entry}';
      subscribe('undici:request:bodySent', ({ request }) => { if (String(request.body).includes('${person(13)}')) { ${sabotage} } });`,
   );
-  const files = await import('../../src/transport/worker-file.js');
-  const real = files.workerFile;
-  const spy = vi
-    .spyOn(files, 'workerFile')
-    .mockImplementation((name) => (name === 'sender' ? join(folder, 'sender.mjs') : real(name)));
+  const { run } = Piscina.prototype;
+  const spy = vi.spyOn(Piscina.prototype, 'run').mockImplementation(function (task) {
+    return run.call(this, task, { filename: join(folder, 'sender.mjs') });
+  });
   onTestFinished(() => spy.mockRestore());
 
   const rig = await startRig({ sendTimeout: '2s' }, { latencyMs: 30 });

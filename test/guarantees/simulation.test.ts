@@ -140,7 +140,11 @@ describe.skipIf(process.env.FAIRLANE_SEEDS)('the simulation notices', () => {
 
   test.each([
     ['a missing brake', /rate was exceeded/, withoutBrake],
-    ['unknown messages being sent again', /sent twice/, () => ({ config: { bulk: { onUnknown: 'resend' } } })],
+    [
+      'unknown messages being sent again',
+      /sent twice/,
+      () => ({ bulk: { onUnknown: 'resend' }, firstMood: 'cutting' }),
+    ],
     [
       'conversations without a lock',
       /order was broken/,

@@ -16,6 +16,7 @@ const MOODS = {
     chance.of(0.4)
       ? chance.pick(['cut', 'hang', 'html502', { error: 131000, status: 500 }, { error: 131026 }])
       : undefined,
+  cutting: () => 'cut',
   down: () => 'refuse',
   unauthorized: () => ({ error: 190, status: 401 }),
   broken: () => ({ error: 131016, status: 500 }),
@@ -40,7 +41,7 @@ const marked = (name, mark) => ({
  * A random stretch in the life of a real fairlane, the same for the same seed.
  * `afterStep` is called after every step. At the end the faults stop, and the clock runs until nothing is left to do.
  */
-export async function playStory(seed, { afterStep, config = {}, wrapDatabase = (db) => db }) {
+export async function playStory(seed, { afterStep, bulk = {}, firstMood = 'calm', wrapDatabase = (db) => db }) {
   const chance = chanceFrom(seed);
   vi.spyOn(Math, 'random').mockImplementation(chanceFrom(-seed).next);
   const world = await startWorld(
@@ -49,7 +50,7 @@ export async function playStory(seed, { afterStep, config = {}, wrapDatabase = (
       policy: chance.pick(['weighted', 'strict']),
       sendTimeout: '2s',
       deliveredWait: '2s',
-      lanes: { critical: QUICK_RETRY, interactive: QUICK_RETRY, bulk: { ...QUICK_RETRY, ...config.bulk } },
+      lanes: { critical: QUICK_RETRY, interactive: QUICK_RETRY, bulk: { ...QUICK_RETRY, ...bulk } },
       accounts: { main: { rate: chance.pick([undefined, undefined, 12]) } },
       numbers: {
         shop: { rate: chance.pick([3, 10, 40]), pair: { burst: 4, every: '500ms' } },
@@ -77,7 +78,7 @@ export async function playStory(seed, { afterStep, config = {}, wrapDatabase = (
     /** Also those that a restore has mended. */
     everPoisoned: new Set(),
   };
-  let mood = 'calm';
+  let mood = firstMood;
   let marks = 0;
   const givenIds = new Set();
   const statuses = [];

@@ -130,6 +130,6 @@ test('a tenant erases its own data, and shared data only on accounts that are it
   expect(await dump(rig.config.store)).toMatchObject({
     inbound: [{ tenant: 'acme' }],
     windows: [{ number: 'shop' }],
-    aliases: [{ account: 'main' }, { account: 'main' }],
+    aliases: [{ account: 'main', alias: USER_ID, person: DIGITS }],
   });
 });

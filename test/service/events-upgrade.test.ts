@@ -7,7 +7,7 @@ import { sql } from '../support/tables.js';
 
 test('events and forwards that format 1 left pending keep their bodies and their ids', async () => {
   const [tenant, helpdesk] = [await startReceiver(), await startReceiver()];
-  const store = await emptyStore();
+  const store = await emptyStore({ bare: true });
   const dialect = store.startsWith('postgres') ? POSTGRES : SQLITE;
   const bodyOf = (type, data) => JSON.stringify({ type, timestamp: '2030-01-07T12:00:00.000Z', data });
   const events = [

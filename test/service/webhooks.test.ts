@@ -290,6 +290,7 @@ describe('events', () => {
   test('do not tell one tenant the name of another’s template', async () => {
     const receiver = await startReceiver();
     const rig = await startRig(withEvents(receiver));
+    await rig.learnt();
     rig.mock.intercept(() => ({ error: 132015 }));
     await rig.send({ tenant: 'bank', content: template('merger_notice') });
     await expect.poll(() => receiver.posts.map(({ body }) => body.data.cause)).toEqual(['template_paused']);

@@ -24,7 +24,7 @@ const INSERT = { kind: 'insert', table: 'leases', columns: LEASE };
 const ALL = sql`SELECT account, node, epoch, released_at FROM leases ORDER BY account`;
 
 test('values come back as they went in, and text sorts by its bytes', async () => {
-  const { db, commit } = await connect(await emptyStore());
+  const { db, commit } = await connect(await emptyStore({ bare: true }));
   const rows = [
     ['', 'NULL', 0, NEVER_MS],
     ['B "a", {b} \\ \'?\'', null, -1, Number.MAX_SAFE_INTEGER],
@@ -44,7 +44,7 @@ test('values come back as they went in, and text sorts by its bytes', async () =
 });
 
 test('the additions to SQL mean the same', async () => {
-  const { db, commit } = await connect(await emptyStore());
+  const { db, commit } = await connect(await emptyStore({ bare: true }));
   await commit(async () => {
     await db.write(INSERT, [
       ['a', 'x', 1, 5],
@@ -62,7 +62,7 @@ test('the additions to SQL mean the same', async () => {
 });
 
 test('a write takes effect as if row by row, also when a key comes twice', async () => {
-  const { db, commit } = await connect(await emptyStore());
+  const { db, commit } = await connect(await emptyStore({ bare: true }));
   const add = { ...INSERT, onConflict: '(account) DO UPDATE SET epoch = leases.epoch + excluded.epoch' };
   const rename = { kind: 'update', table: 'leases', columns: { node: 'text', account: 'text' } };
   await commit(async () => {
@@ -86,7 +86,7 @@ test('a write takes effect as if row by row, also when a key comes twice', async
 });
 
 test('a write that fails takes its transaction with it, and the connection goes on', async () => {
-  const { db, commit } = await connect(await emptyStore());
+  const { db, commit } = await connect(await emptyStore({ bare: true }));
   const error = await commit(async () => {
     await db.write(INSERT, [['a', null, 1, 0]]);
     await db.write(INSERT, [['b', null, null, 0]]);
@@ -97,7 +97,7 @@ test('a write that fails takes its transaction with it, and the connection goes 
 });
 
 test('only statements that change something count as writes', async () => {
-  const { db, commit } = await connect(await emptyStore());
+  const { db, commit } = await connect(await emptyStore({ bare: true }));
   await commit(async () => {
     await db.write(INSERT, []);
     expect([await db.run(sql`DELETE FROM leases`), db.writes]).toEqual([0, 0]);
@@ -107,7 +107,7 @@ test('only statements that change something count as writes', async () => {
 });
 
 test('ids rise, through a rollback and a restart', async () => {
-  const location = await emptyStore();
+  const location = await emptyStore({ bare: true });
   const first = await openDatabase(location);
   await first.begin();
   const ids = await first.nextIds('messages', 3);
@@ -123,7 +123,7 @@ test('ids rise, through a rollback and a restart', async () => {
 });
 
 test('a store of a newer format is refused', async () => {
-  const location = await emptyStore();
+  const location = await emptyStore({ bare: true });
   const db = await openDatabase(location);
   await db.begin();
   await db.run(sql`UPDATE meta SET value = ${String(STORE_FORMAT + 1)} WHERE name = 'format'`);

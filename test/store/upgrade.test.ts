@@ -19,7 +19,7 @@ const sampleFile = (format, ending) =>
   readFileSync(new URL(`samples/killed-${format}.${onPostgres ? 'postgres' : 'sqlite'}.${ending}`, import.meta.url));
 
 async function copyOfSample(format) {
-  const store = await emptyStore();
+  const store = await emptyStore({ bare: true });
   const contents = gunzipSync(sampleFile(format, 'gz'));
   if (onPostgres) await query(store, contents.toString());
   else writeFileSync(store, contents);
@@ -54,7 +54,7 @@ function postStatus({ sender }, status) {
 }
 
 test.each(RELEASED_FORMATS)('a store of format %d gets the tables and indexes of a new one', async (format) => {
-  expect(await layoutOf(await copyOfSample(format))).toEqual(await layoutOf(await emptyStore()));
+  expect(await layoutOf(await copyOfSample(format))).toEqual(await layoutOf(await emptyStore({ bare: true })));
 });
 
 test('a status that format 1 had set aside keeps its content', async () => {

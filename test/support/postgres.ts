@@ -31,10 +31,10 @@ export async function query(url, sql, values = undefined) {
   }
 }
 
-/** Returns the URL of a new, empty database on the same server. */
-export async function createDatabase(serverUrl) {
+/** Returns the URL of a new database on the same server: an empty one, or a copy of `template`. */
+export async function createDatabase(serverUrl, template = 'template1') {
   const name = `test_${randomBytes(6).toString('hex')}`;
-  await query(serverUrl, `CREATE DATABASE ${name}`);
+  await query(serverUrl, `CREATE DATABASE ${name} TEMPLATE ${template}`);
   return new URL(name, serverUrl).href;
 }
 

@@ -1,9 +1,12 @@
 import { createServer } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
+import { open } from '../../src/entry/embedded/start.js';
 import { start } from '../../src/index.js';
 import { startMock } from '../../src/mock/index.js';
+import { Service } from '../../src/service/service.js';
 import { emptyStore } from './store.js';
+import { USED_THREADS } from './used-threads.js';
 
 export const ADMIN_KEY = 'admin-key-for-tests-0001';
 export const ACME_KEY = 'acme-key-for-tests-00001';
@@ -107,7 +110,13 @@ export function shortcuts(rig) {
  * A real fairlane in this process, with its threads, in front of a real mock provider. Both stop when the test ends.
  * The mock can post webhooks, but posts only the `statuses` that are asked for.
  */
-export async function startRig(changes = {}, { statuses = [], webhook = {}, ...mockOptions } = {}) {
+export const startRig = (...setup) =>
+  rigOf(async (config, options) => open(await Service.start(config, options, USED_THREADS)), ...setup);
+
+/** For tests of the threads themselves, and of their connections. */
+export const startRigWithOwnThreads = (...setup) => rigOf(start, ...setup);
+
+async function rigOf(start, changes = {}, { statuses = [], webhook = {}, ...mockOptions } = {}) {
   const mock = await startMock(mockOptions);
   const { logs, logger } = recordingLogger();
   const rig = {

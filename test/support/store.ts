@@ -13,10 +13,10 @@ export function scratchFolder() {
   return folder;
 }
 
-/** The `store` setting for an empty store that goes when the test ends. */
-export async function emptyStore() {
+/** The `store` setting for an empty store that goes when the test ends. A database that is not `bare` has its tables already. */
+export async function emptyStore({ bare = false } = {}) {
   if (!onPostgres) return join(scratchFolder(), 'fairlane.db');
-  const url = await createDatabase(inject('postgresUrl'));
+  const url = await createDatabase(inject('postgresUrl'), bare ? undefined : inject('migratedDatabase'));
   onTestFinished(() => dropDatabase(url));
   return url;
 }

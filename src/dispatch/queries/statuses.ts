@@ -1,6 +1,7 @@
 import { flatMap } from '../../core/collections.js';
 import { type CallbackData, parseCallbackData } from '../../core/ids.js';
 import type { Message } from '../../core/message.js';
+import { isReceipt } from '../../core/outcome.js';
 import type { StatusUpdate } from '../../core/provider-update.js';
 import { HOUR_MS } from '../../core/time.js';
 import type { RowWrite } from '../../store/database.js';
@@ -78,7 +79,11 @@ async function applyToKnown(
     // The signature vouches for the status's number, and so for that number's messages only.
     if (!target || !message || messages.streamOf(message).number !== status.number || isForLostAttempt(target, message))
       continue;
-    results.push({ id: target.id, attempt: target.attempt, result, providerId, aliases, pricing });
+    const { id, attempt } = target;
+    // It has overtaken the answer to the send, which would have said this first.
+    if (message.state === 'sending' && isReceipt(result))
+      results.push({ id, attempt, result: { kind: 'accepted', providerId }, providerId });
+    results.push({ id, attempt, result, providerId, aliases, pricing });
     found.set(status, message);
   }
   await applyResults(tx, messages, results, 'webhook');
