@@ -22,19 +22,18 @@ export const commands: Scenario = {
     const lines = {
       status: 'status',
       send: `send ${tenant} ${from} --to ${recipient(1)} --text Hello`,
-      'messages by recipient': `messages ${tenant} --to ${recipient(1)}`,
-      'a dry run of a cancel': `cancel ${tenant} --dry-run`,
-      'a dry run of a campaign': `campaign send ${list} ${tenant} ${from} --template spring_sale --language en --param {{name}} --param {{code}} --dry-run`,
+      'messages by recipient': `messages list ${tenant} --to ${recipient(1)}`,
+      'a dry run of a cancel': `messages cancel ${tenant} --dry-run`,
+      'a dry run of a campaign': `campaign send ${list} ${tenant} ${from} --template spring_sale --language en --param name code --dry-run`,
       usage: 'usage',
-      events: `events ${tenant}`,
-      templates: `templates ${tenant} ${from}`,
+      templates: `templates ${from}`,
       audit: 'audit',
     };
     for (const stored of [10_000, scale(...LARGEST_STORE)]) {
       const store = await storeWith(stored);
       await scope.within(async (scope) => {
-        const [provider, tenants] = [await startCounter(scope), { [tenantName(1)]: { events: {} } }];
-        const { url } = await startDaemon(scope, { provider, store, tenants, numbers: STORE_NUMBERS, rate: 20 });
+        const provider = await startCounter(scope);
+        const { url } = await startDaemon(scope, { provider, store, numbers: STORE_NUMBERS, rate: 20 });
         const env = { FAIRLANE_URL: url, FAIRLANE_KEY: ADMIN_KEY };
         for (const [name, line] of Object.entries(lines)) {
           const run = () => promisify(execFile)(process.execPath, [BIN, ...line.split(' ')], { env });

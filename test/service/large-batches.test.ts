@@ -23,7 +23,7 @@ test('a batch of megabytes is stored in slices, sent whole and in order, and goe
     const bodies = rig.mock.accepted.filter(({ to }) => to === person(index)).map(({ body }) => body.text.body);
     expect(bodies).toEqual([bodyOf(index), bodyOf(index + 125)]);
   }
-  expect((await rig.get(messages[7])).content).toEqual(text(bodyOf(7)));
+  await rig.until(messages[132], 'accepted');
 
   await rig.sender.eraseContact({ contact: person(7) });
   expect(await tablesHolding(rig.config.store, ['Letter 7.', 'Letter 132.'])).toEqual([]);

@@ -11,7 +11,7 @@ import { markWritten } from '../../src/transport/journal.js';
 import { readReply } from '../../src/whatsapp/reply.js';
 import { APP_SECRET, baseConfig, merge, recordingLogger, shortcuts, WABA_ID } from './rig.js';
 import { scriptedProvider } from './scripted-provider.js';
-import { scratchFolder } from './store.js';
+import { emptyStore } from './store.js';
 
 const FAKED = ['Date', 'performance', 'setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'];
 
@@ -25,16 +25,14 @@ export async function startWorld(
   changes = {},
   { latencyMs = 50, now = '2030-01-07T12:00:00Z', wrapDatabase = (db) => db, provider } = {},
 ) {
+  const store = await emptyStore();
   vi.useRealTimers().useFakeTimers({ now: new Date(now), toFake: FAKED });
   let activity = 0;
   let life = { db: undefined, isOver: false };
   const { logs, logger } = recordingLogger();
 
   const world = {
-    config: merge(
-      { ...baseConfig(`${scratchFolder()}/fairlane.db`, 'http://127.0.0.1:1/v25.0'), listen: undefined },
-      changes,
-    ),
+    config: merge({ ...baseConfig(store, 'http://127.0.0.1:1/v25.0'), listen: undefined }, changes),
     logs,
     /** Every request that was written, and those of them that the provider took. */
     requests: [],
