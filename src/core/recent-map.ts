@@ -28,6 +28,11 @@ export class RecentMap<Key, Value> {
     this.old.delete(key);
   }
 
+  clear(): void {
+    this.young.clear();
+    this.turnOver();
+  }
+
   /** Forgets the older generation. */
   turnOver(): void {
     this.old = this.young;

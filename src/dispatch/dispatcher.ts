@@ -9,8 +9,7 @@ import { PauseSet, type PauseTarget } from '../core/pause.js';
 import type { StreamKey, Turn } from '../core/scheduler/parts.js';
 import { Scheduler } from '../core/scheduler/scheduler.js';
 import { BULK_STEP_MS } from '../core/scheduler/tokens.js';
-import type { TenantSettings } from '../core/settings.js';
-import { isPostgres } from '../core/settings.js';
+import { isPostgres, type TenantSettings } from '../core/settings.js';
 import type { SettingsChange } from '../core/settings-change.js';
 import { mayUse } from '../features/tenants/caller.js';
 import type { Context } from '../runtime/context.js';
@@ -198,10 +197,18 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     });
   }
 
+  /** Also those that were waiting to share a commit. */
+  storeOutcomes(): void {
+    if (this.outcomes.isEmpty) return;
+    const { reports, stored } = this.outcomes.take(this.journal);
+    void this.writes.make(() => this.context.store.dispatch.record(reports).then(stored));
+  }
+
   /** Chooses no more, and finishes the requests in flight. */
   async stop(): Promise<void> {
     this.stopping = true;
     this.timer.stop();
+    this.storeOutcomes();
     while (this.scheduler.slots.total > 0 || this.writes.underWay > 0 || !this.outcomes.isEmpty)
       await EventEmitter.once(this, 'step');
     for (const held of this.holds.all()) this.holds.detach(held);
@@ -220,7 +227,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     const nowMs = this.context.clock.elapsedMs();
     this.outcomes.keepIn(this.journal);
     if (!this.stopping && this.writes.failing === 0 && nowMs < this.trustedUntilMs) this.dispatch(atLeast, nowMs);
-    else this.record();
+    else this.storeOutcomes();
     this.emit('step');
   }
 
@@ -232,7 +239,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     const [urgent, bulk] = partition(turns, ({ stream }) => stream.key.lane !== 'bulk');
     // Where more bulk is about to begin, the outcomes wait and share its commit.
     if (bulk.length > 0 || turns.length === room || outcomes.dueAtMs <= Math.max(nowMs, scheduler.nextWakeMs))
-      this.record();
+      this.storeOutcomes();
     if (urgent.length > 0) void this.begin(urgent);
     if (bulk.length > 0) void this.begin(bulk);
     const reads = readAhead.takeRequests(Math.max(0, MAX_READING - this.reading));
@@ -242,12 +249,6 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     if (scheduler.wantGrants.size > 0) this.wake();
     // Without room, the end of a commit brings the next step.
     if (turns.length < room) this.timer.wakeAt(Math.min(scheduler.nextWakeMs, readAhead.alarms.nextMs), nowMs);
-  }
-
-  private record(): void {
-    if (this.outcomes.isEmpty) return;
-    const { reports, stored } = this.outcomes.take();
-    void this.writes.make(() => this.context.store.dispatch.record(reports).then(stored));
   }
 
   private openJournal(): Journal | null {

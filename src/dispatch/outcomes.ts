@@ -25,8 +25,9 @@ export class Outcomes {
     this.fresh = [];
   }
 
-  /** Those that have been through `keepIn`. Call `stored` once the store has them. */
-  take(): { reports: Report[]; stored(): void } {
+  /** Call `stored` once the store has them. */
+  take(journal: Journal | null | undefined): { reports: Report[]; stored(): void } {
+    this.keepIn(journal);
     const { kept: reports, wipes } = this;
     Object.assign(this, { kept: [], wipes: [], dueAtMs: Infinity });
     return {

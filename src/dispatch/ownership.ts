@@ -121,10 +121,11 @@ export class Ownership {
   /** Lets each account's requests finish first, so that the next owner finds no attempt open. */
   private async handOver(): Promise<void> {
     do {
-      // By the time a timer fires, the outcomes of finished requests have gone to the store, which takes calls in order.
       await new Promise((resolve) => setTimeout(resolve, HAND_OVER_POLL_MS));
       const leases = this.outgoing().filter(({ account }) => this.numbersOf(account).every(isIdle));
       if (leases.length === 0) continue;
+      // The store takes these two calls in order.
+      this.dispatcher.storeOutcomes();
       await this.context.store.leases.release({ leases, quietMs: this.quietMs }).catch(() => {});
       await this.refresh();
     } while (this.outgoing().length > 0);

@@ -47,7 +47,7 @@ export class GroupCommit {
     try {
       await db.begin();
       await this.runJobs(this.jobs);
-      if (mayGrow && tx.urgent.streams.size > 0) await this.beginUrgentAttempts();
+      if (mayGrow && tx.urgent.streams.length > 0) await this.beginUrgentAttempts();
       await tx.flush();
       await db.commit(db.shared ? tx.notices.filter((notice) => this.concernsOthers(notice)) : []);
     } catch (error) {
@@ -88,7 +88,7 @@ export class GroupCommit {
     const { tx, writer } = this;
     const queueHeads = await writer.host.program.readHeads(
       tx,
-      [...tx.urgent.streams].map((stream) => ({ stream, limit: URGENT_HEADS })),
+      tx.urgent.streams.map((stream) => ({ stream, limit: URGENT_HEADS })),
     );
     // The scheduler sees these now, and need not be told to read them again.
     for (const stream of tx.urgent.streams) tx.ready.delete(stream);

@@ -108,3 +108,14 @@ test('bulk at 1,000 a second shares its commits, and a reply between them leaves
   await world.advance(0);
   expect(world.requests.at(-1)).toMatchObject({ to: person(1), atMs: performance.now() });
 });
+
+test('a stop stores the outcomes that were waiting for the next commit', async () => {
+  const world = await startWorld({}, { latencyMs: 1 });
+  await world.sendMany(1000);
+  await world.advance(100);
+  await world.sender.stop();
+  const sent = world.requests.length;
+  await world.crash();
+  await world.start();
+  expect(await world.all({ state: 'accepted' })).toHaveLength(sent);
+});

@@ -12,6 +12,27 @@ import { emptyStore } from '../support/store.js';
 
 const LOCK = sql`SELECT 1 FROM meta WHERE name = 'format' ${FOR_UPDATE}`;
 
+function untilWaiting(rig, event) {
+  const waiting = `SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = '${event}'`;
+  return expect.poll(() => query(rig.config.store, waiting)).toHaveLength(1);
+}
+
+/** Holds up the transaction that inserts such a row. Unlike a lock, this has no short time limit. */
+async function stall(rig, table, condition) {
+  await query(
+    rig.config.store,
+    `CREATE SEQUENCE released;
+    CREATE FUNCTION stall() RETURNS trigger AS $$ BEGIN
+      WHILE NOT (SELECT is_called FROM released) LOOP PERFORM pg_sleep(0.01); END LOOP; RETURN NEW;
+    END $$ LANGUAGE plpgsql;
+    CREATE TRIGGER stall BEFORE INSERT ON ${table} FOR EACH ROW WHEN (${condition}) EXECUTE FUNCTION stall()`,
+  );
+  return {
+    reached: () => untilWaiting(rig, 'PgSleep'),
+    release: () => query(rig.config.store, `SELECT nextval('released')`),
+  };
+}
+
 test('nodes that start together migrate once', async () => {
   const url = await emptyStore({ bare: true });
   const nodes = await Promise.all(range(5).map(() => connect(url)));
@@ -113,21 +134,28 @@ test('a reply and a batch are not held up by a bulk transaction that is waiting'
   const rig = await startRig();
   await rig.sender.recordInbound({ number: 'shop', from: person(1) });
   const bulk = await rig.send({ to: person(2), sendAt: new Date(Date.now() + 1000).toISOString() });
-  // Unlike a lock, this has no time limit: the attempt's row is written only once the sequence has moved.
-  await query(
-    rig.config.store,
-    `CREATE SEQUENCE released;
-    CREATE FUNCTION stall() RETURNS trigger AS $$ BEGIN
-      WHILE NOT (SELECT is_called FROM released) LOOP PERFORM pg_sleep(0.01); END LOOP; RETURN NEW;
-    END $$ LANGUAGE plpgsql;
-    CREATE TRIGGER stall BEFORE INSERT ON flights FOR EACH ROW WHEN (NEW.last_id = ${parseId('msg', bulk.id)})
-      EXECUTE FUNCTION stall()`,
-  );
-  const stalled = `SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'`;
-  await expect.poll(() => query(rig.config.store, stalled)).toHaveLength(1);
+  const { reached, release } = await stall(rig, 'flights', `NEW.last_id = ${parseId('msg', bulk.id)}`);
+  await reached();
 
   await Promise.all([rig.send(), rig.sendMany(100, { sendAt: '2099-01-01T00:00:00Z' })]);
   await expect.poll(() => rig.mock.requests.map(({ to }) => to)).toEqual([person(1)]);
-  await query(rig.config.store, `SELECT nextval('released')`);
+  await release();
   await rig.until(bulk, 'accepted');
+});
+
+test('a reply goes when the one before it is cancelled in the moment that it begins to wait', async () => {
+  const rig = await startRig({ lanes: { interactive: { retry: { first: '5m', max: '5m' } } } });
+  await rig.sender.recordInbound({ number: 'shop', from: person(1) });
+  rig.mock.intercept(() => ({ error: 131000 }));
+  const first = await rig.until(await rig.send(), { waiting: { reason: 'backoff' } });
+  rig.mock.intercept();
+
+  const { reached, release } = await stall(rig, 'results', `NEW.reason = 'conversation'`);
+  const second = rig.send();
+  await reached();
+  const cancelled = rig.sender.cancelMessage(first.id);
+  await Promise.race([cancelled, untilWaiting(rig, 'transactionid')]);
+  await release();
+  await cancelled;
+  await rig.until(await second, 'accepted');
 });

@@ -51,6 +51,8 @@ export const BY_URGENCY = {
 
 /** The heads arrive as an event, ahead of the commit. */
 export const requestHeads = procedure(async (tx, requests: HeadRequest[]): Promise<void> => {
+  // What the scheduler has heard of may have been committed on another connection just now.
+  for (const { stream } of requests) tx.urgent.mustRead(stream);
   tx.queueHeads.push(...(await readHeads(tx, requests)));
 }, BY_URGENCY);
 

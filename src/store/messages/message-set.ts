@@ -35,17 +35,13 @@ export class MessageSet {
     const arrivals = tx.urgent.withIds(ids);
     if (arrivals) return new MessageSet(tx, arrivals);
     const forms = new Map<number, ResultForm>();
-    const lock = sql`SELECT COUNT(*) FROM (SELECT 1 FROM messages WHERE id ${inInts(ids)} ORDER BY id ${FOR_UPDATE}) AS locked`;
-    const [, messages] = await Promise.all([
-      tx.db.shared && ids.length > 0 && tx.db.tuples(lock),
-      selectMessages(tx, ids, forms),
-    ]);
+    const [, messages] = await Promise.all([lockRows(tx, ids), selectMessages(tx, ids, forms)]);
     return new MessageSet(tx, messages, forms);
   }
 
   /**
-   * For messages whose outcomes are about to be stored. Most are still in memory, and are neither read nor locked:
-   * if another node has changed one, the two results collide, and the transaction is run again with a read.
+   * For messages whose outcomes are about to be stored. Most are still in memory, and are not read:
+   * if another transaction has changed one, the two results collide, and the transaction is run again with a read.
    */
   static async inFlight(tx: Transaction, ids: number[]): Promise<MessageSet> {
     const { openAttempts, streams } = tx.session;
@@ -56,6 +52,9 @@ export class MessageSet {
       if (message && streams.has(message.stream)) cached.push(message);
       else missing.push(id);
     }
+    // Urgent conversations go on over another connection, which must not find one half ended.
+    const urgent = cached.filter(({ stream }) => streams.get(stream).lane !== 'bulk').map(({ id }) => id);
+    if (urgent.length > 0) tx.whenRead(lockRows(tx, urgent), () => {});
     const set = await MessageSet.byIds(tx, missing);
     for (const message of cached) set.current.set(message.id, message);
     return set;
@@ -170,16 +169,28 @@ function enter(tx: Transaction, message: Message): StreamRecord {
   return stream;
 }
 
-async function passLocksOn(tx: Transaction, locks: string[]): Promise<void> {
-  // On PostgreSQL, another node may have ended the first in the meantime. Then the next is looked for.
-  for (let free = locks; free.length > 0; ) {
-    const firsts = await firstInConversations(tx.db, free);
-    const waiting = await MessageSet.byIds(tx, [...firsts.values()]);
-    free = [...firsts].filter(([lock, id]) => (waiting.get(id) ?? { lock }).lock !== lock).map(([lock]) => lock);
-    await waiting.apply((message) =>
-      firsts.get(message.lock ?? '') === message.id ? receiveLock(message, tx.nowMs) : message,
+async function lockRows({ db }: Transaction, ids: number[]): Promise<void> {
+  if (db.shared && ids.length > 0)
+    await db.tuples(
+      sql`SELECT COUNT(*) FROM (SELECT 1 FROM messages WHERE id ${inInts(ids)} ORDER BY id ${FOR_UPDATE}) AS locked`,
     );
-  }
+}
+
+/** As `firstInConversations`, but none of them can end before this transaction does. */
+export async function lockFirsts(tx: Transaction, locks: string[]): Promise<Map<string, number>> {
+  const firsts = await firstInConversations(tx.db, locks);
+  if (!tx.db.shared) return firsts;
+  const locked = await MessageSet.byIds(tx, [...firsts.values()]);
+  const ended = [...firsts].filter(([lock, id]) => (locked.get(id) ?? { lock }).lock !== lock).map(([lock]) => lock);
+  if (ended.length === 0) return firsts;
+  for (const lock of ended) firsts.delete(lock);
+  return new Map([...firsts, ...(await lockFirsts(tx, ended))]);
+}
+
+async function passLocksOn(tx: Transaction, locks: string[]): Promise<void> {
+  if (locks.length === 0) return;
+  const firsts = await MessageSet.byIds(tx, [...(await lockFirsts(tx, locks)).values()]);
+  await firsts.apply((message) => receiveLock(message, tx.nowMs));
 }
 
 async function wakeThoseAwaiting(tx: Transaction, changes: Change[]): Promise<void> {

@@ -14,7 +14,7 @@ const METADATA_BYTES = 2000;
  * need no read. Only for a store that no other node changes.
  */
 export class RecentMessages {
-  private entries = new RecentMap<number, [Message, ResultForm]>(GENERATION_BYTES);
+  private readonly entries = new RecentMap<number, [Message, ResultForm]>(GENERATION_BYTES);
   private turnOverAtMs = 0;
   private receiptAtMs = -Infinity;
 
@@ -39,7 +39,7 @@ export class RecentMessages {
 
   /** After a rollback. */
   forget(): void {
-    this.entries = new RecentMap(GENERATION_BYTES);
+    this.entries.clear();
   }
 
   /** Between transactions. */

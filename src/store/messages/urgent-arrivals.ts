@@ -6,12 +6,14 @@ import type { Message } from '../../core/message.js';
  * Where they are all that their stream has, neither they nor the stream need be read.
  */
 export class UrgentArrivals {
-  readonly streams = new Set<number>();
   private readonly byStream = new Map<number, Message[]>();
   private readonly hasOthers = new Set<number>();
 
+  get streams(): number[] {
+    return [...this.byStream.keys()];
+  }
+
   add(message: Message): void {
-    this.streams.add(message.stream);
     pushTo(this.byStream, message.stream, message);
   }
 
@@ -27,9 +29,9 @@ export class UrgentArrivals {
 
   /** In order of id. Undefined unless every one of them is known. */
   withIds(ids: number[]): Message[] | undefined {
-    if (this.streams.size === 0) return undefined;
+    if (this.byStream.size === 0) return undefined;
     const wanted = new Set(ids);
-    const known = [...this.streams].flatMap((stream) => this.allQueuedIn(stream) ?? []);
+    const known = this.streams.flatMap((stream) => this.allQueuedIn(stream) ?? []);
     const found = known.filter(({ id }) => wanted.has(id));
     return found.length === wanted.size ? found.sort((a, b) => a.id - b.id) : undefined;
   }

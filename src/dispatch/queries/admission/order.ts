@@ -1,9 +1,9 @@
 import { lockOf, takeLock, waitForLock } from '../../../core/conversation-order.js';
 import type { Message } from '../../../core/message.js';
 import { People } from '../../../features/conversations/queries/people.js';
-import { MessageSet } from '../../../store/messages/message-set.js';
+import { lockFirsts, MessageSet } from '../../../store/messages/message-set.js';
 import { readQueue } from '../../../store/messages/queue.js';
-import { firstInConversations, hasWrittenLocks } from '../../../store/messages/search.js';
+import { hasWrittenLocks } from '../../../store/messages/search.js';
 import { type Procedure, procedure } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 
@@ -37,15 +37,15 @@ export class ConversationLocks {
         if (id !== undefined) sending.push(id);
       }
     }
-    // Locked first, so that a holder which another node puts back meanwhile is found under its written lock.
+    // Locked first, so that a holder which another transaction puts back meanwhile is found under its written lock.
     const [holders, anyWritten] = await Promise.all([MessageSet.byIds(tx, sending), hasWrittenLocks(tx.db)]);
     for (const { id, state, stream, contact, lock } of holders.all()) {
       if (state === 'sending' && lock === null && contact !== '') locks.hold(stream, contact, id);
     }
     if (!anyWritten) return locks;
     const names = wanting.flatMap(({ message, aliases }) => aliases.map((alias) => [message.stream, alias] as const));
-    const written = await firstInConversations(
-      tx.db,
+    const written = await lockFirsts(
+      tx,
       names.map((name) => lockOf(...name)),
     );
     for (const [stream, alias] of names) if (written.has(lockOf(stream, alias))) locks.hold(stream, alias, 'written');

@@ -1,5 +1,4 @@
-import type { Message } from '../../../core/message.js';
-import { changed } from '../../../core/message.js';
+import { changed, type Message } from '../../../core/message.js';
 import { wake } from '../../../core/transitions.js';
 import { freeFormIds, freeFormStreams } from '../../../store/messages/free-form.js';
 import { MessageSet } from '../../../store/messages/message-set.js';

@@ -19,7 +19,7 @@ export interface Conversation {
 }
 
 /** The names that those who wrote or were answered lately had then. */
-class RecentNames extends RecentMap<string, string[]> {
+export class RecentNames extends RecentMap<string, string[]> {
   constructor() {
     super(5000);
   }

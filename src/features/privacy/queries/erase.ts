@@ -13,6 +13,7 @@ import { eraseLeftOut } from '../../campaigns/queries/left-out.js';
 import { hashOptOuts } from '../../consent/queries/opt-outs.js';
 import { type Link, linksOf } from '../../conversations/queries/people.js';
 import { eraseInbound } from '../../conversations/queries/received.js';
+import { RecentNames } from '../../conversations/queries/windows.js';
 import { eraseEvents } from '../../events/queries/cleanup.js';
 
 /** About 5 ms of work. */
@@ -81,6 +82,7 @@ export const traces = procedure(async (tx, { aliases, tenant }: Person): Promise
   const own = { tenant: [tenant ?? ''], number: unshared.map(({ name }) => name), account: [...accountsOf(unshared)] };
   const covers = (number: string): boolean => tenant === undefined || own.number.includes(number);
 
+  tx.session.memory(RecentNames).clear();
   await hashOptOuts(tx, aliases, covers);
   await eraseEarlyStatuses(tx, aliases, covers);
   await eraseRejected(tx, aliases, tenant);
