@@ -113,9 +113,10 @@ test('a stop stores the outcomes that were waiting for the next commit', async (
   const world = await startWorld({}, { latencyMs: 1 });
   await world.sendMany(1000);
   await world.advance(100);
-  await world.sender.stop();
+  const fromMs = performance.now();
+  await world.stop();
+  expect(performance.now() - fromMs).toBeLessThan(10);
   const sent = world.requests.length;
-  await world.crash();
   await world.start();
   expect(await world.all({ state: 'accepted' })).toHaveLength(sent);
 });
