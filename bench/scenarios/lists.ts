@@ -31,7 +31,8 @@ async function timeChanges(fairlane: Daemon, provider: Counter, report: Report):
   for (const [name, change] of Object.entries(changes)) {
     const changing = change();
     const timed = elapsedMs(() => changing);
-    const waitsMs = await waitsMsDuring(Promise.all([changing, sleep(1000)]), { fairlane, provider });
+    // As in `replies`. With many more, they would wait for the number's rate, and not for the store.
+    const waitsMs = await waitsMsDuring(Promise.all([changing, sleep(1000)]), { fairlane, provider, perSecond: 20 });
     const [own, { count }] = [labelled(report, name), await changing];
     assert(count > 0, `Nothing matched in ${name}.`);
     own('messages', count, '');

@@ -22,7 +22,13 @@ export class StoreClient<Store> extends EventEmitter<{ queueHeads: [QueueHead[]]
   damaged = false;
   private port: StorePort | undefined;
   private readonly pending = new ChurnMap<number, Pending>();
-  private readonly post = inBatches<ToStore[number]>(queueMicrotask, (items) => this.send(items));
+  /** Set for the rest of a turn of the event loop in which the store has answered. */
+  private answered: NodeJS.Immediate | undefined;
+  // Node reads a port until it is empty, so calls that follow answers at once could keep the sockets unread.
+  private readonly post = inBatches<ToStore[number]>(
+    (flush) => (this.answered ? setImmediate(flush) : queueMicrotask(flush)),
+    (items) => this.send(items),
+  );
   private lastId = 0;
   private breaks = 0;
   private onClosed: (() => void) | undefined;
@@ -100,6 +106,9 @@ export class StoreClient<Store> extends EventEmitter<{ queueHeads: [QueueHead[]]
       this.emit('queueHeads', message.queueHeads);
       if (message.awaitsDecision) this.post('decided');
     } else {
+      this.answered ??= setImmediate(() => {
+        this.answered = undefined;
+      });
       this.breaks = message.breaks;
       this.healthy = message.healthy;
       this.damaged ||= message.damaged;

@@ -16,7 +16,7 @@ import { type MessageRef, viewsOf, visible } from './single.js';
 
 /** About 5 ms of work. */
 const CHANGED_AT_ONCE = 200;
-const COUNTED_AT_ONCE = 600;
+const COUNTED_AT_ONCE = 300;
 
 export type MessageAction = 'cancel' | 'retry';
 
