@@ -107,7 +107,7 @@ export function shortcuts(rig) {
 }
 
 /**
- * A real fairlane in this process, with its threads, in front of a real mock provider. Both stop when the test ends.
+ * A real fairlane in this process, with threads, in front of a real mock provider. Both stop when the test ends.
  * The mock can post webhooks, but posts only the `statuses` that are asked for.
  */
 export const startRig = (...setup) =>
