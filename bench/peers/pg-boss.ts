@@ -7,7 +7,7 @@ import { exposeApplication, type JobQueue, type Tasks } from './application.js';
 // A batch is completed without the providers' ids, so it stores less than fairlane.
 
 const LOOPS = 2;
-const FETCH_SIZE = 2000;
+const FETCH_SIZE = PEER_PACKAGES.pgBoss.name === 'pg-boss' ? 2000 : 5000;
 const UNFINISHED = `SELECT FROM pgboss.job WHERE name = 'send' AND state < 'completed' LIMIT 1`;
 
 /** The calls in which its versions differ. */
