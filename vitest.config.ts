@@ -24,8 +24,8 @@ export default defineConfig({
     projects: projects.map((test) => ({ extends: true, test })),
     // More than the cores of a small machine, since many tests wait for leases, brokers and browsers.
     maxWorkers: 4,
-    // The workers fill the cores already, so fewer and plainer collections are quicker.
-    execArgv: ['--single-threaded-gc', '--min-semi-space-size=16'],
+    // The workers fill the cores already.
+    execArgv: ['--single-threaded-gc'],
     // Loading the source anew would cost most of a second a file. So a test restores whatever it stubs or fakes.
     isolate: false,
     // Generous, because these only end a hung test: no test asserts on speed.

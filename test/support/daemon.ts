@@ -10,17 +10,12 @@ import { scratchFolder } from './store.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
 
-/** These processes end before optimised code has paid for its compiling. */
-export const NODE_ARGS = ['--no-opt', '--single-threaded-gc'];
-
 /** `fairlane serve` as a real process, from the build. It is killed when the test ends. */
 export async function startDaemon(config, { env = {} } = {}) {
   const file = join(scratchFolder(), 'fairlane.json');
   const rewrite = (next) => writeFileSync(file, typeof next === 'string' ? next : JSON.stringify(next));
   rewrite(config);
-  const child = spawn(process.execPath, [...NODE_ARGS, BIN, 'serve', '--config', file], {
-    env: { ...process.env, ...env },
-  });
+  const child = spawn(process.execPath, [BIN, 'serve', '--config', file], { env: { ...process.env, ...env } });
   const exited = once(child, 'close').then(([code, signal]) => code ?? signal);
   const signal = (name) => child.kill(name) && exited;
   onTestFinished(() => signal('SIGKILL'));
