@@ -80,6 +80,36 @@ test.each([
   expect(n).toBeGreaterThan(atLeast);
 });
 
+test('an attempt whose commit only seemed to fail is taken back, however long that takes, and its message goes', async () => {
+  let phase = 'before';
+  const wrapDatabase = (db) => {
+    const [write, commit, tuples] = [db.write, db.commit, db.tuples].map((method) => method.bind(db));
+    db.write = (statement, rows) => {
+      if (phase === 'before' && statement.table === 'flights' && statement.kind === 'insert') phase = 'committing';
+      return write(statement, rows);
+    };
+    db.commit = async (notices) => {
+      await commit(notices);
+      if (phase !== 'committing') return;
+      phase = 'in doubt';
+      throw diskError();
+    };
+    // The sweeps go on meanwhile, since they read no results.
+    db.tuples = (query) =>
+      phase === 'in doubt' && JSON.stringify(query).includes('results') ? Promise.reject(diskError()) : tuples(query);
+    return db;
+  };
+  const world = await startWorld({}, { wrapDatabase });
+  await world.sendMany(1);
+  await world.advance('5s');
+  expect([phase, world.requests.length]).toEqual(['in doubt', 0]);
+
+  phase = 'after';
+  await world.advance('5s');
+  expect(world.requests).toHaveLength(1);
+  expect(await world.all()).toMatchObject([{ state: 'accepted' }]);
+});
+
 test('on a full disk, intake refuses and sending stops; with room again, nothing is lost or repeated', async () => {
   const world = await startWorld({ numbers: { shop: { rate: 80 } } });
   await world.sendMany(300);

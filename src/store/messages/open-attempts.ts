@@ -38,6 +38,8 @@ export class OpenAttempts {
       return attempt;
     });
     tx.afterRollback.push(() => {
+      // The commit may have happened all the same. The row is then all that says so, and is left to the sweep.
+      flight.open = Infinity;
       for (const attempt of attempts) this.remove(attempt);
     });
   }
