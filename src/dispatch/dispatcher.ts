@@ -286,7 +286,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     this.committing += turns.length;
     if (this.journal === undefined) this.journal = this.openJournal();
     const admissions = await store.dispatch.begin(choices).catch(async (): Promise<Admission[]> => {
-      const chosen = turns.map(({ id, stream }) => ({ id, number: stream.key.number }));
+      const chosen = turns.map(({ id, stream }) => ({ id, stream: stream.key.id, number: stream.key.number }));
       await this.writes.make(() => store.dispatch.withdraw(chosen), { storeHasFailed: true });
       return [];
     });

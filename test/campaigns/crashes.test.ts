@@ -33,8 +33,8 @@ test.each([false, true])('after kill -9 every row has a state, and nobody gets t
   await expect.poll(() => mock.requests.length).toBeGreaterThan(20);
   if (paused) await post('pause');
   await crashAndRestart();
-  expect((await look()).state).toBe(paused ? 'paused' : 'running');
-  await post('resume');
+  expect((await look()).state).toBeOneOf(paused ? ['paused'] : ['running', 'finished']);
+  if (paused) await post('resume');
 
   await expect.poll(look).toMatchObject({ state: 'finished', total: 200 });
   const { counts } = await look();

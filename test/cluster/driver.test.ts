@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { parseId } from '../../src/core/ids.js';
 import { openDatabase } from '../../src/store/open-database.js';
 import { FOR_UPDATE, inTexts, sql } from '../../src/store/sql.js';
 import { connect } from '../store/connect.js';
@@ -7,31 +6,11 @@ import { query } from '../support/postgres.js';
 import { freePort } from '../support/programs.js';
 import { person, range, startRig } from '../support/rig.js';
 import { emptyStore } from '../support/store.js';
+import { stall, untilWaiting } from './stall.js';
 
 // What only the PostgreSQL driver has to do. test/store holds what both must.
 
 const LOCK = sql`SELECT 1 FROM meta WHERE name = 'format' ${FOR_UPDATE}`;
-
-function untilWaiting(rig, event) {
-  const waiting = `SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = '${event}'`;
-  return expect.poll(() => query(rig.config.store, waiting)).toHaveLength(1);
-}
-
-/** Holds up the transaction that inserts such a row. Unlike a lock, this has no short time limit. */
-async function stall(rig, table, condition) {
-  await query(
-    rig.config.store,
-    `CREATE SEQUENCE released;
-    CREATE FUNCTION stall() RETURNS trigger AS $$ BEGIN
-      WHILE NOT (SELECT is_called FROM released) LOOP PERFORM pg_sleep(0.01); END LOOP; RETURN NEW;
-    END $$ LANGUAGE plpgsql;
-    CREATE TRIGGER stall BEFORE INSERT ON ${table} FOR EACH ROW WHEN (${condition}) EXECUTE FUNCTION stall()`,
-  );
-  return {
-    reached: () => untilWaiting(rig, 'PgSleep'),
-    release: () => query(rig.config.store, `SELECT nextval('released')`),
-  };
-}
 
 test('nodes that start together migrate once', async () => {
   const url = await emptyStore({ bare: true });
@@ -133,8 +112,8 @@ test('an error says why the store cannot be opened, and never shows the password
 test('a reply and a batch are not held up by a bulk transaction that is waiting', async () => {
   const rig = await startRig();
   await rig.sender.recordInbound({ number: 'shop', from: person(1) });
-  const bulk = await rig.send({ to: person(2), sendAt: new Date(Date.now() + 1000).toISOString() });
-  const { reached, release } = await stall(rig, 'flights', `NEW.last_id = ${parseId('msg', bulk.id)}`);
+  const { reached, release } = await stall(rig, 'flights');
+  const bulk = await rig.send({ to: person(2) });
   await reached();
 
   await Promise.all([rig.send(), rig.sendMany(100, { sendAt: '2099-01-01T00:00:00Z' })]);
@@ -150,7 +129,7 @@ test('a reply goes when the one before it is cancelled in the moment that it beg
   const first = await rig.until(await rig.send(), { waiting: { reason: 'backoff' } });
   rig.mock.intercept();
 
-  const { reached, release } = await stall(rig, 'results', `NEW.reason = 'conversation'`);
+  const { reached, release } = await stall(rig, 'results', { when: `NEW.reason = 'conversation'` });
   const second = rig.send();
   await reached();
   const cancelled = rig.sender.cancelMessage(first.id);

@@ -2,8 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { LEASE_MS } from '../../src/core/leases.js';
 import { startPostgres } from '../support/postgres.js';
+import { template } from '../support/rig.js';
 import { startCluster } from './nodes.js';
 import { startProxy } from './proxy.js';
+import { stall } from './stall.js';
 
 test('the database crashes for longer than a lease: intake refuses, then all goes on where it was', async () => {
   const server = await startPostgres();
@@ -61,4 +63,27 @@ test('a commit or its reply is lost: each message is stored once and sent once',
   expect((await repeat()).status).toBe(202);
   await cluster.expectSettled(sent + 1);
   expect(await cluster.states()).toEqual({ accepted: sent + 1 });
+});
+
+test('a login code whose commit ends only after it was given up is sent once', async () => {
+  const cluster = await startCluster();
+  const proxy = await startProxy(cluster.config.store);
+  const node = await cluster.addNode({ store: proxy.url });
+  const sendCode = (index) => node.send(index, { content: template('login_code'), idempotencyKey: `code ${index}` });
+  await sendCode(1);
+  await cluster.expectSettled(1);
+
+  const { reached, release } = await stall(cluster, 'flights', { atCommit: true });
+  const refused = sendCode(2);
+  await reached();
+  proxy.cutAll();
+  const { status } = await refused;
+  // On a busy machine the message may have had a commit of its own, before that of its attempt.
+  expect(status).toBeOneOf([503, 202]);
+  await sleep(1000);
+  await release();
+
+  await expect.poll(async () => (await sendCode(2)).status).toBe(202);
+  await cluster.expectSettled(2);
+  expect(await cluster.states()).toEqual({ accepted: 2 });
 });

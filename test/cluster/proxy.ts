@@ -56,6 +56,9 @@ export async function startProxy(databaseUrl) {
       new Promise((done) => {
         plan = { lose, marker, staysDown, done };
       }),
+    cutAll() {
+      for (const socket of sockets) socket.destroy();
+    },
     comeBack() {
       isDown = false;
     },

@@ -6,11 +6,17 @@ import { deleteFlights, selectFlights } from '../../store/messages/flights.js';
 import { MessageSet } from '../../store/messages/message-set.js';
 import { selectMessages } from '../../store/messages/select.js';
 import { itemwise, type LastResort } from '../../store/procedure.js';
+import { FOR_UPDATE } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
 import { logFault } from './faulty-messages.js';
 import { stillOwned } from './nodes.js';
 import { applyResults } from './results.js';
 import { applyEarlyStatuses, hasEarlyStatuses } from './statuses.js';
+
+const NEVER_LEFT: Outcome = {
+  kind: 'unsent',
+  error: { code: null, message: 'The store failed before the request left.' },
+};
 
 export interface Report {
   id: number;
@@ -56,17 +62,6 @@ export const record = itemwise(
   { lastResorts: [settleAlone, giveUp] },
 );
 
-/** Ends the open attempts of those of the messages that are `sending`. */
-async function endOpenAttempts(tx: Transaction, ids: number[], result: Outcome): Promise<void> {
-  const messages = await MessageSet.byIds(tx, ids);
-  const open = messages.all().filter(({ state }) => state === 'sending');
-  const results = open.map(({ id, history }) => ({ id, attempt: history.attempts.at(-1)?.number ?? 0, result }));
-  await applyResults(tx, messages, results, 'reply');
-  tx.afterCommit.push(() => {
-    for (const id of ids) tx.session.openAttempts.end(id);
-  });
-}
-
 /** The messages that are `sending`, on any node. */
 export async function selectSending(tx: Transaction) {
   const ids = (await selectFlights(tx.db)).flatMap((flight) => flight.ids);
@@ -85,15 +80,23 @@ export async function sweepFlights(tx: Transaction): Promise<boolean> {
 
 /** After a `begin` that failed: if it was committed all the same, its requests never left. */
 export const withdraw = itemwise(
-  async (tx, choices: { id: number; number: string }[]): Promise<undefined[]> => {
-    // On an account that has changed hands, an open attempt may be the new owner's.
-    const owned = await stillOwned(
-      tx,
-      choices.map(({ number }) => tx.session.accountOf(number)),
-    );
-    const ids = choices.filter(({ number }) => owned.has(tx.session.accountOf(number))).map(({ id }) => id);
-    const error = { code: null, message: 'The store failed before the request left.' };
-    await endOpenAttempts(tx, ids, { kind: 'unsent', error });
+  async (tx, choices: { id: number; stream: number; number: string }[]): Promise<undefined[]> => {
+    const { session } = tx;
+    // The lock waits for a `begin` whose commit is still under way, and whose messages may not show yet.
+    const accounts = choices.map(({ number }) => session.accountOf(number));
+    const owned = await stillOwned(tx, accounts, FOR_UPDATE);
+    // On an account that has changed hands, or in another lane, an open attempt is not the one that failed.
+    const own = choices.filter(({ number }) => owned.has(session.accountOf(number)));
+    const streams = new Map(own.map(({ id, stream }) => [id, stream]));
+    const messages = await MessageSet.byIds(tx, [...streams.keys()]);
+    const results = messages
+      .all()
+      .filter(({ id, state, stream }) => state === 'sending' && stream === streams.get(id))
+      .map(({ id, history }) => ({ id, attempt: history.attempts.at(-1)?.number ?? 0, result: NEVER_LEFT }));
+    await applyResults(tx, messages, results, 'reply');
+    tx.afterCommit.push(() => {
+      for (const { id, attempt } of results) session.openAttempts.end(id, attempt);
+    });
     return [];
   },
   { lastResorts: [async (tx, { id }, error) => void logFault(tx, id, causeOf(error))] },

@@ -44,10 +44,9 @@ export class OpenAttempts {
     });
   }
 
-  /** Without a number, whichever attempt is open. */
-  end(id: number, number?: number): void {
+  end(id: number, number: number): void {
     const attempt = this.byId.get(id);
-    if (attempt?.number === (number ?? attempt?.number)) this.remove(attempt);
+    if (attempt?.number === number) this.remove(attempt);
   }
 
   cached(id: number): Message | undefined {

@@ -64,8 +64,9 @@ export const checkOptOuts = procedure(async (tx, id: number): Promise<void> => {
 }, background);
 
 /** For the moment at which a template turns red. A campaign that is resumed after that goes on. */
-export function pauseForRedQuality(tx: Transaction, number: string, template: TemplateName): void {
-  if (tx.settings.autoPause.redQuality) tx.later(pauseUsersOf, { number, template, afterId: 0 });
+export async function pauseForRedQuality(tx: Transaction, number: string, template: TemplateName): Promise<void> {
+  // In the same commit, since a repeat of the news would be ignored.
+  if (tx.settings.autoPause.redQuality) await pauseUsersOf.run(tx, [{ number, template, afterId: 0 }]);
 }
 
 const pauseUsersOf: Procedure<{ number: string; template: TemplateName; afterId: number }, void> = procedure(

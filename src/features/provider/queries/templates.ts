@@ -83,7 +83,7 @@ export const saveTemplates = procedure(
       if (!before || !differ(before, after)) continue;
       const numbers = numbersWithId(tx.settings.numbers, wabaId);
       if (before.status !== after.status || before.category !== after.category) emit(tx, numbers, after, undefined);
-      alertOfChange(tx, numbers, before, after);
+      await alertOfChange(tx, numbers, before, after);
       if (after.status === 'approved' && before.status !== 'approved')
         for (const { name } of numbers) await reopenTemplate(tx, name, templateSubject(after), false);
     }
@@ -132,7 +132,7 @@ export async function applyTemplateUpdate(
   // Ignore a duplicate.
   if (before?.heard_at && !differ(before, after)) return;
   if (change.quality === undefined) emit(tx, numbers, after, reason);
-  alertOfChange(tx, numbers, before ?? UNKNOWN, after);
+  await alertOfChange(tx, numbers, before ?? UNKNOWN, after);
   if (after.status === 'deleted') return deleteRows(tx, wabaId, [after]);
   await write(tx, wabaId, [after]);
   // No webhook has the wording, and an edit is approved anew.
@@ -157,14 +157,19 @@ function emit(tx: Transaction, numbers: NumberSettings[], template: Row, reason:
     emitEvent(tx, tenant, 'template', { number, ...templateView(template), reason: reason ?? null });
 }
 
-function alertOfChange(tx: Transaction, numbers: NumberSettings[], before: TemplateFacts, after: Row): void {
+async function alertOfChange(
+  tx: Transaction,
+  numbers: NumberSettings[],
+  before: TemplateFacts,
+  after: Row,
+): Promise<void> {
   const { name, language, category, quality } = after;
   if (before.category !== null && category !== null && category !== before.category)
     alertOfTemplate(tx, numbers, after, `is now in the category ${category.toUpperCase()}`, {
       kind: 'provider_notice',
     });
   if (!hasFallen(before.quality, quality)) return;
-  if (quality === 'red') for (const number of numbers) pauseForRedQuality(tx, number.name, { name, language });
+  if (quality === 'red') for (const number of numbers) await pauseForRedQuality(tx, number.name, { name, language });
   alertOfTemplate(tx, numbers, { name, language }, `is now rated ${quality?.toUpperCase()}`, {
     kind: 'quality',
     quality,
