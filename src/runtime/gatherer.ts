@@ -1,5 +1,6 @@
 const LONGEST_MS = 20;
-const FULL_GROUP = 48;
+/** With 64 callers or more, one group is then read while another is stored. */
+const FULL_GROUP = 32;
 
 /**
  * Makes a stream of calls in groups, so that each group shares a commit. A commit writes whole pages and waits for the

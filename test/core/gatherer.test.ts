@@ -42,7 +42,7 @@ test('a steady stream goes in groups, and no call is held for over 20 ms', async
   }
   await vi.runAllTimersAsync();
   expect(waitsMs).toHaveLength(3000);
-  expect(groups.size).toBeLessThan(80);
+  expect(groups.size).toBeLessThan(110);
   expect(Math.max(...waitsMs)).toBeLessThanOrEqual(20);
 });
 

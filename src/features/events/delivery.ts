@@ -12,6 +12,7 @@ import type { FromThread, ToThread } from './thread/protocol.js';
 
 /** Notices between nodes can be lost, and a node can die. */
 const REVIEW_EVERY_MS = 5000;
+const LOG_STAGED_EVERY_MS = 200;
 
 /**
  * Delivers events to tenants, and webhooks to whoever they are forwarded to: at least once, in no promised order.
@@ -21,6 +22,8 @@ export class EventDelivery {
   readonly readers = new Readers();
   private readonly review = new Repeater(REVIEW_EVERY_MS, () => this.reviewPage());
   private reviewedTo = '';
+  private readonly logging = new Repeater(LOG_STAGED_EVERY_MS, () => this.logSomeStaged());
+  private mayHaveStaged = true;
   private thread: Worker | undefined;
   private tell = (_message: ToThread): void => {};
   /** What the thread has been told of each destination. Forwards are apart, since any change may concern them. */
@@ -37,6 +40,7 @@ export class EventDelivery {
     const forwards = [...apps.values(), ...numbers.values()].some(({ forward }) => forward?.length);
     if (forwards || [...tenants.values()].some(({ events }) => events)) this.startThread();
     void this.review.run();
+    void this.logStaged();
   }
 
   configure({ tenants }: SettingsChange): void {
@@ -52,7 +56,9 @@ export class EventDelivery {
     if (notice.kind === 'feed') {
       this.readers.wake(notice.destination);
       if (notice.isPosted) this.wake(notice);
-    } else if (notice.kind === 'eventsErased') this.tell({ kind: 'erased' });
+    } else if (notice.kind === 'offer') this.tell(notice);
+    else if (notice.kind === 'changesStaged') this.mayHaveStaged = true;
+    else if (notice.kind === 'eventsErased') this.tell({ kind: 'erased' });
     else if (notice.kind === 'nodes' && this.state === 'running') void this.review.run();
     else if (notice.kind === 'restarted') this.listen(this.listeners);
   }
@@ -63,26 +69,40 @@ export class EventDelivery {
     this.context.store.events.listen(listeners).catch(() => {});
   }
 
+  /** Before the log is read, so that it has all that this node has committed. */
+  logStaged(): Promise<void> {
+    return this.logging.run();
+  }
+
   async stop(): Promise<void> {
     this.state = 'stopped';
-    await this.review.stop();
+    await Promise.all([this.review.stop(), this.logging.stop()]);
     const { thread } = this;
     if (!thread) return;
     this.tell({ kind: 'stop' });
     await new Promise((resolve) => thread.once('exit', resolve));
   }
 
+  private async logSomeStaged(): Promise<boolean> {
+    if (!this.mayHaveStaged) return false;
+    this.mayHaveStaged = false;
+    const hasMore = await this.context.store.events.logStaged();
+    this.mayHaveStaged ||= hasMore;
+    return hasMore;
+  }
+
   private async reviewPage(): Promise<boolean> {
+    this.mayHaveStaged = true;
     const { due, next = '' } = await this.context.store.events.review(this.reviewedTo);
     for (const feed of due) this.wake(feed);
     this.reviewedTo = next;
     return next !== '';
   }
 
-  private wake({ destination, lane }: FeedKey): void {
+  private wake({ destination, lane, total }: FeedKey & { total?: number }): void {
     if (this.state !== 'running') return;
     if (!this.toldOf(destination).has(destination) && !this.tellTarget(destination)) return;
-    this.tell({ kind: 'wake', feed: { destination, lane } });
+    this.tell({ kind: 'wake', feed: { destination, lane }, total });
   }
 
   private toldOf(destination: string): Map<string, string> {

@@ -28,12 +28,13 @@ export const eventOperations = {
       const types = typesIn(rest.types);
       const waitMs = parseDuration(wait, 'wait');
       if (waitMs > LONGEST_WAIT_MS) throw invalid([{ path: 'wait', message: 'is too long. Write at most 60s.' }]);
-      const start = since === undefined ? 0 : positionBefore(parseTimestamp(since, 'since'));
-      let after = cursor ? parseCursor(cursor) : LANES.map(() => start);
+      const sinceMs = since === undefined ? 0 : parseTimestamp(since, 'since');
+      let after = cursor ? parseCursor(cursor) : LANES.map(() => positionBefore(sinceMs));
       let data: Event[] = [];
+      await engine.delivery.logStaged();
       await engine.delivery.readers.poll(tenantDestination(tenant), waitMs, async () => {
         for (let hasMore = true; hasMore && data.length === 0; ) {
-          const page = await store.events.list({ tenant, types, after, limit });
+          const page = await store.events.list({ tenant, types, sinceMs, after, limit });
           ({ after, hasMore } = page);
           data = page.events.map((json) => JSON.parse(json));
         }
@@ -50,7 +51,7 @@ export const eventOperations = {
     access: 'tenant',
     body: ReplayRequest,
     response: Type.Object({ count: Type.Integer() }),
-    async run({ settings, store, clock }, caller, request: ReplayRequest): Promise<{ count: number }> {
+    async run({ settings, store, clock, engine }, caller, request: ReplayRequest): Promise<{ count: number }> {
       const { since, until, ...rest } = checkReplay(request);
       const tenant = actingTenant(settings, caller, rest.tenant);
       const types = typesIn(rest.types);
@@ -60,6 +61,7 @@ export const eventOperations = {
         throw invalid([{ path: 'until', message: 'is not after since. Write a later time, or leave it out.' }]);
       if (!settings.tenants.get(tenant)?.events)
         throw new FairlaneError('conflict', `tenants.${tenant}.events has no url to post to. Read GET /v1/events.`);
+      await engine.delivery.logStaged();
       let count = 0;
       for (const lane of LANES.filter((each) => each !== EVENT_LANES.unposted)) {
         for (let after: number | undefined = positionBefore(sinceMs); after !== undefined; ) {

@@ -35,7 +35,7 @@ function idleSinceMs({ state, createdAtMs, sendAtMs = 0, finishedAtMs }: Campaig
 
 /** Whether an undelivered event may need its rows, a request is still in flight, or a draft was given rows lately. */
 async function isInUse(tx: Transaction, { id, tenant }: Campaign, cutoffMs: number): Promise<boolean> {
-  if (((await undeliveredSince(tx)).get(tenant) ?? Infinity) < cutoffMs) return true;
+  if ((await undeliveredSince(tx))(tenant) < cutoffMs) return true;
   const open = await countsOf(tx, [id], ['queued', 'sending']);
   if (open.some(({ state }) => state === 'sending')) return true;
   const newest = await selectMessages(

@@ -17,6 +17,7 @@ import type { DestinationStatus } from '../schemas.js';
 import { raiseAlert } from './alerts.js';
 import { inFeed } from './entries.js';
 import { Subscribers } from './log.js';
+import { stagedSinceMs } from './staged.js';
 
 // What waits for each destination, and what is done about it.
 
@@ -198,9 +199,13 @@ function alertOn(
 }
 
 /** When each tenant's oldest undelivered event happened. Its messages that changed since then are still needed. */
-export async function undeliveredSince(tx: Transaction): Promise<Map<string | undefined, number>> {
+export async function undeliveredSince(tx: Transaction): Promise<(tenant: string) => number> {
   // With a longer retention, every event is given up before its message goes.
-  if (tx.settings.retentionMs > GIVE_UP_MS + 2 * HOUR_MS) return new Map();
-  const feeds = await selectFeeds(tx, sql`lane <> ${EVENT_LANES.first} AND expected = 1 AND ${HAS_BACKLOG}`);
-  return new Map([...byDestination(feeds)].map(([name, own]) => [tenantOf(name), Math.min(...own.map(oldestOf))]));
+  if (tx.settings.retentionMs > GIVE_UP_MS + 2 * HOUR_MS) return () => Infinity;
+  // First, since another node may be moving them to the log.
+  const stagedMs = await stagedSinceMs(tx);
+  const feeds = byDestination(
+    await selectFeeds(tx, sql`lane <> ${EVENT_LANES.first} AND expected = 1 AND ${HAS_BACKLOG}`),
+  );
+  return (tenant) => Math.min(stagedMs, ...(feeds.get(tenantDestination(tenant)) ?? []).map(oldestOf));
 }

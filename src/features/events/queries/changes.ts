@@ -4,7 +4,9 @@ import { procedure } from '../../../store/procedure.js';
 import type { MessageObserver } from '../../../store/session.js';
 import { messageView } from '../../messages/queries/view.js';
 import type { MessageView } from '../../messages/schemas.js';
-import { emitChange, eventBody, Subscribers } from './log.js';
+import { addChange, eventBody, feedOf, routeOf, Subscribers } from './log.js';
+import { changeOf } from './snapshot.js';
+import { StagedChanges } from './staged.js';
 
 declare module '../../../store/notices.js' {
   interface FeatureNotices {
@@ -27,7 +29,12 @@ export const reportChange: MessageObserver = (tx, before, message) => {
   const { tenant } = stream;
   const isWanted = tx.settings.tenants.get(tenant)?.eventTypes !== undefined || expected.has(tenant);
   if (!isWanted && !listeners.event) return;
-  const lane = isWanted ? laneOfStatus(stream.lane) : EVENT_LANES.unposted;
-  const view = listeners.event ? messageView(message, stream, tx.nowMs) : undefined;
-  emitChange(tx, tenant, lane, message, view && eventBody(`message.${message.state}`, tx.nowMs, view));
+  const type = `message.${message.state}`;
+  const route = routeOf(tx, tenant, type, isWanted ? laneOfStatus(stream.lane) : EVENT_LANES.unposted);
+  if (!route) return;
+  const change = JSON.stringify(changeOf(message, stream, tx.nowMs));
+  // The host's listener is given the event's id, which it gets in the log.
+  if (stream.lane === 'bulk' && !listeners.event) return tx.collector(StagedChanges).add(route, change);
+  const heard = listeners.event ? eventBody(type, tx.nowMs, messageView(message, stream, tx.nowMs)) : undefined;
+  addChange(feedOf(tx, route), change, tx.nowMs, heard);
 };

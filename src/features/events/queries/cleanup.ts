@@ -2,6 +2,7 @@ import { tenantDestination, tenantOf } from '../../../core/events.js';
 import { inInts, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { Subscribers } from './log.js';
+import { logStagedOf } from './staged.js';
 
 declare module '../../../store/notices.js' {
   interface FeatureNotices {
@@ -66,6 +67,7 @@ export async function pruneEvents(tx: Transaction, [afterId]: PruneCursor, cutof
 
 /** One slice of a tenant's deletion. Returns whether nothing is left. */
 export async function removeTenantEvents(tx: Transaction, tenant: string): Promise<boolean> {
+  if (await logStagedOf(tx, tenant)) return false;
   const own = sql`destination = ${tenantDestination(tenant)}`;
   const events = sql`SELECT id FROM events WHERE ${own} LIMIT ${ROWS_DELETED}`;
   if ((await tx.db.run(sql`DELETE FROM events WHERE id IN (${events})`)) === ROWS_DELETED) return false;

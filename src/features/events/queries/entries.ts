@@ -2,7 +2,7 @@ import type { EventLane, FeedKey } from '../../../core/events.js';
 import { selectMessages } from '../../../store/messages/select.js';
 import { inInts, listOfInts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
-import { eventBody, eventId } from './log.js';
+import { eventBody, eventId, type Rendered } from './log.js';
 import { type MessageChange, viewAt } from './snapshot.js';
 
 /** One event in the log. */
@@ -18,6 +18,10 @@ export interface Entry {
 }
 
 export const inFeed = ({ destination, lane }: FeedKey): Sql => sql`destination = ${destination} AND lane = ${lane}`;
+
+/** A column of the row that holds the event at position `list.value`. */
+export const ofListedRow = (feed: FeedKey, column: Sql): Sql =>
+  sql`SELECT ${column} FROM events WHERE ${inFeed(feed)} AND position >= list.value ORDER BY position LIMIT 1`;
 
 /** The feed's next events, in order. Fewer than `limit` means that there are no more. */
 export async function entriesAfter(tx: Transaction, feed: FeedKey, after: number, limit: number): Promise<Entry[]> {
@@ -35,7 +39,7 @@ export async function entriesAfter(tx: Transaction, feed: FeedKey, after: number
 
 export async function entriesAt(tx: Transaction, feed: FeedKey, positions: number[]): Promise<Entry[]> {
   if (positions.length === 0) return [];
-  const row = sql`SELECT id FROM events WHERE ${inFeed(feed)} AND position >= list.value ORDER BY position LIMIT 1`;
+  const row = ofListedRow(feed, sql`id`);
   const ids = await tx.db.tuples<[number | null]>(sql`SELECT DISTINCT (${row}) FROM ${listOfInts(positions)}`);
   const wanted = new Set(positions);
   const entries = await entriesOfRows(
@@ -51,10 +55,11 @@ async function entriesOfRows({ db }: Transaction, ids: number[]): Promise<Entry[
   if (ids.length === 0) return [];
   const rows = await db.tuples<Row>(sql`SELECT id, lane, position, at, type, body FROM events WHERE id ${inInts(ids)}`);
   const entries: Entry[] = [];
-  for (const [rowId, lane, last, atMs, type, body] of rows.sort((a, b) => a[2] - b[2])) {
-    const sources: Entry['source'][] = type === null ? changesIn(body) : [body];
+  for (const [rowId, lane, last, rowAtMs, type, body] of rows.sort((a, b) => a[2] - b[2])) {
+    const sources: Entry['source'][] = type === null ? changesIn(body, rowAtMs) : [body];
     for (const [index, source] of sources.entries()) {
       const position = last - sources.length + 1 + index;
+      const atMs = typeof source === 'string' ? rowAtMs : source[2];
       entries.push({ rowId, index, lane, position, atMs, type: type ?? `message.${source[1]}`, source });
     }
   }
@@ -62,18 +67,12 @@ async function entriesOfRows({ db }: Transaction, ids: number[]): Promise<Entry[
 }
 
 /** A damaged row must not stop its feed. It becomes one change to no message, and so is counted as lost. */
-function changesIn(body: string): MessageChange[] {
+function changesIn(body: string, atMs: number): MessageChange[] {
   try {
     return JSON.parse(body);
   } catch {
-    return [[0, 'unknown'] as unknown as MessageChange];
+    return [[0, 'unknown', atMs] as unknown as MessageChange];
   }
-}
-
-export interface Rendered {
-  position: number;
-  id: string;
-  body: string;
 }
 
 /** Makes the bodies. Those of an erased person are left out. `lost` counts those whose message is gone. */
@@ -90,7 +89,7 @@ export async function render(tx: Transaction, entries: Entry[]): Promise<{ event
       const message = messages.get(source[0]);
       if (!message) lost += 1;
       else if (message.contact !== '')
-        body = eventBody(type, atMs, viewAt(source, message, tx.session.streams.get(message.stream), atMs));
+        body = eventBody(type, atMs, viewAt(source, message, tx.session.streams.get(message.stream)));
     }
     if (body !== '') events.push({ position, id: eventId(tx, rowId, index), body });
   }

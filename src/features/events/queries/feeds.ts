@@ -7,7 +7,8 @@ import { merged, procedure } from '../../../store/procedure.js';
 import { FOR_UPDATE, GREATEST, inInts, listOfInts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { countDropped } from './backlog.js';
-import { entriesAfter, entriesAt, inFeed, type Rendered, render } from './entries.js';
+import { entriesAfter, entriesAt, inFeed, ofListedRow, render } from './entries.js';
+import type { Rendered } from './log.js';
 
 // What the delivery thread asks of the store. Up to a feed's `settled`, each event was taken or is among its retries.
 
@@ -33,6 +34,8 @@ export interface FeedPage {
   fresh: Rendered[];
   readTo: number;
   hasMore: boolean;
+  /** How many events the feed had. Unless it has more, they have all been read. */
+  total: number;
   retries: Rendered[];
   /** Due retries that have no body any more. */
   erased: number[];
@@ -43,8 +46,8 @@ export interface FeedPage {
 /** Writes nothing, so it waits for no disk. Undefined if the feed is not this node's. */
 export const read = procedure(
   async (tx, request: FeedRead): Promise<FeedPage | undefined> => {
-    const [feed] = await tx.db.all<{ settled: number; retries: number; node: string | null }>(
-      sql`SELECT settled, retries, node FROM event_feeds WHERE ${inFeed(request)}`,
+    const [feed] = await tx.db.all<{ settled: number; total: number; retries: number; node: string | null }>(
+      sql`SELECT settled, total, retries, node FROM event_feeds WHERE ${inFeed(request)}`,
     );
     if (!feed || (tx.db.shared && feed.node !== tx.session.node)) return undefined;
     const after = Math.max(request.after, feed.settled);
@@ -57,6 +60,7 @@ export const read = procedure(
       fresh: fresh.events,
       readTo: entries.at(-1)?.position ?? after,
       hasMore: entries.length === request.limit,
+      total: feed.total,
       retries: retries.events,
       erased: due.filter((position) => !found.has(position)),
       lost: fresh.lost + retries.lost,
@@ -126,7 +130,8 @@ async function settleOne(tx: Transaction, report: FeedProgress): Promise<boolean
 export async function addRetries(tx: Transaction, feed: FeedKey, positions: number[], sinceMs = 0): Promise<number> {
   if (positions.length === 0) return 0;
   return tx.db.run(sql`INSERT INTO event_retries
-    SELECT ${feed.destination}, ${feed.lane}, list.value, 0, ${tx.nowMs}, ${GREATEST}(list.value / 1000, ${sinceMs})
+    SELECT ${feed.destination}, ${feed.lane}, list.value, 0, ${tx.nowMs},
+      ${GREATEST}(COALESCE((${ofListedRow(feed, sql`at`)}), 0), ${sinceMs})
     FROM ${listOfInts(positions)} WHERE true ON CONFLICT DO NOTHING`);
 }
 

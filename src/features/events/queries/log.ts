@@ -9,24 +9,36 @@ import {
   tenantDestination,
 } from '../../../core/events.js';
 import { formatId } from '../../../core/ids.js';
-import type { Message } from '../../../core/message.js';
 import { GIVE_UP_MS } from '../../../core/retry.js';
 import { isoTime } from '../../../core/time.js';
 import type { RowWrite, Value } from '../../../store/database.js';
 import { GREATEST, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
-import { changeOf } from './snapshot.js';
 
 // The event log. A row holds one finished body, or many changes to messages, whose bodies are made when they are read.
 // Its `position` is that of its last event, and its `total` counts the feed's events up to there.
 
 declare module '../../../store/notices.js' {
   interface FeatureNotices {
-    /** The feed has more to read. */
-    feed: FeedKey & { isPosted: boolean; audience: 'everyone' };
+    /** The feed has more to read. With `total`, that is its new events, of which it now has so many. */
+    feed: FeedKey & { total?: number; isPosted: boolean; audience: 'everyone' };
+    offer: Offer;
     /** For the host's listener. */
     event: { tenant: string; id: string; body: string };
   }
+}
+
+/** An event as it is posted. */
+export interface Rendered {
+  position: number;
+  id: string;
+  body: string;
+}
+
+/** A commit's urgent events, which a feed that has caught up posts without a read. `total` includes them. */
+export interface Offer extends FeedKey {
+  total: number;
+  events: Rendered[];
 }
 
 const CHANGES_PER_ROW = 64;
@@ -83,43 +95,50 @@ export function eventBody(type: string, atMs: number, data: unknown): string {
 /** `contact` is whose data it holds, so that it can be erased. */
 export function emitEvent(tx: Transaction, tenant: string, type: string, data: unknown, contact?: string): void {
   const body = eventBody(type, tx.nowMs, data);
-  feedFor(tx, tenant, type, EVENT_LANES.first)?.rows.push({ type, contact, items: [body], heard: [body] });
-}
-
-/** `heard` is the event's body, if the host listens. */
-export function emitChange(tx: Transaction, tenant: string, lane: EventLane, message: Message, heard?: string): void {
-  const feed = feedFor(tx, tenant, `message.${message.state}`, lane);
-  if (!feed) return;
-  if (!feed.changes || feed.changes.items.length === CHANGES_PER_ROW) {
-    feed.changes = { type: null, items: [], heard: [] };
-    feed.rows.push(feed.changes);
-  }
-  feed.changes.items.push(changeOf(message, tx.session.streams.get(message.stream)));
-  if (heard) feed.changes.heard.push(heard);
+  const route = routeOf(tx, tenant, type, EVENT_LANES.first);
+  if (route) feedOf(tx, route).rows.push({ type, contact, atMs: tx.nowMs, items: [body], heard: [body] });
 }
 
 export function emitForward(tx: Transaction, key: FeedKey, body: string, contact: string | undefined): void {
-  tx.collector(NewEvents)
-    .feed(key, undefined, true)
-    .rows.push({ type: 'forward', contact, items: [body], heard: [] });
+  const row = { type: 'forward', contact, atMs: tx.nowMs, items: [body], heard: [] };
+  tx.collector(NewEvents).feed(key, undefined, true).rows.push(row);
 }
 
-function feedFor(tx: Transaction, tenant: string, type: string, lane: EventLane): NewFeed | undefined {
+/** `change` is a `MessageChange` as JSON. `heard` is the event's body, if the host listens. */
+export function addChange(feed: NewFeed, change: string, atMs: number, heard?: string): void {
+  if (!feed.changes || feed.changes.items.length === CHANGES_PER_ROW) {
+    feed.changes = { type: null, atMs, items: [], heard: [] };
+    feed.rows.push(feed.changes);
+  }
+  feed.changes.items.push(change);
+  if (heard) feed.changes.heard.push(heard);
+}
+
+/** Where one of a tenant's events goes. */
+export type Route = [tenant: string, lane: EventLane, isPosted: boolean];
+
+/** Undefined if nobody wants the event. */
+export function routeOf(tx: Transaction, tenant: string, type: string, lane: EventLane): Route | undefined {
   const settings = tx.settings.tenants.get(tenant);
   if (!settings) return undefined;
   const hasUrl = settings.events !== undefined;
-  const isPosted = hasUrl && lane !== EVENT_LANES.unposted;
-  if (matchesType(settings.eventTypes, type)) return tx.collector(NewEvents).ofTenant(tenant, lane, isPosted);
+  if (matchesType(settings.eventTypes, type)) return [tenant, lane, hasUrl && lane !== EVENT_LANES.unposted];
   // With a URL, `types` chooses what is posted. Without one, it chooses what is kept.
   if (!hasUrl && !tx.session.memory(Subscribers).listeners.event) return undefined;
-  return tx.collector(NewEvents).ofTenant(tenant, EVENT_LANES.unposted, false);
+  return [tenant, EVENT_LANES.unposted, false];
+}
+
+export function feedOf(tx: Transaction, [tenant, lane, isPosted]: Route): NewFeed {
+  return tx.collector(NewEvents).feed({ destination: tenantDestination(tenant), lane }, tenant, isPosted);
 }
 
 interface NewRow {
   /** Null for a row of changes. */
   type: string | null;
   contact?: string | undefined;
-  items: unknown[];
+  /** Of its first event. */
+  atMs: number;
+  items: string[];
   heard: string[];
 }
 
@@ -131,18 +150,9 @@ interface NewFeed extends FeedKey {
   changes?: NewRow;
 }
 
-/** Events that commit together with what they report. */
+/** The events that one commit adds to the log. */
 class NewEvents {
   private readonly feeds = new Map<string, NewFeed>();
-  /** By tenant and lane, which saves making a feed's name for each event. */
-  private readonly ofTenants = new Map<string, NewFeed[]>();
-
-  ofTenant(tenant: string, lane: EventLane, isPosted: boolean): NewFeed {
-    const lanes = this.ofTenants.get(tenant) ?? [];
-    this.ofTenants.set(tenant, lanes);
-    lanes[lane] ??= this.feed({ destination: tenantDestination(tenant), lane }, tenant, isPosted);
-    return lanes[lane];
-  }
 
   feed(key: FeedKey, tenant: string | undefined, isPosted: boolean): NewFeed {
     const { destination, lane } = key;
@@ -161,18 +171,22 @@ class NewEvents {
     for (const feed of feeds) {
       const { destination, lane, tenant, isPosted } = feed;
       const { head, total } = ends.get(feedName(feed)) as FeedEnd;
+      const ready: Rendered[] = [];
       let after = sizeOf(feed);
-      for (const { type, contact = null, items, heard } of feed.rows) {
+      for (const { type, contact = null, atMs, items, heard } of feed.rows) {
         const id = ids[values.length] as number;
-        const body = type === null ? JSON.stringify(items) : (items[0] as string);
+        const body = type === null ? `[${items.join()}]` : (items[0] as string);
         after -= items.length;
-        values.push([id, destination, lane, head - after, items.length, total - after, tx.nowMs, type, contact, body]);
+        values.push([id, destination, lane, head - after, items.length, total - after, atMs, type, contact, body]);
+        if (isPosted && lane === EVENT_LANES.first)
+          ready.push({ position: head - after, id: eventId(tx, id, 0), body });
         if (tenant === undefined || !subscribers.listeners.event) continue;
         for (const [index, body] of heard.entries())
           tx.announce({ kind: 'event', tenant, id: eventId(tx, id, index), body });
       }
       if (isPosted && tenant !== undefined) subscribers.expected.add(tenant);
-      tx.announce({ kind: 'feed', destination, lane, isPosted, audience: 'everyone' });
+      if (ready.length > 0) tx.announce({ kind: 'offer', destination, lane, total, events: ready });
+      tx.announce({ kind: 'feed', destination, lane, total, isPosted, audience: 'everyone' });
     }
     await tx.db.write(INSERT, values);
   }

@@ -12,6 +12,8 @@ const ENTRIES_SEARCHED = 500;
 export interface Selection {
   tenant: string;
   types: string[] | undefined;
+  /** A position can be a little later than its event's time. */
+  sinceMs: number;
 }
 
 export interface LogPage {
@@ -24,7 +26,10 @@ export interface LogPage {
 
 /** Merges the lanes, oldest first. It may find nothing of the types asked for, and still have more. */
 export const list = procedure(
-  async (tx, { tenant, types, after, limit }: Selection & { after: number[]; limit: number }): Promise<LogPage> => {
+  async (
+    tx,
+    { tenant, types, sinceMs, after, limit }: Selection & { after: number[]; limit: number },
+  ): Promise<LogPage> => {
     const destination = tenantDestination(tenant);
     const searched = types ? ENTRIES_SEARCHED : limit;
     const lanes: Entry[][] = [];
@@ -41,7 +46,7 @@ export const list = procedure(
       entry = takeOldest(lanes);
       if (!entry) break;
       readTo[entry.lane] = entry.position;
-      if (matchesType(types, entry.type)) chosen.push(entry);
+      if (entry.atMs >= sinceMs && matchesType(types, entry.type)) chosen.push(entry);
     }
     const { events } = await render(tx, chosen);
     return { events: events.map(({ id, body }) => withId(id, body)), after: readTo, hasMore: entry !== undefined };
@@ -65,7 +70,6 @@ function takeOldest(lanes: Entry[][]): Entry | undefined {
 export interface Replay extends Selection {
   lane: EventLane;
   after: number;
-  sinceMs: number;
   untilMs: number;
 }
 

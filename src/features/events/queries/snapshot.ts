@@ -1,6 +1,5 @@
 import { flatMap } from '../../../core/collections.js';
-import type { Attempt, Message } from '../../../core/message.js';
-import { changed } from '../../../core/message.js';
+import { type Attempt, changed, type Message } from '../../../core/message.js';
 import type { ProviderError } from '../../../core/outcome.js';
 import type { Lane } from '../../../core/words.js';
 import type { StreamRecord } from '../../../store/messages/streams.js';
@@ -20,6 +19,7 @@ type AttemptThen = [
 export type MessageChange = [
   id: number,
   state: Message['state'],
+  atMs: number,
   reason: string | null,
   lane: Lane,
   laneReason: Message['laneReason'],
@@ -32,12 +32,13 @@ export type MessageChange = [
   attempts: AttemptThen[],
 ];
 
-export function changeOf(message: Message, { lane }: StreamRecord): MessageChange {
+export function changeOf(message: Message, { lane }: StreamRecord, atMs: number): MessageChange {
   const { id, state, reason, laneReason, cost, expiresAtMs, category = null, details, history } = message;
   const { pricing } = history;
   return [
     id,
     state,
+    atMs,
     reason,
     lane,
     laneReason,
@@ -58,9 +59,22 @@ function attemptThen({ number, endedAtMs, outcome, providerId, error }: Attempt)
 }
 
 /** The message as it was at the change, given the message as it is now. */
-export function viewAt(change: MessageChange, now: Message, stream: StreamRecord, atMs: number): MessageView {
-  const [, state, reason, lane, laneReason, cost, expiresAtMs, category, usedFallback, isHeld, pricing, attempts] =
-    change;
+export function viewAt(change: MessageChange, now: Message, stream: StreamRecord): MessageView {
+  const [
+    ,
+    state,
+    atMs,
+    reason,
+    lane,
+    laneReason,
+    cost,
+    expiresAtMs,
+    category,
+    usedFallback,
+    isHeld,
+    pricing,
+    attempts,
+  ] = change;
   const then = changed(now, {
     state,
     reason,

@@ -1,20 +1,17 @@
 import { Concurrency } from '../../../core/concurrency.js';
-import { EVENT_LANES, type FeedKey } from '../../../core/events.js';
+import type { FeedKey } from '../../../core/events.js';
 import { WakeTimer } from '../../../runtime/wake-timer.js';
-import type { Rendered } from '../queries/entries.js';
 import type { FeedPage, FeedProgress } from '../queries/feeds.js';
+import type { Offer, Rendered } from '../queries/log.js';
 import type { SignedEndpoint } from './endpoint.js';
 import type { Poster, PostFailure } from './poster.js';
 import type { FeedStore } from './protocol.js';
 
-/** A feed that has caught up waits until about `GATHERED` events have come, and `gatherMs` at most. */
-const FIRST = { leastConcurrency: 16, gatherMs: 0 };
-const URGENT = { leastConcurrency: 8, gatherMs: 2 };
-const BULK = { leastConcurrency: 2, gatherMs: 200 };
+/** By lane. */
+const LEAST_CONCURRENCY = [16, 8, 2];
 
 /** A few milliseconds of the store's thread. */
 const PAGE = 128;
-const GATHERED = 48;
 const MAX_BATCH_CHARS = 500_000;
 /** Each record of progress is a commit. After a crash, what was taken since the last one is posted again. */
 const SETTLE_EVERY_MS = 250;
@@ -42,7 +39,6 @@ const nothingUnsettled = (): Unsettled => ({ taken: [], failed: [], lost: 0, err
 
 /** Delivers one lane of one destination: reads ahead, posts as the server allows, and records its progress. */
 export class Feed {
-  private readonly lane: typeof FIRST;
   private concurrency: Concurrency;
   private readonly timer = new WakeTimer(() => this.work());
 
@@ -56,9 +52,10 @@ export class Feed {
 
   private readTo = 0;
   private hasMore = true;
+  /** How many events the feed had when it was last read to its end. */
+  private total: number | undefined;
   private reading: object | undefined;
   private readAtMs = 0;
-  private tookAtMs = 0;
   private retryAtMs = Infinity;
   private pausedUntilMs = 0;
   private isPausedByRetry = false;
@@ -73,14 +70,22 @@ export class Feed {
     private endpoint: SignedEndpoint | undefined,
     private readonly host: FeedHost,
   ) {
-    this.lane = key.lane === EVENT_LANES.first ? FIRST : key.lane === EVENT_LANES.urgentStatuses ? URGENT : BULK;
-    this.concurrency = new Concurrency(this.lane.leastConcurrency);
+    this.concurrency = new Concurrency(LEAST_CONCURRENCY[this.key.lane] as number);
   }
 
-  wake(): void {
+  offer({ events, total }: Offer): void {
+    if (this.total !== total - events.length || this.fresh.length >= PAGE) return;
+    // A read may have found some of them already.
+    for (const event of events) if (event.position > this.readTo) this.fresh.push(event);
+    this.readTo = Math.max(this.readTo, (events.at(-1) as Rendered).position);
+    this.total = total;
+  }
+
+  /** With `total`, for new events only. */
+  wake(total?: number): void {
     // Events that a server keeps refusing must not hold up a new one.
     if (this.isPausedByRetry) this.pausedUntilMs = 0;
-    this.hasMore = true;
+    this.hasMore ||= total === undefined || total !== this.total;
     this.activeAtMs = performance.now();
     this.work();
   }
@@ -88,7 +93,7 @@ export class Feed {
   /** Without an endpoint, it only finishes its open requests. */
   retarget(endpoint: SignedEndpoint | undefined): void {
     this.endpoint = endpoint;
-    this.concurrency = new Concurrency(this.lane.leastConcurrency);
+    this.concurrency = new Concurrency(LEAST_CONCURRENCY[this.key.lane] as number);
     this.pausedUntilMs = 0;
     this.reread();
   }
@@ -173,6 +178,7 @@ export class Feed {
     this.fresh = [];
     this.retries = [];
     this.reading = undefined;
+    this.total = undefined;
     this.hasMore = true;
   }
 
@@ -193,6 +199,7 @@ export class Feed {
   private async read(limit: number, retryLimit: number): Promise<void> {
     const request = { ...this.key, after: this.readTo, limit, retryLimit, held: [...this.held] };
     this.reading = request;
+    this.total = undefined;
     this.hasMore = false;
     this.retryAtMs = Infinity;
     const page = await this.host.store.read(request).catch(() => 'failed' as const);
@@ -207,7 +214,7 @@ export class Feed {
     this.work();
   }
 
-  private take({ fresh, retries, readTo, hasMore, erased, lost, nextRetryInMs = Infinity }: FeedPage): void {
+  private take({ fresh, retries, readTo, hasMore, total, erased, lost, nextRetryInMs = Infinity }: FeedPage): void {
     const nowMs = performance.now();
     if (readTo > this.readTo || erased.length > 0) this.settleSoon();
     this.fresh.push(...fresh);
@@ -217,9 +224,7 @@ export class Feed {
     this.unsettled.lost += lost;
     this.readTo = readTo;
     this.hasMore ||= hasMore;
-    const msPerEvent = (nowMs - this.tookAtMs) / Math.max(1, fresh.length);
-    this.readAtMs = hasMore ? 0 : nowMs + Math.min(this.lane.gatherMs, GATHERED * msPerEvent);
-    this.tookAtMs = nowMs;
+    this.total = hasMore ? undefined : total;
     this.retryAtMs = Math.min(this.retryAtMs, nowMs + nextRetryInMs);
   }
 

@@ -30,7 +30,8 @@ export class Feeds implements FeedHost {
   }
 
   receive(message: ToThread): void {
-    if (message.kind === 'wake') this.wake(message.feed);
+    if (message.kind === 'wake') this.wake(message.feed, message.total);
+    else if (message.kind === 'offer') this.open.get(feedName(message))?.offer(message);
     else if (message.kind === 'target') this.retarget(message.destination, message.target);
     else if (message.kind === 'erased') for (const feed of this.open.values()) feed.reread();
     else if (message.kind === 'stop') void this.stop();
@@ -46,10 +47,10 @@ export class Feeds implements FeedHost {
     this.open.delete(feedName(key));
   }
 
-  private wake(key: FeedKey): void {
+  private wake(key: FeedKey, total: number | undefined): void {
     const feed = this.open.get(feedName(key)) ?? new Feed(key, this.endpoints.get(key.destination), this);
     this.open.set(feedName(key), feed);
-    feed.wake();
+    feed.wake(total);
   }
 
   private retarget(destination: string, target: Target | undefined): void {

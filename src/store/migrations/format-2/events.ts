@@ -9,6 +9,8 @@ const tables: MigrationStep = ({ id, keyed, sequence, onPostgres }) => `
   CREATE INDEX events_with_contact ON events (id, contact) WHERE contact IS NOT NULL;
   ${sequence('events')}
 
+  CREATE TABLE staged_changes (id ${id}, at BIGINT NOT NULL, size BIGINT NOT NULL, body TEXT NOT NULL);
+
   CREATE TABLE event_feeds (
     destination TEXT NOT NULL, lane BIGINT NOT NULL, head BIGINT NOT NULL, total BIGINT NOT NULL,
     settled BIGINT NOT NULL, expected BIGINT NOT NULL, retries BIGINT NOT NULL DEFAULT 0,
@@ -25,6 +27,7 @@ const tables: MigrationStep = ({ id, keyed, sequence, onPostgres }) => `
 
   ${onPostgres(`
     ALTER TABLE event_feeds SET (${COUNTER_OPTIONS});
+    ALTER TABLE staged_changes SET (${QUEUE_OPTIONS});
     ALTER TABLE event_retries SET (${QUEUE_OPTIONS});
   `)}`;
 

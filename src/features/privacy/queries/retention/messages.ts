@@ -22,9 +22,9 @@ export const messages = step<[afterId: number]>([0], async (tx, [afterId], cutof
 
   const found = await MessageSet.byIds(tx, ids);
   // An event is made from its message when it is delivered.
-  const undelivered = await undeliveredSince(tx);
+  const undeliveredMs = await undeliveredSince(tx);
   const isOld = (message: Message): boolean =>
-    lastChangeMs(message) < Math.min(cutoffMs, undelivered.get(found.streamOf(message).tenant) ?? Infinity);
+    lastChangeMs(message) < Math.min(cutoffMs, undeliveredMs(found.streamOf(message).tenant));
   await removeMessages(
     tx,
     found.all().filter((message) => !isOpen(message.state) && isOld(message)),
