@@ -12,6 +12,8 @@ const LEAST_CONCURRENCY = [16, 8, 2];
 
 /** A few milliseconds of the store's thread. */
 const PAGE = 128;
+/** Under a millisecond of this thread, and of the tenant's server, for which a customer's message may be waiting. */
+const POSTS_AT_ONCE = 8;
 const MAX_BATCH_CHARS = 500_000;
 /** Each record of progress is a commit. After a crash, what was taken since the last one is posted again. */
 const SETTLE_EVERY_MS = 250;
@@ -114,7 +116,7 @@ export class Feed {
     const nowMs = performance.now();
     const { endpoint } = this;
     const isPaused = nowMs < this.pausedUntilMs;
-    if (endpoint && !isPaused) this.post(endpoint);
+    if (endpoint && !isPaused) this.post(endpoint, nowMs);
     const readAtMs = isPaused ? this.pausedUntilMs : endpoint ? this.readIfDue(endpoint, nowMs) : Infinity;
     if (!this.settling && nowMs >= this.settleAtMs) void this.settle();
     const nextMs = Math.min(readAtMs, this.settling ? Infinity : this.settleAtMs);
@@ -128,14 +130,15 @@ export class Feed {
     }
   }
 
-  private post(endpoint: SignedEndpoint): void {
+  private post(endpoint: SignedEndpoint, nowMs: number): void {
     const limit = Math.min(this.concurrency.limit, this.host.fairShare);
     const batch = endpoint.batch ?? 1;
-    while (this.requests.size < limit) {
+    for (let posted = 0; this.requests.size < limit; posted++) {
       const isRetry = this.retries.length > 0 && (this.fresh.length === 0 || !this.lastWasRetry);
       const waiting = isRetry ? this.retries : this.fresh;
       const willFill = !isRetry && waiting.length < batch && this.hasMore && this.requests.size > 0;
       if (waiting.length === 0 || willFill) return;
+      if (posted === POSTS_AT_ONCE) return void this.timer.wakeAt(nowMs + 1, nowMs);
       this.lastWasRetry = isRetry;
       this.send(endpoint, waiting.splice(0, countForBatch(waiting, batch)), isRetry);
     }
