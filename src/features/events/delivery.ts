@@ -4,6 +4,7 @@ import { type FeedKey, type Target, targetOf, tenantDestination, tenantOf } from
 import type { SettingsChange } from '../../core/settings-change.js';
 import type { Context } from '../../runtime/context.js';
 import { Repeater } from '../../runtime/repeater.js';
+import { WakeTimer } from '../../runtime/wake-timer.js';
 import type { Notice } from '../../store/notices.js';
 import { THREAD_OPTIONS, workerFile } from '../../transport/worker-file.js';
 import type { Subscribers } from './queries/log.js';
@@ -12,7 +13,8 @@ import type { FromThread, ToThread } from './thread/protocol.js';
 
 /** Notices between nodes can be lost, and a node can die. */
 const REVIEW_EVERY_MS = 5000;
-const LOG_STAGED_EVERY_MS = 200;
+/** How long changes to bulk messages gather before they are logged and posted. */
+const STAGED_FOR_MS = 200;
 
 /**
  * Delivers events to tenants, and webhooks to whoever they are forwarded to: at least once, in no promised order.
@@ -22,8 +24,8 @@ export class EventDelivery {
   readonly readers = new Readers();
   private readonly review = new Repeater(REVIEW_EVERY_MS, () => this.reviewPage());
   private reviewedTo = '';
-  private readonly logging = new Repeater(LOG_STAGED_EVERY_MS, () => this.logSomeStaged());
-  private mayHaveStaged = true;
+  private readonly logging = new Repeater(REVIEW_EVERY_MS, () => this.context.store.events.logStaged());
+  private readonly logTimer = new WakeTimer(() => void this.logStaged());
   private thread: Worker | undefined;
   private tell = (_message: ToThread): void => {};
   /** What the thread has been told of each destination. Forwards are apart, since any change may concern them. */
@@ -57,7 +59,7 @@ export class EventDelivery {
       this.readers.wake(notice.destination);
       if (notice.isPosted) this.wake(notice);
     } else if (notice.kind === 'offer') this.tell(notice);
-    else if (notice.kind === 'changesStaged') this.mayHaveStaged = true;
+    else if (notice.kind === 'changesStaged') this.logSoon();
     else if (notice.kind === 'eventsErased') this.tell({ kind: 'erased' });
     else if (notice.kind === 'nodes' && this.state === 'running') void this.review.run();
     else if (notice.kind === 'restarted') this.listen(this.listeners);
@@ -69,13 +71,14 @@ export class EventDelivery {
     this.context.store.events.listen(listeners).catch(() => {});
   }
 
-  /** Before the log is read, so that it has all that this node has committed. */
+  /** Before the log is read, so that it has all that has been committed. */
   logStaged(): Promise<void> {
     return this.logging.run();
   }
 
   async stop(): Promise<void> {
     this.state = 'stopped';
+    this.logTimer.stop();
     await Promise.all([this.review.stop(), this.logging.stop()]);
     const { thread } = this;
     if (!thread) return;
@@ -83,16 +86,12 @@ export class EventDelivery {
     await new Promise((resolve) => thread.once('exit', resolve));
   }
 
-  private async logSomeStaged(): Promise<boolean> {
-    if (!this.mayHaveStaged) return false;
-    this.mayHaveStaged = false;
-    const hasMore = await this.context.store.events.logStaged();
-    this.mayHaveStaged ||= hasMore;
-    return hasMore;
+  private logSoon(): void {
+    const nowMs = this.context.clock.elapsedMs();
+    if (this.state === 'running') this.logTimer.wakeAt(nowMs + STAGED_FOR_MS, nowMs);
   }
 
   private async reviewPage(): Promise<boolean> {
-    this.mayHaveStaged = true;
     const { due, next = '' } = await this.context.store.events.review(this.reviewedTo);
     for (const feed of due) this.wake(feed);
     this.reviewedTo = next;
