@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 import { findPostgres } from './test/support/postgres.js';
-import { isInstalled } from './test/support/programs.js';
+import { isInstalled, SHORT_LIVED } from './test/support/programs.js';
 
 const ON_BOTH_STORES = ['test/{service,store}/**/*.test.ts', 'test/dropin/graph-route.test.ts'];
 const ON_POSTGRES_ONLY = 'test/cluster/**/*.test.ts';
@@ -24,8 +24,7 @@ export default defineConfig({
     projects: projects.map((test) => ({ extends: true, test })),
     // More than the cores of a small machine, since many tests wait for leases, brokers and browsers.
     maxWorkers: 4,
-    // The workers fill the cores already.
-    execArgv: ['--single-threaded-gc'],
+    execArgv: SHORT_LIVED,
     // Loading the source anew would cost most of a second a file. So a test restores whatever it stubs or fakes.
     isolate: false,
     // Generous, because these only end a hung test: no test asserts on speed.

@@ -1,4 +1,5 @@
 import type { FairlaneError } from '../core/refusal.js';
+import type { Session } from './session.js';
 import type { Transaction } from './transaction.js';
 
 export type SideConnection = 'urgent' | 'long';
@@ -29,7 +30,14 @@ export interface Procedure<Input, Output> extends Traits<Input> {
   merges: boolean;
   /** See `itemwise`. */
   lastResorts?: LastResort<never, unknown>[];
+  /** See `onArrival`. */
+  apply?(session: Session, input: Input): void;
   run(tx: Transaction, inputs: Input[]): Promise<(Output | FairlaneError)[]>;
+}
+
+/** Changes only the session, as soon as the call arrives. So each later call sees it, whichever connection it runs on. */
+export function onArrival<Input>(apply: (session: Session, input: Input) => void): Procedure<Input, void> {
+  return { ...procedure(async () => {}), apply };
 }
 
 /** A procedure refuses by throwing a `FairlaneError`. Whatever it wrote is then undone. */

@@ -65,6 +65,7 @@ export class Writers implements WriterHost {
   private accept({ id, group, name, input, nowMs, breaks }: StoreCall): void {
     this.nowMs = nowMs;
     const procedure = this.program.procedures[group]?.[name] as Procedure<unknown, unknown>;
+    procedure.apply?.(this.main.session, input);
     (this.sides.get(procedure.connection?.(input)) ?? this.main).accept({ id, name, input, breaks, procedure });
   }
 }

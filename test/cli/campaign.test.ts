@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { launch, listOf, OFFER, people, reaches, recipientsOf } from '../support/campaigns.js';
-import { BIN } from '../support/daemon.js';
+import { COMMAND } from '../support/daemon.js';
 import { ACME_KEY, person, startRig, text, WABA_ID } from '../support/rig.js';
 import { scratchFolder } from '../support/store.js';
 
@@ -16,7 +16,7 @@ async function startShop(files, templates = [OFFER]) {
   const env = { ...process.env, FAIRLANE_URL: rig.sender.url, FAIRLANE_KEY: ACME_KEY };
   const run = (line) =>
     new Promise((resolve) => {
-      execFile(process.execPath, [BIN, 'campaign', ...line.split(' ')], { cwd, env }, (error, stdout, stderr) =>
+      execFile(process.execPath, [...COMMAND, 'campaign', ...line.split(' ')], { cwd, env }, (error, stdout, stderr) =>
         resolve({ code: error?.code ?? 0, stdout, stderr }),
       );
     });

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { openSync, readFileSync, truncateSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { BIN } from '../support/daemon.js';
+import { COMMAND } from '../support/daemon.js';
 import { freePort } from '../support/programs.js';
 import { ADMIN_KEY, callApi } from '../support/rig.js';
 import { emptyStore } from '../support/store.js';
@@ -15,7 +15,16 @@ test('a log that cannot grow stops nothing, and is written again once it can', a
   // A sparse file past the process's limit on file sizes refuses writes, as a full disk does.
   const fill = () => truncateSync(log, 2 ** 28);
   fill();
-  const command = ['-c', 'ulimit -f 131072; exec "$@"', 'sh', process.execPath, BIN, 'serve', '--config', config];
+  const command = [
+    '-c',
+    'ulimit -f 131072; exec "$@"',
+    'sh',
+    process.execPath,
+    ...COMMAND,
+    'serve',
+    '--config',
+    config,
+  ];
   const child = spawn('sh', command, { stdio: ['ignore', openSync(log, 'a'), 'inherit'] });
   const exited = once(child, 'exit');
   onTestFinished(() => void child.kill('SIGKILL'));

@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { BIN } from '../support/daemon.js';
+import { COMMAND } from '../support/daemon.js';
 import { scratchFolder } from '../support/store.js';
 
 /** The built command as a real process, with none of the developer's own settings. It is killed when the test ends. */
 export function launch(args, { env = {}, cwd = scratchFolder() } = {}) {
-  const child = spawn(process.execPath, [BIN, ...args], { cwd, env });
+  const child = spawn(process.execPath, [...COMMAND, ...args], { cwd, env });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
     child[name].setEncoding('utf8').on('data', (chunk) => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { transferStore } from '../../src/store/transfer.js';
-import { BIN } from '../support/daemon.js';
+import { COMMAND } from '../support/daemon.js';
 import { person, startRig } from '../support/rig.js';
 import { emptyStore, scratchFolder } from '../support/store.js';
 
@@ -20,7 +20,7 @@ test('a store moves to PostgreSQL with its queue, files, secrets and ids', async
   await expect(transferStore({ from, to })).rejects.toThrow('in use by another fairlane');
   await rig.sender.stop();
 
-  const args = [BIN, 'migrate-store', '--from', from, '--to', to, '--json'];
+  const args = [...COMMAND, 'migrate-store', '--from', from, '--to', to, '--json'];
   const { stdout } = await promisify(execFile)(process.execPath, args);
   expect(JSON.parse(stdout)).toMatchObject({ messages: 2101, media_chunks: 3, opt_outs: 1 });
   await expect(transferStore({ from, to })).rejects.toThrow('--to has already been used');

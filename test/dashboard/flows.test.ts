@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { card, field, follow, hasBrowser, MARKUP, main, press, shareBrowser, shows } from '../support/browser.js';
-import { BIN } from '../support/daemon.js';
+import { COMMAND } from '../support/daemon.js';
 import { ACME_KEY, ADMIN_KEY, person, startRig, template, text } from '../support/rig.js';
 
 const recipientsListed = (page) => page.getByRole('table', { name: 'Messages' }).getByRole('link').allInnerTexts();
@@ -111,7 +111,9 @@ describe.skipIf(!hasBrowser)('in a browser', () => {
   });
 
   test('the demo’s visitor sends a reply, pauses the campaign and makes the provider throttle', async () => {
-    const demo = spawn(process.execPath, [BIN, 'demo', '--duration', '60s'], { stdio: ['ignore', 'pipe', 'ignore'] });
+    const demo = spawn(process.execPath, [...COMMAND, 'demo', '--duration', '60s'], {
+      stdio: ['ignore', 'pipe', 'ignore'],
+    });
     const closed = once(demo, 'close');
     onTestFinished(() => demo.kill() && closed);
     const address = await new Promise((resolve) =>

@@ -7,7 +7,7 @@ import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { readConfigFile } from '../../src/config/file.js';
 import { resolveConfig } from '../../src/config/resolve.js';
-import { BIN } from '../support/daemon.js';
+import { COMMAND } from '../support/daemon.js';
 import { baseConfig, EVENT_SECRET, merge } from '../support/rig.js';
 import { scratchFolder } from '../support/store.js';
 import { blocksIn, PROGRAMS, promisedOutputOf, ROOT, TYPED_CLIENT } from './pages.js';
@@ -45,5 +45,5 @@ test.for(YAML.filter((block) => !isWorkload(block) && !isForPrometheus(block)))(
 test.for(YAML.filter(isWorkload))('the workload in $page can be simulated', async ({ code }) => {
   const folder = scratchFolder();
   writeFileSync(join(folder, 'workload.yaml'), code);
-  expect((await node([BIN, 'simulate', 'workload.yaml'], folder)).stdout).toContain('bulk');
+  expect((await node([...COMMAND, 'simulate', 'workload.yaml'], folder)).stdout).toContain('bulk');
 });

@@ -38,7 +38,7 @@ describe('delivery', () => {
     const urgentAt = ({ posts }) => posts.filter((post) => !isBulk(post));
     await expect.poll(() => urgentAt(tenant), { timeout: 5000 }).toHaveLength(3);
     await expect.poll(() => urgentAt(helpdesk), { timeout: 5000 }).toHaveLength(2);
-    expect(tenant.posts.filter(isBulk)).toHaveLength(2);
+    await expect.poll(() => tenant.posts.filter(isBulk)).toHaveLength(2);
   });
 
   test('one answer that hangs holds one connection, and dead destinations hold up no other', async () => {

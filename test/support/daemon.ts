@@ -5,17 +5,20 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
+import { SHORT_LIVED } from './programs.js';
 import { callApi } from './rig.js';
 import { scratchFolder } from './store.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
+/** Node's arguments for the built command. */
+export const COMMAND = [...SHORT_LIVED, BIN];
 
 /** `fairlane serve` as a real process, from the build. It is killed when the test ends. */
 export async function startDaemon(config, { env = {} } = {}) {
   const file = join(scratchFolder(), 'fairlane.json');
   const rewrite = (next) => writeFileSync(file, typeof next === 'string' ? next : JSON.stringify(next));
   rewrite(config);
-  const child = spawn(process.execPath, [BIN, 'serve', '--config', file], { env: { ...process.env, ...env } });
+  const child = spawn(process.execPath, [...COMMAND, 'serve', '--config', file], { env: { ...process.env, ...env } });
   const exited = once(child, 'close').then(([code, signal]) => code ?? signal);
   const signal = (name) => child.kill(name) && exited;
   onTestFinished(() => signal('SIGKILL'));

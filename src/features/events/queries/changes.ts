@@ -1,6 +1,6 @@
 import { EVENT_LANES, laneOfStatus } from '../../../core/events.js';
 import { isOpen } from '../../../core/message.js';
-import { procedure } from '../../../store/procedure.js';
+import { onArrival } from '../../../store/procedure.js';
 import type { MessageObserver } from '../../../store/session.js';
 import { messageView } from '../../messages/queries/view.js';
 import type { MessageView } from '../../messages/schemas.js';
@@ -15,8 +15,8 @@ declare module '../../../store/notices.js' {
 }
 
 /** Turns the `message` and `event` notices on or off. */
-export const listen = procedure(async (tx, listeners: Subscribers['listeners']): Promise<void> => {
-  tx.session.memory(Subscribers).listeners = listeners;
+export const listen = onArrival((session, listeners: Subscribers['listeners']) => {
+  session.memory(Subscribers).listeners = listeners;
 });
 
 export const reportChange: MessageObserver = (tx, before, message) => {

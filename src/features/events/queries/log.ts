@@ -96,22 +96,22 @@ export function eventBody(type: string, atMs: number, data: unknown): string {
 export function emitEvent(tx: Transaction, tenant: string, type: string, data: unknown, contact?: string): void {
   const body = eventBody(type, tx.nowMs, data);
   const route = routeOf(tx, tenant, type, EVENT_LANES.first);
-  if (route) feedOf(tx, route).rows.push({ type, contact, atMs: tx.nowMs, items: [body], heard: [body] });
+  if (route) feedOf(tx, route).rows.push({ type, contact, atMs: tx.nowMs, items: [body], heard: new Map([[0, body]]) });
 }
 
 export function emitForward(tx: Transaction, key: FeedKey, body: string, contact: string | undefined): void {
-  const row = { type: 'forward', contact, atMs: tx.nowMs, items: [body], heard: [] };
+  const row = { type: 'forward', contact, atMs: tx.nowMs, items: [body], heard: new Map() };
   tx.collector(NewEvents).feed(key, undefined, true).rows.push(row);
 }
 
 /** `change` is a `MessageChange` as JSON. `heard` is the event's body, if the host listens. */
 export function addChange(feed: NewFeed, change: string, atMs: number, heard?: string): void {
   if (!feed.changes || feed.changes.items.length === CHANGES_PER_ROW) {
-    feed.changes = { type: null, atMs, items: [], heard: [] };
+    feed.changes = { type: null, atMs, items: [], heard: new Map() };
     feed.rows.push(feed.changes);
   }
+  if (heard) feed.changes.heard.set(feed.changes.items.length, heard);
   feed.changes.items.push(change);
-  if (heard) feed.changes.heard.push(heard);
 }
 
 /** Where one of a tenant's events goes. */
@@ -139,7 +139,8 @@ interface NewRow {
   /** Of its first event. */
   atMs: number;
   items: string[];
-  heard: string[];
+  /** The bodies for the host's listener, by item. */
+  heard: Map<number, string>;
 }
 
 interface NewFeed extends FeedKey {
@@ -181,8 +182,7 @@ class NewEvents {
         if (isPosted && lane === EVENT_LANES.first)
           ready.push({ position: head - after, id: eventId(tx, id, 0), body });
         if (tenant === undefined || !subscribers.listeners.event) continue;
-        for (const [index, body] of heard.entries())
-          tx.announce({ kind: 'event', tenant, id: eventId(tx, id, index), body });
+        for (const [index, body] of heard) tx.announce({ kind: 'event', tenant, id: eventId(tx, id, index), body });
       }
       if (isPosted && tenant !== undefined) subscribers.expected.add(tenant);
       if (ready.length > 0) tx.announce({ kind: 'offer', destination, lane, total, events: ready });

@@ -9,6 +9,7 @@ import type { FeedStore } from './protocol.js';
 
 /** By lane. */
 const LEAST_CONCURRENCY = [16, 8, 2];
+const concurrencyOf = ({ lane }: FeedKey): Concurrency => new Concurrency(LEAST_CONCURRENCY[lane] as number);
 
 /** A few milliseconds of the store's thread. */
 const PAGE = 128;
@@ -72,7 +73,7 @@ export class Feed {
     private endpoint: SignedEndpoint | undefined,
     private readonly host: FeedHost,
   ) {
-    this.concurrency = new Concurrency(LEAST_CONCURRENCY[this.key.lane] as number);
+    this.concurrency = concurrencyOf(key);
   }
 
   offer({ events, total }: Offer): void {
@@ -95,7 +96,7 @@ export class Feed {
   /** Without an endpoint, it only finishes its open requests. */
   retarget(endpoint: SignedEndpoint | undefined): void {
     this.endpoint = endpoint;
-    this.concurrency = new Concurrency(LEAST_CONCURRENCY[this.key.lane] as number);
+    this.concurrency = concurrencyOf(this.key);
     this.pausedUntilMs = 0;
     this.reread();
   }
