@@ -1,7 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 import { findPostgres } from './test/support/postgres.js';
-import { isInstalled, SHORT_LIVED } from './test/support/programs.js';
+import { isInstalled, V8_FLAGS } from './test/support/programs.js';
 
 const ON_BOTH_STORES = ['test/{service,store}/**/*.test.ts', 'test/dropin/graph-route.test.ts'];
 const ON_POSTGRES_ONLY = 'test/cluster/**/*.test.ts';
@@ -16,6 +17,16 @@ const projects = isInstalled(findPostgres(), 'PostgreSQL', 'postgresql') ? [sqli
 
 const BUILD = fileURLToPath(new URL('dist/src/', import.meta.url));
 
+/** These mostly wait, for leases, brokers and browsers. Started last, they would leave the cores idle. */
+const WAITS = /\/test\/(brokers|cluster|dashboard)\//;
+
+class WaitersFirst extends BaseSequencer {
+  override async sort(files) {
+    const rankOf = ({ project, moduleId }) => (project.name === sqlite.name ? 2 : 0) + (WAITS.test(moduleId) ? 0 : 1);
+    return (await super.sort(files)).sort((a, b) => rankOf(a) - rankOf(b));
+  }
+}
+
 export default defineConfig({
   // Tests name the source, and get its build, as the threads do. Node runs that faster than vitest runs the source.
   resolve: { alias: [{ find: /^(\.\.\/)+src\/(?!dashboard)/, replacement: BUILD }] },
@@ -24,7 +35,8 @@ export default defineConfig({
     projects: projects.map((test) => ({ extends: true, test })),
     // More than the cores of a small machine, since many tests wait for leases, brokers and browsers.
     maxWorkers: 4,
-    execArgv: SHORT_LIVED,
+    sequence: { sequencer: WaitersFirst },
+    execArgv: V8_FLAGS,
     // Loading the source anew would cost most of a second a file. So a test restores whatever it stubs or fakes.
     isolate: false,
     // Generous, because these only end a hung test: no test asserts on speed.

@@ -2,7 +2,8 @@
 export class Repeater {
   private timer: NodeJS.Timeout | undefined;
   private running: Promise<void> | undefined;
-  private again = false;
+  /** Those who wait for the next run. */
+  private readonly callers: (() => void)[] = [];
   private stopped = false;
 
   /** The chore returns whether it has more to do at once. One that fails is simply run again later. */
@@ -13,9 +14,10 @@ export class Repeater {
 
   /** Resolves when a run that began after this call has ended. */
   run(): Promise<void> {
-    this.again = true;
-    if (!this.stopped) this.running ??= this.loop();
-    return this.running ?? Promise.resolve();
+    if (this.stopped) return this.running ?? Promise.resolve();
+    const ended = new Promise<void>((resolve) => this.callers.push(resolve));
+    this.running ??= this.loop();
+    return ended;
   }
 
   async stop(): Promise<void> {
@@ -26,9 +28,10 @@ export class Repeater {
 
   private async loop(): Promise<void> {
     clearTimeout(this.timer);
-    while (this.again && !this.stopped) {
-      this.again = false;
-      if (await this.chore().catch(() => false)) this.again = true;
+    while (this.callers.length > 0) {
+      const callers = this.callers.splice(0);
+      for (let hasMore = true; hasMore && !this.stopped; ) hasMore = await this.chore().catch(() => false);
+      for (const resolve of callers) resolve();
     }
     this.running = undefined;
     const restMs = typeof this.everyMs === 'number' ? this.everyMs : this.everyMs();

@@ -1,3 +1,4 @@
+import { setImmediate as tick } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { sql } from '../support/tables.js';
 import { startWorld } from '../support/world.js';
@@ -36,13 +37,28 @@ test('a crash before they are logged loses none, and each keeps its own time', a
   }
 });
 
-test('a damaged staged row is dropped with an alert, and holds up no other', async () => {
+test.each(['["acm', '[]\t[]', '["acme",2,false]\t[7,"se'])(
+  'the staged row %j is dropped with an alert, and spoils no other',
+  async (body) => {
+    const world = await startWorld(KEPT);
+    await stageThree(world, 'acme');
+    await world.crash();
+    await sql(world.config.store, `INSERT INTO staged_changes VALUES (0, ${Date.now()}, 1, '${body}')`);
+    await world.start();
+    expect(await eventsOf(world, 'acme')).toHaveLength(3);
+    expect(world.logs.flatMap(({ alert }) => alert ?? [])).toMatchObject([{ kind: 'events_dropped', count: 1 }]);
+    expect(await countOf(world, 'staged_changes')).toBe(0);
+  },
+);
+
+test('a read is answered although others keep arriving', async () => {
   const world = await startWorld(KEPT);
-  await stageThree(world, 'acme');
-  await world.crash();
-  await sql(world.config.store, `INSERT INTO staged_changes VALUES (0, ${Date.now()}, 1, '["acm')`);
-  await world.start();
-  expect(await eventsOf(world, 'acme')).toHaveLength(3);
-  expect(world.logs.flatMap(({ alert }) => alert ?? [])).toMatchObject([{ kind: 'events_dropped', count: 1 }]);
-  expect(await countOf(world, 'staged_changes')).toBe(0);
+  let isAnswered = false;
+  const reads = [world.sender.listEvents({ tenant: 'acme' }).then(() => (isAnswered = true))];
+  while (!isAnswered && reads.length < 50) {
+    reads.push(world.sender.listEvents({ tenant: 'bank' }));
+    await tick();
+  }
+  expect(isAnswered).toBe(true);
+  await world.until(Promise.all(reads));
 });

@@ -66,6 +66,7 @@ describe('delivery', () => {
     await rig.sender.retryMessage(message.id);
     await rig.until(message, 'unknown');
     await rig.mock.postStatus(rig.mock.accepted[1], 'delivered');
+    await expect.poll(() => typesAt(receiver)).toContain('message.delivered');
     await expect.poll(() => destinationsOf(rig)).toMatchObject([{ backlog: 1, lastError: { cause: 'HTTP 400' } }]);
 
     refuses = false;

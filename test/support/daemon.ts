@@ -5,13 +5,13 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
-import { SHORT_LIVED } from './programs.js';
+import { V8_FLAGS } from './programs.js';
 import { callApi } from './rig.js';
 import { scratchFolder } from './store.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
 /** Node's arguments for the built command. */
-export const COMMAND = [...SHORT_LIVED, BIN];
+export const COMMAND = [...V8_FLAGS, '--no-opt', BIN];
 
 /** `fairlane serve` as a real process, from the build. It is killed when the test ends. */
 export async function startDaemon(config, { env = {} } = {}) {

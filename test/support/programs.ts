@@ -2,8 +2,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 
-/** For the suite's Node processes. They fill the cores already, and end before optimised code repays its compiling. */
-export const SHORT_LIVED = ['--single-threaded-gc', '--no-wasm-tier-up', '--no-wasm-dynamic-tiering', '--no-opt'];
+/** For the suite's Node processes. They fill the cores already, and little of their code repays thorough compiling. */
+export const V8_FLAGS = [
+  '--single-threaded-gc',
+  '--no-wasm-tier-up',
+  '--no-wasm-dynamic-tiering',
+  '--no-turbo-inlining',
+];
 
 /**
  * Whether the tests that need an outside program can run. `found` is its path, if it is installed.

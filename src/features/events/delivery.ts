@@ -71,7 +71,7 @@ export class EventDelivery {
     this.context.store.events.listen(listeners).catch(() => {});
   }
 
-  /** Before the log is read, so that it has all that has been committed. */
+  /** Also before the log is read. If it fails, the reader finds the rest next time. */
   logStaged(): Promise<void> {
     return this.logging.run();
   }

@@ -34,7 +34,7 @@ export const reportChange: MessageObserver = (tx, before, message) => {
   if (!route) return;
   const change = JSON.stringify(changeOf(message, stream, tx.nowMs));
   // The host's listener is given the event's id, which it gets in the log.
-  if (stream.lane === 'bulk' && !listeners.event) return tx.collector(StagedChanges).add(route, change);
+  if (stream.lane === 'bulk' && !listeners.event) return tx.collector(StagedChanges).add(route, change, tx.nowMs);
   const heard = listeners.event ? eventBody(type, tx.nowMs, messageView(message, stream, tx.nowMs)) : undefined;
   addChange(feedOf(tx, route), change, tx.nowMs, heard);
 };

@@ -35,7 +35,7 @@ export interface Rendered {
   body: string;
 }
 
-/** A commit's urgent events, which a feed that has caught up posts without a read. `total` includes them. */
+/** A commit's events of the first lane, which a feed that has caught up posts without a read. `total` includes them. */
 export interface Offer extends FeedKey {
   total: number;
   events: Rendered[];
@@ -158,6 +158,7 @@ class NewEvents {
   feed(key: FeedKey, tenant: string | undefined, isPosted: boolean): NewFeed {
     const { destination, lane } = key;
     const feed = this.feeds.get(feedName(key)) ?? { destination, lane, tenant, isPosted, rows: [] };
+    feed.isPosted ||= isPosted;
     this.feeds.set(feedName(key), feed);
     return feed;
   }

@@ -1,4 +1,5 @@
 import { pushTo } from '../../../core/collections.js';
+import { EVENT_LANES } from '../../../core/events.js';
 import { parseJson } from '../../../schema/json.js';
 import type { RowWrite } from '../../../store/database.js';
 import { procedure } from '../../../store/procedure.js';
@@ -30,8 +31,10 @@ const INSERT: RowWrite = {
 export class StagedChanges {
   private readonly byRoute = new Map<string, string[]>();
   private size = 0;
+  private firstAtMs = Infinity;
 
-  add(route: Route, change: string): void {
+  add(route: Route, change: string, atMs: number): void {
+    this.firstAtMs = Math.min(this.firstAtMs, atMs);
     pushTo(this.byRoute, JSON.stringify(route), change);
     this.size += 1;
   }
@@ -39,7 +42,7 @@ export class StagedChanges {
   async write(tx: Transaction): Promise<void> {
     const [id] = await tx.db.nextIds('events', 1);
     const lines = [...this.byRoute].map(([route, changes]) => `${route}\t${changes.join('\t')}`);
-    await tx.db.write(INSERT, [[id as number, tx.nowMs, this.size, lines.join('\n')]]);
+    await tx.db.write(INSERT, [[id as number, this.firstAtMs, this.size, lines.join('\n')]]);
     tx.announce({ kind: 'changesStaged' });
   }
 }
@@ -68,10 +71,11 @@ async function moveToLog(tx: Transaction): Promise<boolean> {
 }
 
 function logLine(tx: Transaction, line: string, atMs: number): void {
-  const [head = '', ...changes] = line.split('\t');
-  const route = parseJson(head);
-  if (Array.isArray(route)) {
-    const feed = feedOf(tx, route as Route);
+  const [head, ...changes] = line.split('\t');
+  // All of it, since a damaged change would spoil the others in its row of the log.
+  const [route] = (parseJson(`[${head},${changes.join()}]`) ?? []) as unknown[];
+  if (isRoute(route)) {
+    const feed = feedOf(tx, route);
     for (const change of changes) addChange(feed, change, atMs);
   } else {
     const message = 'Events were dropped: their stored row is not valid.';
@@ -79,11 +83,14 @@ function logLine(tx: Transaction, line: string, atMs: number): void {
   }
 }
 
+const isRoute = (value: unknown): value is Route =>
+  Array.isArray(value) && typeof value[0] === 'string' && Object.values(EVENT_LANES).includes(value[1]);
+
 /** Before a tenant's log is deleted. Says whether it had any left. */
 export async function logStagedOf(tx: Transaction, tenant: string): Promise<boolean> {
   const start = JSON.stringify([tenant]).replace(/]$/, ',');
   const bodies = await tx.db.tuples<[string]>(sql`SELECT body FROM staged_changes`);
-  const hasAny = bodies.some(([body]) => body.includes(start));
+  const hasAny = bodies.some(([body]) => body.split('\n').some((line) => line.startsWith(start)));
   if (hasAny) await moveToLog(tx);
   return hasAny;
 }
