@@ -42,6 +42,6 @@ export default defineConfig({
     // Generous, because these only end a hung test: no test asserts on speed.
     testTimeout: 60_000,
     hookTimeout: 120_000,
-    expect: { poll: { timeout: 20_000, interval: 20 } },
+    expect: { poll: { timeout: 20_000, interval: 50 } },
   },
 });

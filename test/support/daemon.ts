@@ -11,7 +11,7 @@ import { scratchFolder } from './store.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
 /** Node's arguments for the built command. */
-export const COMMAND = [...V8_FLAGS, '--no-opt', BIN];
+export const COMMAND = [...V8_FLAGS, BIN];
 
 /** `fairlane serve` as a real process, from the build. It is killed when the test ends. */
 export async function startDaemon(config, { env = {} } = {}) {

@@ -20,21 +20,24 @@ export function findPostgres() {
   return folders.find((folder) => existsSync(join(folder, 'initdb')));
 }
 
-/** Runs one statement on a connection of its own, and returns the rows. */
-export async function query(url, sql, values = undefined) {
+export async function withClient(url, use) {
   const client = new pg.Client(url);
   await client.connect();
   try {
-    return (await client.query(sql, values)).rows;
+    return await use(client);
   } finally {
     await client.end();
   }
 }
 
+/** Runs one statement on a connection of its own, and returns the rows. */
+export const query = (url, sql, values = undefined) =>
+  withClient(url, async (client) => (await client.query(sql, values)).rows);
+
 /** Returns the URL of a new database on the same server: an empty one, or a copy of `template`. */
 export async function createDatabase(serverUrl, template = 'template1') {
   const name = `test_${randomBytes(6).toString('hex')}`;
-  await query(serverUrl, `CREATE DATABASE ${name} TEMPLATE ${template}`);
+  await query(serverUrl, `CREATE DATABASE ${name} TEMPLATE ${template} STRATEGY FILE_COPY`);
   return new URL(name, serverUrl).href;
 }
 

@@ -3,12 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 
 /** For the suite's Node processes. They fill the cores already, and little of their code repays thorough compiling. */
-export const V8_FLAGS = [
-  '--single-threaded-gc',
-  '--no-wasm-tier-up',
-  '--no-wasm-dynamic-tiering',
-  '--no-turbo-inlining',
-];
+export const V8_FLAGS = ['--single-threaded-gc', '--no-wasm-tier-up', '--no-wasm-dynamic-tiering', '--no-opt'];
 
 /**
  * Whether the tests that need an outside program can run. `found` is its path, if it is installed.

@@ -1,28 +1,34 @@
 import Sqlite from 'better-sqlite3';
-import { query } from './postgres.js';
+import { withClient } from './postgres.js';
 
 const isPostgres = (store) => store.startsWith('postgres');
 
-/** Runs one statement on a store, beside the fairlane that may be using it, and returns the rows. */
-export async function sql(store, statement) {
-  if (isPostgres(store)) return query(store, statement);
+async function connectedTo(store, use) {
+  if (isPostgres(store)) return withClient(store, (client) => use(async (text) => (await client.query(text)).rows));
   const connection = new Sqlite(store, { timeout: 20_000 });
   try {
-    const prepared = connection.prepare(statement);
-    return prepared.reader ? prepared.all() : void prepared.run();
+    return await use((statement) => {
+      const prepared = connection.prepare(statement);
+      return prepared.reader ? prepared.all() : void prepared.run();
+    });
   } finally {
     connection.close();
   }
 }
+
+/** Runs one statement on a store, beside the fairlane that may be using it, and returns the rows. */
+export const sql = (store, statement) => connectedTo(store, (run) => run(statement));
 
 /** Every row of every table. */
 export async function dump(store) {
   const names = isPostgres(store)
     ? `SELECT tablename AS name FROM pg_tables WHERE schemaname = 'public'`
     : `SELECT name FROM sqlite_schema WHERE type = 'table'`;
-  const tables = {};
-  for (const { name } of await sql(store, names)) tables[name] = await sql(store, `SELECT * FROM ${name}`);
-  return tables;
+  return connectedTo(store, async (run) => {
+    const tables = {};
+    for (const { name } of await run(names)) tables[name] = await run(`SELECT * FROM ${name}`);
+    return tables;
+  });
 }
 
 /** The names of the tables that hold any of these texts. */
