@@ -17,13 +17,16 @@ const projects = isInstalled(findPostgres(), 'PostgreSQL', 'postgresql') ? [sqli
 
 const BUILD = fileURLToPath(new URL('dist/src/', import.meta.url));
 
-/** These mostly wait, for leases, brokers and browsers. Started last, they would leave the cores idle. */
+/** These mostly wait, for leases, brokers and browsers. Run together, or last, they would leave the cores idle. */
 const WAITS = /\/test\/(brokers|cluster|dashboard)\//;
 
-class WaitersFirst extends BaseSequencer {
+/** In each project, takes a file that waits and one that works in turn. */
+class Alternating extends BaseSequencer {
   override async sort(files) {
-    const rankOf = ({ project, moduleId }) => (project.name === sqlite.name ? 2 : 0) + (WAITS.test(moduleId) ? 0 : 1);
-    return (await super.sort(files)).sort((a, b) => rankOf(a) - rankOf(b));
+    const sorted = await super.sort(files);
+    const kindOf = ({ project, moduleId }) => `${project.name} ${WAITS.test(moduleId)}`;
+    const turnOf = (file) => sorted.filter((each) => kindOf(each) === kindOf(file)).indexOf(file);
+    return sorted.toSorted((a, b) => a.project.name.localeCompare(b.project.name) || turnOf(a) - turnOf(b));
   }
 }
 
@@ -35,7 +38,7 @@ export default defineConfig({
     projects: projects.map((test) => ({ extends: true, test })),
     // More than the cores of a small machine, since many tests wait for leases, brokers and browsers.
     maxWorkers: 4,
-    sequence: { sequencer: WaitersFirst },
+    sequence: { sequencer: Alternating },
     execArgv: V8_FLAGS,
     // Loading the source anew would cost most of a second a file. So a test restores whatever it stubs or fakes.
     isolate: false,

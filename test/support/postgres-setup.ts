@@ -8,6 +8,7 @@ export default async function setup(project) {
     full_page_writes: 'off',
     wal_level: 'minimal',
     max_wal_senders: 0,
+    shared_buffers: '32MB',
   });
   project.provide('postgresUrl', server.url);
   const migrated = await server.createDatabase();

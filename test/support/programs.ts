@@ -3,7 +3,13 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 
 /** For the suite's Node processes. They fill the cores already, and little of their code repays thorough compiling. */
-export const V8_FLAGS = ['--single-threaded-gc', '--no-wasm-tier-up', '--no-wasm-dynamic-tiering', '--no-opt'];
+export const V8_FLAGS = [
+  '--single-threaded-gc',
+  '--no-wasm-tier-up',
+  '--no-wasm-dynamic-tiering',
+  // Later versions have no such flag, and a cheaper compiler for warm code.
+  ...(process.version.startsWith('v20.') ? ['--interrupt-budget=2000000'] : []),
+];
 
 /**
  * Whether the tests that need an outside program can run. `found` is its path, if it is installed.
