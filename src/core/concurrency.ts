@@ -23,7 +23,11 @@ export class Concurrency {
   private averageMs = 0;
   private bestMs = Infinity;
 
-  constructor(private readonly least: number) {
+  /** The limit grows only for a backlog that would take longer than `patienceMs` at the present one. */
+  constructor(
+    private readonly least: number,
+    private readonly patienceMs = 0,
+  ) {
     invariant(least >= 1 && least <= MAX_CONCURRENCY, 'the least concurrency is within the limits');
     this.size = least;
   }
@@ -36,14 +40,16 @@ export class Concurrency {
     return this.failedRounds >= FAILED_ROUNDS_TO_PAUSE;
   }
 
-  succeeded(tookMs: number, isHoldingBack: boolean): void {
+  /** `waiting` counts the requests that the limit holds back. */
+  succeeded(tookMs: number, waiting: number): void {
     this.failedRounds = 0;
     this.answers = Math.min(AVERAGED_ANSWERS, this.answers + 1);
     this.averageMs += (tookMs - this.averageMs) / this.answers;
     // At the least concurrency, slowness is the server's own.
     this.bestMs = this.size <= this.least ? this.averageMs : Math.min(this.bestMs, this.averageMs);
     if (this.averageMs > 2 * this.bestMs + SLACK_MS) this.size = Math.max(this.least, this.size - 0.25);
-    else if (isHoldingBack) this.size = Math.min(MAX_CONCURRENCY, this.size + 1);
+    else if (waiting * this.averageMs > this.size * this.patienceMs)
+      this.size = Math.min(MAX_CONCURRENCY, this.size + 1);
   }
 
   /** Takes the round in which the request began. Returns for how long to send nothing. */

@@ -5,7 +5,7 @@ import { Concurrency } from '../../src/core/concurrency.js';
 function limitsAgainst(answerMs, concurrency = new Concurrency(2)) {
   return Array.from({ length: 60 }, () => {
     const { limit } = concurrency;
-    for (let index = 0; index < limit; index++) concurrency.succeeded(answerMs(limit, index), true);
+    for (let index = 0; index < limit; index++) concurrency.succeeded(answerMs(limit, index), Infinity);
     return limit;
   });
 }
@@ -21,6 +21,15 @@ test('stays near the workers of a server that queues the rest', () => {
   expect(Math.max(...limits)).toBeLessThan(48);
 });
 
+test('with patience, grows only until a burst is taken in that time', () => {
+  const limitAfter = (answerMs) => {
+    const concurrency = new Concurrency(2, 200);
+    for (let answers = 0; answers < 1000; answers++) concurrency.succeeded(answerMs, 100);
+    return concurrency.limit;
+  };
+  expect([1, 20, 400].map(limitAfter)).toEqual([2, 10, 200]);
+});
+
 test('a round of failures counts once, three rounds pause, and one success ends that', () => {
   const concurrency = new Concurrency(2);
   limitsAgainst(() => 10, concurrency);
@@ -30,6 +39,6 @@ test('a round of failures counts once, three rounds pause, and one success ends 
   const pauses = Array.from({ length: 9 }, () => concurrency.failed(concurrency.round, false, 1));
   expect(pauses).toEqual([0, 500, 1000, 2000, 4000, 8000, 16_000, 30_000, 30_000]);
   expect(concurrency.limit).toBe(1);
-  concurrency.succeeded(10, false);
+  concurrency.succeeded(10, 0);
   expect(concurrency.limit).toBe(2);
 });

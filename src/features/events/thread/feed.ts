@@ -7,9 +7,13 @@ import type { SignedEndpoint } from './endpoint.js';
 import type { Poster, PostFailure } from './poster.js';
 import type { FeedStore } from './protocol.js';
 
-/** By lane. */
-const LEAST_CONCURRENCY = [16, 8, 2];
-const concurrencyOf = ({ lane }: FeedKey): Concurrency => new Concurrency(LEAST_CONCURRENCY[lane] as number);
+/** By lane. Bulk comes in bursts, and a quick server needs no connection for each event of one. */
+const CONCURRENCY: [least: number, patienceMs: number][] = [
+  [16, 0],
+  [8, 0],
+  [2, 200],
+];
+const concurrencyOf = ({ lane }: FeedKey): Concurrency => new Concurrency(...(CONCURRENCY[lane] as [number, number]));
 
 /** A few milliseconds of the store's thread. */
 const PAGE = 128;
@@ -157,7 +161,8 @@ export class Feed {
       if (failure) this.fail(request, failure, concurrency.failed(round, failure.isOverload, Math.random()));
       else {
         if (isRetry) for (const { position } of events) this.unsettled.taken.push(position);
-        concurrency.succeeded(tookMs, this.fresh.length + this.retries.length >= (endpoint.batch ?? 1));
+        const waiting = Math.floor((this.fresh.length + this.retries.length) / (endpoint.batch ?? 1));
+        concurrency.succeeded(tookMs, waiting > 0 && this.hasMore ? Infinity : waiting);
       }
       this.settleSoon();
       this.work();
