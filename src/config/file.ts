@@ -1,12 +1,11 @@
-import { createReadStream } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { FairlaneError } from '../core/refusal.js';
 import { isObject } from '../schema/json.js';
 import { Audit } from './audit.js';
 import { DEFAULTS } from './defaults.js';
 import { checkConfig, IN_MEMORY, isStoreUrl } from './resolve.js';
 import { Config } from './schema.js';
+import { readUtf8File } from './text-file.js';
 import { typed } from './typed.js';
 import { fillVariables, maskVariables } from './variables.js';
 import { parseYaml } from './yaml.js';
@@ -39,14 +38,10 @@ export async function readConfigFile(path: string, env: NodeJS.ProcessEnv = proc
 }
 
 async function readText(path: string): Promise<string> {
-  const maxBytes = MAX_FILE_MIB * 2 ** 20;
-  try {
-    const bytes = await buffer(createReadStream(path, { end: maxBytes }));
-    if (bytes.length <= maxBytes) return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch (error) {
-    const { code = '' } = error as NodeJS.ErrnoException;
+  const text = await readUtf8File(path, MAX_FILE_MIB).catch(({ code = '' }: NodeJS.ErrnoException) => {
     throw refusal(path, PROBLEM_OF_CODE[code] ?? `cannot be read (${code}). Check the path.`);
-  }
+  });
+  if (text !== undefined) return text;
   throw refusal(path, `is larger than ${MAX_FILE_MIB} MiB. Add tenants, accounts and numbers through the API instead.`);
 }
 

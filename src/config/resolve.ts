@@ -1,6 +1,12 @@
 import { Type } from '@sinclair/typebox';
-import type { AccountSettings, AutoPauseSettings, NumberSettings, Settings, TenantSettings } from '../core/settings.js';
-import { isPostgres } from '../core/settings.js';
+import {
+  type AccountSettings,
+  type AutoPauseSettings,
+  isPostgres,
+  type NumberSettings,
+  type Settings,
+  type TenantSettings,
+} from '../core/settings.js';
 import { perLane } from '../core/words.js';
 import { checker } from '../schema/checker.js';
 import { Name } from '../schema/scalars.js';

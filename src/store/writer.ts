@@ -12,6 +12,7 @@ import type { Session } from './session.js';
 const DECISION_WAIT_MS = 3;
 /** Outlasts the locks of a frozen node, and leaves time to renew this one's lease. */
 const RETRY_FOR_MS = 3000;
+const FOLLOW_UP_AGAIN_MS = 1000;
 /** How long background work waits for an urgent transaction on another connection. */
 const GIVE_WAY_MS = 100;
 
@@ -179,7 +180,12 @@ export class Writer implements Committer {
       const fields = { cause: causeOf(error), operation: jobs[0]?.name };
       notices.push({ kind: 'log', level: 'error', message: 'the store failed', fields });
     }
-    if (this.db.isOutage(error)) this.host.healthy = false;
+    if (this.db.isOutage(error)) {
+      this.host.healthy = false;
+      // Nobody else would make these calls again.
+      for (const job of jobs.filter(({ id }) => id === 0))
+        setTimeout(() => this.closing || this.accept(job), FOLLOW_UP_AGAIN_MS).unref();
+    }
     if (jobs.some(({ procedure }) => procedure.inSequence)) this.host.breaks += 1;
     const refusal =
       error instanceof FairlaneError ? error : unavailable(causeOf(error), error instanceof CommitInDoubt);

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { APP_SECRET, DESK_ID, merge, person, range, SHOP_ID, text } from '../support/rig.js';
 import { PACED, RATE, startCluster } from './nodes.js';
+import { stall, untilWaiting } from './stall.js';
 
 test('accounts spread evenly as nodes come and go, and a clean hand-over leaves nothing in doubt', async () => {
   const accounts = Object.fromEntries(range(4).map((index) => [`idle${index}`, { token: 'unused' }]));
@@ -75,4 +76,22 @@ test('a hold outlives its owner, and the next one probes with one request at a t
   await other.http('POST', '/v1/reload');
   await expect.poll(cluster.states).toEqual({ accepted: 51 });
   await expect.poll(() => cluster.sql('SELECT * FROM holds')).toEqual([]);
+});
+
+test('marketingGap holds when two nodes send to one person at once', async () => {
+  const templates = [{ name: 'offer', language: 'en_GB', category: 'MARKETING' }];
+  const cluster = await startCluster({ tenants: { bank: { marketingGap: '24h' } } }, { templates });
+  const [shopOwner, deskOwner] = await cluster.addPair();
+  for (const [node, from] of [
+    [shopOwner, 'shop'],
+    [deskOwner, 'desk'],
+  ])
+    await expect.poll(async () => (await node.http('GET', `/v1/templates?from=${from}`)).status).toBe(200);
+  const first = await stall(cluster, 'marketing_sent');
+  await shopOwner.sendMany(1, 7);
+  await first.reached();
+  await deskOwner.sendMany(1, 7, { from: 'desk' });
+  await untilWaiting(cluster, 'advisory');
+  await first.release();
+  await expect.poll(cluster.states).toEqual({ accepted: 1, skipped: 1 });
 });

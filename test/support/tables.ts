@@ -1,7 +1,6 @@
 import Sqlite from 'better-sqlite3';
+import { isPostgres } from '../../src/core/settings.js';
 import { withClient } from './postgres.js';
-
-const isPostgres = (store) => store.startsWith('postgres');
 
 async function connectedTo(store, use) {
   if (isPostgres(store)) return withClient(store, (client) => use(async (text) => (await client.query(text)).rows));

@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises';
 import { extname } from 'node:path';
 import type { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
+import { readUtf8File } from '../../config/text-file.js';
 import { FairlaneError } from '../../core/refusal.js';
 import { MEDIA_TYPES, type MediaType } from '../../whatsapp/media.js';
 
@@ -20,23 +20,17 @@ export function fileRefusal(path: string, { code = '' }: { code?: string | undef
 }
 
 /** Opens the file first, so that a wrong path is refused before any call is made. */
-export async function streamFile(path: string, range?: { end: number }): Promise<Readable> {
+export async function streamFile(path: string): Promise<Readable> {
   const file = await open(path).catch((error) => Promise.reject(fileRefusal(path, error)));
-  if (!(await file.stat()).isDirectory()) return file.createReadStream(range);
+  if (!(await file.stat()).isDirectory()) return file.createReadStream();
   await file.close();
   throw fileRefusal(path, { code: 'EISDIR' });
 }
 
 export async function readTextFile(path: string): Promise<string> {
-  const maxBytes = MAX_TEXT_MIB * 2 ** 20;
-  const bytes = await buffer(await streamFile(path, { end: maxBytes }));
-  if (bytes.length > maxBytes)
-    throw new FairlaneError('too_large', `${path} is over ${MAX_TEXT_MIB} MiB. Check the path.`);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch (error) {
-    throw fileRefusal(path, error as NodeJS.ErrnoException);
-  }
+  const text = await readUtf8File(path, MAX_TEXT_MIB).catch((error) => Promise.reject(fileRefusal(path, error)));
+  if (text === undefined) throw new FairlaneError('too_large', `${path} is over ${MAX_TEXT_MIB} MiB. Check the path.`);
+  return text;
 }
 
 export async function readJsonFile(path: string): Promise<unknown> {

@@ -60,9 +60,12 @@ export class EventDelivery {
       if (notice.isPosted) this.wake(notice);
     } else if (notice.kind === 'offer') this.tell(notice);
     else if (notice.kind === 'changesStaged') this.logSoon();
-    else if (notice.kind === 'eventsErased') this.tell({ kind: 'erased' });
-    else if (notice.kind === 'nodes' && this.state === 'running') void this.review.run();
-    else if (notice.kind === 'restarted') this.listen(this.listeners);
+    else if (notice.kind === 'eventsErased') this.tell({ kind: 'reread' });
+    else if (notice.kind === 'nodes' && this.state === 'running') {
+      // The connection may have come back to a server that lacks the last commits.
+      this.tell({ kind: 'reread' });
+      void this.review.run();
+    } else if (notice.kind === 'restarted') this.listen(this.listeners);
   }
 
   /** Reporting every change has a cost, so the store does it only while the host listens. */

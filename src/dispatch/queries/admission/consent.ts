@@ -35,9 +35,10 @@ export const marketingGap: OpenGate = async (tx, candidates) => {
     candidate.message.category === 'marketing' && !candidate.message.details.isTest && needsConsent(tx, candidate)
       ? tx.settings.tenants.get(candidate.stream.tenant)?.marketingGapMs
       : undefined;
-  const people = candidates.filter(gapOf).map(({ aliases }) => aliases);
-  if (people.length === 0) return undefined;
-  const sent = await MarketingSent.load(tx, people);
+  const bound = candidates.filter(gapOf);
+  if (bound.length === 0) return undefined;
+  const [tenants, people] = [bound.map(({ stream }) => stream.tenant), bound.map(({ aliases }) => aliases)];
+  const [, sent] = await Promise.all([MarketingSent.lock(tx, tenants), MarketingSent.load(tx, people)]);
   return {
     check(candidate) {
       const { aliases, stream, message } = candidate;

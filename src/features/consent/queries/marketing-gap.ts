@@ -2,7 +2,7 @@ import type { LastMarketing } from '../../../core/admission/consent.js';
 import { endedUndelivered } from '../../../core/admission/limits.js';
 import type { RowWrite, Value } from '../../../store/database.js';
 import type { MessageObserver } from '../../../store/session.js';
-import { inTexts, type Sql, sql } from '../../../store/sql.js';
+import { inTexts, listOfTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { Deletions } from './deletions.js';
 import { namesOf } from './opt-outs.js';
@@ -31,6 +31,13 @@ export class MarketingSent {
     private readonly tx: Transaction,
     private readonly last: Map<string, LastMarketing>,
   ) {}
+
+  /** Until the commit, so that two nodes cannot both find that a person has had nothing. */
+  static async lock({ db }: Transaction, tenants: string[]): Promise<void> {
+    if (!db.shared) return;
+    const names = listOfTexts([...new Set(tenants)].sort());
+    await db.tuples(sql`SELECT pg_advisory_xact_lock(hashtext('marketing_sent'), hashtext(list.value)) FROM ${names}`);
+  }
 
   static async load(tx: Transaction, people: string[][]): Promise<MarketingSent> {
     const rows = await tx.db.tuples<[string, number, number]>(sentTo(people.flatMap(namesOf)));

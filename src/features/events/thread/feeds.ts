@@ -33,7 +33,7 @@ export class Feeds implements FeedHost {
     if (message.kind === 'wake') this.wake(message.feed, message.total);
     else if (message.kind === 'offer') this.open.get(feedName(message))?.offer(message);
     else if (message.kind === 'target') this.retarget(message.destination, message.target);
-    else if (message.kind === 'erased') for (const feed of this.open.values()) feed.reread();
+    else if (message.kind === 'reread') for (const feed of this.open.values()) feed.reread();
     else if (message.kind === 'stop') void this.stop();
     else {
       const call = this.calls.get(message.id);

@@ -10,7 +10,7 @@ export type ToThread =
   | { kind: 'target'; destination: string; target: Target | undefined }
   | { kind: 'wake'; feed: FeedKey; total: number | undefined }
   | ({ kind: 'offer' } & Offer)
-  | { kind: 'erased' }
+  | { kind: 'reread' }
   | { kind: 'answer'; id: number; output?: unknown; hasFailed?: true }
   | { kind: 'stop' };
 
