@@ -1,7 +1,7 @@
 import type { Cause } from './explain.js';
 import type { Outcome } from './outcome.js';
 import type { TurnReason } from './scheduler/parts.js';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from './time.js';
+import { inFittingUnit } from './time.js';
 import type { LaneReason, MessageState, SkipReason } from './words.js';
 
 /** Each follows "waiting". */
@@ -81,14 +81,7 @@ export const STATES: Record<MessageState, string> = {
   unknown: 'It may have been delivered, but no answer came',
 };
 
-const UNITS = [
-  ['days', DAY_MS],
-  ['h', HOUR_MS],
-  ['min', MINUTE_MS],
-  ['s', 1000],
-] as const;
-
 export function spellDuration(ms: number): string {
-  const [unit, unitMs] = UNITS.find(([name, size]) => ms >= (name === 'days' ? 2 : 1) * size) ?? ['ms', 1];
-  return `${Number((ms / unitMs).toFixed(1))} ${unit}`;
+  const [amount, unit] = inFittingUnit(ms);
+  return `${Number(amount.toFixed(1))} ${unit}`;
 }

@@ -15,3 +15,15 @@ export function isoTime(atMs: number): string {
   }
   return `${text}${String(Math.floor(atMs - second * 1000)).padStart(3, '0')}Z`;
 }
+
+const UNITS = [
+  ['days', DAY_MS],
+  ['h', HOUR_MS],
+  ['min', MINUTE_MS],
+  ['s', 1000],
+] as const;
+
+export function inFittingUnit(ms: number): [amount: number, unit: string] {
+  const [unit, unitMs] = UNITS.find(([name, size]) => ms >= (name === 'days' ? 2 : 1) * size) ?? ['ms', 1];
+  return [ms / unitMs, unit];
+}

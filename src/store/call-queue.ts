@@ -15,6 +15,8 @@ export interface Job {
   input: unknown;
   /** See `Call`. */
   breaks: number;
+  /** Of a follow-up, so far. */
+  failures?: number;
 }
 
 /** A queue for each owner, served in rotation. */

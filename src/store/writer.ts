@@ -1,5 +1,6 @@
 import { setImmediate as letCallsIn, setTimeout as sleep } from 'node:timers/promises';
 import { FairlaneError } from '../core/refusal.js';
+import { backoffMs } from '../core/retry.js';
 import { CallQueue, type Job, MAX_WAITING_PER_OWNER } from './call-queue.js';
 import { type Committer, causeOf, GroupCommit, type Program, unavailable } from './commit.js';
 import { CommitInDoubt, type Database } from './database.js';
@@ -12,7 +13,7 @@ import type { Session } from './session.js';
 const DECISION_WAIT_MS = 3;
 /** Outlasts the locks of a frozen node, and leaves time to renew this one's lease. */
 const RETRY_FOR_MS = 3000;
-const FOLLOW_UP_AGAIN_MS = 1000;
+const FOLLOW_UP_RETRY = { firstMs: 1000, maxMs: 60_000 };
 /** How long background work waits for an urgent transaction on another connection. */
 const GIVE_WAY_MS = 100;
 
@@ -115,6 +116,13 @@ export class Writer implements Committer {
     this.queue.add({ id: 0, name: 'followUp', procedure: next, input, breaks: this.host.breaks });
   }
 
+  /** No caller would repeat it. */
+  private followAgain(job: Job): void {
+    const failures = (job.failures ?? 0) + 1;
+    const afterMs = backoffMs(FOLLOW_UP_RETRY, failures, Math.random());
+    setTimeout(() => this.closing || this.accept({ ...job, failures }), afterMs).unref();
+  }
+
   private noteFailure(error: Error, notices: Notice[]): void {
     if (this.db.isDamage(error) && !this.host.damaged) {
       this.host.damaged = true;
@@ -182,9 +190,7 @@ export class Writer implements Committer {
     }
     if (this.db.isOutage(error)) {
       this.host.healthy = false;
-      // Nobody else would make these calls again.
-      for (const job of jobs.filter(({ id }) => id === 0))
-        setTimeout(() => this.closing || this.accept(job), FOLLOW_UP_AGAIN_MS).unref();
+      for (const job of jobs) if (job.id === 0) this.followAgain(job);
     }
     if (jobs.some(({ procedure }) => procedure.inSequence)) this.host.breaks += 1;
     const refusal =

@@ -26,16 +26,16 @@ export function previewOf(content: unknown, components?: JsonObject[]): Preview 
 }
 
 function templatePreview(given: JsonObject[], defined: JsonObject[]): Preview {
-  const header = ofType(defined, 'header');
-  const parametersOf = (part: string): JsonObject[] => objectsIn(ofType(given, part)?.parameters);
-  const textOf = (part: string): string => filled(ofType(defined, part)?.text, parametersOf(part));
+  const [header] = ofType(defined, 'header');
+  const parametersOf = (part: string): JsonObject[] => objectsIn(ofType(given, part)[0]?.parameters);
+  const textOf = (part: string): string => filled(ofType(defined, part)[0]?.text, parametersOf(part));
   const format = lower(header?.format ?? 'text');
   const parameter = format === 'text' ? { text: textOf('header') } : parametersOf('header')[0];
   return {
     header: header ? headerOf({ ...parameter, type: format }) : null,
     body: textOf('body'),
     footer: textOf('footer') || null,
-    buttons: objectsIn(ofType(defined, 'buttons')?.buttons).map(({ type, text, url, phone_number }, index) => {
+    buttons: objectsIn(ofType(defined, 'buttons')[0]?.buttons).map(({ type, text, url, phone_number }, index) => {
       const own = given.find((each) => lower(each.type) === 'button' && Number(each.index) === index);
       const parameters = objectsIn(own?.parameters);
       const detail = asText(filled(url, parameters)) ?? asText(phone_number) ?? asText(parameters[0]?.coupon_code);
@@ -83,8 +83,9 @@ function filled(text: unknown, parameters: JsonObject[]): string {
   });
 }
 
-function ofType(parts: JsonObject[], type: string): JsonObject | undefined {
-  return parts.find((part) => lower(part.type) === type);
+/** Definitions write types in capitals, and sends in either case. */
+export function ofType(parts: JsonObject[], type: string): JsonObject[] {
+  return parts.filter((part) => lower(part.type) === type);
 }
 
 export function objectsIn(list: unknown): JsonObject[] {

@@ -1,12 +1,12 @@
 import type { Template, TemplateName } from '../core/provider-facts.js';
 import type { Issue } from '../core/refusal.js';
 import { asList, asObject, asText, type JsonObject } from '../schema/json.js';
+import { lower, objectsIn, ofType, PLACEHOLDER } from './preview.js';
 import { categoryOf, idOf, qualityOf, statusOf, templateNameOf } from './terms.js';
 
 /** The id is that of one language. */
 export type ListedTemplate = Template & { id?: string | undefined };
 
-const PLACEHOLDER = /\{\{\s*(\w+)\s*\}\}/g;
 const PATH = 'content.template';
 
 /** Meta matches any part of a name, so a page holds other templates too. */
@@ -51,7 +51,7 @@ function detailsOf({ category, status, quality_score, components }: JsonObject):
     category: categoryOf(category),
     status: statusOf(status),
     quality: qualityOf(asObject(quality_score).score),
-    components: asList(components).map(asObject),
+    components: objectsIn(components),
   };
 }
 
@@ -77,14 +77,14 @@ export function templateIssues(content: unknown, wanted: TemplateName, listed: T
       `is ${title}, a ${definition.category?.toUpperCase()} template, which marketingEndpoint cannot send.`,
     );
   }
-  const given = asList(asObject(asObject(content).template).components).map(asObject);
+  const given = objectsIn(asObject(asObject(content).template).components);
   return misfitsOf(given, definition.components).flatMap((misfit) =>
     issue('components', `do not fit ${title}: ${misfit}.`),
   );
 }
 
 function misfitsOf(given: JsonObject[], defined: JsonObject[]): string[] {
-  const parametersOf = (part: string): JsonObject[] => asList(ofType(given, part)[0]?.parameters).map(asObject);
+  const parametersOf = (part: string): JsonObject[] => objectsIn(ofType(given, part)[0]?.parameters);
   const [header] = ofType(defined, 'header');
   const format = asText(header?.format)?.toLowerCase() ?? 'text';
   return [
@@ -92,7 +92,7 @@ function misfitsOf(given: JsonObject[], defined: JsonObject[]): string[] {
       ? textMisfit('header', header, parametersOf('header'))
       : ofType(parametersOf('header'), format).length !== 1 && `its header needs one ${format} parameter`,
     textMisfit('body', ofType(defined, 'body')[0], parametersOf('body')),
-    ...buttonMisfits(asList(ofType(defined, 'buttons')[0]?.buttons).map(asObject), ofType(given, 'button')),
+    ...buttonMisfits(objectsIn(ofType(defined, 'buttons')[0]?.buttons), ofType(given, 'button')),
   ].filter((misfit) => misfit !== false);
 }
 
@@ -106,9 +106,9 @@ function textMisfit(part: string, defined: JsonObject | undefined, parameters: J
 }
 
 function buttonMisfits(buttons: JsonObject[], given: JsonObject[]): string[] {
-  const subTypes = buttons.map(({ type }) => String(type).toLowerCase().replace(/^otp$/, 'url'));
+  const subTypes = buttons.map(({ type }) => lower(type).replace(/^otp$/, 'url'));
   const strays = given.filter(({ index, sub_type }) => {
-    const subType = String(sub_type).toLowerCase();
+    const subType = lower(sub_type);
     return index === undefined ? !subTypes.includes(subType) : subTypes[Number(index)] !== subType;
   });
   const unfilled = buttons.flatMap(({ type, url }, place) => {
@@ -117,9 +117,4 @@ function buttonMisfits(buttons: JsonObject[], given: JsonObject[]): string[] {
     return needsValue && !isGiven ? `its ${subTypes[place]} button at index ${place} needs a parameter` : [];
   });
   return [...strays.map(({ index, sub_type }) => `it has no ${sub_type} button at index ${index}`), ...unfilled];
-}
-
-/** Definitions write types in capitals, and sends in either case. */
-function ofType(parts: JsonObject[], type: string): JsonObject[] {
-  return parts.filter((part) => String(part.type).toLowerCase() === type);
 }

@@ -51,6 +51,15 @@ test.each(['["acm', '[]\t[]', '["acme",2,false]\t[7,"se'])(
   },
 );
 
+test('a change of the wrong shape hides no other', async () => {
+  const world = await startWorld(KEPT);
+  await stageThree(world, 'acme');
+  await world.crash();
+  await sql(world.config.store, `INSERT INTO staged_changes VALUES (0, ${Date.now()}, 1, '["acme",2,false]\tnull')`);
+  await world.start();
+  expect(await eventsOf(world, 'acme')).toHaveLength(3);
+});
+
 test('a read is answered although others keep arriving', async () => {
   const world = await startWorld(KEPT);
   let isAnswered = false;

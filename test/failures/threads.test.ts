@@ -27,13 +27,14 @@ async function mockForTest(options) {
 }
 
 test('a request that gets no answer is unknown, and one that could not be written is tried again', async () => {
-  const rig = await startRig({ sendTimeout: '300ms' });
+  const rig = await startRig({ sendTimeout: '1s' });
   rig.mock.intercept(() => 'hang');
   await rig.until(await rig.send(), {
     state: 'unknown',
-    attempts: [{ error: { message: 'no answer within 300 ms' } }],
+    attempts: [{ error: { message: 'no answer within 1000 ms' } }],
   });
   rig.mock.intercept();
+  await rig.reload({ sendTimeout: '30s' });
 
   await rig.mock.goDown();
   const message = await rig.send();
@@ -115,7 +116,8 @@ test('the store is its owner’s alone, serves one process, and refuses a later 
 
 test('stop() finishes the requests in flight, and refuses what comes after', async () => {
   const rig = await startRig({}, { latencyMs: 300 });
-  const message = await rig.until(await rig.send(), 'sending');
+  const message = await rig.send();
+  await expect.poll(() => rig.mock.requests).toHaveLength(1);
   await rig.sender.stop();
   await expect(rig.send()).rejects.toMatchObject({ code: 'unavailable' });
   await rig.start();

@@ -103,7 +103,7 @@ test.each([
   ['is accepted', {}, 'accepted'],
   ['is throttled', { error: 130429 }, 'skipped'],
 ])('a request in flight that %s brings nothing back', async (_, action, state) => {
-  const rig = await startRig({}, { latencyMs: 1500 });
+  const rig = await startRig({}, { latencyMs: 2500 });
   rig.mock.intercept(() => action);
   const [first, second] = await rig.sendMany(2, { to: PHONE });
   await expect.poll(() => rig.mock.requests.length).toBe(1);

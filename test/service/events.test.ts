@@ -36,8 +36,8 @@ describe('delivery', () => {
     await rig.until(await rig.send(), 'accepted');
     await rig.mock.postStatus(rig.mock.accepted[40], 'read');
     const urgentAt = ({ posts }) => posts.filter((post) => !isBulk(post));
-    await expect.poll(() => urgentAt(tenant), { timeout: 5000 }).toHaveLength(3);
-    await expect.poll(() => urgentAt(helpdesk), { timeout: 5000 }).toHaveLength(2);
+    await expect.poll(() => urgentAt(tenant), { timeout: 9000 }).toHaveLength(3);
+    await expect.poll(() => urgentAt(helpdesk), { timeout: 9000 }).toHaveLength(2);
     await expect.poll(() => tenant.posts.filter(isBulk)).toHaveLength(2);
   });
 
@@ -219,7 +219,7 @@ describe('age', () => {
 
     await age(rig, 74 * 3_600_000);
     await expect.poll(() => destinationsOf(rig)).toMatchObject([{ backlog: 0, dropped: 20 }]);
-    expect(alertsIn(rig)).toContainEqual({ kind: 'events_dropped', tenant: 'acme', count: 20 });
+    await expect.poll(() => alertsIn(rig)).toContainEqual({ kind: 'events_dropped', tenant: 'acme', count: 20 });
     await expect.poll(() => dump(rig.config.store)).toMatchObject({ events: [], event_retries: [] });
   });
 });

@@ -30,7 +30,7 @@ test('a pause stops what it names and nothing else, says so, and keeps the messa
 });
 
 test('a pause stops a backlog in mid-flow, and survives a restart', async () => {
-  const rig = await startRig({ numbers: { shop: { rate: 200 } } });
+  const rig = await startRig({ numbers: { shop: { rate: 40 } } });
   const messages = await rig.sendMany(300);
   await expect.poll(() => rig.mock.requests.length).toBeGreaterThan(5);
   const pause = await rig.sender.pause({ tenant: 'acme', note: 'Wrong prices' });
@@ -41,6 +41,7 @@ test('a pause stops a backlog in mid-flow, and survives a restart', async () => 
   expect(await rig.all({ state: 'queued' })).toHaveLength(queued);
   expect((await rig.sender.explain(messages.at(-1).id)).summary).toMatch(/waiting for a pause to end/);
   expect((await rig.sender.status()).pauses).toEqual([pause]);
+  await rig.reload({ numbers: { shop: { rate: 1000 } } });
   await rig.sender.resume(pause.id);
   await rig.until(messages.at(-1), 'accepted');
 });

@@ -5,7 +5,7 @@ import { Confirm } from '../ui/confirm.js';
 import { ActionButton, UnlessReadOnly } from '../ui/form.js';
 import { Card, Facts } from '../ui/layout.js';
 import { Loaded, Notice } from '../ui/states.js';
-import { counted, figure, moment, sum } from '../words/format.js';
+import { counted, countryName, figure, moment, sum } from '../words/format.js';
 import { start, useReview } from './data.js';
 import { FormFailure } from './form.js';
 import { LeftOutRows, OMISSIONS } from './left-out.js';
@@ -20,8 +20,6 @@ interface ReviewProps {
 
 /** A start within this long is "at once". */
 const SOON_MS = 60_000;
-const regions = new Intl.DisplayNames('en', { type: 'region' });
-const countryName = (code: string): string | undefined => (/^[A-Z]{2}$/.test(code) ? regions.of(code) : code);
 
 export function Review({ campaign, starting, isRescheduling }: ReviewProps): VNode {
   const resource = useReview(campaign.id);
@@ -68,7 +66,7 @@ function Outlook({ review, rate }: { review: CampaignReview; rate: number | null
   const limit = limitOf(forecast, rate);
   const countries = Object.entries(billed.byCountry)
     .sort(([, a], [, b]) => b - a)
-    .map(([code, count]) => `${countryName(code)} ${figure(count)}`);
+    .map(([code, count]) => `${countryName(code) ?? code} ${figure(count)}`);
   return (
     <>
       <p class="headline">

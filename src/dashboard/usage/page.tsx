@@ -9,16 +9,13 @@ import { Card, Page } from '../ui/layout.js';
 import { QueryForm } from '../ui/query-form.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Table } from '../ui/table.js';
-import { figure, inWords, sum } from '../words/format.js';
+import { countryName, figure, inWords, sum } from '../words/format.js';
 import { UsageChart } from './chart.js';
 import { daysOf, monthName, monthsUpTo } from './period.js';
 import { type Total, totalsBy } from './totals.js';
 
 const EVERY_MS = 60_000;
 const ROWS_SHOWN = 10;
-
-const regions = new Intl.DisplayNames('en', { type: 'region' });
-const countryName = (code: string): string => (/^[A-Z]{2}$/.test(code) && regions.of(code)) || 'Not known';
 
 export function UsagePage({ address: { query } }: { address: Address }): VNode {
   const { at, caller } = useStatus();
@@ -73,7 +70,11 @@ function Report({ days, rows, admin }: { days: string[]; rows: UsageRow[]; admin
       </Card>
       <div class="grid">
         <Totals title="Category" totals={totalsBy('category', rows)} nameOf={inWords} />
-        <Totals title="Country" totals={totalsBy('country', rows)} nameOf={countryName} />
+        <Totals
+          title="Country"
+          totals={totalsBy('country', rows)}
+          nameOf={(code) => countryName(code) ?? 'Not known'}
+        />
         {admin && <Totals title="Tenant" totals={totalsBy('tenant', rows)} nameOf={String} />}
         <Totals title="Number" totals={totalsBy('number', rows)} nameOf={String} />
       </div>

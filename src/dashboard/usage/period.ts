@@ -1,4 +1,5 @@
-const DAY_MS = 86_400_000;
+import { DAY_MS } from '../../core/time.js';
+
 const MONTHS_OFFERED = 13;
 const RECENT_DAYS = 30;
 

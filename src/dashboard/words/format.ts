@@ -1,15 +1,10 @@
+import { inFittingUnit } from '../../core/time.js';
+
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 const fine = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
 const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
-
-/** Largest first. Each unit is used from its `fromMs` upwards. */
-const UNITS = [
-  { name: 'days', ms: 86_400_000, fromMs: 2 * 86_400_000 },
-  { name: 'h', ms: 3_600_000, fromMs: 3_600_000 },
-  { name: 'min', ms: 60_000, fromMs: 60_000 },
-  { name: 's', ms: 1000, fromMs: 1000 },
-];
+const regions = new Intl.DisplayNames('en', { type: 'region' });
 
 /** With a decimal only where it says something. */
 export const figure = (value: number): string => (value < 10 ? fine : whole).format(value);
@@ -20,9 +15,12 @@ export const counted = (count: number, noun: string): string => `${figure(count)
 export const percent = (part: number, total: number): string => `${total > 0 ? Math.floor((100 * part) / total) : 0}%`;
 
 export function duration(ms: number): string {
-  const unit = UNITS.find(({ fromMs }) => ms >= fromMs) ?? { name: 'ms', ms: 1 };
-  return `${figure(ms / unit.ms)}\u00a0${unit.name}`;
+  const [amount, unit] = inFittingUnit(ms);
+  return `${figure(amount)}\u00a0${unit}`;
 }
+
+export const countryName = (code: string): string | undefined =>
+  /^[A-Z]{2}$/.test(code) ? regions.of(code) : undefined;
 
 /** In the reader's time zone, and without the date if that is today. */
 export function moment(time: string | number): string {

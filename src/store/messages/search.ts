@@ -11,7 +11,7 @@ import { lookupKey, providerKey } from './results.js';
 // message's block of ids instead, so that writes stay on a few pages, and a search probes each block.
 
 const IDS_PER_BLOCK = 4096;
-const BLOCK = sql`(id >> 12)`;
+export const BLOCK = sql`(id >> 12)`;
 const blockOf = (id: number): number => Math.floor(id / IDS_PER_BLOCK);
 
 export const ANY_ID = Number.MAX_SAFE_INTEGER;

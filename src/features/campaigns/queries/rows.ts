@@ -4,7 +4,7 @@ import { sum } from '../../../core/collections.js';
 import type { Message } from '../../../core/message.js';
 import { MESSAGE_STATES, type MessageState } from '../../../core/words.js';
 import { asList, parseJson } from '../../../schema/json.js';
-import { ANY_ID, blocksIn, idsOfStreams } from '../../../store/messages/search.js';
+import { ANY_ID, BLOCK, blocksIn, idsOfStreams } from '../../../store/messages/search.js';
 import { selectMessages } from '../../../store/messages/select.js';
 import { indexedBy, inInts, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
@@ -115,7 +115,7 @@ export async function placesOf(tx: Transaction, campaigns: Campaign[]): Promise<
 export async function rowsTo(tx: Transaction, { streams, blocks }: RowPlaces, contacts: string[]): Promise<Message[]> {
   if (blocks.length === 0) return [];
   const found = sql`SELECT id FROM messages ${indexedBy('messages_by_contact')}
-    WHERE (id >> 12) ${inInts(blocks)} AND contact ${inTexts(contacts)} AND stream ${inInts(streams)} LIMIT ${MAX_FOUND}`;
+    WHERE ${BLOCK} ${inInts(blocks)} AND contact ${inTexts(contacts)} AND stream ${inInts(streams)} LIMIT ${MAX_FOUND}`;
   return selectMessages(tx, (await tx.db.tuples<[number]>(found)).flat());
 }
 

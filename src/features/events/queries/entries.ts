@@ -1,9 +1,10 @@
 import type { EventLane, FeedKey } from '../../../core/events.js';
+import { parseJson } from '../../../schema/json.js';
 import { selectMessages } from '../../../store/messages/select.js';
 import { inInts, listOfInts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { eventBody, eventId, type Rendered } from './log.js';
-import { type MessageChange, viewAt } from './snapshot.js';
+import { isChange, type MessageChange, viewAt } from './snapshot.js';
 
 /** One event in the log. */
 export interface Entry {
@@ -66,13 +67,12 @@ async function entriesOfRows({ db }: Transaction, ids: number[]): Promise<Entry[
   return entries;
 }
 
-/** A damaged row must not stop its feed. It becomes one change to no message, and so is counted as lost. */
+/** Damage must not stop a feed. What is damaged becomes a change to no message, and so is counted as lost. */
 function changesIn(body: string, atMs: number): MessageChange[] {
-  try {
-    return JSON.parse(body);
-  } catch {
-    return [[0, 'unknown', atMs] as unknown as MessageChange];
-  }
+  const changes = parseJson(body);
+  return (Array.isArray(changes) ? changes : [changes]).map((change) =>
+    isChange(change) ? change : ([0, 'unknown', atMs] as unknown as MessageChange),
+  );
 }
 
 /** Makes the bodies. Those of an erased person are left out. `lost` counts those whose message is gone. */

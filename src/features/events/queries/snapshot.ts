@@ -32,6 +32,9 @@ export type MessageChange = [
   attempts: AttemptThen[],
 ];
 
+export const isChange = (value: unknown): value is MessageChange =>
+  Array.isArray(value) && Number.isInteger(value[0]) && Number.isInteger(value[2]) && Array.isArray(value[12]);
+
 export function changeOf(message: Message, { lane }: StreamRecord, atMs: number): MessageChange {
   const { id, state, reason, laneReason, cost, expiresAtMs, category = null, details, history } = message;
   const { pricing } = history;

@@ -1,6 +1,6 @@
 import { withTrunkZero } from '../../../../recipients/phones/contact.js';
 import { spellingsOf } from '../../../../recipients/phones/renumbered.js';
-import { ANY_ID, blocksIn } from '../../../../store/messages/search.js';
+import { ANY_ID, BLOCK, blocksIn } from '../../../../store/messages/search.js';
 import { indexedBy, inInts, inTexts, type Sql, sql } from '../../../../store/sql.js';
 import type { Transaction } from '../../../../store/transaction.js';
 import { digest } from '../../../consent/queries/opt-outs.js';
@@ -48,6 +48,6 @@ async function isNeeded(tx: Transaction, person: Person, blocks: number[]): Prom
     OR EXISTS (SELECT 1 FROM inbound WHERE ${isTheirs})
     OR EXISTS (SELECT 1 FROM daily_recipients WHERE ${isTheirs})
     OR EXISTS (SELECT 1 FROM marketing_sent WHERE ${isTheirs})
-    OR EXISTS (SELECT 1 FROM messages ${indexedBy('messages_by_contact')} WHERE (id >> 12) ${inInts(blocks)} AND ${isTheirs})`;
+    OR EXISTS (SELECT 1 FROM messages ${indexedBy('messages_by_contact')} WHERE ${BLOCK} ${inInts(blocks)} AND ${isTheirs})`;
   return (await tx.db.tuples(referring)).length > 0;
 }
