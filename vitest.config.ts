@@ -20,13 +20,18 @@ const BUILD = fileURLToPath(new URL('dist/src/', import.meta.url));
 /** These mostly wait, for leases, brokers and browsers. Run together, or last, they would leave the cores idle. */
 const WAITS = /\/test\/(brokers|cluster|dashboard)\//;
 
-/** In each project, takes a file that waits and one that works in turn. */
-class Alternating extends BaseSequencer {
+/** Spreads the files that wait evenly over the first half of each project's other files. */
+class Spreading extends BaseSequencer {
   override async sort(files) {
     const sorted = await super.sort(files);
-    const kindOf = ({ project, moduleId }) => `${project.name} ${WAITS.test(moduleId)}`;
-    const turnOf = (file) => sorted.filter((each) => kindOf(each) === kindOf(file)).indexOf(file);
-    return sorted.toSorted((a, b) => a.project.name.localeCompare(b.project.name) || turnOf(a) - turnOf(b));
+    const placeOf = (file) => {
+      const waits = WAITS.test(file.moduleId);
+      const alike = sorted.filter(
+        ({ project, moduleId }) => project === file.project && WAITS.test(moduleId) === waits,
+      );
+      return alike.indexOf(file) / alike.length / (waits ? 2 : 1);
+    };
+    return sorted.toSorted((a, b) => a.project.name.localeCompare(b.project.name) || placeOf(a) - placeOf(b));
   }
 }
 
@@ -38,7 +43,7 @@ export default defineConfig({
     projects: projects.map((test) => ({ extends: true, test })),
     // More than the cores of a small machine, since many tests wait for leases, brokers and browsers.
     maxWorkers: 4,
-    sequence: { sequencer: Alternating },
+    sequence: { sequencer: Spreading },
     execArgv: V8_FLAGS,
     // Loading the source anew would cost most of a second a file. So a test restores whatever it stubs or fakes.
     isolate: false,
