@@ -5,6 +5,7 @@ import type { Settings } from '../core/settings.js';
 import { applyChange, changeBetween, type EntryChanges, type SettingsChange } from '../core/settings-change.js';
 import { Dispatcher } from '../dispatch/dispatcher.js';
 import { Ownership } from '../dispatch/ownership.js';
+import type { OpenReaders } from '../features/campaigns/upload/reader-pool.js';
 import { EventDelivery } from '../features/events/delivery.js';
 import { Uploads } from '../features/media/uploads.js';
 import { retentionChores } from '../features/privacy/retention.js';
@@ -34,6 +35,7 @@ export interface Wiring {
   openTransport: OpenTransport;
   /** Answers the look-ups of numbers and templates. */
   askProvider?: AskProvider;
+  openReaders?: OpenReaders;
   healthCheck?: (number: string) => Promise<boolean>;
 }
 

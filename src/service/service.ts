@@ -31,7 +31,7 @@ export class Service implements Context {
   readonly store: Context['store'];
   readonly clock: Context['clock'];
   readonly log: Log;
-  readonly importer = new Importer(this);
+  readonly importer: Importer;
   readonly webhookSplitter = new WebhookSplitter();
   readonly statusGatherer = new Gatherer();
   readonly graphCallers: GraphCallers;
@@ -43,17 +43,20 @@ export class Service implements Context {
   private constructor(
     readonly engine: Engine,
     private readonly options: ServiceOptions,
+    wiring: Partial<Wiring>,
   ) {
     ({ store: this.store, clock: this.clock, log: this.log } = engine);
+    this.importer = new Importer(this, wiring.openReaders);
     this.graphCallers = new GraphCallers(engine);
     this.monitor = new Monitor(engine, () => this.queues());
   }
 
-  static async start(config: unknown, options: ServiceOptions = {}, wiring?: Partial<Wiring>): Promise<Service> {
+  static async start(config: unknown, options: ServiceOptions = {}, wiring: Partial<Wiring> = {}): Promise<Service> {
     const settings = resolveConfig(config);
     return new Service(
       await Engine.start(settings, options.logger ?? standardLogger(settings.logLevel), wiring),
       options,
+      wiring,
     );
   }
 

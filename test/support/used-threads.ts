@@ -1,11 +1,12 @@
 import { MessageChannel, Worker } from 'node:worker_threads';
+import { openReaders as openOwnReaders } from '../../src/features/campaigns/upload/reader-pool.js';
 import { openPool } from '../../src/transport/pool.js';
 
-// Starting a store's thread and a sender's takes most of a short test's time. So those of a fairlane that has stopped
-// serve the next one.
+// Starting threads takes most of a short test's time. So those of a fairlane that has stopped serve the next one.
 
 const storeThreads = [];
 const senderPools = [];
+const readerPools = [];
 
 function connectStore(identity, receive, lost) {
   const thread = storeThreads.pop() ?? new Worker(new URL('store-thread.mjs', import.meta.url), { execArgv: [] });
@@ -35,4 +36,9 @@ function openTransport(threads, listener) {
   };
 }
 
-export const USED_THREADS = { connectStore, openTransport };
+function openReaders(threads) {
+  const pool = readerPools.pop() ?? openOwnReaders(threads, Infinity);
+  return { run: (...task) => pool.run(...task), destroy: async () => void readerPools.push(pool) };
+}
+
+export const USED_THREADS = { connectStore, openTransport, openReaders };

@@ -12,6 +12,7 @@ import { readReply } from '../../src/whatsapp/reply.js';
 import { APP_SECRET, baseConfig, merge, recordingLogger, shortcuts, WABA_ID } from './rig.js';
 import { scriptedProvider } from './scripted-provider.js';
 import { emptyStore } from './store.js';
+import { USED_THREADS } from './used-threads.js';
 
 const FAKED = ['Date', 'performance', 'setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'];
 
@@ -55,6 +56,7 @@ export async function startWorld(
         {
           connectStore,
           openTransport,
+          openReaders: USED_THREADS.openReaders,
           healthCheck: async () => world.reachable,
           askProvider: scriptedProvider(() => world.provider),
         },
@@ -69,6 +71,7 @@ export async function startWorld(
     /** Like `kill -9`: whatever is not committed is lost. It also cancels the test's own timers. */
     async crash() {
       life.isOver = true;
+      await world.service?.importer.readers.close();
       await life.db.close();
       await settle();
       // A new clock with no timers on it, wound on to the same moment.

@@ -14,7 +14,7 @@ import type { CampaignFile, FileOptions, RecipientOptions } from '../schemas.js'
 import type { Wordings } from '../wording.js';
 import { KeptFiles } from './kept-files.js';
 import type { ReadingJob, StoreCalls, Tasks, UploadSummary } from './protocol.js';
-import { ReaderPool } from './reader-pool.js';
+import { type OpenReaders, openReaders, ReaderPool } from './reader-pool.js';
 import { makePrivateFolder, removeFolder, spool } from './spool.js';
 
 /** Each has a thread. A tenant uses one at a time, so another's small file does not wait for its large ones. */
@@ -41,11 +41,15 @@ export class Importer {
   /** A campaign takes one upload at a time, so that each sees the people whom the one before added. */
   private readonly byCampaign = new SerialQueues<number>();
   private readonly stopping = new AbortController();
-  private readonly readers = new ReaderPool(READ_AT_ONCE, this.stopping.signal);
+  private readonly readers: ReaderPool;
   /** A folder goes only after the reading that may be using it. If that fails, a later upload finds it stale. */
   readonly files = new KeptFiles((id, folder) => this.byCampaign.run(id, () => removeFolder(folder).catch(() => {})));
 
-  constructor(private readonly context: Context) {
+  constructor(
+    private readonly context: Context,
+    open: OpenReaders = openReaders,
+  ) {
+    this.readers = new ReaderPool(() => open(READ_AT_ONCE), this.stopping.signal);
     setMaxListeners(0, this.stopping.signal);
   }
 

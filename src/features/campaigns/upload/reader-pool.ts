@@ -9,12 +9,29 @@ const resourceLimits = { maxYoungGenerationSizeMb: 6, maxOldGenerationSizeMb: 25
 /** Starting a thread takes far longer than reading a small file. */
 const IDLE_MS = 10_000;
 
+type Threads = Pick<Piscina<ReaderTask, ReaderResult>, 'run' | 'destroy'>;
+export type OpenReaders = (maxThreads: number) => Threads;
+
+export function openReaders(maxThreads: number, idleTimeout = IDLE_MS): Threads {
+  return new Piscina<ReaderTask, ReaderResult>({
+    ...THREAD_OPTIONS,
+    filename: workerFile('recipients'),
+    resourceLimits,
+    minThreads: 0,
+    maxThreads,
+    idleTimeout,
+    atomics: 'disabled',
+    recordTiming: false,
+    // A thread that fails between two files fails no upload, and is replaced.
+  }).on('error', () => {});
+}
+
 /** The threads that read files. They last only while files come. */
 export class ReaderPool {
-  private pool: Piscina<ReaderTask, ReaderResult> | undefined;
+  private pool: Threads | undefined;
 
   constructor(
-    private readonly threads: number,
+    private readonly open: () => Threads,
     private readonly signal: AbortSignal,
   ) {}
 
@@ -36,7 +53,8 @@ export class ReaderPool {
       if (!failure) calls[name](input as never).then((output) => post({ id, output }), stop);
     });
     try {
-      const result = await this.open().run({ task, job, port: port2 }, { transferList: [port2] });
+      this.pool ??= this.open();
+      const result = await this.pool.run({ task, job, port: port2 }, { transferList: [port2] });
       if ('refusal' in result) throw FairlaneError.from(result.refusal);
       if (failure) throw failure;
       return result.output as Tasks[Task];
@@ -50,20 +68,5 @@ export class ReaderPool {
 
   async close(): Promise<void> {
     await this.pool?.destroy();
-  }
-
-  private open(): Piscina<ReaderTask, ReaderResult> {
-    this.pool ??= new Piscina<ReaderTask, ReaderResult>({
-      ...THREAD_OPTIONS,
-      filename: workerFile('recipients'),
-      resourceLimits,
-      minThreads: 0,
-      maxThreads: this.threads,
-      idleTimeout: IDLE_MS,
-      atomics: 'disabled',
-      recordTiming: false,
-      // A thread that fails between two files fails no upload, and is replaced.
-    }).on('error', () => {});
-    return this.pool;
   }
 }
