@@ -15,6 +15,16 @@ async function stageThree(world, ...tenants) {
   expect(await countOf(world, 'events')).toBe(0);
 }
 
+/** A restart that finds this staged row ahead of three sound changes. */
+async function restartedWithRow(body) {
+  const world = await startWorld(KEPT);
+  await stageThree(world, 'acme');
+  await world.crash();
+  await sql(world.config.store, `INSERT INTO staged_changes VALUES (0, ${Date.now()}, 1, '${body}')`);
+  await world.start();
+  return world;
+}
+
 test('changes to bulk messages reach the log within 200 ms, unasked', async () => {
   const world = await startWorld(KEPT);
   await stageThree(world, 'acme');
@@ -40,11 +50,7 @@ test('a crash before they are logged loses none, and each keeps its own time', a
 test.each(['["acm', '[]\t[]', '["acme",2,false]\t[7,"se'])(
   'the staged row %j is dropped with an alert, and spoils no other',
   async (body) => {
-    const world = await startWorld(KEPT);
-    await stageThree(world, 'acme');
-    await world.crash();
-    await sql(world.config.store, `INSERT INTO staged_changes VALUES (0, ${Date.now()}, 1, '${body}')`);
-    await world.start();
+    const world = await restartedWithRow(body);
     expect(await eventsOf(world, 'acme')).toHaveLength(3);
     expect(world.logs.flatMap(({ alert }) => alert ?? [])).toMatchObject([{ kind: 'events_dropped', count: 1 }]);
     expect(await countOf(world, 'staged_changes')).toBe(0);
@@ -52,11 +58,7 @@ test.each(['["acm', '[]\t[]', '["acme",2,false]\t[7,"se'])(
 );
 
 test('a change of the wrong shape hides no other', async () => {
-  const world = await startWorld(KEPT);
-  await stageThree(world, 'acme');
-  await world.crash();
-  await sql(world.config.store, `INSERT INTO staged_changes VALUES (0, ${Date.now()}, 1, '["acme",2,false]\tnull')`);
-  await world.start();
+  const world = await restartedWithRow('["acme",2,false]\tnull');
   expect(await eventsOf(world, 'acme')).toHaveLength(3);
 });
 

@@ -33,8 +33,7 @@ export function shareBrowser() {
   afterAll(() => browser?.close());
 
   return async function open(url, { before = async (_page) => {}, ...options } = {}) {
-    // Without a GPU, animations cost a good part of a core.
-    const page = await browser.newPage({ reducedMotion: 'reduce', ...options });
+    const page = await browser.newPage(options);
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('console', (line) => /Content.Security.Policy|Trusted/.test(line.text()) && faults.push(line.text()));
