@@ -16,6 +16,9 @@ const BODY_LIMIT_BYTES = 1024 * 1024;
 /** After this long, a stop cuts off the calls that are still open. */
 const DRAIN_MS = 25_000;
 
+/** Fastify remembers the parser only for a type that is named. */
+const ANY_TYPE = ['application/json', '*'];
+
 export interface HttpServer {
   url: string;
   close(): Promise<void>;
@@ -65,10 +68,10 @@ export async function listen(
 function readBodiesAs(app: FastifyInstance, body: 'stream' | 'bytes' | 'json'): void {
   if (body === 'stream') app.addContentTypeParser('*', (_request, stream, done) => done(null, stream));
   else if (body === 'bytes')
-    app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, bytes, done) => done(null, bytes));
+    app.addContentTypeParser(ANY_TYPE, { parseAs: 'buffer' }, (_request, bytes, done) => done(null, bytes));
   // Whatever its Content-Type says: `curl -d` calls JSON a form.
   else
-    app.addContentTypeParser('*', { parseAs: 'buffer' }, async (request: FastifyRequest, bytes: Buffer) =>
+    app.addContentTypeParser(ANY_TYPE, { parseAs: 'buffer' }, async (request: FastifyRequest, bytes: Buffer) =>
       parseBody(bytes, request.getDecorator<Caller>('caller').tenant),
     );
 }
