@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ACME_KEY, person, range, startRig, text } from '../support/rig.js';
+import { ACME_KEY, person, range, startRig, template, text } from '../support/rig.js';
 
 const LATER = '2099-01-01T00:00:00Z';
 
@@ -29,6 +29,26 @@ test('a filter cancels and retries in many steps, counts first, and keeps to its
   expect((await call('cancel', { tenant: 'bank' })).error.code).toBe('forbidden');
   expect((await call('cancel', { from: 'shopp' })).error.message).toContain('is not a number of tenant acme');
   await expect(rig.sender.cancelMessages({ tenant: 'acmee' })).rejects.toThrow('is not a known tenant');
+});
+
+test('pages of queued messages leave none out, where tenants take turns and each message has its own time', async () => {
+  const rig = await startRig();
+  const queued = await rig.sender.sendBatch(
+    range(600).map((index) => ({
+      tenant: index % 5 === 0 ? 'bank' : 'acme',
+      from: 'shop',
+      to: person(index),
+      content: template(),
+      sendAt: new Date(Date.parse(LATER) + ((index * 37) % 600) * 1000).toISOString(),
+    })),
+  );
+  const listed = [];
+  for (let cursor = undefined as string | null | undefined; cursor !== null; ) {
+    const page = await rig.sender.listMessages({ state: 'queued', limit: 70, cursor });
+    listed.push(...page.data);
+    cursor = page.next;
+  }
+  expect(listed.map(({ id }) => id).reverse()).toEqual(queued.map(({ id }) => id));
 });
 
 test('a reason that messages are not filed under is refused, with what to use', async () => {

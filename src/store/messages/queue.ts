@@ -1,6 +1,7 @@
 import { type Message, NEVER_MS } from '../../core/message.js';
 import type { Database, RowWrite } from '../database.js';
 import { indexedBy, inInts, sql } from '../sql.js';
+import type { IdRange } from './search.js';
 
 // The `queue` table: which messages wait, by stream and due time. Those with neighbouring ids share a row, a bit for
 // each. Setting and clearing bits needs no read, and does the same in any order.
@@ -119,6 +120,18 @@ export async function queuedIn(db: Database, streams: number[], limit: number): 
     if (entries.length < limit) entriesIn(row, entries);
   }
   return entries;
+}
+
+/** The highest ids in the range that a stream has queued, due or not. It reads all the stream's rows. */
+export async function newestQueued(db: Database, stream: number, { after, before }: IdRange, limit: number) {
+  // Rows can share a `first_id`. Those at the top may hold only later ids, and those at the bottom may be cut short.
+  const rows = await db.tuples<Row>(sql`${SELECT} WHERE stream = ${stream} AND bits > 0
+    AND first_id > ${after - IDS_PER_ROW} AND first_id < ${before} ORDER BY first_id DESC LIMIT ${limit + 2 * IDS_PER_ROW}`);
+  const ids = rows.flatMap((row) => entriesIn(row)).map(({ id }) => id);
+  return ids
+    .filter((id) => id > after && id < before)
+    .sort((a, b) => b - a)
+    .slice(0, limit);
 }
 
 /** The messages of the rows in which a deadline may have passed. Follow with `resetDeadlines` for those that stay. */

@@ -1,7 +1,7 @@
 import type { Message } from '../../../core/message.js';
 import { type Lane, MESSAGE_STATES, type MessageState } from '../../../core/words.js';
 import { selectFlights } from '../../../store/messages/flights.js';
-import { queuedIn } from '../../../store/messages/queue.js';
+import { newestQueued } from '../../../store/messages/queue.js';
 import { isLookedUp, lookupKey } from '../../../store/messages/results.js';
 import {
   ANY_ID,
@@ -86,14 +86,21 @@ export class Search {
     let ids: number[] = [];
     let horizon: number | undefined;
     let searched = 0;
-    for (const group of await this.groups(states)) {
+    const groups = await this.groups(states);
+    // One read finds those of every stream.
+    const sending = groups.some(({ state }) => state === 'sending') ? await selectFlights(this.tx.db) : [];
+    for (const group of groups) {
       const after = Math.max(range.after, (horizon ?? 1) - 1);
       if (group.topId <= after) break;
       if (++searched > MAX_STREAMS && group.topId + 1 < range.before) {
         horizon = group.topId + 1;
         break;
       }
-      const found = await inGroup(this.tx, group, { after, before: Math.min(range.before, group.topId + 1) }, limit);
+      const before = Math.min(range.before, group.topId + 1);
+      const found: Found =
+        group.state === 'sending'
+          ? { ids: sending.flatMap(({ ids }) => ids).filter((id) => id > after && id < before) }
+          : await inGroup(this.tx, group, { after, before }, limit);
       ids = [...new Set([...ids, ...found.ids])].sort((a, b) => b - a).slice(0, limit);
       horizon = Math.max(horizon ?? 0, found.horizon ?? 0, ids[limit - 1] ?? 0) || undefined;
     }
@@ -126,7 +133,6 @@ interface Group {
 
 async function inGroup(tx: Transaction, { state, stream, n }: Group, range: IdRange, limit: number): Promise<Found> {
   const ofStream = sql`messages ${indexedBy('messages_by_stream')} WHERE stream = ${stream}`;
-  const among = (ids: number[]): Found => ({ ids: ids.filter((id) => id > range.after && id < range.before) });
   if (state === undefined) return newest(tx, ofStream, range, limit);
   if (isLookedUp(state))
     return newest(
@@ -135,9 +141,7 @@ async function inGroup(tx: Transaction, { state, stream, n }: Group, range: IdRa
       range,
       limit,
     );
-  if (state === 'sending') return among((await selectFlights(tx.db)).flatMap(({ ids }) => ids));
-  if (state === 'queued' && n <= MAX_SCANNED)
-    return among((await queuedIn(tx.db, [stream], MAX_SCANNED)).map(({ id }) => id));
+  if (state === 'queued' && n <= MAX_SCANNED) return { ids: await newestQueued(tx.db, stream, range, limit) };
 
   // The common states have no index. A message with no result is queued, or has only just left the queue.
   const [[lastId] = []] = await tx.db.tuples<[number]>(sql`SELECT id FROM ${ofStream}
