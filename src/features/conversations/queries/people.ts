@@ -1,13 +1,13 @@
 import { withTrunkZero } from '../../../recipients/phones/contact.js';
 import { spellingsOf, todaysFormOf } from '../../../recipients/phones/renumbered.js';
-import type { RowWrite } from '../../../store/database.js';
+import type { RowWrite, Value } from '../../../store/database.js';
 import { inTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 
 const INSERT: RowWrite = {
   kind: 'insert',
   table: 'aliases',
-  columns: { alias: 'text', account: 'text', person: 'text' },
+  columns: { alias: 'text', account: 'text', person: 'text', checked_at: 'int' },
   onConflict: '(alias, account) DO UPDATE SET person = excluded.person',
 };
 
@@ -89,10 +89,10 @@ export async function learnAliases(tx: Transaction, sightings: Sighting[]): Prom
   const names = new Set<string>();
   for (const { aliases } of sightings) for (const alias of aliases) names.add(alias);
   const people = await People.load(tx, [...names]);
-  const rows = new Map<string, string[]>();
+  const rows = new Map<string, Value[]>();
   for (const { account, aliases } of sightings) {
     const [person = '', ...others] = (aliases.length > 0 && people.join(account, aliases)) || [];
-    for (const alias of others) rows.set(`${alias} ${account}`, [alias, account, person]);
+    for (const alias of others) rows.set(`${alias} ${account}`, [alias, account, person, tx.nowMs]);
   }
   await tx.db.write(INSERT, [...rows.values()]);
   return people;

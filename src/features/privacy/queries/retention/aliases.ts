@@ -26,9 +26,8 @@ export const aliases = step<Person>(['', ''], async (tx, [afterPerson, afterAcco
   for (const [index, [name, account, checkedAtMs]] of page.entries()) {
     const person: Person = [name, account];
     if (checkedAtMs < cutoffMs) {
-      const isNew = checkedAtMs === 0;
-      probes += isNew ? 0 : blocks.length + PROBES_OF_THE_REST;
-      if (isNew || (await isNeeded(tx, person, blocks)))
+      probes += blocks.length + PROBES_OF_THE_REST;
+      if (await isNeeded(tx, person, blocks))
         await tx.db.run(sql`UPDATE aliases SET checked_at = ${tx.nowMs} WHERE ${ofPerson(person)}`);
       else await tx.db.run(sql`DELETE FROM aliases WHERE ${ofPerson(person)}`);
     }
