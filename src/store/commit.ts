@@ -1,6 +1,7 @@
 import { FairlaneError } from '../core/refusal.js';
 import { type Job, runsOf } from './call-queue.js';
 import type { Database } from './database.js';
+import { listUrgentArrivals } from './messages/message-set.js';
 import { audienceOf, type Notice, type QueueHead } from './notices.js';
 import type { Procedure } from './procedure.js';
 import type { FromStore } from './protocol.js';
@@ -48,6 +49,7 @@ export class GroupCommit {
       await db.begin();
       await this.runJobs(this.jobs);
       if (mayGrow && tx.urgent.streams.length > 0) await this.beginUrgentAttempts();
+      await listUrgentArrivals(tx);
       await tx.flush();
       await db.commit(db.shared ? tx.notices.filter((notice) => this.concernsOthers(notice)) : []);
     } catch (error) {
@@ -68,6 +70,7 @@ export class GroupCommit {
     for (const job of jobs.filter(isStale)) outputs.push([job, unavailable('an earlier write failed')]);
     for (const run of runsOf(jobs.filter((job) => !isStale(job)))) {
       const { procedure } = run[0] as Job;
+      if (!procedure.skipsQueue) await listUrgentArrivals(tx);
       const writesBefore = tx.db.writes;
       const inputs = run.map(({ input }) => input);
       const results = await procedure.run(tx, inputs).catch((error: unknown) => {
@@ -86,12 +89,14 @@ export class GroupCommit {
    */
   private async beginUrgentAttempts(): Promise<void> {
     const { tx, writer } = this;
+    const { streams } = tx.urgent;
+    if (!streams.every((stream) => tx.urgent.allQueuedIn(stream))) await listUrgentArrivals(tx);
     const queueHeads = await writer.host.program.readHeads(
       tx,
-      tx.urgent.streams.map((stream) => ({ stream, limit: URGENT_HEADS })),
+      streams.map((stream) => ({ stream, limit: URGENT_HEADS })),
     );
     // The scheduler sees these now, and need not be told to read them again.
-    for (const stream of tx.urgent.streams) tx.ready.delete(stream);
+    for (const stream of streams) tx.ready.delete(stream);
     const added = await writer.awaitDecision(() =>
       writer.host.post({ kind: 'queueHeads', queueHeads, awaitsDecision: true }),
     );

@@ -13,6 +13,8 @@ export interface Traits<Input> {
   ahead?: boolean;
   /** Refused if it was made before the caller heard that an earlier one failed. */
   inSequence?: boolean;
+  /** It does not read the queue, so the urgent messages that arrived in its transaction need not be there yet. */
+  skipsQueue?: boolean;
   /** Whose call it is: by default, the input's `tenant`. Owners take turns, and each may have only so many calls waiting. */
   owner?: (input: Input) => string | undefined;
   /** Roughly how many rows it touches, which bounds how many background calls are merged. */

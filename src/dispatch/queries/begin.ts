@@ -71,7 +71,7 @@ export const begin = itemwise<Choice, Admission>(
     return admissions;
   },
   // If an earlier batch failed, a later one would overtake it within its conversations.
-  { ...BY_URGENCY, inSequence: true, lastResorts: SET_ASIDE },
+  { ...BY_URGENCY, inSequence: true, skipsQueue: true, lastResorts: SET_ASIDE },
 );
 
 /** For each choice, its message if that is still queued where the scheduler saw it, and is this node's to send. */

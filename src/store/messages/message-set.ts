@@ -2,6 +2,7 @@ import { hasArrivedOrNever, holdsLock, receiveLock, withLock } from '../../core/
 import { endingOf } from '../../core/ending.js';
 import { isOpen, type Message, NO_HISTORY } from '../../core/message.js';
 import { forgetReply, wake } from '../../core/transitions.js';
+import type { Database } from '../database.js';
 import { FOR_UPDATE, inInts, sql } from '../sql.js';
 import type { Transaction } from '../transaction.js';
 import { addFreeForm, removeFreeForm } from './free-form.js';
@@ -142,18 +143,35 @@ function isWhollyInFlight(before: Message, after: Message): boolean {
   return before.history === NO_HISTORY && after.lock === null && Object.keys(after.history).length === 1;
 }
 
-async function saveQueue({ db }: Transaction, changes: Change[]): Promise<void> {
+async function saveQueue({ db, urgent }: Transaction, changes: Change[]): Promise<void> {
   const left: Message[] = [];
   const joined: Message[] = [];
   for (const [before, after] of changes) {
     if (before.state === after.state && !movesInQueue(before, after)) continue;
-    if (before.state === 'queued') left.push(before);
+    if (before.state === 'queued' && !urgent.unlisted.delete(before.id)) left.push(before);
     if (after.state === 'queued') joined.push(after);
   }
-  await removeFromQueue(db, left);
-  await removeFreeForm(db, left);
-  await addToQueue(db, joined);
-  await addFreeForm(db, joined);
+  await unlist(db, left);
+  await list(db, joined);
+}
+
+async function list(db: Database, queued: Message[]): Promise<void> {
+  if (queued.length === 0) return;
+  await addToQueue(db, queued);
+  await addFreeForm(db, queued);
+}
+
+async function unlist(db: Database, queued: Message[]): Promise<void> {
+  if (queued.length === 0) return;
+  await removeFromQueue(db, queued);
+  await removeFreeForm(db, queued);
+}
+
+/** Before anything reads the queue, and before the commit. */
+export function listUrgentArrivals({ db, urgent }: Transaction): Promise<void> {
+  const arrivals = [...urgent.unlisted.values()];
+  urgent.unlisted.clear();
+  return list(db, arrivals);
 }
 
 function leave(tx: Transaction, message: Message): void {
@@ -209,8 +227,10 @@ async function wakeThoseAwaiting(tx: Transaction, changes: Change[]): Promise<vo
 export async function addMessages(tx: Transaction, messages: Message[]): Promise<void> {
   await insertMessages(tx.db, messages);
   await noteBlocks(tx, messages);
-  await addToQueue(tx.db, messages);
-  await addFreeForm(tx.db, messages);
+  await list(
+    tx.db,
+    messages.filter(({ id }) => !tx.urgent.unlisted.has(id)),
+  );
   for (const message of messages) {
     enter(tx, message);
     for (const observe of tx.session.observers) observe(tx, undefined, message);
@@ -224,9 +244,10 @@ export async function removeMessages(tx: Transaction, messages: Message[]): Prom
     leave(tx, message);
     tx.session.recent.delete(message.id);
   }
-  const queued = messages.filter(({ state }) => state === 'queued');
-  await removeFromQueue(tx.db, queued);
-  await removeFreeForm(tx.db, queued);
+  await unlist(
+    tx.db,
+    messages.filter(({ state }) => state === 'queued'),
+  );
   const ids = messages.map(({ id }) => id);
   await tx.db.run(sql`DELETE FROM results WHERE id ${inInts(ids)}`);
   await tx.db.run(sql`DELETE FROM messages WHERE id ${inInts(ids)}`);

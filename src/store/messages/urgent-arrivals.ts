@@ -6,6 +6,8 @@ import type { Message } from '../../core/message.js';
  * Where they are all that their stream has, neither they nor the stream need be read.
  */
 export class UrgentArrivals {
+  /** Not yet in `queue` and `free_form`, where one that begins in this commit never needs to be. */
+  readonly unlisted = new Map<number, Message>();
   private readonly byStream = new Map<number, Message[]>();
   private readonly hasOthers = new Set<number>();
 
@@ -15,6 +17,7 @@ export class UrgentArrivals {
 
   add(message: Message): void {
     pushTo(this.byStream, message.stream, message);
+    this.unlisted.set(message.id, message);
   }
 
   /** The stream has, or may have, something queued that is not as it was added here. */
