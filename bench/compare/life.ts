@@ -1,6 +1,6 @@
 import { httpApi } from '../harness/api.js';
 import { startDaemon } from '../harness/fairlane.js';
-import { speedOf } from '../harness/measures.js';
+import { type Speed, speedOf } from '../harness/measures.js';
 import { checkSentOnce, startCounter } from '../harness/providers.js';
 import { startReceiver, tenantsPostingTo } from '../harness/receiver.js';
 import { launch, type Usage } from '../harness/remote.js';
@@ -24,11 +24,14 @@ function wholeLife(startSender: StartSender): Contender['run'] {
     const [provider, receiver] = await Promise.all([startCounter(scope), startReceiver(scope)]);
     const sender = await startSender(scope, { baseUrl: provider.baseUrl, eventsUrl: receiver.url, inFlight });
     await provider.call('postStatusesTo', sender.url);
-    const speed = await speedOf(sender, count, async () => {
-      await sendBatches({ count, numbers: NUMBERS }, httpApi(scope, sender.url).sendBatch);
-      await Promise.race([receiver.untilEventsOf(count), provider.ended]);
-    });
-    await checkSentOnce(provider, count);
+    const { sendBatch } = httpApi(scope, sender.url);
+    const roundFrom = (first: number): Promise<Speed> =>
+      speedOf(sender, count, async () => {
+        await sendBatches({ count, first, numbers: NUMBERS }, sendBatch);
+        await Promise.race([receiver.untilEventsOf(first + count), provider.ended]);
+      });
+    const speed = { ...(await roundFrom(0)), again: await roundFrom(count) };
+    await checkSentOnce(provider, 2 * count);
     await provider.signal('SIGKILL');
     return speed;
   });
@@ -52,7 +55,8 @@ function peer(system: string, label: string, startServer: StartServer, role: Con
 }
 
 export const life: Comparison = {
-  about: 'The whole life of 20,000 messages: each is sent, gets three signed statuses, and makes four signed events',
+  about:
+    'The whole life of 20,000 messages, twice: each is sent, gets three signed statuses, and makes four signed events',
   contenders: [
     fairlane('fairlane', SINGLE),
     fairlane('fairlane-batch', BATCHED, 100),
