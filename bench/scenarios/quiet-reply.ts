@@ -46,7 +46,8 @@ export const quietReply: Scenario = {
     await prepareReplies({ scale }, fairlane);
     // The heap is tidied in the first seconds of quiet.
     await sleep(scale(12_000, 0));
-    const seconds = scale(48, 8);
+    // Between two renewals of the spare sockets: unlike TLS, the link calls a socket connected before it carries anything.
+    const seconds = scale(49.5, 8);
     const { cpuMicrosEach } = await speedOf(fairlane, seconds, () => sleep(seconds * 1000));
     report('while it waits: share of a core', cpuMicrosEach / 10_000, '%', { atMost: 1 });
     report('while it waits: connections', link.open.size, '');
