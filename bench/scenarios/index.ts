@@ -17,7 +17,7 @@ import { outage } from './outage.js';
 import { postgres } from './postgres.js';
 import { quietReply } from './quiet-reply.js';
 import { rabbitmq } from './rabbitmq.js';
-import { replies } from './replies.js';
+import { replies, warmReplies } from './replies.js';
 import { singles } from './singles.js';
 import { slowCommits } from './slow-commits.js';
 import { soak } from './soak.js';
@@ -34,6 +34,7 @@ import { writeAheadLog } from './write-ahead-log.js';
 export const SCENARIOS: Record<string, Scenario> = {
   throughput,
   replies,
+  'warm-replies': warmReplies,
   'slow-commits': slowCommits,
   singles,
   'keyed-batches': keyedBatches,

@@ -9,8 +9,8 @@ export function batches(api: Api, load: Load): Promise<void> {
   return sendBatches(load, (batch) => api.sendBatch(batch));
 }
 
-export function singles(api: Api, { count, numbers, clients }: Load & { clients: number }): Promise<void> {
-  return inParallel(clients, count, (index) => api.send(bulkMessage(index, numbers)));
+export function singles(api: Api, { count, numbers, first = 0, clients }: Load & { clients: number }): Promise<void> {
+  return inParallel(clients, count, (index) => api.send(bulkMessage(first + index, numbers)));
 }
 
 /** Ends when the store holds a result for every message. */
