@@ -241,9 +241,10 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     if (bulk.length > 0 || turns.length === room || outcomes.dueAtMs <= Math.max(nowMs, scheduler.nextWakeMs))
       this.storeOutcomes();
     if (urgent.length > 0) void this.begin(urgent);
-    if (bulk.length > 0) void this.begin(bulk);
     const reads = readAhead.takeRequests(Math.max(0, MAX_READING - this.reading));
     for (const some of partition(reads, ({ isUrgent }) => !!isUrgent)) if (some.length > 0) void this.read(some);
+    // After the reads, which then share its first round trip to a server.
+    if (bulk.length > 0) void this.begin(bulk);
     if (reads.length === 0 && readAhead.wantsReads && this.reading === 0) this.wake();
     this.limiters.ask(scheduler.wantGrants);
     if (scheduler.wantGrants.size > 0) this.wake();

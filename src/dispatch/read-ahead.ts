@@ -152,7 +152,9 @@ export class ReadAhead {
     const limit = Math.ceil(Math.max(FEWEST_HEADS, Math.min(MAX_HEADS, reader.limit * 4, pace)));
     Object.assign(reader, { read: 'asked', limit, readAtMs: nowMs, takenSinceRead: 0 });
     const { id, lane } = reader.stream.key;
-    return lane === 'bulk' ? { stream: id, limit } : { stream: id, limit, isUrgent: true };
+    if (lane !== 'bulk') return { stream: id, limit, isUrgent: true };
+    // The read runs before the chosen ones begin, so it lists them too.
+    return { stream: id, limit: limit + reader.chosen.size };
   }
 
   private review(reader: StreamReader): void {

@@ -51,6 +51,7 @@ export class GroupCommit {
       if (mayGrow && tx.urgent.streams.length > 0) await this.beginUrgentAttempts();
       await listUrgentArrivals(tx);
       await tx.flush();
+      this.postHeads();
       await db.commit(db.shared ? tx.notices.filter((notice) => this.concernsOthers(notice)) : []);
     } catch (error) {
       await db.rollback();
@@ -78,9 +79,13 @@ export class GroupCommit {
         return isRefusal ? inputs.map(() => error) : Promise.reject(error);
       });
       for (const [index, job] of run.entries()) outputs.push([job, results[index]]);
-      if (tx.queueHeads.length > 0)
-        writer.host.post({ kind: 'queueHeads', queueHeads: tx.queueHeads.splice(0), awaitsDecision: false });
+      this.postHeads();
     }
+  }
+
+  private postHeads(): void {
+    const queueHeads = this.tx.queueHeads.splice(0);
+    if (queueHeads.length > 0) this.writer.host.post({ kind: 'queueHeads', queueHeads, awaitsDecision: false });
   }
 
   /**

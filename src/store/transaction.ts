@@ -52,7 +52,7 @@ export class Transaction {
     this.followUps.push([procedure, input]);
   }
 
-  /** For a read that seldom leads to anything. The next procedure does not wait for its round trip; the commit does. */
+  /** For a read that the transaction seldom acts on. The next procedure does not wait for its round trip; the commit does. */
   whenRead<Output>(read: Promise<Output>, use: (output: Output) => unknown): void {
     // Its failure is thrown by `flush`, unless another comes first.
     read.catch(() => {});

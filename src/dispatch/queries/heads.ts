@@ -49,11 +49,13 @@ export const BY_URGENCY = {
   connection: ([first]: { isUrgent?: true }[]): SideConnection | undefined => first?.isUrgent && 'urgent',
 };
 
-/** The heads arrive as an event, ahead of the commit. */
+/** The heads arrive as an event, ahead of the commit. The next procedure does not wait for those of bulk streams. */
 export const requestHeads = procedure(async (tx, requests: HeadRequest[]): Promise<void> => {
   // What the scheduler has heard of may have been committed on another connection just now.
   for (const { stream } of requests) tx.urgent.mustRead(stream);
-  tx.queueHeads.push(...(await readHeads(tx, requests)));
+  const read = readHeads(tx, requests).then((heads) => tx.queueHeads.push(...heads));
+  if (requests[0]?.isUrgent) await read;
+  else tx.whenRead(read, () => {});
 }, BY_URGENCY);
 
 /** With `reason`, only the streams in which a message was put off for it. */
