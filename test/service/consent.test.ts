@@ -55,6 +55,18 @@ test('an opt-out covers the other spellings of a mobile, and the form in which 0
   expect((await rig.sender.listOptOuts({ from: 'shop' })).data).toEqual([]);
 });
 
+test('a batch skips those who opted out under their other name, be it the number or the user id', async () => {
+  const rig = await startRig({}, { templates });
+  await rig.learnt();
+  for (const index of [1, 2, 3])
+    await rig.mock.customerWrites({ phoneNumberId: SHOP_ID, from: person(index), userId: `GB.${index}` });
+  await rig.sender.addOptOuts({ from: 'shop', contacts: [person(1), 'GB.2'] });
+  const offerTo = (to) => ({ tenant: 'acme', from: 'shop', to, content: template() });
+  const messages = await rig.sender.sendBatch(['GB.1', person(2), 'GB.3'].map(offerTo));
+  const endings = [{ reason: 'opted_out' }, { reason: 'opted_out' }, 'accepted'];
+  for (const [index, ending] of endings.entries()) await rig.until(messages[index], ending);
+});
+
 test('a fallback, a gap, a quota and a freed daily place work together on a real store', async () => {
   const limits = { accounts: { main: { dailyRecipients: 2, dailyReserve: 0 } } };
   const rig = await startRig({ ...limits, tenants: { acme: { marketingGap: '1h', dailyMessages: 4 } } }, { templates });

@@ -6,7 +6,7 @@ import * as transitions from '../../core/transitions.js';
 import { campaignsOf } from '../../features/campaigns/queries/records.js';
 import { People } from '../../features/conversations/queries/people.js';
 import { takeovers } from '../../features/conversations/queries/takeovers.js';
-import { MessageSet } from '../../store/messages/message-set.js';
+import type { MessageSet } from '../../store/messages/message-set.js';
 import { itemwise } from '../../store/procedure.js';
 import type { Transaction } from '../../store/transaction.js';
 import { type AttemptName, journalPath, markNotWritten } from '../../transport/journal.js';
@@ -45,7 +45,7 @@ export type Admission = Begun | { block: Block } | undefined;
 /** Records an attempt for each of the scheduler's choices that may still go. A request leaves only after this commit. */
 export const begin = itemwise<Choice, Admission>(
   async (tx, choices: Choice[]): Promise<Admission[]> => {
-    const messages = await MessageSet.byIds(
+    const messages = await People.withMessages(
       tx,
       choices.map(({ id }) => id),
     );

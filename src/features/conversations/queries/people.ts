@@ -1,7 +1,8 @@
 import { withTrunkZero } from '../../../recipients/phones/contact.js';
 import { spellingsOf, todaysFormOf } from '../../../recipients/phones/renumbered.js';
 import type { RowWrite, Value } from '../../../store/database.js';
-import { inTexts, type Sql, sql } from '../../../store/sql.js';
+import { MessageSet } from '../../../store/messages/message-set.js';
+import { inInts, inTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 
 const INSERT: RowWrite = {
@@ -15,8 +16,9 @@ const INSERT: RowWrite = {
 const MAX_ALIASES = 16;
 
 /** The rows of everybody who has one of the names. The name that stands for a person needs no row of its own. */
-export function linksOf(names: string[]): Sql {
-  const named = inTexts(names);
+export const linksOf = (names: string[]): Sql => linksWhere(inTexts(names));
+
+function linksWhere(named: Sql): Sql {
   return sql`SELECT account, person, alias FROM aliases WHERE person ${named}
     UNION ALL SELECT other.account, other.person, other.alias FROM aliases AS asked CROSS JOIN aliases AS other
     WHERE asked.alias ${named} AND other.person = asked.person AND other.account = asked.account`;
@@ -39,13 +41,30 @@ export class People {
     for (const contact of contacts)
       for (const name of spellingsOf(contact)) if (!people.read.has(name)) names.push(name);
     if (names.length === 0) return people;
-    for (const [account, person, alias] of await tx.db.tuples<Link>(linksOf(names))) {
-      const aliases = people.aliasesOf(account, person);
-      if (!aliases.includes(alias)) aliases.push(alias);
-      people.known.set(`${person} ${account}`, aliases).set(`${alias} ${account}`, aliases);
-    }
-    for (const name of names) people.read.add(name);
+    people.remember(names, await tx.db.tuples<Link>(linksOf(names)));
     return people;
+  }
+
+  /** Reads the messages and, on a server, their recipients in the same round trip. `load` then finds most names read. */
+  static async withMessages(tx: Transaction, ids: number[]): Promise<MessageSet> {
+    if (!tx.db.shared || tx.urgent.withIds(ids)) return MessageSet.byIds(tx, ids);
+    const recipients = sql`= ANY(ARRAY(SELECT contact FROM messages WHERE id ${inInts(ids)}))`;
+    const [messages, links] = await Promise.all([
+      MessageSet.byIds(tx, ids),
+      tx.db.tuples<Link>(linksWhere(recipients)),
+    ]);
+    const contacts = messages.all().map(({ contact }) => contact);
+    tx.memory(People).remember(contacts, links);
+    return messages;
+  }
+
+  private remember(names: string[], links: Link[]): void {
+    for (const [account, person, alias] of links) {
+      const aliases = this.aliasesOf(account, person);
+      if (!aliases.includes(alias)) aliases.push(alias);
+      this.known.set(`${person} ${account}`, aliases).set(`${alias} ${account}`, aliases);
+    }
+    for (const name of names) this.read.add(name);
   }
 
   /** The names that the provider has linked, starting with the one that stands for them all. For history and erasure. */
