@@ -12,6 +12,8 @@ export interface Entry {
   index: number;
   lane: EventLane;
   position: number;
+  /** How many events its feed had with this one. */
+  total: number;
   atMs: number;
   type: string;
   /** A finished body, which is empty once it has been erased, or what one is made from. */
@@ -50,18 +52,37 @@ export async function entriesAt(tx: Transaction, feed: FeedKey, positions: numbe
   return entries.filter(({ position }) => wanted.has(position));
 }
 
-type Row = [id: number, lane: EventLane, position: number, atMs: number, type: string | null, body: string];
+type Row = [
+  id: number,
+  lane: EventLane,
+  position: number,
+  total: number,
+  atMs: number,
+  type: string | null,
+  body: string,
+];
 
 async function entriesOfRows({ db }: Transaction, ids: number[]): Promise<Entry[]> {
   if (ids.length === 0) return [];
-  const rows = await db.tuples<Row>(sql`SELECT id, lane, position, at, type, body FROM events WHERE id ${inInts(ids)}`);
+  const rows = await db.tuples<Row>(
+    sql`SELECT id, lane, position, total, at, type, body FROM events WHERE id ${inInts(ids)}`,
+  );
   const entries: Entry[] = [];
-  for (const [rowId, lane, last, rowAtMs, type, body] of rows.sort((a, b) => a[2] - b[2])) {
+  for (const [rowId, lane, last, rowTotal, rowAtMs, type, body] of rows.sort((a, b) => a[2] - b[2])) {
     const sources: Entry['source'][] = type === null ? changesIn(body, rowAtMs) : [body];
     for (const [index, source] of sources.entries()) {
-      const position = last - sources.length + 1 + index;
+      const after = sources.length - 1 - index;
       const atMs = typeof source === 'string' ? rowAtMs : source[2];
-      entries.push({ rowId, index, lane, position, atMs, type: type ?? `message.${source[1]}`, source });
+      entries.push({
+        rowId,
+        index,
+        lane,
+        position: last - after,
+        total: rowTotal - after,
+        atMs,
+        type: type ?? `message.${source[1]}`,
+        source,
+      });
     }
   }
   return entries;

@@ -36,6 +36,8 @@ export interface FeedPage {
   hasMore: boolean;
   /** How many events the feed had. Unless it has more, they have all been read. */
   total: number;
+  /** How many of them come after this page. */
+  beyond: number;
   retries: Rendered[];
   /** Due retries that have no body any more. */
   erased: number[];
@@ -61,6 +63,7 @@ export const read = procedure(
       readTo: entries.at(-1)?.position ?? after,
       hasMore: entries.length === request.limit,
       total: feed.total,
+      beyond: Math.max(0, feed.total - (entries.at(-1)?.total ?? feed.total)),
       retries: retries.events,
       erased: due.filter((position) => !found.has(position)),
       lost: fresh.lost + retries.lost,

@@ -7,11 +7,11 @@ import type { SignedEndpoint } from './endpoint.js';
 import type { Poster, PostFailure } from './poster.js';
 import type { FeedStore } from './protocol.js';
 
-/** By lane. Bulk comes in bursts, and a quick server needs no connection for each event of one. */
+/** By lane. Bulk comes in bursts. A quick server takes one on a few connections, which costs both sides far less CPU. */
 const CONCURRENCY: [least: number, patienceMs: number][] = [
   [16, 0],
   [8, 0],
-  [2, 200],
+  [2, 1000],
 ];
 const concurrencyOf = ({ lane }: FeedKey): Concurrency => new Concurrency(...(CONCURRENCY[lane] as [number, number]));
 
@@ -61,6 +61,8 @@ export class Feed {
   private hasMore = true;
   /** How many events the feed had when it was last read to its end. */
   private total: number | undefined;
+  /** How many were left in the store at the last read. */
+  private beyond = 0;
   private reading: object | undefined;
   private readAtMs = 0;
   private retryAtMs = Infinity;
@@ -161,8 +163,8 @@ export class Feed {
       if (failure) this.fail(request, failure, concurrency.failed(round, failure.isOverload, Math.random()));
       else {
         if (isRetry) for (const { position } of events) this.unsettled.taken.push(position);
-        const waiting = Math.floor((this.fresh.length + this.retries.length) / (endpoint.batch ?? 1));
-        concurrency.succeeded(tookMs, waiting > 0 && this.hasMore ? Infinity : waiting);
+        const ready = Math.floor((this.fresh.length + this.retries.length) / (endpoint.batch ?? 1));
+        concurrency.succeeded(tookMs, ready > 0 ? ready + this.beyond / (endpoint.batch ?? 1) : 0);
       }
       this.settleSoon();
       this.work();
@@ -223,7 +225,8 @@ export class Feed {
     this.work();
   }
 
-  private take({ fresh, retries, readTo, hasMore, total, erased, lost, nextRetryInMs = Infinity }: FeedPage): void {
+  private take(page: FeedPage): void {
+    const { fresh, retries, readTo, hasMore, total, erased, lost, nextRetryInMs = Infinity } = page;
     const nowMs = performance.now();
     if (readTo > this.readTo || erased.length > 0) this.settleSoon();
     this.fresh.push(...fresh);
@@ -232,6 +235,7 @@ export class Feed {
     this.unsettled.taken.push(...erased);
     this.unsettled.lost += lost;
     this.readTo = readTo;
+    this.beyond = page.beyond;
     this.hasMore ||= hasMore;
     this.total = hasMore ? undefined : total;
     this.retryAtMs = Math.min(this.retryAtMs, nowMs + nextRetryInMs);
