@@ -44,6 +44,8 @@ const EVENT_POST = {
   responses: { '2XX': { description: 'Taken. After any other answer, or none within 10 s, it is posted again' } },
 };
 
+export type RouteConfig = { route: HttpRoute };
+
 export async function describeApi(app: FastifyInstance): Promise<void> {
   for (const [shape, $id] of NAMES) app.addSchema(published({ $id, ...(shape as object) }));
   await app.register(swagger, {
@@ -54,12 +56,15 @@ export async function describeApi(app: FastifyInstance): Promise<void> {
       components: { securitySchemes: { key: { type: 'http', scheme: 'bearer' } } },
     },
     refResolver: { buildLocalReference: ({ $id }) => String($id) },
-    // OpenAPI has neither patterns nor wildcards in a path.
-    transform: ({ schema, url }) => ({ schema, url: url.replace(/\(.*\)/, '').replace('*', ':path') }),
+    transform: ({ route, url }) => ({
+      schema: schemaOf((route.config as RouteConfig).route),
+      // OpenAPI has neither patterns nor wildcards in a path.
+      url: url.replace(/\(.*\)/, '').replace('*', ':path'),
+    }),
   });
 }
 
-export function schemaOf(route: HttpRoute): FastifySchema {
+function schemaOf(route: HttpRoute): FastifySchema {
   const { url, operationId, summary, access, body, query, headers, status = 200, response } = route;
   // A Graph route is `public` only in that it checks its own token.
   const isGraph = url.startsWith('/v:version');

@@ -8,7 +8,7 @@ import { BodyMemory } from './body-memory.js';
 import { sendError } from './errors.js';
 import { parseBody } from './json-body.js';
 import { authorize } from './keys.js';
-import { describeApi, schemaOf } from './openapi.js';
+import { describeApi, type RouteConfig } from './openapi.js';
 import type { HttpRoute } from './route.js';
 import { ROUTES } from './routes.js';
 
@@ -18,6 +18,8 @@ const DRAIN_MS = 25_000;
 
 /** Fastify remembers the parser only for a type that is named. */
 const ANY_TYPE = ['application/json', '*'];
+
+type Authorized = FastifyRequest & { caller: Caller };
 
 export interface HttpServer {
   url: string;
@@ -36,9 +38,6 @@ export async function listen(
     routerOptions: { maxParamLength: 512 },
     frameworkErrors: (error, request, reply) => sendError(error, request, reply, service.log),
   });
-  // The operations check their own input, so here the schemas only describe.
-  app.setValidatorCompiler(() => () => true);
-  app.setSerializerCompiler(() => (data) => JSON.stringify(data));
   app.setErrorHandler((error: Error, request, reply) => sendError(error, request, reply, service.log));
   app.setNotFoundHandler(() => {
     throw new FairlaneError('not_found', 'There is no such route. /openapi.json lists them.');
@@ -72,31 +71,32 @@ function readBodiesAs(app: FastifyInstance, body: 'stream' | 'bytes' | 'json'): 
   // Whatever its Content-Type says: `curl -d` calls JSON a form.
   else
     app.addContentTypeParser(ANY_TYPE, { parseAs: 'buffer' }, async (request: FastifyRequest, bytes: Buffer) =>
-      parseBody(bytes, request.getDecorator<Caller>('caller').tenant),
+      parseBody(bytes, (request as Authorized).caller.tenant),
     );
 }
 
 function mount(app: FastifyInstance, route: HttpRoute, service: Service, memory: BodyMemory): void {
   const { method, url, body, query, status = 200 } = route;
-  app.route<{ Params: Record<string, string>; Querystring: Record<string, unknown> }>({
+  app.route<{ Params: Record<string, string>; Querystring: Record<string, unknown> }, RouteConfig>({
     method,
     url,
     bodyLimit: route.bodyLimitBytes,
-    schema: schemaOf(route),
+    // Not as its `schema`: the operations check their own input.
+    config: { route },
     // Before the body is read, so that a stranger cannot make us read one.
     onRequest(request, reply, done) {
       if (service.stopping && url !== '/healthz')
         throw new FairlaneError('unavailable', 'fairlane is stopping. Try again.');
       const caller = authorize(service, request.headers.authorization, route);
-      request.setDecorator('caller', caller);
+      (request as Authorized).caller = caller;
       if (body === 'stream') done();
       else memory.admit(caller.tenant, request.raw, reply.raw, route.bodyLimitBytes ?? BODY_LIMIT_BYTES, done);
     },
-    async handler(request, reply) {
+    handler(request, reply) {
       reply.code(status);
       return route.handle({
         service,
-        caller: request.getDecorator<Caller>('caller'),
+        caller: (request as Authorized).caller,
         body: request.body,
         query: query ? (Value.Convert(query, { ...request.query }) as Record<string, unknown>) : request.query,
         param: (name) => request.params[name] ?? '',

@@ -27,14 +27,11 @@ export const webhookRoutes: HttpRoute[] = [
     bodyLimitBytes: MAX_WEBHOOK_BYTES,
     headers: Type.Object({ 'x-hub-signature-256': Type.String() }),
     response: 'text/plain',
-    async handle({ service, param, body, request }) {
-      const signature = request.headers['x-hub-signature-256']?.toString();
-      await receiveWebhook(service, {
+    handle: ({ service, param, body, request }) =>
+      receiveWebhook(service, {
         app: param('app'),
         body: (body as Buffer | undefined) ?? Buffer.alloc(0),
-        signature,
-      });
-      return '';
-    },
+        signature: request.headers['x-hub-signature-256']?.toString(),
+      }),
   },
 ];
