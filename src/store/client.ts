@@ -78,7 +78,7 @@ export class StoreClient<Store> extends EventEmitter<{ queueHeads: [QueueHead[]]
       if (this.closing) throw new FairlaneError('unavailable', 'fairlane has stopped.');
       if (!this.port) throw new FairlaneError('unavailable', 'The store is being reopened. Try again.');
       const id = ++this.lastId;
-      this.post({ id, group, name, input, nowMs: this.nowMs(), breaks: this.breaks });
+      this.post([id, group, name, input, this.nowMs(), this.breaks]);
       this.pending.set(id, { resolve, reject });
     });
   }
@@ -90,10 +90,11 @@ export class StoreClient<Store> extends EventEmitter<{ queueHeads: [QueueHead[]]
     } catch {
       if (items.length > 1) for (const item of items) this.send([item]);
       else if (typeof items[0] === 'object') {
+        const [id] = items[0];
         this.pending
-          .get(items[0].id)
+          .get(id)
           ?.reject(new FairlaneError('invalid_request', 'The input is not plain data. Use plain objects.'));
-        this.pending.delete(items[0].id);
+        this.pending.delete(id);
       }
     }
   }

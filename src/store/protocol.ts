@@ -2,17 +2,10 @@ import type { RefusalData } from '../core/refusal.js';
 import type { ShowProgress } from './migrations/migrate.js';
 import type { Notice, QueueHead } from './notices.js';
 
-// What passes between the main thread and the store's.
+// What passes between the main thread and the store's. Lists cost less to copy than objects.
 
-export interface StoreCall {
-  id: number;
-  group: string;
-  name: string;
-  input: unknown;
-  nowMs: number;
-  /** How many failed `inSequence` calls the caller had heard of. */
-  breaks: number;
-}
+/** `breaks` is how many failed `inSequence` calls the caller had heard of. */
+export type StoreCall = [id: number, group: string, name: string, input: unknown, nowMs: number, breaks: number];
 
 /** Calls that are made together travel together, and so share a commit. */
 export type ToStore = (StoreCall | 'decided' | 'close')[];

@@ -62,7 +62,7 @@ export class Writers implements WriterHost {
     await Promise.all(all.map(({ db }) => db.close()));
   }
 
-  private accept({ id, group, name, input, nowMs, breaks }: StoreCall): void {
+  private accept([id, group, name, input, nowMs, breaks]: StoreCall): void {
     this.nowMs = nowMs;
     const procedure = this.program.procedures[group]?.[name] as Procedure<unknown, unknown>;
     procedure.apply?.(this.main.session, input);

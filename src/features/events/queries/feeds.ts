@@ -6,9 +6,9 @@ import type { RowWrite } from '../../../store/database.js';
 import { merged, procedure } from '../../../store/procedure.js';
 import { FOR_UPDATE, GREATEST, inInts, listOfInts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
+import { type Rendered, type RenderedColumns, toColumns } from '../rendered.js';
 import { countDropped } from './backlog.js';
 import { entriesAfter, entriesAt, inFeed, ofListedRow, render } from './entries.js';
-import type { Rendered } from './log.js';
 
 // What the delivery thread asks of the store. Up to a feed's `settled`, each event was taken or is among its retries.
 
@@ -31,7 +31,7 @@ export interface FeedRead extends FeedKey {
 }
 
 export interface FeedPage {
-  fresh: Rendered[];
+  fresh: RenderedColumns;
   readTo: number;
   hasMore: boolean;
   /** How many events the feed had. Unless it has more, they have all been read. */
@@ -59,7 +59,7 @@ export const read = procedure(
     const retries = await render(tx, await entriesAt(tx, request, due));
     const found = new Set(retries.events.map(({ position }) => position));
     return {
-      fresh: fresh.events,
+      fresh: toColumns(fresh.events),
       readTo: entries.at(-1)?.position ?? after,
       hasMore: entries.length === request.limit,
       total: feed.total,

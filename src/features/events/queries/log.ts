@@ -14,6 +14,7 @@ import { isoTime } from '../../../core/time.js';
 import type { RowWrite, Value } from '../../../store/database.js';
 import { GREATEST, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
+import type { Rendered } from '../rendered.js';
 
 // The event log. A row holds one finished body, or many changes to messages, whose bodies are made when they are read.
 // Its `position` is that of its last event, and its `total` counts the feed's events up to there.
@@ -26,13 +27,6 @@ declare module '../../../store/notices.js' {
     /** For the host's listener. */
     event: { tenant: string; id: string; body: string };
   }
-}
-
-/** An event as it is posted. */
-export interface Rendered {
-  position: number;
-  id: string;
-  body: string;
 }
 
 /** A commit's events of the first lane, which a feed that has caught up posts without a read. `total` includes them. */

@@ -2,7 +2,8 @@ import { Concurrency } from '../../../core/concurrency.js';
 import type { FeedKey } from '../../../core/events.js';
 import { WakeTimer } from '../../../runtime/wake-timer.js';
 import type { FeedPage, FeedProgress } from '../queries/feeds.js';
-import type { Offer, Rendered } from '../queries/log.js';
+import type { Offer } from '../queries/log.js';
+import { fromColumns, type Rendered } from '../rendered.js';
 import type { SignedEndpoint } from './endpoint.js';
 import type { Poster, PostFailure } from './poster.js';
 import type { FeedStore } from './protocol.js';
@@ -229,7 +230,7 @@ export class Feed {
     const { fresh, retries, readTo, hasMore, total, erased, lost, nextRetryInMs = Infinity } = page;
     const nowMs = performance.now();
     if (readTo > this.readTo || erased.length > 0) this.settleSoon();
-    this.fresh.push(...fresh);
+    this.fresh.push(...fromColumns(fresh));
     this.retries.push(...retries);
     for (const position of [...erased, ...retries.map((each) => each.position)]) this.held.add(position);
     this.unsettled.taken.push(...erased);
