@@ -241,9 +241,9 @@ export function remember(message: Message, change: Partial<History>): Message {
   return changed(message, { history: historyWith(message, change) });
 }
 
-/** Not a spread: see `changed`. */
+/** Not a spread: see `changed`. What an ordinary message gains is named, so that its history keeps one shape. */
 function historyWith({ history }: Message, change: Partial<History>): History {
-  return Object.assign({}, history, change);
+  return Object.assign({ attempts: history.attempts, changes: undefined, pricing: undefined }, history, change);
 }
 
 /** Keeps the first entry and the latest ones. */

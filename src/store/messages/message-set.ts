@@ -140,7 +140,11 @@ type Change = [before: Message, after: Message];
 
 /** Whether the row in `flights` says all that there is to say of a message that has just begun. */
 function isWhollyInFlight(before: Message, after: Message): boolean {
-  return before.history === NO_HISTORY && after.lock === null && Object.keys(after.history).length === 1;
+  return (
+    before.history === NO_HISTORY &&
+    after.lock === null &&
+    Object.values(after.history).filter((part) => part !== undefined).length === 1
+  );
 }
 
 async function saveQueue({ db, urgent }: Transaction, changes: Change[]): Promise<void> {

@@ -145,7 +145,7 @@ function plainHistory(message: Message, row: Value[]): History {
     providerId: row[at.provider_id] as string,
     error: undefined,
   };
-  const history: History = { attempts: [attempt] };
+  const history: History = { attempts: [attempt], changes: undefined, pricing: undefined };
   const changes: NonNullable<History['changes']> = [];
   for (const state of RECEIPTS) {
     const atMs = row[at[`${state}_at`]];
