@@ -42,6 +42,8 @@ export function jsonIn(bytes: Uint8Array): unknown {
 export function nestsPast(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
   if (levels === 0) return true;
+  // `in` is slow on a list, whose keys it makes into text.
+  if (Array.isArray(value)) return value.some((item) => nestsPast(item, levels - 1));
   for (const key in value) if (nestsPast((value as JsonObject)[key], levels - 1)) return true;
   return false;
 }
