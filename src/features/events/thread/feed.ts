@@ -158,7 +158,7 @@ export class Feed {
     const request = { events, isRetry };
     this.requests.add(request);
     host.busy.add(this);
-    host.poster.post(endpoint.requestFor(events), (failure, tookMs) => {
+    const ended = (failure: PostFailure | undefined, tookMs: number): void => {
       this.requests.delete(request);
       if (this.requests.size === 0) host.busy.delete(this);
       if (failure) this.fail(request, failure, concurrency.failed(round, failure.isOverload, Math.random()));
@@ -169,7 +169,8 @@ export class Feed {
       }
       this.settleSoon();
       this.work();
-    });
+    };
+    host.poster.post({ endpoint, events, ended });
   }
 
   private fail({ events, isRetry }: OpenRequest, { cause }: PostFailure, pauseMs: number): void {

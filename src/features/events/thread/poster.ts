@@ -1,6 +1,8 @@
 import type { Client, Dispatcher } from 'undici';
+import { inBatches } from '../../../core/batches.js';
 import { Connections } from '../../../transport/connections.js';
-import type { SignedRequest } from './endpoint.js';
+import type { Rendered } from '../rendered.js';
+import type { SignedEndpoint, SignedRequest } from './endpoint.js';
 
 const TIMEOUT_MS = 10_000;
 const SWEEP_EVERY_MS = 250;
@@ -14,23 +16,35 @@ export interface PostFailure {
 
 type Ended = (failure: PostFailure | undefined, tookMs: number) => void;
 
-/** Posts at once, each request on a connection of its own. One timer serves all their time limits. */
+interface Order {
+  endpoint: SignedEndpoint;
+  events: Rendered[];
+  ended: Ended;
+}
+
+/** Posts each request on a connection of its own. One timer serves all their time limits. */
 export class Poster {
   readonly connections = new Connections();
   /** Oldest first. */
   readonly open = new Set<Post>();
   private sweeping: NodeJS.Timeout | undefined;
 
-  post({ origin, path, headers, body }: SignedRequest, ended: Ended): void {
+  /** Those of one turn of the event loop are signed in a row, which takes half the time that it does between reads. */
+  readonly post = inBatches<Order>(setImmediate, (orders) => {
+    const requests = orders.map(({ endpoint, events }) => endpoint.requestFor(events));
+    for (const [index, { ended }] of orders.entries()) this.start(requests[index] as SignedRequest, ended);
+  });
+
+  abandonAll(cause: string): void {
+    for (const post of this.open) post.abandon(cause);
+  }
+
+  private start({ origin, path, headers, body }: SignedRequest, ended: Ended): void {
     const client = this.connections.take(origin);
     const post = new Post(this, origin, client, ended);
     this.open.add(post);
     this.sweeping ??= setInterval(() => this.sweep(), SWEEP_EVERY_MS);
     client.dispatch({ method: 'POST', path, headers, body }, post);
-  }
-
-  abandonAll(cause: string): void {
-    for (const post of this.open) post.abandon(cause);
   }
 
   private sweep(): void {
