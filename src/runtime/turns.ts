@@ -35,3 +35,16 @@ export async function eachInSlices<Item>(
     if (++count % itemsPerSlice === 0) await letOthersRun();
   }
 }
+
+let ending: Promise<void> | undefined;
+
+/** All who wait go on together, once the sockets that were ready have been read. */
+export function endOfTurn(): Promise<void> {
+  ending ??= new Promise((resolve) =>
+    setImmediate(() => {
+      ending = undefined;
+      resolve();
+    }),
+  );
+  return ending;
+}

@@ -3,6 +3,7 @@ import { type FastifyInstance, type FastifyRequest, fastify } from 'fastify';
 import { groupBy } from '../../core/collections.js';
 import { FairlaneError } from '../../core/refusal.js';
 import type { Caller } from '../../features/tenants/caller.js';
+import { endOfTurn } from '../../runtime/turns.js';
 import type { Service } from '../../service/service.js';
 import { BodyMemory } from './body-memory.js';
 import { sendError } from './errors.js';
@@ -65,14 +66,12 @@ export async function listen(
 }
 
 function readBodiesAs(app: FastifyInstance, body: 'stream' | 'bytes' | 'json'): void {
-  if (body === 'stream') app.addContentTypeParser('*', (_request, stream, done) => done(null, stream));
-  else if (body === 'bytes')
-    app.addContentTypeParser(ANY_TYPE, { parseAs: 'buffer' }, (_request, bytes, done) => done(null, bytes));
+  if (body === 'stream') return void app.addContentTypeParser('*', (_request, stream, done) => done(null, stream));
   // Whatever its Content-Type says: `curl -d` calls JSON a form.
-  else
-    app.addContentTypeParser(ANY_TYPE, { parseAs: 'buffer' }, async (request: FastifyRequest, bytes: Buffer) =>
-      parseBody(bytes, (request as Authorized).caller.tenant),
-    );
+  app.addContentTypeParser(ANY_TYPE, { parseAs: 'buffer' }, (request: FastifyRequest, bytes: Buffer) =>
+    // Calls cost less in a row than between reads, and they reach the store together.
+    endOfTurn().then(() => (body === 'bytes' ? bytes : parseBody(bytes, (request as Authorized).caller.tenant))),
+  );
 }
 
 function mount(app: FastifyInstance, route: HttpRoute, service: Service, memory: BodyMemory): void {
