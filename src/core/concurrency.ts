@@ -5,6 +5,8 @@ import { backoffMs } from './retry.js';
 const MAX_CONCURRENCY = 512;
 /** Answers may take twice their best time, and this much more, before the server counts as busy. */
 const SLACK_MS = 25;
+/** Answers within `SLACK_MS` are mostly waiting for a CPU, and more connections would only cost more of it. */
+const PATIENCE_WHEN_QUICK = 5;
 const AVERAGED_ANSWERS = 16;
 /** One bad event says little about its server. This many rounds of nothing but failures do. */
 const FAILED_ROUNDS_TO_PAUSE = 3;
@@ -47,9 +49,9 @@ export class Concurrency {
     this.averageMs += (tookMs - this.averageMs) / this.answers;
     // At the least concurrency, slowness is the server's own.
     this.bestMs = this.size <= this.least ? this.averageMs : Math.min(this.bestMs, this.averageMs);
+    const patienceMs = this.patienceMs * (this.bestMs < SLACK_MS ? PATIENCE_WHEN_QUICK : 1);
     if (this.averageMs > 2 * this.bestMs + SLACK_MS) this.size = Math.max(this.least, this.size - 0.25);
-    else if (waiting * this.averageMs > this.size * this.patienceMs)
-      this.size = Math.min(MAX_CONCURRENCY, this.size + 1);
+    else if (waiting * this.averageMs > this.size * patienceMs) this.size = Math.min(MAX_CONCURRENCY, this.size + 1);
   }
 
   /** Takes the round in which the request began. Returns for how long to send nothing. */

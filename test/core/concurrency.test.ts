@@ -21,13 +21,13 @@ test('stays near the workers of a server that queues the rest', () => {
   expect(Math.max(...limits)).toBeLessThan(48);
 });
 
-test('with patience, grows only until a burst is taken in that time', () => {
+test('with patience, grows only until a burst is taken in that time, or in five times that by a quick server', () => {
   const limitAfter = (answerMs) => {
     const concurrency = new Concurrency(2, 200);
     for (let answers = 0; answers < 1000; answers++) concurrency.succeeded(answerMs, 100);
     return concurrency.limit;
   };
-  expect([1, 20, 400].map(limitAfter)).toEqual([2, 10, 200]);
+  expect([1, 24, 30, 400].map(limitAfter)).toEqual([2, 3, 15, 200]);
 });
 
 test('a round of failures counts once, three rounds pause, and one success ends that', () => {

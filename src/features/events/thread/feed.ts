@@ -8,11 +8,11 @@ import type { SignedEndpoint } from './endpoint.js';
 import type { Poster, PostFailure } from './poster.js';
 import type { FeedStore } from './protocol.js';
 
-/** By lane. Bulk comes in bursts. A quick server takes one on a few connections, which costs both sides far less CPU. */
+/** By lane. Bulk comes in bursts, and a quick server needs no connection for each event of one. */
 const CONCURRENCY: [least: number, patienceMs: number][] = [
   [16, 0],
   [8, 0],
-  [2, 1000],
+  [2, 200],
 ];
 const concurrencyOf = ({ lane }: FeedKey): Concurrency => new Concurrency(...(CONCURRENCY[lane] as [number, number]));
 

@@ -1,0 +1,41 @@
+import { expect, test } from 'vitest';
+import { EVENT_LANES, tenantDestination } from '../../src/core/events.js';
+import { Feed } from '../../src/features/events/thread/feed.js';
+import { startWorld } from '../support/world.js';
+
+const BACKLOG = 1500;
+
+/** Posts a backlog of bulk statuses to a server that takes `answerMs`, however many requests it has. */
+async function postBacklog(answerMs) {
+  const world = await startWorld({ tenants: { acme: { events: {} } }, numbers: { shop: { rate: 1000 } } });
+  for (const from of [1000, 2000]) await world.until(world.sendMany(BACKLOG / 2, {}, from));
+  await world.advance('3s');
+  const taken = [];
+  let [open, mostOpen] = [0, 0];
+  const allTaken = new Promise((resolve) => {
+    const post = ({ events, ended }) => {
+      mostOpen = Math.max(mostOpen, ++open);
+      setTimeout(() => {
+        open -= 1;
+        if (taken.push(events[0].id) === BACKLOG) resolve();
+        ended(undefined, answerMs);
+      }, answerMs);
+    };
+    const host = { store: world.service.store.feeds, poster: { post }, busy: new Set(), fairShare: 1024, closed() {} };
+    new Feed({ destination: tenantDestination('acme'), lane: EVENT_LANES.bulkStatuses }, {}, host).wake();
+  });
+  const startMs = Date.now();
+  await world.until(allTaken);
+  expect(new Set(taken).size).toBe(BACKLOG);
+  return { mostOpen, tookMs: Date.now() - startMs };
+}
+
+test('a quick server takes a burst of bulk statuses on two connections', async () => {
+  expect((await postBacklog(1)).mostOpen).toBe(2);
+});
+
+test('a slow server gets connections for the whole backlog, not only for what was read ahead', async () => {
+  const { mostOpen, tookMs } = await postBacklog(100);
+  expect(mostOpen).toBeGreaterThan(200);
+  expect(tookMs).toBeLessThan(1500);
+});
