@@ -3,8 +3,8 @@ import { parseJson } from '../../../schema/json.js';
 import { selectMessages } from '../../../store/messages/select.js';
 import { inInts, listOfInts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
-import type { Rendered } from '../rendered.js';
 import { eventBody, eventId } from './log.js';
+import type { Rendered } from './rendered.js';
 import { isChange, type MessageChange, viewAt } from './snapshot.js';
 
 /** One event in the log. */

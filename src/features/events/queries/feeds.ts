@@ -6,9 +6,9 @@ import type { RowWrite } from '../../../store/database.js';
 import { merged, procedure } from '../../../store/procedure.js';
 import { FOR_UPDATE, GREATEST, inInts, listOfInts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
-import { type Rendered, type RenderedColumns, toColumns } from '../rendered.js';
 import { countDropped } from './backlog.js';
 import { entriesAfter, entriesAt, inFeed, ofListedRow, render } from './entries.js';
+import { type Rendered, type RenderedColumns, toColumns } from './rendered.js';
 
 // What the delivery thread asks of the store. Up to a feed's `settled`, each event was taken or is among its retries.
 

@@ -14,7 +14,7 @@ import { isoTime } from '../../../core/time.js';
 import type { RowWrite, Value } from '../../../store/database.js';
 import { GREATEST, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
-import type { Rendered } from '../rendered.js';
+import type { Rendered } from './rendered.js';
 
 // The event log. A row holds one finished body, or many changes to messages, whose bodies are made when they are read.
 // Its `position` is that of its last event, and its `total` counts the feed's events up to there.

@@ -2,7 +2,7 @@ import { createHash, createHmac, createSecretKey, type KeyObject } from 'node:cr
 import { unescape as percentDecode } from 'node:querystring';
 import { type Target, withId } from '../../../core/events.js';
 import { signWebhook } from '../../../whatsapp/webhook.js';
-import type { Rendered } from '../rendered.js';
+import type { Rendered } from '../queries/rendered.js';
 
 export interface SignedRequest {
   origin: string;

@@ -3,7 +3,7 @@ import type { FeedKey } from '../../../core/events.js';
 import { WakeTimer } from '../../../runtime/wake-timer.js';
 import type { FeedPage, FeedProgress } from '../queries/feeds.js';
 import type { Offer } from '../queries/log.js';
-import { fromColumns, type Rendered } from '../rendered.js';
+import { fromColumns, type Rendered } from '../queries/rendered.js';
 import type { SignedEndpoint } from './endpoint.js';
 import type { Poster, PostFailure } from './poster.js';
 import type { FeedStore } from './protocol.js';

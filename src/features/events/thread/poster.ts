@@ -1,7 +1,7 @@
 import type { Client, Dispatcher } from 'undici';
 import { inBatches } from '../../../core/batches.js';
 import { Connections } from '../../../transport/connections.js';
-import type { Rendered } from '../rendered.js';
+import type { Rendered } from '../queries/rendered.js';
 import type { SignedEndpoint, SignedRequest } from './endpoint.js';
 
 const TIMEOUT_MS = 10_000;
