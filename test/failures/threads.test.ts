@@ -94,7 +94,7 @@ test('a store thread that dies is replaced', async () => {
   const rig = await startRig({ numbers: { shop: { rate: 200 } } }, { latencyMs: 20 });
   await rig.sendMany(200);
   await expect.poll(() => rig.mock.requests.length).toBeGreaterThan(20);
-  await posted.mock.contexts[posted.mock.calls.findIndex(([message]) => message?.[0]?.group === 'node')].terminate();
+  await posted.mock.contexts[posted.mock.calls.findIndex(([message]) => message?.[0]?.[1] === 'node')].terminate();
   const open = () => rig.all().then((all) => all.filter(({ state }) => state !== 'accepted' && state !== 'unknown'));
   await expect.poll(open).toEqual([]);
   const arrivals = rig.mock.requests.map(({ to }) => to);

@@ -16,6 +16,6 @@ test('a follow-up that an outage fails is made again', async () => {
   const procedures = { test: { first: procedure(async (tx) => tx.later(followUp, undefined)) } };
   const writers = new Writers(db, await Session.open(db, 'node', []), { procedures }, () => {});
   onTestFinished(() => writers.close());
-  writers.receive([{ id: 1, group: 'test', name: 'first', nowMs: Date.now(), breaks: 0 }]);
+  writers.receive([[1, 'test', 'first', undefined, Date.now(), 0]]);
   await expect.poll(() => tries).toBe(2);
 });
