@@ -9,7 +9,10 @@ const NAMES = new Map<unknown, string>(Object.entries(OPERATIONS).map(([name, en
 
 /** Every call of an operation passes through here, whichever way it came in. */
 export function perform(service: Service, operation: Operation, caller: Caller, args: unknown[]): Promise<unknown> {
-  const done = (operation as Operation<unknown[]>).run(service, caller, ...args);
+  const run = (): Promise<unknown> => (operation as Operation<unknown[]>).run(service, caller, ...args);
+  // A call sees every webhook that was answered before it. A send has no need to.
+  const applying = operation.role === 'send' ? undefined : service.webhookIntake.applyInbox();
+  const done = applying ? applying.then(run) : run();
   if (operation.audit === false || roleFor(operation) !== 'full') return done;
   return done.then(async (output) => {
     const name = operation.operationId ?? NAMES.get(operation) ?? operation.url;

@@ -3,11 +3,11 @@ import { FairlaneError } from '../core/refusal.js';
 import type { Settings } from '../core/settings.js';
 import { Importer } from '../features/campaigns/upload/importer.js';
 import { GraphCallers } from '../features/graph/callers.js';
+import { WebhookIntake } from '../features/webhooks/intake.js';
 import { WebhookSplitter } from '../features/webhooks/splitter.js';
 import { Monitor } from '../monitor/monitor.js';
 import type { QueueStatus } from '../monitor/schemas/status.js';
 import type { Context, Log } from '../runtime/context.js';
-import { Gatherer } from '../runtime/gatherer.js';
 import { standardLogger } from '../runtime/logger.js';
 import { Engine, type Wiring } from './engine.js';
 
@@ -33,7 +33,7 @@ export class Service implements Context {
   readonly log: Log;
   readonly importer: Importer;
   readonly webhookSplitter = new WebhookSplitter();
-  readonly statusGatherer = new Gatherer();
+  readonly webhookIntake: WebhookIntake;
   readonly graphCallers: GraphCallers;
   readonly monitor: Monitor;
   stopping = false;
@@ -47,17 +47,17 @@ export class Service implements Context {
   ) {
     ({ store: this.store, clock: this.clock, log: this.log } = engine);
     this.importer = new Importer(this, wiring.openReaders);
+    this.webhookIntake = new WebhookIntake(this, !engine.client.shared);
     this.graphCallers = new GraphCallers(engine);
     this.monitor = new Monitor(engine, () => this.queues());
   }
 
   static async start(config: unknown, options: ServiceOptions = {}, wiring: Partial<Wiring> = {}): Promise<Service> {
     const settings = resolveConfig(config);
-    return new Service(
-      await Engine.start(settings, options.logger ?? standardLogger(settings.logLevel), wiring),
-      options,
-      wiring,
-    );
+    const engine = await Engine.start(settings, options.logger ?? standardLogger(settings.logLevel), wiring);
+    const service = new Service(engine, options, wiring);
+    await service.webhookIntake.start();
+    return service;
   }
 
   get settings(): Settings {
@@ -89,7 +89,7 @@ export class Service implements Context {
 
   async stop(): Promise<void> {
     this.stopping = true;
-    this.statusGatherer.release();
+    await this.webhookIntake.stop();
     await this.importer.stop();
     await this.webhookSplitter.close();
     await this.monitor.stop();

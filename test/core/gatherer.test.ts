@@ -10,16 +10,15 @@ beforeEach(() => {
   onTestFinished(() => vi.useRealTimers());
 });
 
-/** Counts the calls that begin at each moment, and notes how long each was held. */
+/** Notes each group, and how long each call was held. */
 function watched() {
-  const [gatherer, groups, waitsMs] = [new Gatherer(), new Map(), []];
-  const call = (fromMs = Date.now()) =>
-    gatherer.run(() => {
-      groups.set(Date.now(), (groups.get(Date.now()) ?? 0) + 1);
-      waitsMs.push(Date.now() - fromMs);
-      return sleep(COMMIT_MS);
-    });
-  return { call, groups, waitsMs };
+  const [groups, waitsMs] = [[], []];
+  const gatherer = new Gatherer((fromMs, isRush) => {
+    groups.push({ size: fromMs.length, isRush });
+    waitsMs.push(...fromMs.map((each) => Date.now() - each));
+    return fromMs.map(() => sleep(COMMIT_MS));
+  });
+  return { call: () => gatherer.add(Date.now()), groups, waitsMs };
 }
 
 test.each([1, 8])('%d callers that each wait for their answer lose next to no time', async (callers) => {
@@ -42,12 +41,32 @@ test('a steady stream goes in groups, and no call is held for over 20 ms', async
   }
   await vi.runAllTimersAsync();
   expect(waitsMs).toHaveLength(3000);
-  expect(groups.size).toBeLessThan(110);
+  expect(groups.length).toBeLessThan(110);
+  expect(groups.map(({ isRush }) => isRush)).not.toContain(true);
   expect(Math.max(...waitsMs)).toBeLessThanOrEqual(20);
 });
 
+test('it is a rush once a group fills before the last is answered, until the groups come apart again', async () => {
+  const { call, groups } = watched();
+  const burst = async (count, pauseMs) => {
+    for (const _ of range(count)) void call();
+    await vi.advanceTimersByTimeAsync(pauseMs);
+  };
+  await burst(1 + 32, 10);
+  await burst(32, 10);
+  await burst(5, 100);
+  await burst(32, 100);
+  expect(groups.slice(0, 4)).toEqual([
+    { size: 1, isRush: false },
+    { size: 32, isRush: true },
+    { size: 32, isRush: true },
+    { size: 5, isRush: false },
+  ]);
+  expect(groups.slice(4).map(({ isRush }) => isRush)).not.toContain(true);
+});
+
 test('a call that fails does not hold up the next', async () => {
-  const gatherer = new Gatherer();
-  await expect(gatherer.run(() => Promise.reject(new Error('no')))).rejects.toThrow('no');
-  expect(await gatherer.run(async () => 'next')).toBe('next');
+  const gatherer = new Gatherer((group) => group.map((error) => (error ? Promise.reject(error) : Promise.resolve())));
+  await expect(gatherer.add(new Error('no'))).rejects.toThrow('no');
+  await expect(gatherer.add(undefined)).resolves.toBeUndefined();
 });

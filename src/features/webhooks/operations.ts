@@ -37,9 +37,7 @@ export async function receiveWebhook(service: Service, { app, body, signature }:
     );
   }
   if (bytes.length > WHOLE_BYTES) return takeInSlices(service, app, bytes);
-  const webhook = webhookOf(app, { body: bytes.toString() });
-  const take = (): Promise<undefined> => service.store.webhooks.take(webhook);
-  return webhook.isUrgent ? take() : service.statusGatherer.run(take);
+  return service.webhookIntake.gather(webhookOf(app, { body: bytes.toString() }));
 }
 
 function webhookOf(app: string, { body, unread }: Split['parts'][number]): Webhook {
@@ -52,7 +50,7 @@ async function takeInSlices(service: Service, app: string, bytes: Buffer): Promi
   if (malformed > 0) service.log.warn({ app, malformed }, 'malformed items in a webhook were set aside');
   for (let start = 0; start < parts.length; start += ITEMS_PER_SLICE) {
     const slice = parts.slice(start, start + ITEMS_PER_SLICE);
-    await Promise.all(slice.map((part) => service.store.webhooks.take(webhookOf(app, part))));
+    await Promise.all(slice.map((part) => service.webhookIntake.take(webhookOf(app, part))));
   }
 }
 

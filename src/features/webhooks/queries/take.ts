@@ -25,24 +25,34 @@ export interface Webhook {
   isUrgent: boolean;
 }
 
+export const sizeOf = (body: string): number => Math.ceil(body.length / ITEM_BYTES);
+
+/** The owner of the calls for webhooks that are not urgent, which so keep their order. No tenant has this name. */
+export const IN_ORDER = '/webhooks';
+
 export const take = merged(
   async (tx, webhooks: Webhook[]): Promise<undefined[]> => {
-    const arrivals = flatMap(webhooks, (webhook) => arrivalsIn(tx, webhook));
-    const statuses = arrivals.map(({ status }) => status).filter((status) => status !== undefined);
-    const messages = await applyStatuses(tx, statuses);
-    for (const arrival of arrivals) {
-      const { item, numbers, status } = arrival;
-      if (!status) await apply(tx, numbers, item.update);
-      forward(tx, arrival, status && messages.get(status));
-    }
+    await applyWebhooks(tx, webhooks);
     return webhooks.map(() => undefined);
   },
   {
     background: ({ isUrgent }) => !isUrgent,
     connection: ({ isUrgent }) => (isUrgent ? 'urgent' : undefined),
-    size: ({ body }) => Math.ceil(body.length / ITEM_BYTES),
+    owner: ({ isUrgent }) => (isUrgent ? undefined : IN_ORDER),
+    size: ({ body }) => sizeOf(body),
   },
 );
+
+export async function applyWebhooks(tx: Transaction, webhooks: Webhook[]): Promise<void> {
+  const arrivals = flatMap(webhooks, (webhook) => arrivalsIn(tx, webhook));
+  const statuses = arrivals.map(({ status }) => status).filter((status) => status !== undefined);
+  const messages = await applyStatuses(tx, statuses);
+  for (const arrival of arrivals) {
+    const { item, numbers, status } = arrival;
+    if (!status) await apply(tx, numbers, item.update);
+    forward(tx, arrival, status && messages.get(status));
+  }
+}
 
 function arrivalsIn(
   tx: Transaction,

@@ -1,0 +1,119 @@
+import { expect, test } from 'vitest';
+import { parseId } from '../../src/core/ids.js';
+import { sql } from '../support/tables.js';
+import { startWorld } from '../support/world.js';
+
+const CONFIG = { tenants: { acme: { events: {} } }, numbers: { shop: { rate: 1000 } } };
+/** One that goes alone, and then two full groups. */
+const RUSH = 1 + 2 * 32;
+
+const inInbox = async (world) => (await world.sql('SELECT COUNT(*) FROM webhook_inbox'))[0][0];
+const stored = async (world) => Object.fromEntries(await world.sql('SELECT state, COUNT(*) FROM results GROUP BY 1'));
+const postAll = (world, status) => world.accepted.map((request) => world.postStatus(request, status));
+
+/** A world whose messages have all been accepted. Its writes fail with whatever `faults.of` returns. */
+async function startSent(count = RUSH) {
+  const faults = { of: () => undefined };
+  const wrapDatabase = (db) => {
+    const write = db.write.bind(db);
+    db.write = async (statement, rows) => {
+      const error = rows.length > 0 && faults.of(statement.table, rows);
+      return error ? Promise.reject(error) : write(statement, rows);
+    };
+    return db;
+  };
+  const world = await startWorld(CONFIG, { wrapDatabase });
+  const batch = await world.sendMany(count);
+  await world.advance('2s');
+  expect(await stored(world)).toEqual({ accepted: count });
+  return { world, batch, faults };
+}
+
+/** Stops the clock when a rush of statuses has been answered, and not yet applied. */
+async function rush(world) {
+  await world.until(Promise.all(postAll(world, 'sent')));
+  expect(await inInbox(world)).toBe(RUSH - 1);
+}
+
+const diskError = () => Object.assign(new Error('disk I/O error'), { code: 'SQLITE_IOERR' });
+
+test('a rush of statuses is applied within 50 ms of its answers, unasked', async () => {
+  const { world } = await startSent();
+  await rush(world);
+  await world.advance(51);
+  expect(await stored(world)).toEqual({ sent: RUSH });
+  expect(await inInbox(world)).toBe(0);
+});
+
+test('a call sees every status that was answered before it', async () => {
+  const { world, batch } = await startSent();
+  await rush(world);
+  const states = await Promise.all(batch.map(async ({ id }) => (await world.sender.getMessage(id)).state));
+  expect(new Set(states)).toEqual(new Set(['sent']));
+});
+
+test('statuses keep their order, whether they pass through the inbox or not', async () => {
+  // The last group is not full, and begins with the `read` of a message whose other statuses are in the inbox.
+  const { world } = await startSent(320);
+  const statuses = ['sent', 'delivered', 'read'];
+  const posts = world.accepted.flatMap((request) => statuses.map((status) => world.postStatus(request, status)));
+  await world.until(Promise.all(posts));
+  await world.advance('1s');
+  expect(await world.sql('SELECT COUNT(sent_at), COUNT(delivered_at), COUNT(read_at) FROM results')).toEqual([
+    [320, 320, 320],
+  ]);
+  expect(await world.sql('SELECT SUM(size) FROM events')).toEqual([[4 * 320]]);
+});
+
+test('statuses that were answered survive a crash', async () => {
+  const { world } = await startSent();
+  await rush(world);
+  await world.crash();
+  await world.start();
+  expect(await stored(world)).toEqual({ sent: RUSH });
+  expect(await inInbox(world)).toBe(0);
+});
+
+test('a stop leaves none in the inbox', async () => {
+  const { world } = await startSent();
+  await rush(world);
+  await world.stop();
+  expect(await sql(world.config.store, 'SELECT id FROM webhook_inbox')).toEqual([]);
+});
+
+test('a rush that cannot be stored is refused', async () => {
+  const { world, faults } = await startSent();
+  faults.of = diskError;
+  const answers = await world.until(Promise.allSettled(postAll(world, 'sent')));
+  expect(answers.map(({ reason }) => reason?.code)).toEqual(Array(RUSH).fill('unavailable'));
+});
+
+test('those that an outage keeps from being applied are applied after it', async () => {
+  const { world, faults } = await startSent();
+  await rush(world);
+  faults.of = diskError;
+  await world.advance('12s');
+  expect(await inInbox(world)).toBe(RUSH - 1);
+  faults.of = () => undefined;
+  await world.advance('6s');
+  expect(await stored(world)).toEqual({ sent: RUSH });
+});
+
+test('one that always fails holds up no other, and is kept for the next start', async () => {
+  const { world, batch, faults } = await startSent();
+  const poison = parseId('msg', batch[40].id);
+  faults.of = (table, rows) => table === 'results' && rows.flat().includes(poison) && new Error('no');
+  await rush(world);
+  await world.advance('1m');
+  expect(await stored(world)).toEqual({ sent: RUSH - 1, accepted: 1 });
+  expect(world.logs.filter(({ message }) => message.includes('could not be applied'))).toHaveLength(2);
+
+  // The next is refused, so the provider will post it again.
+  const answers = await world.until(Promise.allSettled(postAll(world, 'delivered')));
+  expect(answers.flatMap(({ reason }) => reason?.code ?? [])).toEqual(['unavailable']);
+
+  faults.of = () => undefined;
+  await world.stop();
+  await world.start();
+  expect(await stored(world)).toEqual({ delivered: RUSH - 1, sent: 1 });
+});
