@@ -1,11 +1,10 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { sql } from '../support/tables.js';
-import { startWorld } from '../support/world.js';
+import { countOf, startWorld } from '../support/world.js';
 
 const KEPT = { tenants: { acme: { events: {} }, bank: { events: {} } } };
 const eventsOf = async (world, tenant) => (await world.until(world.sender.listEvents({ tenant }))).data;
-const countOf = async (world, table) => (await world.sql(`SELECT COUNT(*) FROM ${table}`))[0][0];
 
 /** Stops the clock when these messages' changes have been committed, and are not yet in the log. */
 async function stageThree(world, ...tenants) {

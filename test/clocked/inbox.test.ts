@@ -1,27 +1,21 @@
 import { expect, test } from 'vitest';
 import { parseId } from '../../src/core/ids.js';
+import { diskError, failingWrites } from '../support/faults.js';
 import { sql } from '../support/tables.js';
-import { startWorld } from '../support/world.js';
+import { countOf, startWorld } from '../support/world.js';
 
 const CONFIG = { tenants: { acme: { events: {} } }, numbers: { shop: { rate: 1000 } } };
 /** One that goes alone, and then two full groups. */
 const RUSH = 1 + 2 * 32;
 
-const inInbox = async (world) => (await world.sql('SELECT COUNT(*) FROM webhook_inbox'))[0][0];
+const inInbox = (world) => countOf(world, 'webhook_inbox');
 const stored = async (world) => Object.fromEntries(await world.sql('SELECT state, COUNT(*) FROM results GROUP BY 1'));
 const postAll = (world, status) => world.accepted.map((request) => world.postStatus(request, status));
 
 /** A world whose messages have all been accepted. Its writes fail with whatever `faults.of` returns. */
 async function startSent(count = RUSH) {
   const faults = { of: () => undefined };
-  const wrapDatabase = (db) => {
-    const write = db.write.bind(db);
-    db.write = async (statement, rows) => {
-      const error = rows.length > 0 && faults.of(statement.table, rows);
-      return error ? Promise.reject(error) : write(statement, rows);
-    };
-    return db;
-  };
+  const wrapDatabase = failingWrites((table, rows) => faults.of(table, rows));
   const world = await startWorld(CONFIG, { wrapDatabase });
   const batch = await world.sendMany(count);
   await world.advance('2s');
@@ -34,8 +28,6 @@ async function rush(world) {
   await world.until(Promise.all(postAll(world, 'sent')));
   expect(await inInbox(world)).toBe(RUSH - 1);
 }
-
-const diskError = () => Object.assign(new Error('disk I/O error'), { code: 'SQLITE_IOERR' });
 
 test('a rush of statuses is applied within 50 ms of its answers, unasked', async () => {
   const { world } = await startSent();

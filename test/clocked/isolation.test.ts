@@ -1,6 +1,7 @@
 import { closeSync, copyFileSync, openSync, readFileSync, writeSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parseId } from '../../src/core/ids.js';
+import { failingWrites } from '../support/faults.js';
 import { person, range, template, text } from '../support/rig.js';
 import { startWorld } from '../support/world.js';
 
@@ -30,13 +31,9 @@ describe('a message fails alone', () => {
     ['its outcome is stored', 'results', ['accepted', 'sending', 'accepted']],
   ])('if the store always trips over it when %s', async (_, table, states) => {
     let poison = 'none';
-    const wrapDatabase = (db) => {
-      const write = db.write.bind(db);
-      const trips = (statement, rows) => statement.table === table && JSON.stringify(rows).includes(poison);
-      return Object.assign(db, {
-        write: (...call) => (trips(...call) ? Promise.reject(new Error('no')) : write(...call)),
-      });
-    };
+    const wrapDatabase = failingWrites(
+      (written, rows) => written === table && JSON.stringify(rows).includes(poison) && new Error('no'),
+    );
     const world = await startWorld({}, { wrapDatabase });
     const batch = await world.sendMany(3, { sendAt: LATER });
     poison = String(parseId('msg', batch[1].id));

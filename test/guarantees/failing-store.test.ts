@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
+import { diskError } from '../support/faults.js';
 import { person, range, template, text } from '../support/rig.js';
 import { startWorld } from '../support/world.js';
-
-const diskError = () => Object.assign(new Error('disk I/O error'), { code: 'SQLITE_IOERR' });
 
 /** Fails the Nth call to the database, counted from when it is armed. */
 function failing(n, { afterwards = false } = {}) {

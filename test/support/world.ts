@@ -211,6 +211,8 @@ export async function startWorld(
   return world;
 }
 
+export const countOf = async (world, table) => (await world.sql(`SELECT COUNT(*) FROM ${table}`))[0][0];
+
 /** The most of these requests that any one second holds. */
 export function busiestSecond(requests) {
   let first = 0;
