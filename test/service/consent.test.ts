@@ -102,7 +102,7 @@ test('what is stored is what was validated, whatever getters and proxies a progr
     { ...request, metadata: { inner: revoked.proxy } },
     { ...request, content: text('a\\\u0000') },
     { ...request, fallback: template('a\u0000') },
-    changing('lane', undefined, () => {}, request),
+    changing('lane', () => {}, undefined, request),
   ];
   for (const each of refused) await expect(rig.sender.send(each)).rejects.toMatchObject({ code: 'invalid_request' });
   const content = new Proxy({ type: 'text', text: changing('body', 'Only \\u0000 as text', '') }, {});
@@ -111,4 +111,19 @@ test('what is stored is what was validated, whatever getters and proxies a progr
     metadata: { a: 1 },
   });
   expect((await rig.all({ include: 'content' })).map((each) => each.content)).toEqual([text('Only \\u0000 as text')]);
+});
+
+test('a message may be an instance of a class, and each of its fields is read once', async () => {
+  const rig = await startRig();
+  const recipients = [person(1), 'nobody'];
+  class Reply {
+    tenant = 'acme';
+    from = 'shop';
+    content = text();
+    get to() {
+      return recipients.shift();
+    }
+  }
+  expect(await rig.sender.sendBatch([new Reply()])).toMatchObject([{ to: person(1) }]);
+  expect(recipients).toEqual(['nobody']);
 });

@@ -4,20 +4,17 @@ import { costOf, type Details } from '../../core/message.js';
 import { invalid } from '../../core/refusal.js';
 import type { Settings } from '../../core/settings.js';
 import { contactOf } from '../../recipients/phones/contact.js';
-import { checker } from '../../schema/checker.js';
 import { parseDuration } from '../../schema/duration.js';
 import { isObject, nestsPast } from '../../schema/json.js';
 import { parseTimestamp } from '../../schema/scalars.js';
 import { inspectContent, MAX_CONTENT_CHARS } from '../../whatsapp/content.js';
 import { actingTenant, type Caller, numberFor } from '../tenants/caller.js';
-import { SendRequest } from './schemas.js';
+import type { SendRequest } from './schemas.js';
 
 const MAX_METADATA_CHARS = 4096;
 const MAX_METADATA_NESTING = 16;
 /** JSON's escape for U+0000, unless its backslash is itself escaped. */
 const ESCAPED_NUL = /(?<!\\)(?:\\\\)*\\u0000/;
-
-const checkRequest = checker(SendRequest);
 
 /** Checks all that a schema cannot. `at` goes before each field's name in a refusal, as in `messages[3].`. */
 export function draftOf(
@@ -39,9 +36,7 @@ export function draftOf(
     (idempotencyKey ?? sendAt ?? expiresAt ?? ttl ?? lane ?? metadata ?? after ?? fallback ?? mediaIds[0]) === undefined
   )
     return draft;
-  // Checked as they were read, since a getter may have shown other values to the schema.
-  const asked = { from: number, to: contact, content: {}, idempotencyKey, sendAt, expiresAt, ttl, lane };
-  const { sendAtMs, expiresAtMs, ttlMs } = timesOf(checkRequest(asked, at.slice(0, -1)), at);
+  const { sendAtMs, expiresAtMs, ttlMs } = timesOf(request, at);
   const details: Details = {};
   if (metadata !== undefined) details.metadata = metadataOf(metadata, `${at}metadata`);
   if (after) details.afterDelivered = true;

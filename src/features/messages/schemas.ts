@@ -4,7 +4,7 @@ import { CATEGORIES, LANE_REASONS, LANES, MESSAGE_STATES, WAIT_REASONS, WORK_CLA
 import { Fields, Nullable, NumberName, PAGE_FIELDS, Recipient, TenantName, Time } from '../../schema/common.js';
 import { Duration, oneOf, Timestamp } from '../../schema/scalars.js';
 
-const MAX_BATCH = 1000;
+export const MAX_BATCH = 1000;
 
 /** Its parts are checked by type in `whatsapp/content.ts`. */
 export const Content = Type.Unsafe<{ type: string; [part: string]: unknown }>(

@@ -5,13 +5,13 @@ import { invalid } from '../../core/refusal.js';
 import type { Context } from '../../runtime/context.js';
 import { nextTurn } from '../../runtime/turns.js';
 import { checker } from '../../schema/checker.js';
-import { isObject } from '../../schema/json.js';
+import { asObject, isObject, type JsonObject } from '../../schema/json.js';
 import type { Store } from '../../service/queries/store.js';
 import type { Caller } from '../tenants/caller.js';
 import { draftOf } from './drafts.js';
 import type { Submission } from './queries/enqueue.js';
 import { messageView } from './queries/view.js';
-import { type MessageView, SendBatch, SendRequest } from './schemas.js';
+import { MAX_BATCH, type MessageView, SendBatch, SendRequest } from './schemas.js';
 import { withStagedContents } from './staging.js';
 
 /** A batch takes turns with other work after this much. */
@@ -22,24 +22,40 @@ const ORDINARY_BATCH_CHARS = 768 * 1024;
 
 const checkRequest = checker(SendRequest);
 const checkBatch = checker(SendBatch);
+const FIELDS = Object.keys(SendRequest.properties);
+const NO_FIELDS = Object.fromEntries(FIELDS.map((field) => [field, undefined]));
+
+/** Reads each field once, so that no getter can show the schema one value and the store another. */
+function copyOf(request: unknown): unknown {
+  if (!isObject(request)) return request;
+  // Copies of one shape are also checked much faster than a program's own objects.
+  const copy: JsonObject = { ...NO_FIELDS, ...request };
+  if (Object.getPrototypeOf(request) !== Object.prototype) for (const field of FIELDS) copy[field] ??= request[field];
+  return copy;
+}
+
+function withCopies(batch: unknown): unknown {
+  const { messages } = asObject(batch);
+  const fits = Array.isArray(messages) && messages.length <= MAX_BATCH;
+  return fits ? { ...asObject(batch), messages: Array.from(messages, copyOf) } : batch;
+}
 
 export function sendOne({ settings, store }: Context, caller: Caller, request: unknown): Promise<MessageView[]> {
-  return enqueue(store, { drafts: [draftOf(settings, caller, checkRequest(request))], inBatch: false });
+  return enqueue(store, { drafts: [draftOf(settings, caller, checkRequest(copyOf(request)))], inBatch: false });
 }
 
 export function sendTest({ settings, store }: Context, caller: Caller, request: unknown): Promise<MessageView[]> {
-  const { options, ...draft } = draftOf(settings, caller, checkRequest(request));
+  const { options, ...draft } = draftOf(settings, caller, checkRequest(copyOf(request)));
   const details: Details = { ...options?.details, isTest: true };
   return enqueue(store, { drafts: [{ ...draft, options: { ...options, details } }], inBatch: false });
 }
 
 export async function sendMany({ settings, store }: Context, caller: Caller, batch: unknown): Promise<MessageView[]> {
-  const { messages, tenant } = checkBatch(batch);
+  const { messages, tenant } = checkBatch(withCopies(batch));
   const drafts: Draft[] = [];
   // A host need not wait for one call before it makes the next, so its ordinary batches go at once, and in order.
   let charsLeft = caller.key ? SLICE_CHARS : ORDINARY_BATCH_CHARS;
-  // A copy, since the caller may reuse its list while a large batch is being checked.
-  for (const request of [...messages]) {
+  for (const request of messages) {
     const draft = draftOf(settings, caller, request, `messages[${drafts.length}].`, tenant);
     drafts.push(draft);
     charsLeft -= MESSAGE_CHARS + charsOf(draft);
