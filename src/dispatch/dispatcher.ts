@@ -17,6 +17,7 @@ import { WakeTimer } from '../runtime/wake-timer.js';
 import type { Notice, QueueHead } from '../store/notices.js';
 import { Journal, journalPath } from '../transport/journal.js';
 import type { OpenTransport, OutgoingRequest, Transport } from '../transport/transport.js';
+import { BulkArrivals } from './bulk-arrivals.js';
 import { Holds } from './holds.js';
 import { Limiters } from './limiters.js';
 import { Outcomes } from './outcomes.js';
@@ -76,6 +77,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   /** Opened with the first attempt. Null if it could not be. */
   private journal: Journal | null | undefined;
   private readonly outcomes = new Outcomes();
+  private readonly bulkArrivals: BulkArrivals;
   private readonly maxCommitting: number;
   private committing = 0;
   private reading = 0;
@@ -92,6 +94,10 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     this.maxCommitting = isPostgres(settings.store) ? MAX_COMMITTING_ON_POSTGRES : MAX_COMMITTING;
     this.scheduler = new Scheduler(settings, settings.slots);
     this.readAhead = new ReadAhead(this.scheduler, clock);
+    this.bulkArrivals = new BulkArrivals(
+      this.readAhead.alarms,
+      (key) => this.serves(key) && this.readAhead.notice(key),
+    );
     this.holds = new Holds(context, this.scheduler, healthCheck, () => this.wake());
     this.reactions = new Reactions(context, this.scheduler, this.holds);
     this.transport = openTransport<Flight>(settings.threads, {
@@ -173,8 +179,9 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     if (notice.kind === 'pauses') void this.refreshPauses();
     else if (notice.kind === 'ready' || notice.kind === 'changed') {
       if (!this.serves(notice.key)) return;
-      if (notice.kind === 'ready') this.readAhead.notice(notice.key);
-      else this.readAhead.reread(notice.key);
+      if (notice.kind === 'changed') this.readAhead.reread(notice.key);
+      else if (notice.key.lane === 'bulk') this.bulkArrivals.add(notice.key, this.context.clock.elapsedMs());
+      else this.readAhead.notice(notice.key);
     } else if (notice.kind === 'inbound' || notice.kind === 'trouble' || notice.kind === 'restored') {
       const number = this.context.settings.numbers.get(notice.number);
       if (!number || !this.sendingFor.has(number.account)) return;
@@ -308,7 +315,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
       this.journal?.fd,
     );
     // A login code or a reply is seldom the last.
-    for (const { turn, route } of flights) if (turn.stream.key.lane !== 'bulk') this.transport.keepWarm(route.origin);
+    for (const { isUrgent, route } of flights) if (isUrgent) this.transport.keepWarm(route.origin);
   }
 
   private toFlight(turn: Turn, admission: Admission, nowMs: number): Flight | undefined {
@@ -318,7 +325,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
       const route = this.routes.of(this.context.settings, turn.stream.key.number, marketing);
       if (route) {
         this.observer?.began(turn, admission.waitMs, nowMs);
-        return { turn, attempt, route, to, body, keepReply, cell };
+        return { turn, attempt, route, to, body, keepReply, cell, isUrgent: turn.stream.key.lane !== 'bulk' };
       }
       const error = { code: null, message: 'The number was removed from the configuration.' };
       this.outcomes.add({ id: turn.id, attempt, outcome: { kind: 'unsent', error } }, nowMs);

@@ -1,11 +1,12 @@
-import { buildConnector, Client, type Dispatcher } from 'undici';
+import { createSecureContext } from 'node:tls';
+import { buildConnector, Client } from 'undici';
 import { pushTo } from '../core/collections.js';
-import { hasProxy, proxyAgent } from './proxy.js';
-import { IDLE_MS, SpareSockets } from './spare-sockets.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
+/** We must close an idle connection before the server does: a close that races a write looks like a lost reply. */
+export const IDLE_MS = 4000;
 
-const OPTIONS: Client.Options = {
+export const CLIENT_OPTIONS: Client.Options = {
   keepAliveTimeout: IDLE_MS,
   keepAliveMaxTimeout: 30_000,
   // The caller times the whole request, since undici's own timers are coarse.
@@ -14,53 +15,24 @@ const OPTIONS: Client.Options = {
   maxResponseSize: 1024 * 1024,
 };
 
+/** Its connections share their TLS context and sessions. */
+export function sharedConnector(): buildConnector.connector {
+  return buildConnector({ timeout: CONNECT_TIMEOUT_MS, secureContext: createSecureContext() });
+}
+
 /**
- * A connection for each request in flight. With thousands of them, a stack costs less than undici's `Pool`,
- * which searches for a free one, and it gives a reply the connection that was used last.
+ * A connection for each request in flight, direct whatever the proxy variables say. With thousands of them, a stack
+ * costs less than undici's `Pool`, which searches for a free one.
  */
-abstract class ConnectionStack<Connection> {
-  private readonly idle = new Map<string, Connection[]>();
-  /** Shared, so that TLS sessions are too. */
-  protected readonly connect = buildConnector({ timeout: CONNECT_TIMEOUT_MS });
+export class Connections {
+  private readonly idle = new Map<string, Client[]>();
+  private readonly connect = sharedConnector();
 
-  take(origin: string): Connection {
-    return this.idle.get(origin)?.pop() ?? this.open(origin);
+  take(origin: string): Client {
+    return this.idle.get(origin)?.pop() ?? new Client(origin, { ...CLIENT_OPTIONS, connect: this.connect });
   }
 
-  putBack(origin: string, connection: Connection): void {
+  putBack(origin: string, connection: Client): void {
     pushTo(this.idle, origin, connection);
-  }
-
-  protected abstract open(origin: string): Connection;
-}
-
-/** Direct, whatever the proxy variables say. */
-export class Connections extends ConnectionStack<Client> {
-  protected open(origin: string): Client {
-    return new Client(origin, { ...OPTIONS, connect: this.connect });
-  }
-}
-
-/** For sends: through the proxy if there is one, and otherwise on a spare socket if there is one. */
-export class ProviderConnections extends ConnectionStack<Dispatcher> {
-  private readonly spares = new Map<string, SpareSockets>();
-  private readonly hasProxy = hasProxy();
-
-  /** Not behind a proxy, whose tunnels only undici can open. */
-  keepWarm(origin: string): void {
-    if (this.hasProxy) return;
-    if (!this.spares.has(origin)) this.spares.set(origin, new SpareSockets(origin, this.connect));
-    this.spares.get(origin)?.keepWarm();
-  }
-
-  protected open(origin: string): Dispatcher {
-    if (this.hasProxy) return proxyAgent({ ...OPTIONS, connections: 1 });
-    const connect: buildConnector.connector = (options, connected) => {
-      const spare = this.spares.get(origin)?.take();
-      // undici does not go on with its request if it is called back at once.
-      if (spare) queueMicrotask(() => connected(null, spare));
-      else this.connect(options, connected);
-    };
-    return new Client(origin, { ...OPTIONS, connect });
   }
 }

@@ -73,7 +73,13 @@ class SenderPool<Item extends OutgoingRequest> implements Transport<Item> {
       };
     });
     const nowMs = sharedClockMs();
-    const task = { sends, timeoutMs, writeByMs: nowMs + withinMs, journal };
+    const task = {
+      sends,
+      isUrgent: requests.some(({ isUrgent }) => isUrgent),
+      timeoutMs,
+      writeByMs: nowMs + withinMs,
+      journal,
+    };
     this.deadlines.set(task, nowMs + timeoutMs);
     this.piscina.run(task).then(
       () => this.deadlines.delete(task),

@@ -30,6 +30,8 @@ export interface WarmTask {
 /** All the sends of one scheduler turn. */
 export interface SendTask {
   sends: Send[];
+  /** They wait for no other request's connection. */
+  isUrgent: boolean;
   timeoutMs: number;
   /** On `sharedClockMs`. No request is written later, since by then another node may own the account. */
   writeByMs: number;

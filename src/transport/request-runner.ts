@@ -1,9 +1,10 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Dispatcher } from 'undici';
+import { groupBy } from '../core/collections.js';
 import { readReply } from '../whatsapp/reply.js';
-import { ProviderConnections } from './connections.js';
 import { markWritten } from './journal.js';
 import { type EndedRequest, type Progress, type Send, type SendTask, sharedClockMs, type Task } from './protocol.js';
+import { type Borrower, type Connection, ProviderConnections } from './provider-connections.js';
 import { lostOutcome, type Tickets } from './tickets.js';
 
 /** A timer that is this late was not merely behind other work. */
@@ -11,7 +12,7 @@ const FROZEN_MS = 1000;
 
 /** Makes a sender thread's requests, and reports on them once for each turn of its event loop. */
 export class RequestRunner {
-  readonly connections = new ProviderConnections();
+  private readonly connections = new Map<string, ProviderConnections>();
   private progress: Progress | undefined;
   private readonly finishedTasks: (() => void)[] = [];
 
@@ -22,7 +23,7 @@ export class RequestRunner {
 
   run(task: Task): Promise<void> | undefined {
     if ('sends' in task) return this.send(task);
-    if (task.origin) this.connections.keepWarm(task.origin);
+    if (task.origin) this.connectionsTo(task.origin).spares?.keepWarm();
     return undefined;
   }
 
@@ -39,8 +40,14 @@ export class RequestRunner {
         this.finishedTasks.push(resolve);
       };
       const requests = task.sends.map((send) => new Request(this, send, task, end));
-      for (const request of requests) request.start();
+      if (task.isUrgent) for (const request of requests) request.connections.lendUrgently(request);
+      else for (const [connections, own] of groupBy(requests, (each) => each.connections)) connections.lendInTurn(own);
     });
+  }
+
+  connectionsTo(origin: string): ProviderConnections {
+    if (!this.connections.has(origin)) this.connections.set(origin, new ProviderConnections(origin));
+    return this.connections.get(origin) as ProviderConnections;
   }
 
   report(): Progress {
@@ -70,8 +77,10 @@ function afterTimeout(timeoutMs: number, expire: () => void): () => void {
   return () => clearTimeout(timer);
 }
 
-class Request implements Dispatcher.DispatchHandler {
-  private client: Dispatcher | undefined;
+class Request implements Dispatcher.DispatchHandler, Borrower {
+  readonly connections: ProviderConnections;
+  hasEnded = false;
+  private connection: Connection | undefined;
   private status = 0;
   private headers: IncomingHttpHeaders = {};
   private readonly chunks: Buffer[] = [];
@@ -81,12 +90,14 @@ class Request implements Dispatcher.DispatchHandler {
     private readonly send: Send,
     private readonly task: SendTask,
     private readonly end: (ending: EndedRequest) => void,
-  ) {}
+  ) {
+    this.connections = runner.connectionsTo(send.route.origin);
+  }
 
-  start(): void {
+  use(connection: Connection): void {
     const { route, body } = this.send;
-    this.client = this.runner.connections.take(route.origin);
-    this.client.dispatch(
+    this.connection = connection;
+    connection.client.dispatch(
       { method: 'POST', origin: route.origin, path: route.path, headers: route.headers, body },
       this,
     );
@@ -113,10 +124,10 @@ class Request implements Dispatcher.DispatchHandler {
   }
 
   onResponseEnd(): void {
-    const { client, send, status, chunks } = this;
-    if (!client) return;
-    this.client = undefined;
-    this.runner.connections.putBack(send.route.origin, client);
+    const { send, status, chunks } = this;
+    if (this.hasEnded) return;
+    this.hasEnded = true;
+    this.connections.giveBack(this.connection as Connection);
     const body = (chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)).toString();
     const outcome = readReply(status, body, (name) => this.headers[name]?.toString(), send.to);
     this.end(send.keepReply ? [send.ticket, outcome, { status, body }] : [send.ticket, outcome]);
@@ -127,10 +138,10 @@ class Request implements Dispatcher.DispatchHandler {
   }
 
   abandon(cause: string): void {
-    const { client, send } = this;
-    if (!client) return;
-    this.client = undefined;
+    const { connection, send } = this;
+    if (this.hasEnded) return;
+    this.hasEnded = true;
     this.end([send.ticket, lostOutcome(this.runner.tickets, send.ticket, cause)]);
-    void client.destroy();
+    if (connection) this.connections.discard(connection);
   }
 }

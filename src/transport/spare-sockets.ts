@@ -1,8 +1,7 @@
 import type { Socket } from 'node:net';
 import type { buildConnector } from 'undici';
+import { IDLE_MS } from './connections.js';
 
-/** We must close an idle connection before the server does: a close that races a write looks like a lost reply. */
-export const IDLE_MS = 4000;
 const RENEW_EVERY_MS = IDLE_MS - 1000;
 const SPARES = 2;
 /** Most replies come within this of the customer's message. */

@@ -3,7 +3,7 @@ import type { Outcome } from '../core/outcome.js';
 import type { Send } from './protocol.js';
 
 /** A request to make. The transport gives the same object back to its listener. */
-export type OutgoingRequest = Omit<Send, 'ticket'>;
+export type OutgoingRequest = Omit<Send, 'ticket'> & { isUrgent: boolean };
 
 export interface TransportListener<Item extends OutgoingRequest> {
   /** The request has been written to the provider. An outcome other than `unsent` implies it too. */

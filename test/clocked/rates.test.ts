@@ -120,3 +120,22 @@ test('a stop stores the outcomes that were waiting for the next commit', async (
   await world.start();
   expect(await world.all({ state: 'accepted' })).toHaveLength(sent);
 });
+
+test('bulk that arrives by the thousand a second, one at a time, begins in steps, unlike a code or bulk after a lull', async () => {
+  const world = await startWorld({ numbers: { shop: { rate: 100_000 } } }, { latencyMs: 1 });
+  const send = (index, request) =>
+    world.sender.send({ tenant: 'acme', from: 'shop', to: person(index), content: template(), ...request });
+  const waits = [];
+  const sentAtMs = [];
+  for (const index of range(201)) {
+    sentAtMs.push(performance.now());
+    await send(index, index === 150 ? CODES : {});
+    if (index % 2) await world.advance(index === 199 ? 200 : 1);
+  }
+  await world.advance(50);
+  for (const { to, atMs } of world.requests) waits[Number(to.slice(-3))] = atMs - sentAtMs[Number(to.slice(-3))];
+  expect(world.requests).toHaveLength(201);
+  expect(new Set(world.requests.slice(90, 200).map(({ atMs }) => atMs)).size).toBeLessThan(12);
+  expect(Math.max(...waits)).toBeLessThanOrEqual(48);
+  expect([waits[0], waits[150], waits[200]]).toEqual([0, 0, 0]);
+});

@@ -1,13 +1,17 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect, createServer as createTcpServer } from 'node:net';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { createServer as createTlsServer } from 'node:tls';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { start } from '../../src/index.js';
 import { startMock } from '../../src/mock/index.js';
 import { startDaemon } from '../support/daemon.js';
 import { baseConfig, merge, person, range, startRigWithOwnThreads as startRig, template } from '../support/rig.js';
-import { emptyStore } from '../support/store.js';
+import { emptyStore, scratchFolder } from '../support/store.js';
 
 async function mockForTest(options) {
   const mock = await startMock(options);
@@ -92,4 +96,53 @@ test('a process that was frozen reads the answers that have arrived before it gi
   const states = async () => (await daemon.http('GET', '/v1/messages')).body.data.map(({ state }) => state);
   await expect.poll(states).not.toContain('sending');
   expect(await states()).toEqual(Array(8).fill('accepted'));
+});
+
+/** A TLS server in front of the mock, with a certificate that only `env` makes trusted. */
+async function behindTls(mock) {
+  const folder = scratchFolder();
+  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=127.0.0.1';
+  const files = '-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem';
+  execFileSync('openssl', `${request} ${files}`.split(' '), { cwd: folder, stdio: 'pipe' });
+  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => readFileSync(join(folder, name)));
+  const port = await listen(createTlsServer({ key, cert }, (socket) => relay(socket, mock)));
+  return { baseUrl: `https://127.0.0.1:${port}/v25.0`, env: { NODE_EXTRA_CA_CERTS: join(folder, 'cert.pem') } };
+}
+
+test('over TLS, a burst of bulk goes once each, and a login code does not wait for its connections', async () => {
+  const mock = await mockForTest({ latencyMs: 1500, rate: 100_000 });
+  const { baseUrl, env } = await behindTls(mock);
+  const config = merge(baseConfig(await emptyStore(), baseUrl), { numbers: { shop: { rate: 100_000 } } });
+  const daemon = await startDaemon(config, { env });
+  const messages = range(250).map((index) => ({
+    tenant: 'acme',
+    from: 'shop',
+    to: person(index),
+    content: template(),
+  }));
+  await daemon.http('POST', '/v1/messages/batch', { messages });
+  await expect.poll(() => mock.requests.length, { interval: 5 }).toBeGreaterThan(0);
+  await daemon.http('POST', '/v1/messages', {
+    tenant: 'bank',
+    from: 'shop',
+    to: person(999),
+    content: template('login_code'),
+  });
+
+  const accepted = async () => (await daemon.http('GET', '/v1/messages?state=accepted&limit=500')).body.data;
+  await expect.poll(accepted, { timeout: 30_000 }).toHaveLength(251);
+  const recipients = mock.requests.map(({ to }) => to);
+  expect(new Set(recipients).size).toBe(recipients.length);
+  expect(recipients.slice(0, -1).join()).toContain(person(999).slice(1));
+});
+
+test('a provider whose certificate is not trusted is sent nothing', async () => {
+  const mock = await mockForTest();
+  const daemon = await startDaemon(baseConfig(await emptyStore(), (await behindTls(mock)).baseUrl));
+  const message = { tenant: 'acme', from: 'shop', to: person(1), content: template() };
+  const { id } = (await daemon.http('POST', '/v1/messages', message)).body;
+  await expect
+    .poll(async () => (await daemon.http('GET', `/v1/messages/${id}`)).body.attempts[0])
+    .toMatchObject({ outcome: 'unsent', error: { message: expect.stringContaining('certificate') } });
+  expect(mock.requests).toHaveLength(0);
 });
