@@ -290,9 +290,9 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
 
   private async begin(turns: Turn[]): Promise<void> {
     const { store, clock } = this.context;
-    const choices = turns.map(choiceOf);
-    this.committing += turns.length;
     if (this.journal === undefined) this.journal = this.openJournal();
+    const choices = turns.map((turn) => choiceOf(turn, this.journal?.fd));
+    this.committing += turns.length;
     const admissions = await store.dispatch.begin(choices).catch(async (): Promise<Admission[]> => {
       const chosen = turns.map(({ id, stream }) => ({ id, stream: stream.key.id, number: stream.key.number }));
       await this.writes.make(() => store.dispatch.withdraw(chosen), { storeHasFailed: true });
@@ -363,8 +363,8 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   }
 }
 
-function choiceOf({ id, stream: { key }, why, waitedFor }: Turn): Choice {
+function choiceOf({ id, stream: { key }, why, waitedFor }: Turn, journal: number | undefined): Choice {
   return key.lane === 'bulk'
-    ? { id, stream: key.id, why, waitedFor }
-    : { id, stream: key.id, why, waitedFor, isUrgent: true };
+    ? { id, stream: key.id, why, waitedFor, journal }
+    : { id, stream: key.id, why, waitedFor, journal, isUrgent: true };
 }

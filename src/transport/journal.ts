@@ -73,12 +73,12 @@ export class Journal {
     const at = this.answersEnd;
     const length = Math.min(bytes.length, FILE_BYTES - at);
     this.answersEnd += length;
-    this.tryWrite(bytes.subarray(0, length), at);
+    tryWrite(this.fd, bytes.subarray(0, length), at);
     return () => {
       this.unstored -= 1;
       const blank = Buffer.alloc(length);
       blank.write(frame([]));
-      this.tryWrite(blank, at);
+      tryWrite(this.fd, blank, at);
     };
   }
 
@@ -87,28 +87,18 @@ export class Journal {
     closeSync(this.fd);
     if (this.unstored === 0) removeJournal(this.path);
   }
-
-  private tryWrite(bytes: Buffer, at: number): void {
-    try {
-      writeAll(this.fd, bytes, at);
-    } catch {
-      // After a crash, these attempts would be `unknown`.
-    }
-  }
 }
 
 /** Gives the attempts the cells from `firstCell` on. Without a cell, an attempt is sent all the same. */
-export function markNotWritten(path: string, firstCell: number, attempts: AttemptName[]): void {
+export function markNotWritten(fd: number, firstCell: number, attempts: AttemptName[]): void {
   const cells = new Float64Array(attempts.length * CELL_FIELDS);
   const nowMs = Date.now();
   for (const [index, { id, attempt, startedAtMs }] of attempts.entries())
     cells.set([id, attempt, startedAtMs, nowMs, NOT_WRITTEN], index * CELL_FIELDS);
   const bytes = Buffer.from(cells.buffer);
   const beforeWrap = ANSWERS_AT - offsetOf(firstCell);
-  withFile(path, 'r+', (fd) => {
-    writeAll(fd, bytes.subarray(0, beforeWrap), offsetOf(firstCell));
-    if (bytes.length > beforeWrap) writeAll(fd, bytes.subarray(beforeWrap), HEADER_BYTES);
-  });
+  tryWrite(fd, bytes.subarray(0, beforeWrap), offsetOf(firstCell));
+  if (bytes.length > beforeWrap) tryWrite(fd, bytes.subarray(beforeWrap), HEADER_BYTES);
 }
 
 const mark = new Float64Array(1);
@@ -129,7 +119,7 @@ export interface JournalContents<Answer> {
 
 /** Nothing unless it is that node's own file, from this boot of this machine, as the node left it. */
 export function readJournal<Answer>(path: string, node: string): JournalContents<Answer> | undefined {
-  return withFile(path, 'r', (fd) => {
+  return withFile(path, (fd) => {
     const { ino, uid, size, ctimeMs } = fstatSync(fd, { bigint: true });
     if (Number(size) !== FILE_BYTES || Number(uid) !== (process.geteuid?.() ?? 0)) return undefined;
     const file = readFileSync(fd);
@@ -189,10 +179,18 @@ function writeAll(fd: number, bytes: NodeJS.ArrayBufferView, at: number): void {
   if (writeSync(fd, bytes, 0, bytes.byteLength, at) < bytes.byteLength) throw new Error('the disk is full');
 }
 
-/** A journal that cannot be used is one that says nothing. */
-function withFile<Result>(path: string, flags: string, use: (fd: number) => Result): Result | undefined {
+function tryWrite(fd: number, bytes: Buffer, at: number): void {
   try {
-    const fd = openSync(path, flags);
+    writeAll(fd, bytes, at);
+  } catch {
+    // After a crash, these attempts would be `unknown`.
+  }
+}
+
+/** A journal that cannot be used is one that says nothing. */
+function withFile<Result>(path: string, use: (fd: number) => Result): Result | undefined {
+  try {
+    const fd = openSync(path, 'r');
     try {
       return use(fd);
     } finally {
@@ -206,7 +204,7 @@ function withFile<Result>(path: string, flags: string, use: (fd: number) => Resu
 /** What was not synced is lost with the machine, so a mark from an earlier boot may have been followed by another. */
 function bootId(): string {
   const bootTime = Math.round((Date.now() / 1000 - uptime()) / 10);
-  return withFile('/proc/sys/kernel/random/boot_id', 'r', (fd) => readFileSync(fd, 'utf8')) ?? String(bootTime);
+  return withFile('/proc/sys/kernel/random/boot_id', (fd) => readFileSync(fd, 'utf8')) ?? String(bootTime);
 }
 
 function mayLive({ pid, createdAtMs }: Header): boolean {

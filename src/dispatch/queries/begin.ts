@@ -9,7 +9,7 @@ import { takeovers } from '../../features/conversations/queries/takeovers.js';
 import type { MessageSet } from '../../store/messages/message-set.js';
 import { itemwise } from '../../store/procedure.js';
 import type { Transaction } from '../../store/transaction.js';
-import { type AttemptName, journalPath, markNotWritten } from '../../transport/journal.js';
+import { type AttemptName, markNotWritten } from '../../transport/journal.js';
 import { requestBody } from '../../whatsapp/request.js';
 import { type Candidate, contentOf, type Gate } from './admission/gate.js';
 import { openGates } from './admission/index.js';
@@ -23,6 +23,8 @@ export interface Choice extends Pick<Attempt, 'why' | 'waitedFor'> {
   id: number;
   stream: number;
   isUrgent?: true;
+  /** The attempt journal's file descriptor. */
+  journal: number | undefined;
 }
 
 export interface Begun {
@@ -67,7 +69,7 @@ export const begin = itemwise<Choice, Admission>(
     const admissions = candidates.map((candidate, index) =>
       candidate && owned.has(candidate.number.account) ? batch.admit(candidate, choices[index] as Choice) : undefined,
     );
-    await batch.save();
+    await batch.save(choices[0]?.journal);
     return admissions;
   },
   // If an earlier batch failed, a later one would overtake it within its conversations.
@@ -159,10 +161,9 @@ class Batch {
     return request;
   }
 
-  async save(): Promise<void> {
-    const { settings, session } = this.tx;
+  async save(journal: number | undefined): Promise<void> {
     // Before the commit, so that no committed attempt is without its cell.
-    if (this.begun[0]) markNotWritten(journalPath(settings.store, session.node), this.begun[0].cell, this.begun);
+    if (this.begun[0] && journal !== undefined) markNotWritten(journal, this.begun[0].cell, this.begun);
     await this.messages.save();
     await this.locks.save();
     for (const gate of this.gates) await gate.save?.();
