@@ -6,21 +6,27 @@ export const SQL_TYPES = {
   bytes: { name: 'bytea', oid: 17 },
 } satisfies Record<ColumnType, unknown>;
 
-const HEADER_BYTES = 20;
-const LENGTH_BYTES = 4;
+const WORD_BYTES = 4;
+const HEADER_BYTES = 5 * WORD_BYTES;
 const INT_BYTES = 8;
 const MAX_UTF8_BYTES_PER_UNIT = 3;
 
 /** An array in PostgreSQL's binary form, which neither side has to escape or parse. */
 export function encodeArray(type: ColumnType, values: readonly Value[]): Buffer {
+  // By index: an iterator over lists of so many kinds would make an object for each value.
   let room = HEADER_BYTES;
-  for (const value of values) room += LENGTH_BYTES + roomFor(value);
+  for (let index = 0; index < values.length; index++) room += WORD_BYTES + roomFor(values[index] as Value);
   const buffer = Buffer.allocUnsafe(room);
+  const words = new DataView(buffer.buffer, buffer.byteOffset, room);
   // One dimension, nulls allowed, the elements' type, their number, and the index of the first.
-  let end = [1, 1, SQL_TYPES[type].oid, values.length, 1].reduce((at, word) => buffer.writeInt32BE(word, at), 0);
-  for (const value of values) {
-    const length = value === null ? -1 : put(buffer, end + LENGTH_BYTES, value);
-    end = buffer.writeInt32BE(length, end) + Math.max(0, length);
+  for (const [index, word] of [1, 1, SQL_TYPES[type].oid, values.length, 1].entries())
+    words.setInt32(index * WORD_BYTES, word);
+  let end = HEADER_BYTES;
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index] as Value;
+    const length = value === null ? -1 : put(buffer, words, end + WORD_BYTES, value);
+    words.setInt32(end, length);
+    end += WORD_BYTES + Math.max(0, length);
   }
   return buffer.subarray(0, end);
 }
@@ -31,14 +37,14 @@ function roomFor(value: Value): number {
 }
 
 /** Returns how many bytes it took. */
-function put(buffer: Buffer, at: number, value: NonNullable<Value>): number {
+function put(buffer: Buffer, words: DataView, at: number, value: NonNullable<Value>): number {
   if (typeof value === 'string') return buffer.write(value, at);
   if (typeof value !== 'number') {
     buffer.set(value, at);
     return value.length;
   }
   const whole = Math.round(value);
-  buffer.writeInt32BE(Math.floor(whole / 2 ** 32), at);
-  buffer.writeUInt32BE(whole >>> 0, at + 4);
+  words.setInt32(at, Math.floor(whole / 2 ** 32));
+  words.setUint32(at + WORD_BYTES, whole >>> 0);
   return INT_BYTES;
 }
