@@ -31,12 +31,12 @@ test('a filter cancels and retries in many steps, counts first, and keeps to its
   await expect(rig.sender.cancelMessages({ tenant: 'acmee' })).rejects.toThrow('is not a known tenant');
 });
 
-test('pages of queued messages leave none out, where tenants take turns and each message has its own time', async () => {
+test('pages of queued messages leave none out, where numbers take turns and each message has its own time', async () => {
   const rig = await startRig();
   const queued = await rig.sender.sendBatch(
     range(600).map((index) => ({
-      tenant: index % 5 === 0 ? 'bank' : 'acme',
-      from: 'shop',
+      tenant: 'bank',
+      from: index % 5 === 0 ? 'desk' : 'shop',
       to: person(index),
       content: template(),
       sendAt: new Date(Date.parse(LATER) + ((index * 37) % 600) * 1000).toISOString(),
@@ -122,4 +122,14 @@ test('a large batch is read in pieces, and means what it would mean whole', asyn
   expect(refusals).toEqual(
     ['nests deeper', 'items', 'values', 'is not JSON'].map((words) => expect.stringContaining(words)),
   );
+});
+
+test('a batch of several tenants is answered in its own order, and each tenant’s part is listed in that order', async () => {
+  const rig = await startRig();
+  const tenants = ['acme', 'bank'];
+  const batch = range(200).map((index) => ({ tenant: tenants[index % 2], from: 'shop', to: person(index) }));
+  const queued = await rig.sender.sendBatch(batch.map((each) => ({ ...each, content: template(), sendAt: LATER })));
+  expect(queued).toMatchObject(batch);
+  for (const tenant of tenants)
+    expect((await rig.all({ tenant })).reverse()).toEqual(queued.filter((each) => each.tenant === tenant));
 });

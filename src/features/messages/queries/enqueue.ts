@@ -1,5 +1,5 @@
 import { classify, isListedCritical, type LaneEvidence, mayBeReply } from '../../../core/classify.js';
-import { increase, sum } from '../../../core/collections.js';
+import { groupBy, increase, sum } from '../../../core/collections.js';
 import { charsOf, type Draft, messageOf, type Placement } from '../../../core/draft.js';
 import type { Message } from '../../../core/message.js';
 import { FairlaneError, invalid } from '../../../core/refusal.js';
@@ -79,8 +79,8 @@ class Intake {
     private readonly possibleReplies: Set<Draft>,
     private readonly windows: Windows,
     private readonly categories: Categories,
-    /** Reserved for the drafts, last first. */
-    private readonly ids: number[],
+    /** Reserved for each tenant's drafts, last first. */
+    private readonly ids: Map<string, number[]>,
   ) {}
 
   /** Reads all that the submissions need, in a few statements however many they are. */
@@ -89,7 +89,8 @@ class Intake {
     const singles = submissions.flatMap((submission) => (submission.inBatch ? [] : submission.drafts));
     const possibleReplies = singles.filter((draft) => mayBeReply(evidenceOf(tx, draft, false)));
     const withOptions = drafts.filter(({ options }) => options);
-    const tenants = [...new Set(drafts.map(({ tenant }) => tenant))];
+    const byTenant = groupBy(drafts, ({ tenant }) => tenant);
+    const tenants = [...byTenant.keys()];
     const categories = new Categories();
     for (const { number, template } of drafts) categories.want(number, template);
     // Asked together, they take the round trips of the slowest.
@@ -111,7 +112,9 @@ class Intake {
     for (const stream of busy) tx.urgent.mustRead(stream);
     dropKeysOfTwins(withOptions, byKey);
     await readStagedRepeats(tx, withOptions, byKey);
-    return new Intake(tx, byKey, queued, media, new Set(possibleReplies), windows, categories, ids.reverse());
+    // A tenant's messages get neighbouring ids, so that they share rows of the queue.
+    const idsByTenant = new Map([...byTenant].map(([tenant, own]) => [tenant, ids.splice(0, own.length).reverse()]));
+    return new Intake(tx, byKey, queued, media, new Set(possibleReplies), windows, categories, idsByTenant);
   }
 
   refusalOf({ drafts, inBatch, pastMaxQueued }: Submission): FairlaneError | undefined {
@@ -161,7 +164,7 @@ class Intake {
       const name = { tenant: draft.tenant, number: draft.number, lane, kind, campaign: 0, timeZone: '' };
       const stream = session.streams.cached(name) ?? (await session.streams.ensure(db, name));
       const placement: Placement = [
-        draft.stagedId ?? (this.ids.pop() as number),
+        draft.stagedId ?? (this.ids.get(draft.tenant)?.pop() as number),
         lane,
         reason,
         nowMs,
@@ -179,7 +182,10 @@ class Intake {
   }
 
   async save(): Promise<void> {
-    await addMessages(this.tx, this.added);
+    await addMessages(
+      this.tx,
+      this.added.sort((a, b) => a.id - b.id),
+    );
     await this.windows.saveReplies();
     await keepMedia(this.tx, this.neededUntilMs);
   }
