@@ -18,6 +18,7 @@ import { Repeater } from '../runtime/repeater.js';
 import { StoreClient } from '../store/client.js';
 import type { Notice } from '../store/notices.js';
 import type { ConnectStore } from '../store/protocol.js';
+import type { InboxFile } from '../store/sqlite/inbox-files.js';
 import { connectToThread } from '../store/thread.js';
 import { GraphClient } from '../transport/graph-client.js';
 import { openPool } from '../transport/pool.js';
@@ -36,6 +37,7 @@ export interface Wiring {
   /** Answers the look-ups of numbers and templates. */
   askProvider?: AskProvider;
   openReaders?: OpenReaders;
+  inboxFile?: (path: string) => InboxFile;
   healthCheck?: (number: string) => Promise<boolean>;
 }
 

@@ -11,7 +11,7 @@ const NAMES = new Map<unknown, string>(Object.entries(OPERATIONS).map(([name, en
 export function perform(service: Service, operation: Operation, caller: Caller, args: unknown[]): Promise<unknown> {
   const run = (): Promise<unknown> => (operation as Operation<unknown[]>).run(service, caller, ...args);
   // A call sees every webhook that was answered before it. A send has no need to.
-  const applying = operation.role === 'send' ? undefined : service.webhookIntake.applyInbox();
+  const applying = operation.role === 'send' ? undefined : service.webhookIntake.inbox?.apply();
   const done = applying ? applying.then(run) : run();
   if (operation.audit === false || roleFor(operation) !== 'full') return done;
   return done.then(async (output) => {

@@ -3,6 +3,7 @@ import { FairlaneError } from '../core/refusal.js';
 import type { Settings } from '../core/settings.js';
 import { Importer } from '../features/campaigns/upload/importer.js';
 import { GraphCallers } from '../features/graph/callers.js';
+import { Inbox } from '../features/webhooks/inbox.js';
 import { WebhookIntake } from '../features/webhooks/intake.js';
 import { WebhookSplitter } from '../features/webhooks/splitter.js';
 import { Monitor } from '../monitor/monitor.js';
@@ -47,7 +48,7 @@ export class Service implements Context {
   ) {
     ({ store: this.store, clock: this.clock, log: this.log } = engine);
     this.importer = new Importer(this, wiring.openReaders);
-    this.webhookIntake = new WebhookIntake(this, !engine.client.shared);
+    this.webhookIntake = new WebhookIntake(this, engine.client.shared ? undefined : new Inbox(this, wiring.inboxFile));
     this.graphCallers = new GraphCallers(engine);
     this.monitor = new Monitor(engine, () => this.queues());
   }
@@ -56,7 +57,7 @@ export class Service implements Context {
     const settings = resolveConfig(config);
     const engine = await Engine.start(settings, options.logger ?? standardLogger(settings.logLevel), wiring);
     const service = new Service(engine, options, wiring);
-    await service.webhookIntake.start();
+    await service.webhookIntake.inbox?.start();
     return service;
   }
 

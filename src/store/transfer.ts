@@ -4,6 +4,7 @@ import { isPostgres } from '../core/settings.js';
 import type { Database, RowWrite } from './database.js';
 import { openPostgres } from './postgres/open.js';
 import { type ColumnType, join, NOTHING, raw, sql, type Value } from './sql.js';
+import { inboxNumbers, inboxPrefix } from './sqlite/inbox-files.js';
 import { openSqlite } from './sqlite/open.js';
 
 const ROWS_AT_ONCE = 2000;
@@ -23,6 +24,7 @@ export async function transferStore({ from, to }: { from: string; to: string }):
   const source = await openSqlite(from);
   let target: Database | undefined;
   try {
+    refuseUnapplied(from);
     target = await openPostgres(to);
     await target.begin();
     const copied = await copyAll(source, target);
@@ -35,6 +37,14 @@ export async function transferStore({ from, to }: { from: string; to: string }):
   } finally {
     await Promise.all([source.close(), target?.close()]);
   }
+}
+
+function refuseUnapplied(store: string): void {
+  const prefix = inboxPrefix(store);
+  const [first] = inboxNumbers(prefix);
+  if (first === undefined) return;
+  const message = `has statuses waiting in ${prefix}${first}. Start fairlane on it, stop it, and try again.`;
+  throw invalid([{ path: '--from', message }], 'conflict');
 }
 
 async function copyAll(source: Database, target: Database): Promise<Record<string, number>> {

@@ -1,14 +1,20 @@
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parseId } from '../../src/core/ids.js';
+import { inboxNumbers, inboxPrefix } from '../../src/store/sqlite/inbox-files.js';
+import { transferStore } from '../../src/store/transfer.js';
 import { diskError, failingWrites } from '../support/faults.js';
-import { sql } from '../support/tables.js';
-import { countOf, startWorld } from '../support/world.js';
+import { startWorld } from '../support/world.js';
 
 const CONFIG = { tenants: { acme: { events: {} } }, numbers: { shop: { rate: 1000 } } };
 /** One that goes alone, and then two full groups. */
 const RUSH = 1 + 2 * 32;
 
-const inInbox = (world) => countOf(world, 'webhook_inbox');
+function filesOf(world) {
+  const prefix = inboxPrefix(world.config.store);
+  return inboxNumbers(prefix).map((number) => prefix + number);
+}
+const inInbox = (world) => filesOf(world).flatMap((file) => readFileSync(file, 'utf8').match(/\n/g)).length;
 const stored = async (world) => Object.fromEntries(await world.sql('SELECT state, COUNT(*) FROM results GROUP BY 1'));
 const postAll = (world, status) => world.accepted.map((request) => world.postStatus(request, status));
 
@@ -26,7 +32,7 @@ async function startSent(count = RUSH) {
 /** Stops the clock when a rush of statuses has been answered, and not yet applied. */
 async function rush(world) {
   await world.until(Promise.all(postAll(world, 'sent')));
-  expect(await inInbox(world)).toBe(RUSH - 1);
+  expect(inInbox(world)).toBe(RUSH - 1);
 }
 
 test('a rush of statuses is applied within 50 ms of its answers, unasked', async () => {
@@ -34,7 +40,7 @@ test('a rush of statuses is applied within 50 ms of its answers, unasked', async
   await rush(world);
   await world.advance(51);
   expect(await stored(world)).toEqual({ sent: RUSH });
-  expect(await inInbox(world)).toBe(0);
+  expect(inInbox(world)).toBe(0);
 });
 
 test('a call sees every status that was answered before it', async () => {
@@ -63,18 +69,52 @@ test('statuses that were answered survive a crash', async () => {
   await world.crash();
   await world.start();
   expect(await stored(world)).toEqual({ sent: RUSH });
-  expect(await inInbox(world)).toBe(0);
+  expect(inInbox(world)).toBe(0);
 });
 
 test('a stop leaves none in the inbox', async () => {
   const { world } = await startSent();
   await rush(world);
   await world.stop();
-  expect(await sql(world.config.store, 'SELECT id FROM webhook_inbox')).toEqual([]);
+  expect(filesOf(world)).toEqual([]);
+});
+
+test('a crash may tear the last line, or come before an applied file is removed, and no event is made twice', async () => {
+  const { world } = await startSent();
+  await rush(world);
+  const [file] = filesOf(world);
+  const lines = readFileSync(file);
+  await world.advance('1s');
+  await world.crash();
+  writeFileSync(file, `damaged\n${lines}`);
+  appendFileSync(file, lines.subarray(0, 100));
+  await world.start();
+  await world.advance('1s');
+  expect(await stored(world)).toEqual({ sent: RUSH });
+  expect(await world.sql('SELECT SUM(size) FROM events')).toEqual([[2 * RUSH]]);
+  expect(world.logs.filter(({ malformed }) => malformed)).toMatchObject([{ level: 'warn', malformed: 1 }]);
+  expect(filesOf(world)).toEqual([]);
+});
+
+test('a store is not moved to PostgreSQL without them', async () => {
+  const { world } = await startSent();
+  await rush(world);
+  await world.crash();
+  const moving = transferStore({ from: world.config.store, to: 'postgres://127.0.0.1:1/fairlane' });
+  await expect(moving).rejects.toThrow(`has statuses waiting in ${filesOf(world)[0]}. Start fairlane`);
+});
+
+test('where the inbox cannot be written, a rush is answered once the store has it', async () => {
+  const { world } = await startSent();
+  world.inboxError = new Error('no room');
+  await world.until(Promise.all(postAll(world, 'sent')));
+  expect(await stored(world)).toEqual({ sent: RUSH });
+  expect(world.logs.filter(({ cause }) => cause === 'no room')).toHaveLength(1);
 });
 
 test('a rush that cannot be stored is refused', async () => {
   const { world, faults } = await startSent();
+  world.inboxError = new Error('no room');
   faults.of = diskError;
   const answers = await world.until(Promise.allSettled(postAll(world, 'sent')));
   expect(answers.map(({ reason }) => reason?.code)).toEqual(Array(RUSH).fill('unavailable'));
@@ -85,7 +125,10 @@ test('those that an outage keeps from being applied are applied after it', async
   await rush(world);
   faults.of = diskError;
   await world.advance('12s');
-  expect(await inInbox(world)).toBe(RUSH - 1);
+  // The inbox takes no more meanwhile.
+  const answers = await world.until(Promise.allSettled(postAll(world, 'delivered')));
+  expect(answers.map(({ reason }) => reason?.code)).toEqual(Array(RUSH).fill('unavailable'));
+  expect(inInbox(world)).toBe(RUSH - 1);
   faults.of = () => undefined;
   await world.advance('6s');
   expect(await stored(world)).toEqual({ sent: RUSH });
@@ -98,7 +141,8 @@ test('one that always fails holds up no other, and is kept for the next start', 
   await rush(world);
   await world.advance('1m');
   expect(await stored(world)).toEqual({ sent: RUSH - 1, accepted: 1 });
-  expect(world.logs.filter(({ message }) => message.includes('could not be applied'))).toHaveLength(2);
+  expect(world.logs.filter(({ message }) => message.includes('could not be applied'))).toHaveLength(1);
+  expect(inInbox(world)).toBe(1);
 
   // The next is refused, so the provider will post it again.
   const answers = await world.until(Promise.allSettled(postAll(world, 'delivered')));

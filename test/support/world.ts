@@ -1,4 +1,5 @@
 import { createHmac } from 'node:crypto';
+import { appendFileSync, rmSync } from 'node:fs';
 import { setImmediate as tick } from 'node:timers/promises';
 import { onTestFinished, vi } from 'vitest';
 import { open } from '../../src/entry/embedded/start.js';
@@ -43,6 +44,8 @@ export async function startWorld(
     sql: (statement) => life.db.tuples(raw(statement)),
     /** Whether the provider answers calls other than sends. */
     reachable: true,
+    /** What writing to the inbox fails with. */
+    inboxError: undefined,
     /** The script for `scriptedProvider`. */
     provider,
     service: undefined,
@@ -56,6 +59,7 @@ export async function startWorld(
         {
           connectStore,
           openTransport,
+          inboxFile,
           openReaders: USED_THREADS.openReaders,
           healthCheck: async () => world.reachable,
           askProvider: scriptedProvider(() => world.provider),
@@ -146,6 +150,18 @@ export async function startWorld(
       return wrapDatabase(own.db);
     })();
     return { send: pass(serveStore(opening, node, pass(receive))), end: async () => {} };
+  }
+
+  /** Writes at once, since the clock would move on while the disk was busy. */
+  function inboxFile(path) {
+    return {
+      async append(text) {
+        if (world.inboxError) throw world.inboxError;
+        appendFileSync(path, text);
+      },
+      close: async () => {},
+      remove: async () => rmSync(path, { force: true }),
+    };
   }
 
   function openTransport(_threads, listener) {

@@ -1,4 +1,4 @@
-import { addToInbox, applyInbox, idsInInbox } from './inbox.js';
+import { applyInbox } from './inbox.js';
 import { take } from './take.js';
 
-export const webhookProcedures = { webhooks: { take, addToInbox, applyInbox, idsInInbox } };
+export const webhookProcedures = { webhooks: { take, applyInbox } };

@@ -25,8 +25,6 @@ export interface Webhook {
   isUrgent: boolean;
 }
 
-export const sizeOf = (body: string): number => Math.ceil(body.length / ITEM_BYTES);
-
 /** The owner of the calls for webhooks that are not urgent, which so keep their order. No tenant has this name. */
 export const IN_ORDER = '/webhooks';
 
@@ -39,7 +37,7 @@ export const take = merged(
     background: ({ isUrgent }) => !isUrgent,
     connection: ({ isUrgent }) => (isUrgent ? 'urgent' : undefined),
     owner: ({ isUrgent }) => (isUrgent ? undefined : IN_ORDER),
-    size: ({ body }) => sizeOf(body),
+    size: ({ body }) => Math.ceil(body.length / ITEM_BYTES),
   },
 );
 

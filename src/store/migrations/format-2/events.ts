@@ -11,8 +11,6 @@ const tables: MigrationStep = ({ id, keyed, sequence, onPostgres }) => `
 
   CREATE TABLE staged_changes (id ${id}, at BIGINT NOT NULL, size BIGINT NOT NULL, body TEXT NOT NULL);
 
-  CREATE TABLE webhook_inbox (id ${id}, app TEXT NOT NULL, body TEXT NOT NULL);
-
   CREATE TABLE event_feeds (
     destination TEXT NOT NULL, lane BIGINT NOT NULL, head BIGINT NOT NULL, total BIGINT NOT NULL,
     settled BIGINT NOT NULL, expected BIGINT NOT NULL, retries BIGINT NOT NULL DEFAULT 0,

@@ -1,0 +1,149 @@
+import { readFileSync } from 'node:fs';
+import { FairlaneError } from '../../core/refusal.js';
+import type { Context } from '../../runtime/context.js';
+import { Repeater } from '../../runtime/repeater.js';
+import { WakeTimer } from '../../runtime/wake-timer.js';
+import { type InboxFile, inboxFile, inboxNumbers, inboxPrefix } from '../../store/sqlite/inbox-files.js';
+import type { InboxEntry } from './queries/inbox.js';
+
+/** About 250 statuses, and 5 ms of the store's thread. */
+const APPLY_CHARS = 140_000;
+const APPLY_WITHIN_MS = 50;
+/** With this many batches still to be applied, answers wait for the store. */
+const MAX_APPLYING = 2;
+const RETRY_EVERY_MS = 5000;
+
+interface Batch {
+  number: number;
+  file: InboxFile;
+  entries: InboxEntry[];
+  chars: number;
+  /** Whether the store took all of it. */
+  applied?: Promise<boolean>;
+}
+
+/** A line has the app's name, a tab and the body. Escaping the body would cost more than checking its signature. */
+function linesOf(entries: InboxEntry[]): string {
+  return entries.map(([app, body]) => `${app}\t${body.replaceAll('\n', ' ')}\n`).join('');
+}
+
+/** A last line without its end was never answered. A damaged one is read as a malformed webhook. */
+function entriesIn(text: string): InboxEntry[] {
+  const lines = text.split('\n').slice(0, -1);
+  return lines.map((line) => (/^([^\t]*)\t(.*)/s.exec(line)?.slice(1) as InboxEntry | undefined) ?? ['', '']);
+}
+
+/**
+ * Webhooks that are answered once they are in a file, and applied a moment later, a file at a time. The provider then
+ * goes on posting while the store is busy. After a crash some may be applied twice, as when the provider repeats them.
+ */
+export class Inbox {
+  private readonly prefix: string;
+  private readonly timer = new WakeTimer(() => void this.apply());
+  private readonly retrying = new Repeater(RETRY_EVERY_MS, () => this.retry());
+  /** The files that a crash or a failing store has left. */
+  private readonly leftOver: number[] = [];
+  private readonly applying: Promise<unknown>[] = [];
+  private readonly tidying = new Set<Promise<void>>();
+  private batch: Batch | undefined;
+  private lastNumber = 0;
+  private isShut = false;
+
+  constructor(
+    private readonly context: Context,
+    private readonly fileAt = inboxFile,
+  ) {
+    this.prefix = inboxPrefix(context.settings.store);
+  }
+
+  get isOpen(): boolean {
+    return !this.isShut && this.leftOver.length === 0;
+  }
+
+  start(): Promise<void> {
+    try {
+      this.leftOver.push(...inboxNumbers(this.prefix));
+      this.lastNumber = this.leftOver.at(-1) ?? 0;
+    } catch (error) {
+      this.shut(error as Error);
+    }
+    return this.retrying.run();
+  }
+
+  /** Resolves once they cannot be lost. */
+  async add(entries: InboxEntry[]): Promise<void> {
+    this.batch ??= this.newBatch(++this.lastNumber);
+    const { batch } = this;
+    const [lines, room, nowMs] = [linesOf(entries), this.applying.at(-MAX_APPLYING), this.context.clock.elapsedMs()];
+    const written = batch.file.append(lines).catch((error: Error) => this.applyUnwritten(batch, error));
+    batch.entries.push(...entries);
+    batch.chars += lines.length;
+    if (batch.chars >= APPLY_CHARS) void this.apply();
+    else this.timer.wakeAt(nowMs + APPLY_WITHIN_MS, nowMs);
+    await Promise.all([written, room]);
+  }
+
+  /** Undefined if all that have been answered have been applied. It never fails. */
+  apply(): Promise<unknown> | undefined {
+    const { batch, applying } = this;
+    if (batch) {
+      this.batch = undefined;
+      this.timer.stop();
+      batch.applied = this.store(batch);
+      applying.push(batch.applied.then(() => void applying.shift()));
+    }
+    return applying.at(-1);
+  }
+
+  async stop(): Promise<void> {
+    this.isShut = true;
+    await Promise.all([this.apply(), this.retrying.stop()]);
+    await Promise.all(this.tidying);
+  }
+
+  private newBatch(number: number): Batch {
+    return { number, file: this.fileAt(this.prefix + number), entries: [], chars: 0 };
+  }
+
+  private async applyUnwritten(batch: Batch, error: Error): Promise<void> {
+    this.shut(error);
+    void this.apply();
+    if (!(await batch.applied)) throw new FairlaneError('unavailable', 'The webhook could not be stored. Try again.');
+  }
+
+  private async store({ number, file, entries }: Batch): Promise<boolean> {
+    const left = await this.context.store.webhooks.applyInbox(entries).catch(() => undefined);
+    if (!left) this.leftOver.push(number);
+    const tidied = (left ? this.replace(file, left) : file.close()).catch((error: Error) => this.shut(error));
+    this.tidying.add(tidied);
+    void tidied.then(() => this.tidying.delete(tidied));
+    return left?.length === 0;
+  }
+
+  /** What the store cannot apply is kept for the next start. Any more like it are better refused, and posted again. */
+  private async replace(file: InboxFile, left: InboxEntry[]): Promise<void> {
+    if (left.length > 0) {
+      this.isShut = true;
+      const { file: kept } = this.newBatch(++this.lastNumber);
+      await kept.append(linesOf(left)).finally(() => kept.close());
+    }
+    await file.remove();
+  }
+
+  private async retry(): Promise<boolean> {
+    for (const number of this.leftOver.splice(0)) {
+      try {
+        await this.store({ ...this.newBatch(number), entries: entriesIn(readFileSync(this.prefix + number, 'utf8')) });
+      } catch (error) {
+        this.shut(error as Error);
+      }
+    }
+    return false;
+  }
+
+  private shut({ message: cause }: Error): void {
+    if (!this.isShut)
+      this.context.log.warn({ cause }, 'the inbox cannot be used, so webhooks go straight to the store');
+    this.isShut = true;
+  }
+}
