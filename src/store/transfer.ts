@@ -43,7 +43,7 @@ function refuseUnapplied(store: string): void {
   const prefix = inboxPrefix(store);
   const [first] = inboxNumbers(prefix);
   if (first === undefined) return;
-  const message = `has statuses waiting in ${prefix}${first}. Start fairlane on it, stop it, and try again.`;
+  const message = `has statuses waiting in ${prefix}${first}. Start and stop fairlane on it to apply them, or move that file away.`;
   throw invalid([{ path: '--from', message }], 'conflict');
 }
 

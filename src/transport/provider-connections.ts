@@ -13,6 +13,8 @@ export interface Connection {
 }
 
 export interface Borrower {
+  /** From then on it gets a connection whatever the pace. */
+  readonly patientUntilMs: number;
   /** It has timed out while it waited. */
   readonly hasEnded: boolean;
   use(connection: Connection): void;
@@ -63,7 +65,8 @@ export class ProviderConnections {
     const { waiting, pace, idle } = this;
     const nowMs = performance.now();
     for (let next = waiting.first(); next; next = waiting.first()) {
-      if (pace && !next.hasEnded && !hasOpenOne(idle.bulk, nowMs) && !pace.allowsOne(waiting.size)) return;
+      const isPaced = pace && !next.hasEnded && nowMs < next.patientUntilMs && !hasOpenOne(idle.bulk, nowMs);
+      if (isPaced && !pace.allowsOne(waiting.size)) return;
       waiting.take();
       if (!next.hasEnded) this.lend(next, idle.bulk);
     }

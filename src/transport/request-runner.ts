@@ -9,6 +9,7 @@ import { lostOutcome, type Tickets } from './tickets.js';
 
 /** A timer that is this late was not merely behind other work. */
 const FROZEN_MS = 1000;
+const LONGEST_WAIT_FOR_CONNECTION_MS = 1000;
 
 /** Makes a sender thread's requests, and reports on them once for each turn of its event loop. */
 export class RequestRunner {
@@ -39,7 +40,8 @@ export class RequestRunner {
         cancelTimeout();
         this.finishedTasks.push(resolve);
       };
-      const requests = task.sends.map((send) => new Request(this, send, task, end));
+      const patientUntilMs = performance.now() + patienceMsOf(task);
+      const requests = task.sends.map((send) => new Request(this, send, task, patientUntilMs, end));
       if (task.isUrgent) for (const request of requests) request.connections.lendUrgently(request);
       else for (const [connections, own] of groupBy(requests, (each) => each.connections)) connections.lendInTurn(own);
     });
@@ -62,6 +64,11 @@ export class RequestRunner {
     }
     return this.progress;
   }
+}
+
+/** A wait for a connection counts against the timeout and the lease, so it may take little of either. */
+function patienceMsOf({ timeoutMs, writeByMs }: SendTask): number {
+  return Math.min(LONGEST_WAIT_FOR_CONNECTION_MS, timeoutMs / 20, (writeByMs - sharedClockMs()) / 4);
 }
 
 /** Calls back only once the answers that have arrived have been read. Returns the function that cancels it. */
@@ -89,6 +96,7 @@ class Request implements Dispatcher.DispatchHandler, Borrower {
     private readonly runner: RequestRunner,
     private readonly send: Send,
     private readonly task: SendTask,
+    readonly patientUntilMs: number,
     private readonly end: (ending: EndedRequest) => void,
   ) {
     this.connections = runner.connectionsTo(send.route.origin);

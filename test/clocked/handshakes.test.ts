@@ -16,7 +16,11 @@ afterEach(() => vi.useRealTimers());
 function startPool(origin = 'https://127.0.0.1:1') {
   const pool = new ProviderConnections(origin);
   const lent = [];
-  const borrower = (name) => ({ hasEnded: false, use: (connection) => lent.push({ name, connection }) });
+  const borrower = (name) => ({
+    hasEnded: false,
+    patientUntilMs: performance.now() + 1000,
+    use: (connection) => lent.push({ name, connection }),
+  });
   const ask = (count) => {
     const borrowers = range(count).map(borrower);
     pool.lendInTurn(borrowers);
@@ -72,4 +76,11 @@ test('an urgent request waits for nothing, and bulk does not take its connection
   pool.lendUrgently(borrower('next reply'));
   expect(lent.slice(16).map(({ name }) => name)).toEqual(['reply', 'next reply']);
   expect(lent[17].connection).toBe(lent[16].connection);
+});
+
+test('no request waits past its patience, however busy the thread is', () => {
+  const { ask, afterSteps } = startPool();
+  utilization = 0.9;
+  ask(400);
+  expect(afterSteps(10).slice(-2)).toEqual([25, 400]);
 });

@@ -101,12 +101,12 @@ test('a store is not moved to PostgreSQL without them', async () => {
   await rush(world);
   await world.crash();
   const moving = transferStore({ from: world.config.store, to: 'postgres://127.0.0.1:1/fairlane' });
-  await expect(moving).rejects.toThrow(`has statuses waiting in ${filesOf(world)[0]}. Start fairlane`);
+  await expect(moving).rejects.toThrow(`has statuses waiting in ${filesOf(world)[0]}. Start and stop fairlane`);
 });
 
 test('where the inbox cannot be written, a rush is answered once the store has it', async () => {
   const { world } = await startSent();
-  world.inboxError = new Error('no room');
+  world.inboxDisk = () => Promise.reject(new Error('no room'));
   await world.until(Promise.all(postAll(world, 'sent')));
   expect(await stored(world)).toEqual({ sent: RUSH });
   expect(world.logs.filter(({ cause }) => cause === 'no room')).toHaveLength(1);
@@ -114,7 +114,7 @@ test('where the inbox cannot be written, a rush is answered once the store has i
 
 test('a rush that cannot be stored is refused', async () => {
   const { world, faults } = await startSent();
-  world.inboxError = new Error('no room');
+  world.inboxDisk = () => Promise.reject(new Error('no room'));
   faults.of = diskError;
   const answers = await world.until(Promise.allSettled(postAll(world, 'sent')));
   expect(answers.map(({ reason }) => reason?.code)).toEqual(Array(RUSH).fill('unavailable'));
@@ -152,4 +152,18 @@ test('one that always fails holds up no other, and is kept for the next start', 
   await world.stop();
   await world.start();
   expect(await stored(world)).toEqual({ delivered: RUSH - 1, sent: 1 });
+});
+
+test('a file that the store has refused is not tried again before the disk has taken all of it', async () => {
+  const { world, faults } = await startSent();
+  const slowWrite = new Promise((resolve) => setTimeout(resolve, 8000));
+  world.inboxDisk = () => slowWrite;
+  const answers = Promise.all(postAll(world, 'sent'));
+  await world.advance(10);
+  faults.of = diskError;
+  await world.advance(100);
+  faults.of = () => undefined;
+  await world.until(answers);
+  await world.advance('6s');
+  expect(await stored(world)).toEqual({ sent: RUSH });
 });

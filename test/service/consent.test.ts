@@ -126,4 +126,8 @@ test('a message may be an instance of a class, and each of its fields is read on
   }
   expect(await rig.sender.sendBatch([new Reply()])).toMatchObject([{ to: person(1) }]);
   expect(recipients).toEqual(['nobody']);
+  const batch = Object.assign(Object.create({ tenant: 'acme' }), {
+    messages: [{ from: 'shop', to: person(2), content: text() }],
+  });
+  expect(await rig.sender.sendBatch(batch)).toMatchObject([{ tenant: 'acme' }]);
 });

@@ -44,8 +44,8 @@ export async function startWorld(
     sql: (statement) => life.db.tuples(raw(statement)),
     /** Whether the provider answers calls other than sends. */
     reachable: true,
-    /** What writing to the inbox fails with. */
-    inboxError: undefined,
+    /** Each write to the inbox waits for this, and fails with it. */
+    inboxDisk: undefined,
     /** The script for `scriptedProvider`. */
     provider,
     service: undefined,
@@ -156,10 +156,10 @@ export async function startWorld(
   function inboxFile(path) {
     return {
       async append(text) {
-        if (world.inboxError) throw world.inboxError;
+        await world.inboxDisk?.();
         appendFileSync(path, text);
       },
-      close: async () => {},
+      close: async () => world.inboxDisk?.().catch(() => {}),
       remove: async () => rmSync(path, { force: true }),
     };
   }

@@ -35,9 +35,9 @@ function copyOf(request: unknown): unknown {
 }
 
 function withCopies(batch: unknown): unknown {
-  const { messages } = asObject(batch);
+  const { messages, tenant } = asObject(batch);
   const fits = Array.isArray(messages) && messages.length <= MAX_BATCH;
-  return fits ? { ...asObject(batch), messages: Array.from(messages, copyOf) } : batch;
+  return fits ? { ...asObject(batch), tenant, messages: Array.from(messages, copyOf) } : batch;
 }
 
 export function sendOne({ settings, store }: Context, caller: Caller, request: unknown): Promise<MessageView[]> {

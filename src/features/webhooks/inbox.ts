@@ -113,8 +113,9 @@ export class Inbox {
 
   private async store({ number, file, entries }: Batch): Promise<boolean> {
     const left = await this.context.store.webhooks.applyInbox(entries).catch(() => undefined);
-    if (!left) this.leftOver.push(number);
-    const tidied = (left ? this.replace(file, left) : file.close()).catch((error: Error) => this.shut(error));
+    // A file is not read again while it may still be written to.
+    const tidying = left ? this.replace(file, left) : file.close().finally(() => this.leftOver.push(number));
+    const tidied = tidying.catch((error: Error) => this.shut(error));
     this.tidying.add(tidied);
     void tidied.then(() => this.tidying.delete(tidied));
     return left?.length === 0;
