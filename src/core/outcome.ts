@@ -36,7 +36,12 @@ export type Outcome =
   | { kind: 'held'; scope: HoldScope; cause: string; error: ProviderError; retryAfterMs?: number }
   | { kind: 'rejected'; reason: string; blame: Blame; error: ProviderError; optsOut?: boolean }
   | { kind: 'unknown'; error: ProviderError }
-  | { kind: 'unsent'; error: ProviderError };
+  | {
+      kind: 'unsent';
+      error: ProviderError;
+      /** It was never tried, so it says nothing of the provider. */
+      wasHandedBack?: true;
+    };
 
 export type Receipt = { kind: 'sent' | 'delivered' | 'read' };
 

@@ -25,7 +25,7 @@ export class Reactions {
   /** Returns the outcome to store. */
   toReply(turn: Turn, outcome: Outcome): Outcome {
     const number = this.context.settings.numbers.get(turn.stream.key.number);
-    if (!number) {
+    if (!number || (outcome.kind === 'unsent' && outcome.wasHandedBack)) {
       // The account's other numbers are waiting for this answer.
       for (const probe of turn.probes) this.holds.probed(probe, 'void');
       return outcome;

@@ -1,5 +1,3 @@
-/** This many requests that lack a connection are a burst. Fewer each get one at once. */
-const BURST = 32;
 const STEP_MS = 100;
 const LEAST_IN_A_STEP = 16;
 /** The share of a step for which the thread worked. */
@@ -7,11 +5,12 @@ const BUSY = 0.5;
 
 /**
  * When bulk may open a TLS connection. A handshake takes the CPU of about 50 sends, so hundreds at once would stop the
- * thread, and its replies, for seconds. After a burst the connections grow by a quarter in each step while the thread
- * waits for the provider, and by a hundredth while it is busy, since more of them would then not make it faster.
+ * thread, and its replies, for seconds. The connections grow by a quarter in each step while the thread waits for the
+ * provider, and by a hundredth while it is busy, since more of them would then not make it faster.
  */
 export class HandshakePace {
-  private left = Infinity;
+  /** In this step. Undefined while there is none. */
+  private left: number | undefined;
   private wasAsked = false;
 
   constructor(
@@ -19,23 +18,21 @@ export class HandshakePace {
     private readonly askAgain: () => void,
   ) {}
 
-  allowsOne(waiting: number): boolean {
-    if (this.left === Infinity && waiting >= BURST) this.beginStep(LEAST_IN_A_STEP);
+  allowsOne(): boolean {
+    this.left ??= this.beginStep(false);
     this.wasAsked = true;
     return this.left-- > 0;
   }
 
-  private beginStep(allowed: number): void {
-    this.left = allowed;
+  /** Returns how many it allows. */
+  private beginStep(isBusy: boolean): number {
     this.wasAsked = false;
     const before = performance.eventLoopUtilization();
-    setTimeout(() => this.endStep(performance.eventLoopUtilization(before).utilization > BUSY), STEP_MS);
-  }
-
-  private endStep(wasBusy: boolean): void {
-    if (wasBusy) this.beginStep(Math.max(1, this.inUse() / 100));
-    else if (this.wasAsked) this.beginStep(Math.max(LEAST_IN_A_STEP, this.inUse() / 4));
-    else this.left = Infinity;
-    this.askAgain();
+    setTimeout(() => {
+      const wasBusy = performance.eventLoopUtilization(before).utilization > BUSY;
+      this.left = wasBusy || this.wasAsked ? this.beginStep(wasBusy) : undefined;
+      this.askAgain();
+    }, STEP_MS);
+    return isBusy ? Math.max(1, this.inUse() / 100) : Math.max(LEAST_IN_A_STEP, this.inUse() / 4);
   }
 }

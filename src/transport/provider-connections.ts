@@ -13,11 +13,12 @@ export interface Connection {
 }
 
 export interface Borrower {
-  /** From then on it gets a connection whatever the pace. */
   readonly patientUntilMs: number;
   /** It has timed out while it waited. */
   readonly hasEnded: boolean;
   use(connection: Connection): void;
+  /** No connection came in time. */
+  handBack(): void;
 }
 
 /** A sender thread's connections to one origin: one for each request in flight. */
@@ -65,10 +66,11 @@ export class ProviderConnections {
     const { waiting, pace, idle } = this;
     const nowMs = performance.now();
     for (let next = waiting.first(); next; next = waiting.first()) {
-      const isPaced = pace && !next.hasEnded && nowMs < next.patientUntilMs && !hasOpenOne(idle.bulk, nowMs);
-      if (isPaced && !pace.allowsOne(waiting.size)) return;
+      const mayGo = !next.hasEnded && (!pace || hasOpenOne(idle.bulk, nowMs) || pace.allowsOne());
+      if (!mayGo && !next.hasEnded && nowMs < next.patientUntilMs) return;
       waiting.take();
-      if (!next.hasEnded) this.lend(next, idle.bulk);
+      if (mayGo) this.lend(next, idle.bulk);
+      else if (!next.hasEnded) next.handBack();
     }
   }
 

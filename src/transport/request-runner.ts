@@ -9,7 +9,8 @@ import { lostOutcome, type Tickets } from './tickets.js';
 
 /** A timer that is this late was not merely behind other work. */
 const FROZEN_MS = 1000;
-const LONGEST_WAIT_FOR_CONNECTION_MS = 1000;
+const HANDSHAKE_MS = 1000;
+const NO_CONNECTION = { code: null, message: 'its connection was still to be opened' };
 
 /** Makes a sender thread's requests, and reports on them once for each turn of its event loop. */
 export class RequestRunner {
@@ -66,9 +67,9 @@ export class RequestRunner {
   }
 }
 
-/** A wait for a connection counts against the timeout and the lease, so it may take little of either. */
+/** A wait for a connection counts against the timeout and the lease, so it must leave enough of both. */
 function patienceMsOf({ timeoutMs, writeByMs }: SendTask): number {
-  return Math.min(LONGEST_WAIT_FOR_CONNECTION_MS, timeoutMs / 20, (writeByMs - sharedClockMs()) / 4);
+  return Math.min(timeoutMs / 10, writeByMs - sharedClockMs() - HANDSHAKE_MS);
 }
 
 /** Calls back only once the answers that have arrived have been read. Returns the function that cancels it. */
@@ -109,6 +110,11 @@ class Request implements Dispatcher.DispatchHandler, Borrower {
       { method: 'POST', origin: route.origin, path: route.path, headers: route.headers, body },
       this,
     );
+  }
+
+  handBack(): void {
+    this.hasEnded = true;
+    this.end([this.send.ticket, { kind: 'unsent', error: NO_CONNECTION, wasHandedBack: true }]);
   }
 
   /** undici writes the request right after this, unless it throws. */

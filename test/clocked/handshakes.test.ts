@@ -18,6 +18,7 @@ function startPool(origin = 'https://127.0.0.1:1') {
   const lent = [];
   const borrower = (name) => ({
     hasEnded: false,
+    handBack: vi.fn(),
     patientUntilMs: performance.now() + 1000,
     use: (connection) => lent.push({ name, connection }),
   });
@@ -30,21 +31,19 @@ function startPool(origin = 'https://127.0.0.1:1') {
   return { pool, lent, borrower, ask, afterSteps };
 }
 
-test('bulk at an even pace, and any bulk without TLS, gets its connections at once', () => {
-  const [secure, plain] = [startPool(), startPool('http://127.0.0.1:1')];
-  for (const _ of range(10)) secure.ask(31);
-  plain.ask(400);
-  expect([secure.lent.length, plain.lent.length]).toEqual([310, 400]);
+test('without TLS, bulk gets its connections at once', () => {
+  const { lent, ask } = startPool('http://127.0.0.1:1');
+  ask(400);
+  expect(lent).toHaveLength(400);
 });
 
-test('a burst gets a quarter more in each step, in order, and then the pace is lifted', () => {
+test('with it, bulk gets a quarter more in each step, in order, and an idle thread keeps no timer', () => {
   const { lent, ask, afterSteps } = startPool();
   ask(150);
   expect([lent.length, ...afterSteps(8)]).toEqual([16, 32, 48, 64, 80, 100, 125, 150, 150]);
   expect(lent.map(({ name }) => name)).toEqual(range(150));
   afterSteps(1);
-  for (const _ of range(5)) ask(31);
-  expect(lent).toHaveLength(305);
+  expect(vi.getTimerCount()).toBe(0);
 });
 
 test('a busy thread opens few, and passes on those that come free, but not to a request that has timed out', () => {
@@ -78,9 +77,13 @@ test('an urgent request waits for nothing, and bulk does not take its connection
   expect(lent[17].connection).toBe(lent[16].connection);
 });
 
-test('no request waits past its patience, however busy the thread is', () => {
-  const { ask, afterSteps } = startPool();
+test('those that have waited too long are handed back, and the pace holds', () => {
+  const { lent, ask, afterSteps } = startPool();
   utilization = 0.9;
-  ask(400);
-  expect(afterSteps(10).slice(-2)).toEqual([25, 400]);
+  const borrowers = ask(400);
+  const handedBack = () => borrowers.filter(({ handBack }) => handBack.mock.calls.length > 0).length;
+  afterSteps(9);
+  expect(handedBack()).toBe(0);
+  afterSteps(1);
+  expect([lent.length, handedBack()]).toEqual([26, 374]);
 });

@@ -146,3 +146,23 @@ test('a provider whose certificate is not trusted is sent nothing', async () => 
     .toMatchObject({ outcome: 'unsent', error: { message: expect.stringContaining('certificate') } });
   expect(mock.requests).toHaveLength(0);
 });
+
+test('over TLS, bulk that waits too long for a connection goes later, and is no sign of an outage', async () => {
+  const mock = await mockForTest({ latencyMs: 1500, rate: 100_000 });
+  const { baseUrl, env } = await behindTls(mock);
+  // Its patience of 0.8 s ends before the pace has allowed 400 connections, and before any comes free.
+  const changes = { sendTimeout: '8s', numbers: { shop: { rate: 100_000 } } };
+  const daemon = await startDaemon(merge(baseConfig(await emptyStore(), baseUrl), changes), { env });
+  const messages = range(380).map((index) => ({
+    tenant: 'acme',
+    from: 'shop',
+    to: person(index),
+    content: template(),
+  }));
+  await daemon.http('POST', '/v1/messages/batch', { messages });
+  const accepted = async () => (await daemon.http('GET', '/v1/messages?state=accepted&limit=500')).body.data;
+  await expect.poll(accepted, { timeout: 40_000, interval: 500 }).toHaveLength(380);
+  expect(mock.requests).toHaveLength(380);
+  expect((await accepted()).some(({ attempts }) => attempts[0].outcome === 'unsent')).toBe(true);
+  expect(daemon.logs.filter(({ alert }) => alert?.kind === 'hold')).toEqual([]);
+});
