@@ -66,11 +66,15 @@ export class ProviderConnections {
     const { waiting, pace, idle } = this;
     const nowMs = performance.now();
     for (let next = waiting.first(); next; next = waiting.first()) {
-      const mayGo = !next.hasEnded && (!pace || hasOpenOne(idle.bulk, nowMs) || pace.allowsOne());
-      if (!mayGo && !next.hasEnded && nowMs < next.patientUntilMs) return;
+      if (next.hasEnded) {
+        waiting.take();
+        continue;
+      }
+      const mayGo = !pace || hasOpenOne(idle.bulk, nowMs) || pace.allowsOne();
+      if (!mayGo && nowMs < next.patientUntilMs) return;
       waiting.take();
       if (mayGo) this.lend(next, idle.bulk);
-      else if (!next.hasEnded) next.handBack();
+      else next.handBack();
     }
   }
 

@@ -38,6 +38,16 @@ function relay(socket, mock) {
   return link;
 }
 
+function sendBulk(daemon, count) {
+  const messages = range(count).map((index) => ({
+    tenant: 'acme',
+    from: 'shop',
+    to: person(index),
+    content: template(),
+  }));
+  return daemon.http('POST', '/v1/messages/batch', { messages });
+}
+
 const isSend = ({ sent }) => /^POST \S+\/messages /m.test(sent);
 
 test('a customer’s message opens connections ahead of the reply, which passes over one that has been closed', async () => {
@@ -88,8 +98,7 @@ test('a proxy that is not a URL is refused without being quoted', async () => {
 test('a process that was frozen reads the answers that have arrived before it gives up on them', async () => {
   const mock = await mockForTest({ latencyMs: 700 });
   const daemon = await startDaemon(merge(baseConfig(await emptyStore(), mock.baseUrl), { sendTimeout: '1500ms' }));
-  const messages = range(8).map((index) => ({ tenant: 'acme', from: 'shop', to: person(index), content: template() }));
-  await daemon.http('POST', '/v1/messages/batch', { messages });
+  await sendBulk(daemon, 8);
   await expect.poll(() => mock.requests.length, { interval: 5 }).toBe(8);
   daemon.child.kill('SIGSTOP');
   await sleep(1800).finally(() => daemon.child.kill('SIGCONT'));
@@ -114,13 +123,7 @@ test('over TLS, a burst of bulk goes once each, and a login code does not wait f
   const { baseUrl, env } = await behindTls(mock);
   const config = merge(baseConfig(await emptyStore(), baseUrl), { numbers: { shop: { rate: 100_000 } } });
   const daemon = await startDaemon(config, { env });
-  const messages = range(250).map((index) => ({
-    tenant: 'acme',
-    from: 'shop',
-    to: person(index),
-    content: template(),
-  }));
-  await daemon.http('POST', '/v1/messages/batch', { messages });
+  await sendBulk(daemon, 250);
   await expect.poll(() => mock.requests.length, { interval: 5 }).toBeGreaterThan(0);
   await daemon.http('POST', '/v1/messages', {
     tenant: 'bank',
@@ -153,13 +156,7 @@ test('over TLS, bulk that waits too long for a connection goes later, and is no 
   // Its patience of 0.8 s ends before the pace has allowed 400 connections, and before any comes free.
   const changes = { sendTimeout: '8s', numbers: { shop: { rate: 100_000 } } };
   const daemon = await startDaemon(merge(baseConfig(await emptyStore(), baseUrl), changes), { env });
-  const messages = range(380).map((index) => ({
-    tenant: 'acme',
-    from: 'shop',
-    to: person(index),
-    content: template(),
-  }));
-  await daemon.http('POST', '/v1/messages/batch', { messages });
+  await sendBulk(daemon, 380);
   const accepted = async () => (await daemon.http('GET', '/v1/messages?state=accepted&limit=500')).body.data;
   await expect.poll(accepted, { timeout: 40_000, interval: 500 }).toHaveLength(380);
   expect(mock.requests).toHaveLength(380);
