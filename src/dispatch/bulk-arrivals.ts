@@ -6,7 +6,7 @@ const STEP_MS = 40;
 const MANY = 40;
 
 /**
- * Bulk that arrives a message or two at a time would be read, begun and recorded that way, which takes twice the CPU.
+ * Bulk that arrives a message or two at a time would be read, begun and recorded that way, which costs more CPU.
  * So while it arrives that fast, its streams are read once in each step.
  */
 export class BulkArrivals {
