@@ -18,6 +18,10 @@ function testSupport(name: string) {
   return import(built.href);
 }
 
+export async function selfSigned(scope: Scope): Promise<{ file: string; tls: { key: string; cert: string } }> {
+  return (await testSupport('certificate')).selfSigned(scope.folder());
+}
+
 /** With the memory that any guide would give it, and the default durability. */
 export async function startPostgres(scope: Scope): Promise<string> {
   const postgres = await testSupport('postgres');

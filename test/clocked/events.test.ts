@@ -1,7 +1,9 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { sql } from '../support/tables.js';
-import { countOf, startWorld } from '../support/world.js';
+import { startWorld } from '../support/world.js';
+
+const countOf = async (world, table) => (await world.sql(`SELECT COUNT(*) FROM ${table}`))[0][0];
 
 const KEPT = { tenants: { acme: { events: {} }, bank: { events: {} } } };
 const eventsOf = async (world, tenant) => (await world.until(world.sender.listEvents({ tenant }))).data;

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { createHmac } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
@@ -6,6 +5,7 @@ import { Agent, request } from 'undici';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { startMock } from '../../src/mock/index.js';
 import { card, follow, hasBrowser, main, press, shareBrowser, shows } from '../support/browser.js';
+import { selfSigned } from '../support/certificate.js';
 import { startDaemon } from '../support/daemon.js';
 import { freePort, isInstalled, launch } from '../support/programs.js';
 import { ADMIN_KEY, APP_SECRET, baseConfig, merge, person, template } from '../support/rig.js';
@@ -18,16 +18,14 @@ const NGINX = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin']
 /** nginx with the configuration in the docs. Only its addresses and paths are changed. */
 async function startProxy(upstream) {
   const [folder, port] = [scratchFolder(), await freePort()];
-  const subject = '-subj /CN=localhost -addext subjectAltName=IP:127.0.0.1';
-  const files = '-keyout whatsapp.example.com.key -out whatsapp.example.com.pem';
-  const command = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes ${subject} ${files}`;
-  execFileSync('openssl', command.split(' '), { cwd: folder, stdio: 'ignore' });
+  const { file, tls } = selfSigned(folder);
   const documented = /```nginx\n(.*?)```/s
     .exec(readFileSync('docs/guides/deployment.md', 'utf8'))[1]
     .replace(/127\.0\.0\.1:808\d/g, upstream)
     .replace('listen 443', `listen 127.0.0.1:${port}`)
     .replace('10.0.0.0/8', '127.0.0.1')
-    .replace(/\/etc\/ssl|\/var\/log\/nginx/g, folder);
+    .replace(/\/etc\/ssl\/[\w.]+/g, file)
+    .replaceAll('/var/log/nginx', folder);
   const paths = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((name) => `${name}_temp_path ${name};`);
   const http = `http { access_log off; ${paths.join(' ')}\n${documented} }`;
   writeFileSync(join(folder, 'nginx.conf'), `daemon off; master_process off; pid nginx.pid; events {} ${http}`);
@@ -35,9 +33,8 @@ async function startProxy(upstream) {
   onTestFinished(() => nginx.kill());
 
   const url = `https://127.0.0.1:${port}`;
-  const ca = readFileSync(join(folder, 'whatsapp.example.com.pem'));
   async function call(localAddress, path, options = {}) {
-    const dispatcher = new Agent({ localAddress, connect: { ca }, pipelining: 0 });
+    const dispatcher = new Agent({ localAddress, connect: { ca: tls.cert }, pipelining: 0 });
     const { statusCode, body } = await request(url + path, { ...options, dispatcher });
     await body.dump();
     return statusCode;

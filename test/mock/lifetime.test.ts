@@ -2,6 +2,8 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { Agent } from 'undici';
 import { expect, onTestFinished, test } from 'vitest';
+import { selfSigned } from '../support/certificate.js';
+import { scratchFolder } from '../support/store.js';
 import { rig } from './rig.js';
 
 const run = promisify(execFile);
@@ -23,10 +25,9 @@ test('a stopped mock lets its process end, whatever was pending', async () => {
 });
 
 test('the mock speaks HTTPS when given a certificate', async () => {
-  const command = 'req -x509 -newkey rsa:2048 -nodes -keyout - -subj /CN=mock -addext subjectAltName=IP:127.0.0.1';
-  const { stdout: pem } = await run('openssl', command.split(' '));
-  const { mock } = await rig({ tls: { key: pem, cert: pem } });
-  const agent = new Agent({ connect: { ca: pem } });
+  const { tls } = selfSigned(scratchFolder());
+  const { mock } = await rig({ tls });
+  const agent = new Agent({ connect: { ca: tls.cert } });
   onTestFinished(() => agent.destroy());
   const { statusCode } = await agent.request({ origin: mock.url, path: '/v25.0/1?access_token=a', method: 'GET' });
   expect([new URL(mock.url).protocol, statusCode]).toEqual(['https:', 200]);
