@@ -154,6 +154,26 @@ test('one that always fails holds up no other, and is kept for the next start', 
   expect(await stored(world)).toEqual({ delivered: RUSH - 1, sent: 1 });
 });
 
+test('erasing a person reaches a status that is kept, and leaves the others for the next start', async () => {
+  const { world, batch, faults } = await startSent();
+  const [erased, other] = [batch[40], batch[41]];
+  const poison = [erased, other].map(({ id }) => parseId('msg', id));
+  faults.of = (table, rows) => table === 'results' && rows.flat().some((id) => poison.includes(id)) && new Error('no');
+  await rush(world);
+  await world.advance('1s');
+  const isOnDisk = ({ to }) => filesOf(world).some((file) => readFileSync(file, 'utf8').includes(to.slice(1)));
+  expect([erased, other].map(isOnDisk)).toEqual([true, true]);
+
+  faults.of = () => undefined;
+  await world.until(Promise.all([1, 2].map(() => world.sender.eraseContact({ contact: erased.to }))));
+  expect([erased, other].map(isOnDisk)).toEqual([false, true]);
+  expect(inInbox(world)).toBe(1);
+  await world.stop();
+  await world.start();
+  expect(await stored(world)).toEqual({ sent: RUSH - 1, accepted: 1 });
+  expect(filesOf(world)).toEqual([]);
+});
+
 test('a file that the store has refused is not tried again before the disk has taken all of it', async () => {
   const { world, faults } = await startSent();
   const slowWrite = new Promise((resolve) => setTimeout(resolve, 8000));

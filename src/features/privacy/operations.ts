@@ -9,7 +9,7 @@ const checkRequest = checker(EraseRequest);
 
 /** The aliases go last, so a call that breaks off can be repeated. */
 async function eraseContact(
-  { settings, store, importer }: Service,
+  { settings, store, importer, webhookIntake }: Service,
   caller: Caller,
   request: EraseRequest,
 ): Promise<Erased> {
@@ -28,6 +28,7 @@ async function eraseContact(
   importer.files.dropAll(tenant);
   for (let afterId: number | undefined = 0; afterId !== undefined; )
     afterId = await store.erase.events({ ...person, afterId });
+  await webhookIntake.inbox?.rewriteKept((entries) => store.erase.keptWebhooks({ ...person, entries }));
   await store.erase.traces(person);
   return { messages };
 }

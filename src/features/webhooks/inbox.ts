@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import PQueue from 'p-queue';
 import { FairlaneError } from '../../core/refusal.js';
 import type { Context } from '../../runtime/context.js';
 import { Repeater } from '../../runtime/repeater.js';
@@ -13,10 +14,13 @@ const APPLY_WITHIN_MS = 50;
 const MAX_APPLYING = 2;
 const RETRY_EVERY_MS = 5000;
 
-interface Batch {
+interface Filed {
   number: number;
   file: InboxFile;
   entries: InboxEntry[];
+}
+
+interface Batch extends Filed {
   chars: number;
   /** Whether the store took all of it. */
   applied?: Promise<boolean>;
@@ -43,6 +47,9 @@ export class Inbox {
   private readonly retrying = new Repeater(RETRY_EVERY_MS, () => this.retry());
   /** The files that a crash or a failing store has left. */
   private readonly leftOver: number[] = [];
+  /** Those that the store could not apply, and that wait for the next start. */
+  private readonly kept: Filed[] = [];
+  private readonly rewriting = new PQueue({ concurrency: 1 });
   private readonly applying: Promise<unknown>[] = [];
   private readonly tidying = new Set<Promise<void>>();
   private batch: Batch | undefined;
@@ -72,7 +79,7 @@ export class Inbox {
 
   /** Resolves once they cannot be lost. */
   async add(entries: InboxEntry[]): Promise<void> {
-    this.batch ??= this.newBatch(++this.lastNumber);
+    this.batch ??= { ...this.filed(++this.lastNumber, []), chars: 0 };
     const { batch } = this;
     const [lines, room, nowMs] = [linesOf(entries), this.applying.at(-MAX_APPLYING), this.context.clock.elapsedMs()];
     const written = batch.file.append(lines).catch((error: Error) => this.applyUnwritten(batch, error));
@@ -95,14 +102,25 @@ export class Inbox {
     return applying.at(-1);
   }
 
+  /** Replaces the webhooks that could not be applied with what `change` makes of them. */
+  rewriteKept(change: (entries: InboxEntry[]) => Promise<InboxEntry[]>): Promise<void> {
+    return this.rewriting.add(async () => {
+      await Promise.all(this.tidying);
+      for (const { file, entries } of [...this.kept]) {
+        await this.replace(file, await change(entries));
+        this.kept.shift();
+      }
+    });
+  }
+
   async stop(): Promise<void> {
     this.isShut = true;
-    await Promise.all([this.apply(), this.retrying.stop()]);
+    await Promise.all([this.apply(), this.retrying.stop(), this.rewriting.onIdle()]);
     await Promise.all(this.tidying);
   }
 
-  private newBatch(number: number): Batch {
-    return { number, file: this.fileAt(this.prefix + number), entries: [], chars: 0 };
+  private filed(number: number, entries: InboxEntry[]): Filed {
+    return { number, file: this.fileAt(this.prefix + number), entries };
   }
 
   private async applyUnwritten(batch: Batch, error: Error): Promise<void> {
@@ -111,7 +129,7 @@ export class Inbox {
     if (!(await batch.applied)) throw new FairlaneError('unavailable', 'The webhook could not be stored. Try again.');
   }
 
-  private async store({ number, file, entries }: Batch): Promise<boolean> {
+  private async store({ number, file, entries }: Filed): Promise<boolean> {
     const left = await this.context.store.webhooks.applyInbox(entries).catch(() => undefined);
     // A file is not read again while it may still be written to.
     const tidying = left ? this.replace(file, left) : file.close().finally(() => this.leftOver.push(number));
@@ -125,8 +143,9 @@ export class Inbox {
   private async replace(file: InboxFile, left: InboxEntry[]): Promise<void> {
     if (left.length > 0) {
       this.isShut = true;
-      const { file: kept } = this.newBatch(++this.lastNumber);
-      await kept.append(linesOf(left)).finally(() => kept.close());
+      const kept = this.filed(++this.lastNumber, left);
+      this.kept.push(kept);
+      await kept.file.append(linesOf(left)).finally(() => kept.file.close());
     }
     await file.remove();
   }
@@ -134,7 +153,7 @@ export class Inbox {
   private async retry(): Promise<boolean> {
     for (const number of this.leftOver.splice(0)) {
       try {
-        await this.store({ ...this.newBatch(number), entries: entriesIn(readFileSync(this.prefix + number, 'utf8')) });
+        await this.store(this.filed(number, entriesIn(readFileSync(this.prefix + number, 'utf8'))));
       } catch (error) {
         this.shut(error as Error);
       }

@@ -3,11 +3,13 @@ import { numbersOfAccount, numbersOfTenant } from '../../../core/lookups.js';
 import type { NumberSettings } from '../../../core/settings.js';
 import { withTrunkZero } from '../../../recipients/phones/contact.js';
 import { spellingsOf } from '../../../recipients/phones/renumbered.js';
+import { parseJson } from '../../../schema/json.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
 import { idsTo } from '../../../store/messages/search.js';
 import { procedure } from '../../../store/procedure.js';
 import { inTexts, raw, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
+import { readWebhook, type WebhookItem } from '../../../whatsapp/webhook.js';
 import { eraseRejected } from '../../brokers/queries/rejected.js';
 import { eraseLeftOut } from '../../campaigns/queries/left-out.js';
 import { hashOptOuts } from '../../consent/queries/opt-outs.js';
@@ -15,6 +17,7 @@ import { type Link, linksOf } from '../../conversations/queries/people.js';
 import { eraseInbound } from '../../conversations/queries/received.js';
 import { RecentNames } from '../../conversations/queries/windows.js';
 import { eraseEvents } from '../../events/queries/cleanup.js';
+import type { InboxEntry } from '../../webhooks/queries/inbox.js';
 
 /** About 5 ms of work. */
 const MESSAGES_SCRUBBED = 100;
@@ -74,6 +77,19 @@ export const events = procedure(async (tx, { aliases, tenant, afterId }: Person 
   if (tenant === undefined) return eraseEvents(tx, { aliases, afterId, only: undefined });
   const phoneNumberIds = unsharedNumbers(tx, tenant).map(({ phoneNumberId }) => phoneNumberId);
   return eraseEvents(tx, { aliases, afterId, only: { tenant, phoneNumberIds } });
+}, background);
+
+/** Returns the items of these webhooks that are about others, each in a body of its own. */
+export const keptWebhooks = procedure(async (tx, { aliases, tenant, entries }: Person & { entries: InboxEntry[] }) => {
+  const covers = (id: string | undefined): boolean =>
+    tenant === undefined || unsharedNumbers(tx, tenant).some(({ phoneNumberId }) => phoneNumberId === id);
+  const isTheirs = ({ update, phoneNumberId }: WebhookItem): boolean =>
+    'aliases' in update && update.aliases.some((alias) => aliases.includes(alias)) && covers(phoneNumberId);
+  return entries.flatMap(([app, body]) =>
+    readWebhook(parseJson(body)).items.flatMap((item): InboxEntry[] =>
+      isTheirs(item) ? [] : [[app, item.envelope()]],
+    ),
+  );
 }, background);
 
 /** All else that is known of the person. */
