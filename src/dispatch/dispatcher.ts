@@ -247,11 +247,11 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     // Where more bulk is about to begin, the outcomes wait and share its commit.
     if (bulk.length > 0 || turns.length === room || outcomes.dueAtMs <= Math.max(nowMs, scheduler.nextWakeMs))
       this.storeOutcomes();
-    if (urgent.length > 0) void this.begin(urgent);
+    if (urgent.length > 0) void this.begin(urgent, true);
     const reads = readAhead.takeRequests(Math.max(0, MAX_READING - this.reading));
     for (const some of partition(reads, ({ isUrgent }) => !!isUrgent)) if (some.length > 0) void this.read(some);
     // After the reads, which then share its first round trip to a server.
-    if (bulk.length > 0) void this.begin(bulk);
+    if (bulk.length > 0) void this.begin(bulk, false);
     if (reads.length === 0 && readAhead.wantsReads && this.reading === 0) this.wake();
     this.limiters.ask(scheduler.wantGrants);
     if (scheduler.wantGrants.size > 0) this.wake();
@@ -288,7 +288,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     return turns;
   }
 
-  private async begin(turns: Turn[]): Promise<void> {
+  private async begin(turns: Turn[], isUrgent: boolean): Promise<void> {
     const { store, clock } = this.context;
     if (this.journal === undefined) this.journal = this.openJournal();
     const choices = turns.map((turn) => choiceOf(turn, this.journal?.fd));
@@ -308,14 +308,11 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     }
     if (wasFull || flights.length < turns.length) this.wake();
     if (flights.length === 0) return;
-    this.transport.send(
-      flights,
-      this.context.settings.sendTimeoutMs,
-      this.trustedUntilMs - clock.elapsedMs(),
-      this.journal?.fd,
-    );
+    const timeoutMs = this.context.settings.sendTimeoutMs;
+    const withinMs = this.trustedUntilMs - clock.elapsedMs();
+    this.transport.send(flights, { isUrgent, timeoutMs, withinMs, journal: this.journal?.fd });
     // A login code or a reply is seldom the last.
-    for (const { isUrgent, route } of flights) if (isUrgent) this.transport.keepWarm(route.origin);
+    if (isUrgent) for (const { route } of flights) this.transport.keepWarm(route.origin);
   }
 
   private toFlight(turn: Turn, admission: Admission, nowMs: number): Flight | undefined {
@@ -325,7 +322,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
       const route = this.routes.of(this.context.settings, turn.stream.key.number, marketing);
       if (route) {
         this.observer?.began(turn, admission.waitMs, nowMs);
-        return { turn, attempt, route, to, body, keepReply, cell, isUrgent: turn.stream.key.lane !== 'bulk' };
+        return { turn, attempt, route, to, body, keepReply, cell };
       }
       const error = { code: null, message: 'The number was removed from the configuration.' };
       this.outcomes.add({ id: turn.id, attempt, outcome: { kind: 'unsent', error } }, nowMs);

@@ -4,7 +4,7 @@ import { Piscina } from 'piscina';
 import { ChurnMap } from '../core/churn-map.js';
 import { type Progress, type Send, type SendTask, sharedClockMs, type Task } from './protocol.js';
 import { lostOutcome, Tickets } from './tickets.js';
-import type { OpenTransport, OutgoingRequest, Transport, TransportListener } from './transport.js';
+import type { OpenTransport, OutgoingRequest, SendTerms, Transport, TransportListener } from './transport.js';
 import { THREAD_OPTIONS, workerFile } from './worker-file.js';
 
 /** What a dead thread posted last may still be on its way. */
@@ -59,7 +59,7 @@ class SenderPool<Item extends OutgoingRequest> implements Transport<Item> {
       this.piscina.run({ origin }).catch(() => {});
   }
 
-  send(requests: Item[], timeoutMs: number, withinMs: number, journal: number | undefined): void {
+  send(requests: Item[], { isUrgent, timeoutMs, withinMs, journal }: SendTerms): void {
     const sends = requests.map((request): Send => {
       const ticket = this.tickets.issue();
       this.open.set(ticket, request);
@@ -73,13 +73,7 @@ class SenderPool<Item extends OutgoingRequest> implements Transport<Item> {
       };
     });
     const nowMs = sharedClockMs();
-    const task = {
-      sends,
-      isUrgent: requests.some(({ isUrgent }) => isUrgent),
-      timeoutMs,
-      writeByMs: nowMs + withinMs,
-      journal,
-    };
+    const task = { sends, isUrgent, timeoutMs, writeByMs: nowMs + withinMs, journal };
     this.deadlines.set(task, nowMs + timeoutMs);
     this.piscina.run(task).then(
       () => this.deadlines.delete(task),

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Dispatcher } from 'undici';
 import { groupBy } from '../core/collections.js';
+import type { Outcome } from '../core/outcome.js';
 import { readReply } from '../whatsapp/reply.js';
 import { markWritten } from './journal.js';
 import { type EndedRequest, type Progress, type Send, type SendTask, sharedClockMs, type Task } from './protocol.js';
@@ -10,7 +11,6 @@ import { lostOutcome, type Tickets } from './tickets.js';
 /** A timer that is this late was not merely behind other work. */
 const FROZEN_MS = 1000;
 const HANDSHAKE_MS = 1000;
-const NO_CONNECTION = { code: null, message: 'its connection was still to be opened' };
 
 /** Makes a sender thread's requests, and reports on them once for each turn of its event loop. */
 export class RequestRunner {
@@ -89,6 +89,7 @@ class Request implements Dispatcher.DispatchHandler, Borrower {
   readonly connections: ProviderConnections;
   hasEnded = false;
   private connection: Connection | undefined;
+  private isLate = false;
   private status = 0;
   private headers: IncomingHttpHeaders = {};
   private readonly chunks: Buffer[] = [];
@@ -112,9 +113,8 @@ class Request implements Dispatcher.DispatchHandler, Borrower {
     );
   }
 
-  handBack(): void {
-    this.hasEnded = true;
-    this.end([this.send.ticket, { kind: 'unsent', error: NO_CONNECTION, wasHandedBack: true }]);
+  handBack(cause = 'its connection was still to be opened'): void {
+    this.giveUp({ kind: 'unsent', error: { code: null, message: cause }, wasHandedBack: true });
   }
 
   /** undici writes the request right after this, unless it throws. */
@@ -123,8 +123,8 @@ class Request implements Dispatcher.DispatchHandler, Borrower {
     const { journal, writeByMs } = this.task;
     const progress = this.runner.report();
     if (journal !== undefined) markWritten(journal, cell);
-    const isLate = writeByMs < Infinity && sharedClockMs() >= writeByMs;
-    if (isLate || !this.runner.tickets.claimWrite(ticket)) throw new Error('the request was withdrawn');
+    this.isLate = writeByMs < Infinity && sharedClockMs() >= writeByMs;
+    if (this.isLate || !this.runner.tickets.claimWrite(ticket)) throw new Error('the request was withdrawn');
     progress.written.push(ticket);
   }
 
@@ -148,14 +148,18 @@ class Request implements Dispatcher.DispatchHandler, Borrower {
   }
 
   onResponseError(_: Dispatcher.DispatchController, error: Error & { code?: string }): void {
-    this.abandon(error.message || (error.code ?? 'the connection failed'));
+    if (this.isLate) this.handBack('this node’s lease had run out');
+    else this.abandon(error.message || (error.code ?? 'the connection failed'));
   }
 
   abandon(cause: string): void {
-    const { connection, send } = this;
+    if (!this.hasEnded) this.giveUp(lostOutcome(this.runner.tickets, this.send.ticket, cause));
+  }
+
+  private giveUp(outcome: Outcome): void {
     if (this.hasEnded) return;
     this.hasEnded = true;
-    this.end([send.ticket, lostOutcome(this.runner.tickets, send.ticket, cause)]);
-    if (connection) this.connections.discard(connection);
+    this.end([this.send.ticket, outcome]);
+    if (this.connection) this.connections.discard(this.connection);
   }
 }

@@ -1,14 +1,13 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect, createServer as createTcpServer } from 'node:net';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createServer as createTlsServer } from 'node:tls';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { start } from '../../src/index.js';
 import { startMock } from '../../src/mock/index.js';
+import { openPool } from '../../src/transport/pool.js';
+import { selfSigned } from '../support/certificate.js';
 import { startDaemon } from '../support/daemon.js';
 import { baseConfig, merge, person, range, startRigWithOwnThreads as startRig, template } from '../support/rig.js';
 import { emptyStore, scratchFolder } from '../support/store.js';
@@ -109,13 +108,9 @@ test('a process that was frozen reads the answers that have arrived before it gi
 
 /** A TLS server in front of the mock, with a certificate that only `env` makes trusted. */
 async function behindTls(mock) {
-  const folder = scratchFolder();
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=127.0.0.1';
-  const files = '-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem';
-  execFileSync('openssl', `${request} ${files}`.split(' '), { cwd: folder, stdio: 'pipe' });
-  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => readFileSync(join(folder, name)));
-  const port = await listen(createTlsServer({ key, cert }, (socket) => relay(socket, mock)));
-  return { baseUrl: `https://127.0.0.1:${port}/v25.0`, env: { NODE_EXTRA_CA_CERTS: join(folder, 'cert.pem') } };
+  const { file, tls } = selfSigned(scratchFolder());
+  const port = await listen(createTlsServer(tls, (socket) => relay(socket, mock)));
+  return { baseUrl: `https://127.0.0.1:${port}/v25.0`, env: { NODE_EXTRA_CA_CERTS: file } };
 }
 
 test('over TLS, a burst of bulk goes once each, and a login code does not wait for its connections', async () => {
@@ -162,4 +157,19 @@ test('over TLS, bulk that waits too long for a connection goes later, and is no 
   expect(mock.requests).toHaveLength(380);
   expect((await accepted()).some(({ attempts }) => attempts[0].outcome === 'unsent')).toBe(true);
   expect(daemon.logs.filter(({ alert }) => alert?.kind === 'hold')).toEqual([]);
+});
+
+test('a request whose lease has run out is handed back unwritten, and the next one goes', async () => {
+  const mock = await mockForTest();
+  const outcomes = [];
+  const pool = openPool(1, { written() {}, ended: (_, outcome) => outcomes.push(outcome), crashed() {} });
+  onTestFinished(() => pool.close());
+  const route = { origin: mock.url, path: '/v25.0/1/messages', headers: [] };
+  for (const [index, withinMs] of [0, Infinity].entries()) {
+    pool.send([{ route, to: '1', body: '{}', keepReply: false, cell: 0 }], { timeoutMs: 20_000, withinMs });
+    await expect.poll(() => outcomes, { timeout: 20_000 }).toHaveLength(index + 1);
+  }
+  // Being handed back, it does not count towards an outage hold.
+  expect(outcomes[0]).toMatchObject({ kind: 'unsent', wasHandedBack: true });
+  expect(outcomes[1].error.code).toEqual(expect.any(Number));
 });

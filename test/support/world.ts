@@ -209,7 +209,7 @@ export async function startWorld(
       ready: async () => {},
       close: async () => {},
       keepWarm() {},
-      send(batch, timeoutMs, _withinMs, journal) {
+      send(batch, { timeoutMs, journal }) {
         activity += 1;
         if (!own.isOver) for (const outgoing of batch) send(outgoing, timeoutMs, journal);
       },
@@ -226,8 +226,6 @@ export async function startWorld(
   await world.start();
   return world;
 }
-
-export const countOf = async (world, table) => (await world.sql(`SELECT COUNT(*) FROM ${table}`))[0][0];
 
 /** The most of these requests that any one second holds. */
 export function busiestSecond(requests) {
