@@ -2,7 +2,8 @@ import type { FairlaneError } from '../core/refusal.js';
 import type { Session } from './session.js';
 import type { Transaction } from './transaction.js';
 
-export type SideConnection = 'urgent' | 'long';
+export const SIDE_CONNECTIONS = ['urgent', 'long', 'events'] as const;
+export type SideConnection = (typeof SIDE_CONNECTIONS)[number];
 
 export interface Traits<Input> {
   /** Runs behind dispatch, in a transaction of its own. It should take about 5 ms at most. */

@@ -1,14 +1,14 @@
 import type { Program } from './commit.js';
 import type { Database } from './database.js';
 import type { Notice } from './notices.js';
-import type { Procedure, SideConnection } from './procedure.js';
+import { type Procedure, SIDE_CONNECTIONS, type SideConnection } from './procedure.js';
 import type { FromStore, StoreAnswer, StoreCall, ToStore } from './protocol.js';
 import type { Session } from './session.js';
 import { Writer, type WriterHost } from './writer.js';
 
 /**
- * Gives each call to a writer. SQLite has one. On PostgreSQL a transaction takes several round trips, so urgent calls
- * and long ones each have their own beside the main one.
+ * Gives each call to a writer. SQLite has one. On PostgreSQL a transaction takes several round trips, so urgent calls,
+ * long ones and those that deliver events each have their own beside the main one.
  */
 export class Writers implements WriterHost {
   nowMs = 0;
@@ -38,7 +38,7 @@ export class Writers implements WriterHost {
       (notices) => this.report([], notices as Notice[]),
       () => this.report([], [{ kind: 'nodes' }]),
     );
-    for (const side of ['urgent', 'long'] as const) {
+    for (const side of SIDE_CONNECTIONS) {
       const another = await db.another?.();
       if (another) this.sides.set(side, new Writer(another, session.forAnotherConnection(), this));
     }

@@ -1,6 +1,7 @@
 import { destinations, review } from './backlog.js';
 import { listen, reportChange } from './changes.js';
-import { read, settle } from './feeds.js';
+import { read } from './feeds.js';
+import { settle } from './progress.js';
 import { list, replay } from './reading.js';
 import { logStaged } from './staged.js';
 

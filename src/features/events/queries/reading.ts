@@ -1,8 +1,8 @@
 import { EVENT_LANES, type EventLane, matchesType, tenantDestination, withId } from '../../../core/events.js';
 import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import { FOR_UPDATE, inInts, sql } from '../../../store/sql.js';
-import { type Entry, entriesAfter, inFeed, render } from './entries.js';
-import { addRetries } from './feeds.js';
+import { type Entry, entriesIn, inFeed, messagesOf, render } from './entries.js';
+import { addRetries } from './progress.js';
 
 // A tenant's own use of its log.
 
@@ -32,13 +32,10 @@ export const list = procedure(
   ): Promise<LogPage> => {
     const destination = tenantDestination(tenant);
     const searched = types ? ENTRIES_SEARCHED : limit;
-    const lanes: Entry[][] = [];
-    for (const lane of Object.values(EVENT_LANES)) {
-      const isSearched = !holdsOnlyStatuses(lane) || mayMatchStatuses(types);
-      lanes.push(
-        isSearched ? (await entriesAfter(tx, { destination, lane }, after[lane] ?? 0, searched)).reverse() : [],
-      );
-    }
+    const spans = Object.values(EVENT_LANES)
+      .filter((lane) => !holdsOnlyStatuses(lane) || mayMatchStatuses(types))
+      .map((lane) => ({ destination, lane, after: after[lane] ?? 0, limit: searched }));
+    const lanes = (await entriesIn(tx, spans)).map((entries) => entries.reverse());
     const readTo = [...after];
     const chosen: Entry[] = [];
     let entry: Entry | undefined;
@@ -48,7 +45,7 @@ export const list = procedure(
       readTo[entry.lane] = entry.position;
       if (entry.atMs >= sinceMs && matchesType(types, entry.type)) chosen.push(entry);
     }
-    const { events } = await render(tx, chosen);
+    const { events } = render(tx, chosen, await messagesOf(tx, chosen));
     return { events: events.map(({ id, body }) => withId(id, body)), after: readTo, hasMore: entry !== undefined };
   },
   LONG_RUNNING,
@@ -77,7 +74,8 @@ export interface Replay extends Selection {
 export const replay = procedure(
   async (tx, { tenant, types, lane, after, sinceMs, untilMs }: Replay): Promise<{ count: number; after?: number }> => {
     const feed = { destination: tenantDestination(tenant), lane };
-    const entries = (await entriesAfter(tx, feed, after, ENTRIES_SEARCHED)).filter(({ atMs }) => atMs < untilMs);
+    const [next = []] = await entriesIn(tx, [{ ...feed, after, limit: ENTRIES_SEARCHED }]);
+    const entries = next.filter(({ atMs }) => atMs < untilMs);
     const positions = entries
       .filter(({ atMs, type, source }) => atMs >= sinceMs && source !== '' && matchesType(types, type))
       .map(({ position }) => position);

@@ -48,7 +48,7 @@ export class StagedChanges {
 }
 
 /** Moves the oldest to the log. Says whether there may be more. */
-export const logStaged = procedure(moveToLog, { background: true });
+export const logStaged = procedure(moveToLog, { background: true, connection: () => 'events' });
 
 async function moveToLog(tx: Transaction): Promise<boolean> {
   const oldest = await tx.db.tuples<[id: number, size: number]>(

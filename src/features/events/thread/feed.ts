@@ -1,8 +1,9 @@
 import { Concurrency } from '../../../core/concurrency.js';
 import type { FeedKey } from '../../../core/events.js';
 import { WakeTimer } from '../../../runtime/wake-timer.js';
-import type { FeedPage, FeedProgress } from '../queries/feeds.js';
+import type { FeedPage } from '../queries/feeds.js';
 import type { Offer } from '../queries/log.js';
+import type { FeedProgress } from '../queries/progress.js';
 import { fromColumns, type Rendered } from '../queries/rendered.js';
 import type { SignedEndpoint } from './endpoint.js';
 import type { Poster, PostFailure } from './poster.js';
@@ -18,6 +19,8 @@ const concurrencyOf = ({ lane }: FeedKey): Concurrency => new Concurrency(...(CO
 
 /** A few milliseconds of the store's thread. */
 const PAGE = 128;
+/** A read asks for little more than it expects, so that many feeds' reads can share a transaction. */
+const SHORTEST_PAGE = 8;
 /** Under a millisecond of this thread, and of the tenant's server, for which a customer's message may be waiting. */
 const POSTS_AT_ONCE = 8;
 const MAX_BATCH_CHARS = 500_000;
@@ -62,8 +65,9 @@ export class Feed {
   private hasMore = true;
   /** How many events the feed had when it was last read to its end. */
   private total: number | undefined;
-  /** How many were left in the store at the last read. */
-  private beyond = 0;
+  /** How many it is known to have had, and how many of them have been read. */
+  private heardTotal = 0;
+  private readTotal: number | undefined;
   private reading: object | undefined;
   private readAtMs = 0;
   private retryAtMs = Infinity;
@@ -89,12 +93,14 @@ export class Feed {
     for (const event of events) if (event.position > this.readTo) this.fresh.push(event);
     this.readTo = Math.max(this.readTo, (events.at(-1) as Rendered).position);
     this.total = total;
+    this.readTotal = total;
   }
 
   /** With `total`, for new events only. */
   wake(total?: number): void {
     // Events that a server keeps refusing must not hold up a new one.
     if (this.isPausedByRetry) this.pausedUntilMs = 0;
+    this.heardTotal = Math.max(this.heardTotal, total ?? 0);
     this.hasMore ||= total === undefined || total !== this.total;
     this.activeAtMs = performance.now();
     this.work();
@@ -192,7 +198,14 @@ export class Feed {
     this.retries = [];
     this.reading = undefined;
     this.total = undefined;
+    this.heardTotal = 0;
+    this.readTotal = undefined;
     this.hasMore = true;
+  }
+
+  /** About how many are left in the store. */
+  private get beyond(): number {
+    return this.readTotal === undefined ? PAGE : Math.max(0, this.heardTotal - this.readTotal);
   }
 
   /** Returns when to look again, unless an answer comes first. */
@@ -205,7 +218,8 @@ export class Feed {
     const dueMs = Math.min(this.hasMore && limit > 0 ? 0 : Infinity, retryLimit > 0 ? this.retryAtMs : Infinity);
     const atMs = Math.max(dueMs, this.readAtMs);
     if (atMs > nowMs) return atMs;
-    void this.read(limit, retryLimit);
+    const expected = Math.max(SHORTEST_PAGE, 2 * this.beyond);
+    void this.read(Math.min(limit, expected), this.retryAtMs <= nowMs ? retryLimit : 0);
     return Infinity;
   }
 
@@ -237,7 +251,8 @@ export class Feed {
     this.unsettled.taken.push(...erased);
     this.unsettled.lost += lost;
     this.readTo = readTo;
-    this.beyond = page.beyond;
+    this.heardTotal = Math.max(this.heardTotal, total);
+    this.readTotal = total - page.beyond;
     this.hasMore ||= hasMore;
     this.total = hasMore ? undefined : total;
     this.retryAtMs = Math.min(this.retryAtMs, nowMs + nextRetryInMs);
