@@ -2,7 +2,7 @@ import type { FairlaneError } from '../core/refusal.js';
 import type { Session } from './session.js';
 import type { Transaction } from './transaction.js';
 
-export const SIDE_CONNECTIONS = ['urgent', 'long', 'events'] as const;
+export const SIDE_CONNECTIONS = ['urgent', 'inbound', 'events', 'long'] as const;
 export type SideConnection = (typeof SIDE_CONNECTIONS)[number];
 
 export interface Traits<Input> {

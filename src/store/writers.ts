@@ -7,8 +7,8 @@ import type { Session } from './session.js';
 import { Writer, type WriterHost } from './writer.js';
 
 /**
- * Gives each call to a writer. SQLite has one. On PostgreSQL a transaction takes several round trips, so urgent calls,
- * long ones and those that deliver events each have their own beside the main one.
+ * Gives each call to a writer. SQLite has one. On PostgreSQL a transaction takes several round trips, so each of the
+ * `SIDE_CONNECTIONS` has its own beside the main one.
  */
 export class Writers implements WriterHost {
   nowMs = 0;

@@ -1,6 +1,8 @@
 import type { Message } from '../../core/message.js';
 import type { Database, RowWrite } from '../database.js';
 import { sql } from '../sql.js';
+import type { Transaction } from '../transaction.js';
+import type { StreamRecord } from './streams.js';
 
 // The `free_form` table: queued messages that are or could become replies, by contact. A customer's message or a
 // takeover finds them here. Templates and batches are not listed, so they cost nothing.
@@ -19,8 +21,25 @@ const rowsOf = (messages: Message[]) =>
 export const addFreeForm = (db: Database, messages: Message[]): Promise<void> => db.write(INSERT, rowsOf(messages));
 export const removeFreeForm = (db: Database, messages: Message[]): Promise<void> => db.write(DELETE, rowsOf(messages));
 
+/** For each of the names, the oldest `limit` in each stream that is wanted. */
+export async function queuedFreeForm(
+  { db, session }: Transaction,
+  names: string[],
+  isWanted: (stream: StreamRecord) => boolean,
+  limit: number,
+): Promise<number[]> {
+  const streams = await Promise.all(names.map((name) => streamsOf(db, name)));
+  await session.streams.load(db, streams.flat());
+  const reads = names.flatMap((name, index) =>
+    (streams[index] as number[])
+      .filter((id) => isWanted(session.streams.get(id)))
+      .map((id) => oldestIn(db, name, id, limit)),
+  );
+  return (await Promise.all(reads)).flat();
+}
+
 /** The streams in which the contact has some. It steps from one to the next, however many messages each has. */
-export async function freeFormStreams(db: Database, contact: string): Promise<number[]> {
+async function streamsOf(db: Database, contact: string): Promise<number[]> {
   const streams: number[] = [];
   for (;;) {
     const [next] = await db.tuples<[number]>(sql`SELECT stream FROM free_form
@@ -30,8 +49,7 @@ export async function freeFormStreams(db: Database, contact: string): Promise<nu
   }
 }
 
-/** Oldest first. */
-export async function freeFormIds(db: Database, contact: string, stream: number, limit: number): Promise<number[]> {
+async function oldestIn(db: Database, contact: string, stream: number, limit: number): Promise<number[]> {
   const oldest = sql`SELECT id FROM free_form WHERE contact = ${contact} AND stream = ${stream} ORDER BY id LIMIT ${limit}`;
   return (await db.tuples<[number]>(oldest)).flat();
 }

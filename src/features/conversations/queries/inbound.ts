@@ -1,6 +1,6 @@
 import { changed, type Message } from '../../../core/message.js';
 import { wake } from '../../../core/transitions.js';
-import { freeFormIds, freeFormStreams } from '../../../store/messages/free-form.js';
+import { queuedFreeForm } from '../../../store/messages/free-form.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
 import { sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
@@ -32,23 +32,24 @@ export async function takeInbound(tx: Transaction, inbound: Inbound): Promise<In
   if (await isRepeat(tx, inbound)) return { duplicate: true, reclassified: 0 };
   const { number, aliases, atMs } = inbound;
   tx.announce({ kind: 'inbound', number });
-  await learnAliases(tx, [{ account: tx.session.accountOf(number), aliases }]);
-  const conversation = { number, contact: aliases[0] as string };
-  await (await Windows.load(tx, [conversation])).open(conversation, Math.min(atMs ?? Infinity, tx.nowMs));
-  return { duplicate: false, reclassified: await reclassify(tx, conversation) };
+  const [account, contact] = [tx.session.accountOf(number), aliases[0] as string];
+  const names = (await learnAliases(tx, [{ account, aliases }])).namesOf(account, contact);
+  const conversation = { number, contact };
+  const [windows, queued] = await Promise.all([
+    Windows.load(tx, [conversation]),
+    queuedFreeForm(tx, names, (stream) => stream.number === number && stream.lane === 'bulk', RECLASSIFIED_AT_MOST),
+  ]);
+  await windows.open(conversation, Math.min(atMs ?? Infinity, tx.nowMs));
+  return { duplicate: false, reclassified: await reclassify(tx, conversation, windows, queued) };
 }
 
-async function reclassify(tx: Transaction, conversation: Conversation): Promise<number> {
-  const windows = await Windows.load(tx, [conversation]);
-  const ids: number[] = [];
-  for (const alias of windows.aliasesIn(conversation)) {
-    const streams = await freeFormStreams(tx.db, alias);
-    await tx.session.streams.load(tx.db, streams);
-    for (const { id, number, lane } of streams.map((each) => tx.session.streams.get(each))) {
-      if (number === conversation.number && lane === 'bulk')
-        ids.push(...(await freeFormIds(tx.db, alias, id, RECLASSIFIED_AT_MOST)));
-    }
-  }
+async function reclassify(
+  tx: Transaction,
+  conversation: Conversation,
+  windows: Windows,
+  ids: number[],
+): Promise<number> {
+  if (ids.length === 0) return 0;
   const messages = await MessageSet.byIds(tx, ids);
   let count = 0;
   for (const message of messages.all()) {

@@ -17,6 +17,7 @@ import type { InboundEvent, InboundResult } from '../schemas.js';
 import { type Inbound, isRepeat, takeInbound } from './inbound.js';
 import { learnAliases, People } from './people.js';
 import { keep } from './received.js';
+import { inRounds, type Subject } from './rounds.js';
 import { EVERY_TENANT, skipTheRest, takeOver } from './takeovers.js';
 import { Windows } from './windows.js';
 
@@ -112,19 +113,24 @@ async function receiveEcho(tx: Transaction, { name: number, account }: NumberSet
 }
 
 /** From a host that takes the provider's webhooks itself. It has the message, so there is no event. */
-export const inbound = merged(async (tx, reports: Inbound[]): Promise<InboundResult[]> => {
-  const results: InboundResult[] = [];
-  for (const report of reports) {
-    const { number, aliases, providerId, atMs = tx.nowMs } = report;
-    const result = await takeInbound(tx, report);
-    results.push(result);
-    if (result.duplicate) continue;
-    await noteInbound(tx, { number, aliases, atMs });
-    const settings = tx.settings.numbers.get(number);
-    if (providerId === undefined || !settings) continue;
-    // Its id is what a read receipt needs.
-    const known = { number, contact: aliases[0] as string, providerId, writtenAtMs: atMs, inConversation: true };
-    await keep(tx, { ...known, profileName: null, message: null }, readersOf(tx, settings, undefined));
-  }
-  return results;
+export const inbound = merged((tx, reports: Inbound[]): Promise<InboundResult[]> => {
+  const subjectOf = ({ number, aliases, providerId }: Inbound): Subject => ({
+    accounts: [tx.session.accountOf(number)],
+    aliases,
+    providerIds: [providerId],
+  });
+  return inRounds(tx, reports, subjectOf, (report) => takeReport(tx, report));
 }, URGENT);
+
+async function takeReport(tx: Transaction, report: Inbound): Promise<InboundResult> {
+  const { number, aliases, providerId, atMs = tx.nowMs } = report;
+  const result = await takeInbound(tx, report);
+  if (result.duplicate) return result;
+  await noteInbound(tx, { number, aliases, atMs });
+  const settings = tx.settings.numbers.get(number);
+  if (providerId === undefined || !settings) return result;
+  // Its id is what a read receipt needs.
+  const known = { number, contact: aliases[0] as string, providerId, writtenAtMs: atMs, inConversation: true };
+  await keep(tx, { ...known, profileName: null, message: null }, readersOf(tx, settings, undefined));
+  return result;
+}

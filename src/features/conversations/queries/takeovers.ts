@@ -1,7 +1,7 @@
 import type { Message } from '../../../core/message.js';
 import { skip } from '../../../core/transitions.js';
 import type { OpenGate } from '../../../dispatch/queries/admission/gate.js';
-import { freeFormIds, freeFormStreams, isFreeForm } from '../../../store/messages/free-form.js';
+import { isFreeForm, queuedFreeForm } from '../../../store/messages/free-form.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
 import { type Procedure, procedure, URGENT } from '../../../store/procedure.js';
 import { inTexts, sql } from '../../../store/sql.js';
@@ -55,17 +55,10 @@ export async function takeOver(tx: Transaction, takeover: Takeover): Promise<Ski
 }
 
 async function skipSome(tx: Transaction, takeover: RecordedTakeover): Promise<Skipped> {
-  const { db, session } = tx;
   const { contact, number, beforeId } = takeover;
-  const ids: number[] = [];
-  for (const alias of (await People.load(tx, [contact])).namesOf(session.accountOf(number), contact)) {
-    const streams = await freeFormStreams(db, alias);
-    await session.streams.load(db, streams);
-    for (const stream of streams.map((id) => session.streams.get(id))) {
-      if (isOn(takeover, stream))
-        ids.push(...(await freeFormIds(db, alias, stream.id, SKIPPED_AT_ONCE)).filter((id) => id < beforeId));
-    }
-  }
+  const names = (await People.load(tx, [contact])).namesOf(tx.session.accountOf(number), contact);
+  const queued = await queuedFreeForm(tx, names, (stream) => isOn(takeover, stream), SKIPPED_AT_ONCE);
+  const ids = queued.filter((id) => id < beforeId);
   const messages = await MessageSet.byIds(tx, ids);
   const skipped = messages.all().filter(({ state }) => state === 'queued').length;
   await messages.apply((message) => skip(message, 'taken_over', tx.nowMs));

@@ -13,6 +13,14 @@ const ADD_REPLIES: RowWrite = {
   onConflict: '(contact, number, tenant) DO UPDATE SET n = replies.n + excluded.n',
 };
 
+const FORGET_REPLIES: RowWrite = { kind: 'delete', table: 'replies', columns: { contact: 'text', number: 'text' } };
+const OPEN: RowWrite = {
+  kind: 'insert',
+  table: 'windows',
+  columns: { contact: 'text', number: 'text', inbound_at: 'int' },
+  onConflict: sql`(contact, number) DO UPDATE SET inbound_at = ${GREATEST}(windows.inbound_at, excluded.inbound_at)`,
+};
+
 export interface Conversation {
   number: string;
   contact: string;
@@ -84,10 +92,11 @@ export class Windows {
     const { contact, number } = conversation;
     if (atMs < this.lastInboundMs(conversation)) return;
     this.inboundAtMs.set(`${contact} ${number}`, atMs);
-    await this.tx.db.run(sql`INSERT INTO windows VALUES (${contact}, ${number}, ${atMs})
-      ON CONFLICT (contact, number) DO UPDATE SET inbound_at = ${GREATEST}(windows.inbound_at, excluded.inbound_at)`);
-    const aliases = this.aliasesIn(conversation);
-    await this.tx.db.run(sql`DELETE FROM replies WHERE contact ${inTexts(aliases)} AND number = ${number}`);
+    await this.tx.db.write(OPEN, [[contact, number, atMs]]);
+    const pairs = this.aliasesIn(conversation).map((alias) => [alias, number]);
+    await this.tx.db.write(FORGET_REPLIES, pairs);
+    for (const key of this.replies.keys())
+      if (pairs.some((pair) => key.startsWith(`${pair.join(' ')} `))) this.replies.delete(key);
   }
 
   private async read(names: string[]): Promise<void> {

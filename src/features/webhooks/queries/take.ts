@@ -9,6 +9,7 @@ import type { Transaction } from '../../../store/transaction.js';
 import { readWebhook, type WebhookItem } from '../../../whatsapp/webhook.js';
 import { notePreference } from '../../consent/queries/inbound.js';
 import { receive } from '../../conversations/queries/receive.js';
+import { inRounds, type Subject } from '../../conversations/queries/rounds.js';
 import { applyAccountUpdate } from '../../provider/queries/account-updates.js';
 import { type Arrival, forward } from './forward.js';
 
@@ -35,7 +36,8 @@ export const take = merged(
   },
   {
     background: ({ isUrgent }) => !isUrgent,
-    connection: ({ isUrgent }) => (isUrgent ? 'urgent' : undefined),
+    // No reply depends on it before it is committed, so none need wait for it.
+    connection: ({ isUrgent }) => (isUrgent ? 'inbound' : undefined),
     owner: ({ isUrgent }) => (isUrgent ? undefined : IN_ORDER),
     size: ({ body }) => Math.ceil(body.length / ITEM_BYTES),
   },
@@ -45,11 +47,21 @@ export async function applyWebhooks(tx: Transaction, webhooks: Webhook[]): Promi
   const arrivals = flatMap(webhooks, (webhook) => arrivalsIn(tx, webhook));
   const statuses = arrivals.map(({ status }) => status).filter((status) => status !== undefined);
   const messages = await applyStatuses(tx, statuses);
-  for (const arrival of arrivals) {
-    const { item, numbers, status } = arrival;
-    if (!status) await apply(tx, numbers, item.update);
-    forward(tx, arrival, status && messages.get(status));
-  }
+  const others = arrivals.filter(({ status }) => !status);
+  await inRounds(tx, others, subjectOf, ({ numbers, item }) => apply(tx, numbers, item.update));
+  for (const arrival of arrivals) forward(tx, arrival, arrival.status && messages.get(arrival.status));
+}
+
+function subjectOf({ numbers, item: { update } }: Arrival): Subject | undefined {
+  if (!('aliases' in update)) return undefined;
+  return {
+    accounts: numbers.map(({ account }) => account),
+    aliases: update.aliases,
+    providerIds: [
+      'providerId' in update ? update.providerId : undefined,
+      'quotedId' in update ? update.quotedId : undefined,
+    ],
+  };
 }
 
 function arrivalsIn(
