@@ -19,6 +19,8 @@ export type RowWrite = { table: string; columns: Columns } & (
       kind: 'insert';
       /** What follows `ON CONFLICT`. */
       onConflict?: string | Sql;
+      /** Fills the column `id` from this sequence, without the round trip of `nextIds`. A restore may reuse them. */
+      idsFrom?: string;
     }
   | {
       kind: 'update';

@@ -94,9 +94,6 @@ export function rowsWithIds(table: string, ids: ListParam): Sql {
 export const FOR_UPDATE = byDatabase({ sqlite: NOTHING, postgres: sql`FOR UPDATE` });
 export const FOR_SHARE = byDatabase({ sqlite: NOTHING, postgres: sql`FOR SHARE` });
 
-/** For `ORDER BY`: as JavaScript sorts, whatever the database's language. */
-export const BYTEWISE = byDatabase({ sqlite: NOTHING, postgres: sql`COLLATE "C"` });
-
 export const GREATEST = byDatabase({ sqlite: sql`MAX`, postgres: sql`GREATEST` });
 export const LEAST = byDatabase({ sqlite: sql`MIN`, postgres: sql`LEAST` });
 

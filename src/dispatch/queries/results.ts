@@ -10,7 +10,7 @@ import { remember, settle } from '../../core/transitions.js';
 import type { Lane } from '../../core/words.js';
 import { keepingTheRow, pauseFor } from '../../features/campaigns/queries/failures.js';
 import { campaignsOf, pauseCampaign } from '../../features/campaigns/queries/records.js';
-import { recordPreference } from '../../features/consent/queries/opt-outs.js';
+import { type OptOutChange, recordPreferences } from '../../features/consent/queries/opt-outs.js';
 import { learnAliases, type Sighting } from '../../features/conversations/queries/people.js';
 import { mayFallBack, withFallback } from '../../features/messages/queries/fallback.js';
 import type { MessageSet } from '../../store/messages/message-set.js';
@@ -31,7 +31,7 @@ export interface AttemptResult {
 }
 
 /** Each of a message's statuses names its recipient, nearly always in the same words. */
-class RecentSightings {
+export class RecentSightings {
   private readonly checksums = new RecentMap<number, number>(20_000);
 
   isNew(tx: Transaction, id: number, aliases: string[]): boolean {
@@ -39,6 +39,10 @@ class RecentSightings {
     if (this.checksums.get(id) === checksum) return false;
     tx.afterCommit.push(() => this.checksums.set(id, checksum));
     return true;
+  }
+
+  has(id: number): boolean {
+    return this.checksums.get(id) !== undefined;
   }
 }
 
@@ -49,6 +53,7 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
     messages.all().map((message) => messages.streamOf(message)),
   );
   const sightings: Sighting[] = [];
+  const optOuts: OptOutChange[] = [];
   const followUps: (() => Promise<unknown>)[] = [];
 
   for (const { id, attempt, result, providerId, aliases, reply, pricing } of results) {
@@ -76,6 +81,8 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
       campaigns.set(campaign.id, { ...campaign, pause });
       followUps.push(() => pauseCampaign(tx, campaign.id, pause));
     }
+    if (result.kind === 'rejected' && result.optsOut && !isErased)
+      optOuts.push({ number, contact: message.contact, source: 'provider', optedOut: true, atMs: tx.nowMs });
     const followUp = isErased ? undefined : consequenceOf(tx, settled, number, campaign, result);
     if (followUp) followUps.push(followUp);
     if (channel === 'webhook') notifyOwner(tx, message, { number, lane }, result);
@@ -83,6 +90,7 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
 
   await messages.save();
   if (sightings.length > 0) await learnAliases(tx, sightings);
+  if (optOuts.length > 0) await recordPreferences(tx, optOuts);
   for (const followUp of followUps) await followUp();
 }
 
@@ -102,10 +110,6 @@ function consequenceOf(
 ): (() => Promise<unknown>) | undefined {
   const { nowMs } = tx;
   const template = (): string => (campaign ? templateIn(contentOf(message, campaign)) : message.template) ?? '';
-  if (result.kind === 'rejected' && result.optsOut) {
-    return () =>
-      recordPreference(tx, { number, contact: message.contact, source: 'provider', optedOut: true, atMs: nowMs });
-  }
   const from = result.kind === 'held' && tx.settings.numbers.get(number);
   if (from) {
     const hold = holdFor(result, from, { template: template() }, nowMs);

@@ -4,13 +4,14 @@ import type { Message } from '../../core/message.js';
 import { isReceipt } from '../../core/outcome.js';
 import type { StatusUpdate } from '../../core/provider-update.js';
 import { HOUR_MS } from '../../core/time.js';
+import { People } from '../../features/conversations/queries/people.js';
 import type { RowWrite } from '../../store/database.js';
 import { MessageSet } from '../../store/messages/message-set.js';
 import { providerKey } from '../../store/messages/results.js';
 import { ANY_ID, idsWithProviderIds } from '../../store/messages/search.js';
 import { inInts, type Sql, sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
-import { type AttemptResult, applyResults } from './results.js';
+import { type AttemptResult, applyResults, RecentSightings } from './results.js';
 
 /** A search by provider id probes an index once for each id and block. This many probes take a few milliseconds. */
 const MAX_PROBES = 8000;
@@ -64,7 +65,16 @@ async function applyToKnown(
   const marks = statuses.map(
     ({ update }) => update.callbackData && parseCallbackData(tx.session.installation, update.callbackData),
   );
-  const messages = await MessageSet.byIds(tx, [...searched, ...flatMap(marks, (mark) => (mark ? [mark.id] : []))]);
+  const isFirst = (mark: (typeof marks)[number]): boolean => !!mark && !tx.session.memory(RecentSightings).has(mark.id);
+  const [messages] = await Promise.all([
+    MessageSet.byIds(tx, [...searched, ...flatMap(marks, (mark) => (mark ? [mark.id] : []))]),
+    // A message's first status links its recipient's names. Read now, they take no round trip of their own.
+    tx.db.shared &&
+      People.load(
+        tx,
+        statuses.flatMap(({ update }, index) => (isFirst(marks[index]) ? update.aliases : [])),
+      ),
+  ]);
   const byProviderId = new Map<string | undefined, CallbackData>();
   for (const id of searched) {
     for (const { providerId, number } of messages.get(id)?.history.attempts ?? [])

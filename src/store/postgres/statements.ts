@@ -50,7 +50,10 @@ export function translateWrite(write: RowWrite): BulkWrite {
 function sqlOf(write: RowWrite, given: string): string {
   const [values, key] = splitColumns(write);
   const { table } = write;
-  if (write.kind === 'insert') return `INSERT INTO ${table} (${values}) ${given} ${conflictClause(write, 'postgres')}`;
+  if (write.kind === 'insert') {
+    const rows = write.idsFrom ? `(${values}, id) ${given}, nextval('${write.idsFrom}_ids')` : `(${values}) ${given}`;
+    return `INSERT INTO ${table} ${rows} ${conflictClause(write, 'postgres')}`;
+  }
   // With a plain `=`, a plan made while the table was small would walk the whole table for ever after.
   const matches = key.map((name) => `${table}.${name} = ANY(ARRAY[given.${name}])`).join(' AND ');
   if (write.kind === 'delete') return `DELETE FROM ${table} USING (${given}) AS given WHERE ${matches}`;

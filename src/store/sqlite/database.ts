@@ -15,6 +15,7 @@ function sqlOf(write: RowWrite, rows: number): string {
   if (write.kind === 'update')
     return `UPDATE ${write.table} SET ${values.map((name) => `${name} = ${write.newValue?.('?') ?? '?'}`)} WHERE ${matches}`;
   if (write.kind === 'delete') return `DELETE FROM ${write.table} WHERE ${matches}`;
+  if (write.idsFrom) values.push('id');
   const marks = Array(rows).fill(`(${values.map(() => '?')})`);
   // Any failure rolls the transaction back, so SQLite need keep no journal to undo the one statement.
   return `INSERT OR FAIL INTO ${write.table} (${values}) VALUES ${marks} ${conflictClause(write, 'sqlite')}`;
@@ -68,8 +69,11 @@ export class SqliteDatabase implements Database {
     return changes;
   }
 
-  async write(statement: RowWrite, rows: readonly (readonly Value[])[]): Promise<void> {
-    if (rows.length === 0) return;
+  async write(statement: RowWrite, given: readonly (readonly Value[])[]): Promise<void> {
+    if (given.length === 0) return;
+    const ids =
+      statement.kind === 'insert' && statement.idsFrom && (await this.nextIds(statement.idsFrom, given.length));
+    const rows = ids ? given.map((row, index) => [...row, ids[index] as number]) : given;
     const [one, many] = this.rowWrites.get(statement) ?? this.prepareWrite(statement);
     this.writes += 1;
     const values: Value[] = [];

@@ -10,6 +10,7 @@ import { inTexts, listOfTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { isUserId } from '../../../whatsapp/recipient.js';
 import { People } from '../../conversations/queries/people.js';
+import { inRounds } from '../../conversations/queries/rounds.js';
 import { emitEvent } from '../../events/queries/log.js';
 import type { OptOutEvent } from '../schemas.js';
 
@@ -104,6 +105,15 @@ export async function recordPreference(tx: Transaction, change: OptOutChange): P
   const isChange = optedOut !== known.some(({ active }) => active);
   if (isChange) announceChange(tx, { ...change, contact });
   return isChange;
+}
+
+export function recordPreferences(tx: Transaction, changes: OptOutChange[]): Promise<boolean[]> {
+  return inRounds(
+    tx,
+    changes,
+    ({ number, contact }) => ({ accounts: [tx.session.accountOf(number)], aliases: [contact] }),
+    (change) => recordPreference(tx, change),
+  );
 }
 
 /** The number's owner hears of every change, and another tenant only of its own. */

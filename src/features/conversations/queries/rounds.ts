@@ -6,7 +6,7 @@ export interface Subject {
   accounts: string[];
   aliases: string[];
   /** The provider's ids of the messages that it names. */
-  providerIds: (string | undefined)[];
+  providerIds?: (string | undefined)[];
 }
 
 /**
@@ -48,7 +48,7 @@ function endOfRound(subjects: (Subject | undefined)[], start: number, people: Pe
   }
 }
 
-function namesOf({ accounts, aliases, providerIds }: Subject, people: People): string[] {
+function namesOf({ accounts, aliases, providerIds = [] }: Subject, people: People): string[] {
   const names = accounts.flatMap((account) => aliases.flatMap((alias) => people.namesOf(account, alias)));
   return names.concat(providerIds.filter((id) => id !== undefined));
 }

@@ -2,7 +2,7 @@ import { flatMap } from '../../../core/collections.js';
 import { EVENT_LANES, type FeedKey, feedName, tenantOf } from '../../../core/events.js';
 import type { Message } from '../../../core/message.js';
 import { merged } from '../../../store/procedure.js';
-import { BYTEWISE, inInts, inTexts, NOTHING, sql } from '../../../store/sql.js';
+import { inInts, inTexts, NOTHING, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { type Entry, entriesAt, entriesIn, inFeed, messagesOf, render, type Span } from './entries.js';
 import { type Rendered, type RenderedColumns, toColumns } from './rendered.js';
@@ -24,7 +24,7 @@ export async function selectStates(
 ): Promise<Map<string, FeedState>> {
   const feeds = await db.all<FeedState>(sql`SELECT destination, lane, settled, total, retries, node FROM event_feeds
     WHERE destination ${inTexts(keys.map(({ destination }) => destination))} AND destination || lane ${inTexts(keys.map(feedName))}
-    ORDER BY destination ${BYTEWISE}, lane ${lock}`);
+    ORDER BY destination, lane ${lock}`);
   return new Map(feeds.map((feed) => [feedName(feed), feed]));
 }
 

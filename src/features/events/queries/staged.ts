@@ -25,7 +25,8 @@ const ROWS_MOVED = 100;
 const INSERT: RowWrite = {
   kind: 'insert',
   table: 'staged_changes',
-  columns: { id: 'int', at: 'int', size: 'int', body: 'text' },
+  columns: { at: 'int', size: 'int', body: 'text' },
+  idsFrom: 'events',
 };
 
 export class StagedChanges {
@@ -40,9 +41,8 @@ export class StagedChanges {
   }
 
   async write(tx: Transaction): Promise<void> {
-    const [id] = await tx.db.nextIds('events', 1);
     const lines = [...this.byRoute].map(([route, changes]) => `${route}\t${changes.join('\t')}`);
-    await tx.db.write(INSERT, [[id as number, this.firstAtMs, this.size, lines.join('\n')]]);
+    await tx.db.write(INSERT, [[this.firstAtMs, this.size, lines.join('\n')]]);
     tx.announce({ kind: 'changesStaged' });
   }
 }
