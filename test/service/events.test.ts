@@ -21,6 +21,28 @@ const idsAt = ({ posts }) => posts.map(({ headers }) => headers['webhook-id']);
 const destinationsOf = async (rig) => (await rig.sender.status()).destinations;
 
 describe('delivery', () => {
+  test('each of many tenants gets its own events once, also where every other post is refused at first', async () => {
+    const refused = new Set();
+    const isRefused = ({ headers, body }) =>
+      body.data.to.at(-1) % 2 === 0 && !refused.has(headers['webhook-id']) && refused.add(headers['webhook-id']);
+    const taken = range(12).map(() => []);
+    const receivers = await Promise.all(
+      taken.map((own) => startReceiver((post) => (isRefused(post) ? 400 : own.push(post.body.data.id) && 200))),
+    );
+    const names = taken.map((_, index) => `tenant${index}`);
+    const events = receivers.map(({ url }) => ({ url, secret: EVENT_SECRET }));
+    const tenants = Object.fromEntries(names.map((name, index) => [name, { events: events[index] }]));
+    const rig = await startRig({ tenants, numbers: { shop: { tenants: names } } });
+    const batches = await Promise.all(names.map((tenant, index) => rig.sendMany(3, { tenant }, 1000 + 10 * index + 1)));
+
+    const expected = batches.map((batch) => batch.map(({ id }) => id).sort());
+    await expect.poll(() => taken.map((own) => own.toSorted())).toEqual(expected);
+    await expect
+      .poll(async () => (await destinationsOf(rig)).map(({ backlog }) => backlog))
+      .toEqual(names.map(() => 0));
+    expect(refused.size).toBe(12);
+  });
+
   test('a customer’s message and a reply’s status overtake bulk statuses that hang, as events and as forwards', async () => {
     const bulk = new Set();
     const isBulk = ({ body }) =>

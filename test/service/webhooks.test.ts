@@ -230,6 +230,36 @@ describe('contacts', () => {
     expect(await rig.all({ to: USER_ID })).toHaveLength(4);
   });
 
+  test('in one webhook among others, a person’s messages keep their order under every name, and a repeat counts once', async () => {
+    const rig = await startRig();
+    const heard = [];
+    rig.sender.on('event', ({ type, data }) => heard.push([type, data.message?.text.body ?? data.contact]));
+    const [phone, nowSeconds] = [person(1).slice(1), Math.floor(Date.now() / 1000)];
+    const message = (names, body, agoSeconds = 0) => {
+      const timestamp = String(nowSeconds - agoSeconds);
+      return { ...names, id: `wamid.${body}`, timestamp, type: 'text', text: { body } };
+    };
+    const others = range(20, 100).map((index) => message({ from: person(index).slice(1) }, `other ${index}`));
+    const stop = message({ from: phone }, 'STOP', 9);
+    const own = [
+      message({ from: phone, from_user_id: USER_ID }, 'Hello', 10),
+      stop,
+      message({ from_user_id: USER_ID }, 'START', 8),
+      stop,
+    ];
+    expect((await post(rig, { messages: [...others.slice(0, 10), ...own, ...others.slice(10)] })).status).toBe(200);
+
+    await expect.poll(() => heard).toHaveLength(25);
+    expect(heard.filter(([, text]) => !text.startsWith('other'))).toEqual([
+      ['inbound', 'Hello'],
+      ['opt_out', person(1)],
+      ['inbound', 'STOP'],
+      ['opt_in', person(1)],
+      ['inbound', 'START'],
+    ]);
+    expect((await rig.sender.listOptOuts({ from: 'shop' })).data).toEqual([]);
+  });
+
   test('opt-outs come from the API, from a stop, and from 131050; the latest word wins', async () => {
     const rig = await startRig();
     const listed = async () =>

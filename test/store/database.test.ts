@@ -131,3 +131,14 @@ test('a store of a newer format is refused', async () => {
   await db.close();
   await expect(openDatabase(location)).rejects.toThrow(`The store has format ${STORE_FORMAT + 1}`);
 });
+
+test('a write can take its rows’ ids from a sequence', async () => {
+  const { db, commit } = await connect(await emptyStore({ bare: true }));
+  const columns = { at: 'int', size: 'int', body: 'text' };
+  const rows = Array.from({ length: 20 }, (_, index) => [index, 1, 'a']);
+  const [before] = await commit(() => db.nextIds('events', 1));
+  await commit(() => db.write({ kind: 'insert', table: 'staged_changes', columns, idsFrom: 'events' }, rows));
+  const [after] = await commit(() => db.nextIds('events', 1));
+  const between = sql`SELECT at, size, body FROM staged_changes WHERE id > ${before} AND id < ${after} ORDER BY id`;
+  expect(await commit(() => db.tuples(between))).toEqual(rows);
+});
