@@ -19,7 +19,7 @@ export async function startReceiver(scope: Scope): Promise<Receiver> {
     url: await receiver.call('listen'),
     async untilEventsOf(messages, inbound) {
       const states = Object.fromEntries(['accepted', ...STATUSES].map((state) => [`message.${state}`, messages]));
-      const expected: Record<string, number> = { ...states, ...(inbound && { inbound }) };
+      const expected: Record<string, number> = { ...(messages > 0 && states), ...(inbound && { inbound }) };
       await until(
         'the last event',
         async () => {

@@ -3,7 +3,9 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
+import type { LinkProgram } from '../programs/link.js';
 import { ROOT } from './paths.js';
+import { launch } from './remote.js';
 import type { Scope } from './scope.js';
 
 // Throwaway servers on loopback. Each start returns a URL.
@@ -29,6 +31,12 @@ export async function startPostgres(scope: Scope): Promise<string> {
   const server = await postgres.startPostgres({ shared_buffers: '512MB', work_mem: '32MB', max_wal_size: '4GB' });
   scope.defer(server.stop);
   return server.url;
+}
+
+/** Behind a link that adds 2 ms to each round trip. */
+export async function startDistantPostgres(scope: Scope): Promise<string> {
+  const link = launch<LinkProgram>(scope, new URL('../programs/link.js', import.meta.url));
+  return link.call('listen', await startPostgres(scope), 2);
 }
 
 export async function startRabbit(scope: Scope): Promise<string> {

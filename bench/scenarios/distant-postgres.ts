@@ -1,19 +1,9 @@
 import { startDaemon, startEmbedded } from '../harness/fairlane.js';
 import { batchSpeed, reportSpeed } from '../harness/measures.js';
 import { startCounter, startMock } from '../harness/providers.js';
-import { launch } from '../harness/remote.js';
 import { labelled, type Scenario } from '../harness/scenario.js';
-import type { Scope } from '../harness/scope.js';
-import { startPostgres } from '../harness/servers.js';
+import { startDistantPostgres, startPostgres } from '../harness/servers.js';
 import { contention, prepareReplies, reportWaits } from '../harness/waits.js';
-import type { LinkProgram } from '../programs/link.js';
-
-const ROUND_TRIP_MS = 2;
-
-async function startDistantPostgres(scope: Scope): Promise<string> {
-  const link = launch<LinkProgram>(scope, new URL('../programs/link.js', import.meta.url));
-  return link.call('listen', await startPostgres(scope), ROUND_TRIP_MS);
-}
 
 export const distantPostgres: Scenario = {
   about: 'PostgreSQL with 2 ms added to each round trip: throughput, and a reply behind a backlog at a rate of 1,000',

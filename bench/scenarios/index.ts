@@ -1,4 +1,5 @@
 import type { Scenario } from '../harness/scenario.js';
+import { customersByStore, lifeByStore } from './by-store.js';
 import { campaigns } from './campaigns.js';
 import { commands } from './commands.js';
 import { dashboard } from './dashboard.js';
@@ -58,6 +59,8 @@ export const SCENARIOS: Record<string, Scenario> = {
   rabbitmq,
   postgres,
   'distant-postgres': distantPostgres,
+  'life-by-store': lifeByStore,
+  'customers-by-store': customersByStore,
   'write-ahead-log': writeAheadLog,
   upgrade,
   neighbours,
