@@ -298,6 +298,16 @@ describe('afterwards', () => {
     expect(recipientsOf(await world.all({ campaign: id }))).toEqual([person(2)]);
   });
 
+  test('a row that is answered under two names in one webhook counts once', async () => {
+    const world = await startWorld();
+    const id = await launch(world, 1);
+    await world.advance('1m');
+    const common = { timestamp: String(Math.floor(Date.now() / 1000)), type: 'text', text: { body: 'Yes' } };
+    const byUserId = { id: 'wamid.1', from_user_id: 'GB.1', context: { id: world.accepted[0].wamid }, ...common };
+    await world.webhook({ messages: [byUserId, { id: 'wamid.2', from: person(0).slice(1), ...common }] });
+    expect((await look(world, id)).engagement.replied).toBe(1);
+  });
+
   test('each follow-up takes its own people, and bars them from a retry while it exists', async () => {
     const world = await startWorld();
     const answers = { 0: { error: 131047 }, 1: 'cut' };

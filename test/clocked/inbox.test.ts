@@ -15,6 +15,11 @@ function filesOf(world) {
   return inboxNumbers(prefix).map((number) => prefix + number);
 }
 const inInbox = (world) => filesOf(world).flatMap((file) => readFileSync(file, 'utf8').match(/\n/g)).length;
+const isOnDisk = (world, { to }) => filesOf(world).some((file) => readFileSync(file, 'utf8').includes(to.slice(1)));
+const failingFor =
+  (...messages) =>
+  (table, rows) =>
+    table === 'results' && messages.some(({ id }) => rows.flat().includes(parseId('msg', id))) && new Error('no');
 const stored = async (world) => Object.fromEntries(await world.sql('SELECT state, COUNT(*) FROM results GROUP BY 1'));
 const postAll = (world, status) => world.accepted.map((request) => world.postStatus(request, status));
 
@@ -136,8 +141,7 @@ test('those that an outage keeps from being applied are applied after it', async
 
 test('one that always fails holds up no other, and is kept for the next start', async () => {
   const { world, batch, faults } = await startSent();
-  const poison = parseId('msg', batch[40].id);
-  faults.of = (table, rows) => table === 'results' && rows.flat().includes(poison) && new Error('no');
+  faults.of = failingFor(batch[40]);
   await rush(world);
   await world.advance('1m');
   expect(await stored(world)).toEqual({ sent: RUSH - 1, accepted: 1 });
@@ -157,20 +161,41 @@ test('one that always fails holds up no other, and is kept for the next start', 
 test('erasing a person reaches a status that is kept, and leaves the others for the next start', async () => {
   const { world, batch, faults } = await startSent();
   const [erased, other] = [batch[40], batch[41]];
-  const poison = [erased, other].map(({ id }) => parseId('msg', id));
-  faults.of = (table, rows) => table === 'results' && rows.flat().some((id) => poison.includes(id)) && new Error('no');
+  faults.of = failingFor(erased, other);
   await rush(world);
   await world.advance('1s');
-  const isOnDisk = ({ to }) => filesOf(world).some((file) => readFileSync(file, 'utf8').includes(to.slice(1)));
-  expect([erased, other].map(isOnDisk)).toEqual([true, true]);
+  expect([erased, other].map((message) => isOnDisk(world, message))).toEqual([true, true]);
 
   faults.of = () => undefined;
   await world.until(Promise.all([1, 2].map(() => world.sender.eraseContact({ contact: erased.to }))));
-  expect([erased, other].map(isOnDisk)).toEqual([false, true]);
+  expect([erased, other].map((message) => isOnDisk(world, message))).toEqual([false, true]);
   expect(inInbox(world)).toBe(1);
   await world.stop();
   await world.start();
   expect(await stored(world)).toEqual({ sent: RUSH - 1, accepted: 1 });
+  expect(filesOf(world)).toEqual([]);
+});
+
+test('erasing reaches a file that could not be cut down to the statuses that are kept', async () => {
+  const { world, batch, faults } = await startSent();
+  faults.of = failingFor(batch[40]);
+  await rush(world);
+  world.inboxDisk = () => Promise.reject(new Error('no room'));
+  await world.advance('1s');
+  world.inboxDisk = undefined;
+  await world.until(world.sender.eraseContact({ contact: batch[41].to }));
+  expect([batch[40], batch[41]].map((message) => isOnDisk(world, message))).toEqual([true, false]);
+});
+
+test('erasing first applies the files that an outage has left, and fails while it cannot', async () => {
+  const { world, batch, faults } = await startSent();
+  await rush(world);
+  faults.of = (table) => table === 'staged_changes' && diskError();
+  await world.advance(200);
+  const erase = () => world.until(world.sender.eraseContact({ contact: batch[40].to }));
+  await expect(erase()).rejects.toThrow('still to be applied');
+  faults.of = () => undefined;
+  await erase();
   expect(filesOf(world)).toEqual([]);
 });
 

@@ -47,8 +47,8 @@ export class Inbox {
   private readonly retrying = new Repeater(RETRY_EVERY_MS, () => this.retry());
   /** The files that a crash or a failing store has left. */
   private readonly leftOver: number[] = [];
-  /** Those that the store could not apply, and that wait for the next start. */
-  private readonly kept: Filed[] = [];
+  /** The files that stay until the next start, since the store could not apply them or the disk would not drop them. */
+  private readonly kept = new Set<Filed>();
   private readonly rewriting = new PQueue({ concurrency: 1 });
   private readonly applying: Promise<unknown>[] = [];
   private readonly tidying = new Set<Promise<void>>();
@@ -106,10 +106,11 @@ export class Inbox {
   rewriteKept(change: (entries: InboxEntry[]) => Promise<InboxEntry[]>): Promise<void> {
     return this.rewriting.add(async () => {
       await Promise.all(this.tidying);
-      for (const { file, entries } of [...this.kept]) {
-        await this.replace(file, await change(entries));
-        this.kept.shift();
-      }
+      await this.retrying.run();
+      await Promise.all(this.tidying);
+      if (this.leftOver.length > 0)
+        throw new FairlaneError('unavailable', 'Some webhooks are still to be applied. Try again.');
+      for (const filed of [...this.kept]) await this.replace(filed, await change(filed.entries));
     });
   }
 
@@ -129,10 +130,11 @@ export class Inbox {
     if (!(await batch.applied)) throw new FairlaneError('unavailable', 'The webhook could not be stored. Try again.');
   }
 
-  private async store({ number, file, entries }: Filed): Promise<boolean> {
+  private async store(filed: Filed): Promise<boolean> {
+    const { number, file, entries } = filed;
     const left = await this.context.store.webhooks.applyInbox(entries).catch(() => undefined);
     // A file is not read again while it may still be written to.
-    const tidying = left ? this.replace(file, left) : file.close().finally(() => this.leftOver.push(number));
+    const tidying = left ? this.replace(filed, left) : file.close().finally(() => this.leftOver.push(number));
     const tidied = tidying.catch((error: Error) => this.shut(error));
     this.tidying.add(tidied);
     void tidied.then(() => this.tidying.delete(tidied));
@@ -140,14 +142,20 @@ export class Inbox {
   }
 
   /** What the store cannot apply is kept for the next start. Any more like it are better refused, and posted again. */
-  private async replace(file: InboxFile, left: InboxEntry[]): Promise<void> {
-    if (left.length > 0) {
-      this.isShut = true;
-      const kept = this.filed(++this.lastNumber, left);
-      this.kept.push(kept);
-      await kept.file.append(linesOf(left)).finally(() => kept.file.close());
+  private async replace(filed: Filed, left: InboxEntry[]): Promise<void> {
+    try {
+      if (left.length > 0) {
+        this.isShut = true;
+        const next = this.filed(++this.lastNumber, left);
+        this.kept.add(next);
+        await next.file.append(linesOf(left)).finally(() => next.file.close());
+      }
+      await filed.file.remove();
+      this.kept.delete(filed);
+    } catch (error) {
+      this.kept.add(filed);
+      throw error;
     }
-    await file.remove();
   }
 
   private async retry(): Promise<boolean> {

@@ -61,7 +61,17 @@ export async function noteOptOut(
   tx.later(checkOptOuts, change.campaign);
 }
 
-async function changeAnswer(tx: Transaction, { id }: Message, change: (answer: Answer) => Answer) {
+/** The last for each row. Messages under two names that are not yet linked are taken side by side, and may answer the same row. */
+class AnswerChanges extends Map<number, Promise<unknown>> {}
+
+function changeAnswer(tx: Transaction, { id }: Message, change: (answer: Answer) => Answer) {
+  const changes = tx.memory(AnswerChanges);
+  const changed = Promise.resolve(changes.get(id)).then(() => rewriteAnswer(tx, id, change));
+  changes.set(id, changed);
+  return changed;
+}
+
+async function rewriteAnswer(tx: Transaction, id: number, change: (answer: Answer) => Answer) {
   const set = await MessageSet.byIds(tx, [id]);
   const row = set.get(id);
   // The row of someone who was erased takes no new words of theirs.

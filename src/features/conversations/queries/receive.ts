@@ -17,7 +17,7 @@ import type { InboundEvent, InboundResult } from '../schemas.js';
 import { type Inbound, isRepeat, takeInbound } from './inbound.js';
 import { learnAliases, People } from './people.js';
 import { keep } from './received.js';
-import { inRounds, type Subject } from './rounds.js';
+import { inRounds, lockSubjects, type Subject } from './rounds.js';
 import { EVERY_TENANT, skipTheRest, takeOver } from './takeovers.js';
 import { Windows } from './windows.js';
 
@@ -113,12 +113,9 @@ async function receiveEcho(tx: Transaction, { name: number, account }: NumberSet
 }
 
 /** From a host that takes the provider's webhooks itself. It has the message, so there is no event. */
-export const inbound = merged((tx, reports: Inbound[]): Promise<InboundResult[]> => {
-  const subjectOf = ({ number, aliases, providerId }: Inbound): Subject => ({
-    accounts: [tx.session.accountOf(number)],
-    aliases,
-    providerIds: [providerId],
-  });
+export const inbound = merged(async (tx, reports: Inbound[]): Promise<InboundResult[]> => {
+  const subjectOf = ({ number, aliases }: Inbound): Subject => ({ accounts: [tx.session.accountOf(number)], aliases });
+  await lockSubjects(tx, reports.map(subjectOf));
   return inRounds(tx, reports, subjectOf, (report) => takeReport(tx, report));
 }, URGENT);
 

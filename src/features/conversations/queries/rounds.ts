@@ -1,12 +1,11 @@
 import type { Transaction } from '../../../store/transaction.js';
+import { lockPeople } from './locks.js';
 import { People } from './people.js';
 
 /** Whom a step concerns. */
 export interface Subject {
   accounts: string[];
   aliases: string[];
-  /** The provider's ids of the messages that it names. */
-  providerIds?: (string | undefined)[];
 }
 
 /**
@@ -20,10 +19,7 @@ export async function inRounds<Step, Output>(
   run: (step: Step) => Promise<Output>,
 ): Promise<Output[]> {
   const subjects = steps.map(subjectOf);
-  const people = await People.load(
-    tx,
-    subjects.flatMap((subject) => subject?.aliases ?? []),
-  );
+  const people = await peopleAmong(tx, subjects);
   const outputs: Output[] = [];
   while (outputs.length < steps.length) {
     // Only now, since the round before may have linked some names.
@@ -37,6 +33,22 @@ export async function inRounds<Step, Output>(
   return outputs;
 }
 
+/** Before steps that may open a window. */
+export async function lockSubjects(tx: Transaction, subjects: (Subject | undefined)[]): Promise<void> {
+  const people = await peopleAmong(tx, subjects);
+  lockPeople(
+    tx,
+    subjects.flatMap((subject) => (subject ? namesOf(subject, people) : [])),
+  );
+}
+
+function peopleAmong(tx: Transaction, subjects: (Subject | undefined)[]): Promise<People> {
+  return People.load(
+    tx,
+    subjects.flatMap((subject) => subject?.aliases ?? []),
+  );
+}
+
 function endOfRound(subjects: (Subject | undefined)[], start: number, people: People): number {
   const taken = new Set<string>();
   for (let end = start; ; end++) {
@@ -48,7 +60,6 @@ function endOfRound(subjects: (Subject | undefined)[], start: number, people: Pe
   }
 }
 
-function namesOf({ accounts, aliases, providerIds = [] }: Subject, people: People): string[] {
-  const names = accounts.flatMap((account) => aliases.flatMap((alias) => people.namesOf(account, alias)));
-  return names.concat(providerIds.filter((id) => id !== undefined));
+function namesOf({ accounts, aliases }: Subject, people: People): string[] {
+  return accounts.flatMap((account) => aliases.flatMap((alias) => people.namesOf(account, alias)));
 }

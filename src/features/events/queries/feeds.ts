@@ -16,7 +16,7 @@ export interface FeedState extends FeedKey {
   node: string | null;
 }
 
-/** By `feedName`. They are locked in the order in which new events lock them. */
+/** By `feedName`, which is the destination and then the lane. They are locked in its order, as new events lock them. */
 export async function selectStates(
   { db }: Transaction,
   keys: FeedKey[],

@@ -9,6 +9,7 @@ import { addMessages } from '../../../store/messages/message-set.js';
 import { merged } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { Categories } from '../../consent/queries/categories.js';
+import { lockPeople } from '../../conversations/queries/locks.js';
 import { Windows } from '../../conversations/queries/windows.js';
 import { keepMedia, type MediaFile, selectMedia } from '../../media/queries/files.js';
 import type { MessageView } from '../schemas.js';
@@ -93,6 +94,10 @@ class Intake {
     const tenants = [...byTenant.keys()];
     const categories = new Categories();
     for (const { number, template } of drafts) categories.want(number, template);
+    lockPeople(
+      tx,
+      possibleReplies.map(({ contact }) => contact),
+    );
     // Asked together, they take the round trips of the slowest.
     const [byKey, queued, busy, media, windows, ids] = await Promise.all([
       messagesByKey(

@@ -9,7 +9,7 @@ import type { Transaction } from '../../../store/transaction.js';
 import { readWebhook, type WebhookItem } from '../../../whatsapp/webhook.js';
 import { notePreference } from '../../consent/queries/inbound.js';
 import { receive } from '../../conversations/queries/receive.js';
-import { inRounds, type Subject } from '../../conversations/queries/rounds.js';
+import { inRounds, lockSubjects, type Subject } from '../../conversations/queries/rounds.js';
 import { applyAccountUpdate } from '../../provider/queries/account-updates.js';
 import { type Arrival, forward } from './forward.js';
 
@@ -36,7 +36,7 @@ export const take = merged(
   },
   {
     background: ({ isUrgent }) => !isUrgent,
-    // No reply depends on it before it is committed, so none need wait for it.
+    // It takes more round trips than a reply, which waits for it only if it is to the same person.
     connection: ({ isUrgent }) => (isUrgent ? 'inbound' : undefined),
     owner: ({ isUrgent }) => (isUrgent ? undefined : IN_ORDER),
     size: ({ body }) => Math.ceil(body.length / ITEM_BYTES),
@@ -48,20 +48,13 @@ export async function applyWebhooks(tx: Transaction, webhooks: Webhook[]): Promi
   const statuses = arrivals.map(({ status }) => status).filter((status) => status !== undefined);
   const messages = await applyStatuses(tx, statuses);
   const others = arrivals.filter(({ status }) => !status);
+  await lockSubjects(tx, others.map(subjectOf));
   await inRounds(tx, others, subjectOf, ({ numbers, item }) => apply(tx, numbers, item.update));
   for (const arrival of arrivals) forward(tx, arrival, arrival.status && messages.get(arrival.status));
 }
 
 function subjectOf({ numbers, item: { update } }: Arrival): Subject | undefined {
-  if (!('aliases' in update)) return undefined;
-  return {
-    accounts: numbers.map(({ account }) => account),
-    aliases: update.aliases,
-    providerIds: [
-      'providerId' in update ? update.providerId : undefined,
-      'quotedId' in update ? update.quotedId : undefined,
-    ],
-  };
+  return 'aliases' in update ? { accounts: numbers.map(({ account }) => account), aliases: update.aliases } : undefined;
 }
 
 function arrivalsIn(

@@ -1,4 +1,4 @@
-import { type Procedure, procedure } from '../../../../store/procedure.js';
+import { LONG_RUNNING, type Procedure, procedure } from '../../../../store/procedure.js';
 import type { Transaction } from '../../../../store/transaction.js';
 
 /** Where a pass over one table has got to. */
@@ -14,7 +14,7 @@ export function step<At extends Cursor>(
 ): Step {
   return procedure<Cursor | null, Cursor | null>(
     (tx, at) => run(tx, (at ?? start) as At, tx.nowMs - tx.settings.retentionMs),
-    { background: true },
+    LONG_RUNNING,
   );
 }
 

@@ -1,0 +1,18 @@
+import { crc32 } from 'node:zlib';
+import { listOfInts, sql } from '../../../store/sql.js';
+import type { Transaction } from '../../../store/transaction.js';
+
+/** The server has room for only a few thousand locks, so people share them. */
+const LOCKS = 2048;
+
+/**
+ * Keeps a customer's message and a reply to them from being committed side by side, when each would miss the other
+ * and the reply would stay in bulk. Later statements wait for the locks on the server, so this takes no round trip.
+ */
+export function lockPeople(tx: Transaction, names: string[]): void {
+  if (!tx.db.shared || names.length === 0) return;
+  // In one order everywhere, so that two commits cannot deadlock here.
+  const locks = listOfInts([...new Set(names.map((name) => crc32(name) % LOCKS))].sort((a, b) => a - b));
+  const locking = sql`SELECT pg_advisory_xact_lock(hashtext('people'), CAST(list.value AS INTEGER)) FROM ${locks}`;
+  tx.whenRead(tx.db.tuples(locking), () => {});
+}
