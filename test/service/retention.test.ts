@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { EVENT_SECRET, person, range, SHOP_ID, startReceiver, startRig, template } from '../support/rig.js';
 import { dump, sql } from '../support/tables.js';
@@ -105,6 +106,23 @@ test('aliases stay while an opt-out, a window or a message relies on them', asyn
   const userIds = async () => (await column(rig, 'aliases', 'alias')).filter((alias) => alias.includes('.'));
   await expect.poll(userIds).toEqual(['GB.1', 'GB.2', 'GB.3']);
   expect(await column(rig, 'replies', 'contact')).toEqual(['GB.1']);
+});
+
+test('of many people, those stay whom a message names, in an old block of ids or in the newest', async () => {
+  const rig = await startRig();
+  const needed = range(6).map((index) => 100 * index);
+  for (const index of needed) {
+    // At a start, ids jump to where the clock is, which is then in a later block.
+    await sleep(200);
+    await rig.restart();
+    await rig.send({ to: index % 200 ? `GB.${index}` : person(index), sendAt: LATER });
+  }
+  expect(await column(rig, 'blocks', 'block')).toHaveLength(6);
+  const links = range(600).map((index) => `('GB.${index}', 'main', '${person(index).slice(1)}', 1)`);
+  await sql(rig.config.store, `INSERT INTO aliases (alias, account, person, checked_at) VALUES ${links}`);
+  await rig.reload(SHORT);
+  await rig.restart();
+  await expect.poll(() => column(rig, 'aliases', 'alias')).toEqual(needed.map((index) => `GB.${index}`));
 });
 
 test('what has lapsed goes, table by table', async () => {

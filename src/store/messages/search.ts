@@ -55,6 +55,11 @@ export function blocksIn(db: Database, { after, before }: IdRange, limit: number
   );
 }
 
+/** Oldest first. */
+export function blocksFrom(db: Database, first: number, limit: number): Promise<number[]> {
+  return idsOf(db, sql`SELECT block FROM blocks WHERE block >= ${first} ORDER BY block LIMIT ${limit}`);
+}
+
 /** Forgets the blocks up to this id that retention has emptied, except the one that may still be filling. */
 export async function dropEmptyBlocks(db: Database, { after, before }: IdRange): Promise<void> {
   await db.run(sql`DELETE FROM blocks WHERE block >= ${blockOf(after)} AND block <= ${blockOf(before)}
