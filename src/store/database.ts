@@ -19,7 +19,7 @@ export type RowWrite = { table: string; columns: Columns } & (
       kind: 'insert';
       /** What follows `ON CONFLICT`. */
       onConflict?: string | Sql;
-      /** Fills the column `id` from this sequence,. Unlike `nextIds` it takes no round trip, and may repeat ids after a restore. */
+      /** Fills the column `id` from this sequence, with no round trip. After a restore, ids may come again. */
       idsFrom?: string;
     }
   | {
