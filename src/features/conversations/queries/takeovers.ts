@@ -6,7 +6,7 @@ import { MessageSet } from '../../../store/messages/message-set.js';
 import { type Procedure, procedure, URGENT } from '../../../store/procedure.js';
 import { inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
-import { People } from './people.js';
+import { peopleOf } from '../../consent/queries/opt-outs.js';
 
 /** About 5 ms of work. */
 const SKIPPED_AT_ONCE = 200;
@@ -56,7 +56,7 @@ export async function takeOver(tx: Transaction, takeover: Takeover): Promise<Ski
 
 async function skipSome(tx: Transaction, takeover: RecordedTakeover): Promise<Skipped> {
   const { contact, number, beforeId } = takeover;
-  const names = (await People.load(tx, [contact])).namesOf(tx.session.accountOf(number), contact);
+  const [names = []] = await peopleOf(tx, number, [contact]);
   const queued = await queuedFreeForm(tx, names, (stream) => isOn(takeover, stream), SKIPPED_AT_ONCE);
   const ids = queued.filter((id) => id < beforeId);
   const messages = await MessageSet.byIds(tx, ids);

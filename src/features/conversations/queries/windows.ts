@@ -13,7 +13,11 @@ const ADD_REPLIES: RowWrite = {
   onConflict: '(contact, number, tenant) DO UPDATE SET n = replies.n + excluded.n',
 };
 
-const FORGET_REPLIES: RowWrite = { kind: 'delete', table: 'replies', columns: { contact: 'text', number: 'text' } };
+export const FORGET_REPLIES: RowWrite = {
+  kind: 'delete',
+  table: 'replies',
+  columns: { contact: 'text', number: 'text' },
+};
 const OPEN: RowWrite = {
   kind: 'insert',
   table: 'windows',

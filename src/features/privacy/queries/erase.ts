@@ -75,14 +75,13 @@ export const rows = procedure(
 /** Events and forwards. Returns the id to go on from, if there may be more. */
 export const events = procedure(async (tx, { aliases, tenant, afterId }: Person & { afterId: number }) => {
   if (tenant === undefined) return eraseEvents(tx, { aliases, afterId, only: undefined });
-  const phoneNumberIds = unsharedNumbers(tx, tenant).map(({ phoneNumberId }) => phoneNumberId);
-  return eraseEvents(tx, { aliases, afterId, only: { tenant, phoneNumberIds } });
+  return eraseEvents(tx, { aliases, afterId, only: { tenant, phoneNumberIds: unsharedIds(tx, tenant) } });
 }, background);
 
 /** Returns the items of these webhooks that are about others, each in a body of its own. */
 export const keptWebhooks = procedure(async (tx, { aliases, tenant, entries }: Person & { entries: InboxEntry[] }) => {
-  const covers = (id: string | undefined): boolean =>
-    tenant === undefined || unsharedNumbers(tx, tenant).some(({ phoneNumberId }) => phoneNumberId === id);
+  const ownIds = tenant === undefined ? undefined : unsharedIds(tx, tenant);
+  const covers = (id: string | undefined): boolean => ownIds?.some((own) => own === id) ?? true;
   const isTheirs = ({ update, phoneNumberId }: WebhookItem): boolean =>
     'aliases' in update && update.aliases.some((alias) => aliases.includes(alias)) && covers(phoneNumberId);
   return entries.flatMap(([app, body]) =>
@@ -125,6 +124,10 @@ function unsharedNumbers({ settings: { numbers } }: Transaction, tenant: string)
     .map((account) => numbersOfAccount(numbers, account))
     .filter((all) => all.every(({ tenants }) => tenants.every((each) => each === tenant)))
     .flat();
+}
+
+function unsharedIds(tx: Transaction, tenant: string): string[] {
+  return unsharedNumbers(tx, tenant).map(({ phoneNumberId }) => phoneNumberId);
 }
 
 function accountsOf(numbers: NumberSettings[]): Set<string> {

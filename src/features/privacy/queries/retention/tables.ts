@@ -3,7 +3,7 @@ import { RETIRED } from '../../../../core/settings.js';
 import { DAY_MS } from '../../../../core/time.js';
 import { join, raw, type Sql, sql } from '../../../../store/sql.js';
 import type { Transaction } from '../../../../store/transaction.js';
-import { type Conversation, Windows } from '../../../conversations/queries/windows.js';
+import { type Conversation, FORGET_REPLIES, Windows } from '../../../conversations/queries/windows.js';
 import { type Cursor, ROWS_DELETED, step } from './step.js';
 
 /** The provider repeats a webhook for up to 7 days. */
@@ -37,7 +37,7 @@ const repliesWithoutWindow: Prune = async (tx, rows) => {
   const windows = await Windows.load(tx, found);
   const closed = found.filter((conversation) => !windows.isOpen(conversation, tx.nowMs));
   await tx.db.write(
-    { kind: 'delete', table: 'replies', columns: { contact: 'text', number: 'text' } },
+    FORGET_REPLIES,
     closed.map(({ contact, number }) => [contact, number]),
   );
 };
