@@ -69,6 +69,9 @@ export class CallQueue {
   private backgroundDueMs = 0;
   private lastWasBackground = false;
 
+  /** On a server, slices that only read wait mostly for round trips, so they share a transaction. */
+  constructor(private readonly sharesReads: boolean) {}
+
   get isEmpty(): boolean {
     return this.hasOnlyBackground && this.background.isEmpty;
   }
@@ -98,13 +101,15 @@ export class CallQueue {
     if (this.lastWasBackground || this.background.isEmpty) this.backgroundDueMs = elapsedMs + BACKGROUND_EVERY_MS;
     this.lastWasBackground = !this.hasForeground || elapsedMs >= this.backgroundDueMs;
     if (!this.lastWasBackground) return [...this.takeDispatch(), ...this.foreground.take(() => true)];
-    return this.background.take(
-      ({ procedure }, [first]) => !first || (procedure.merges && procedure === first.procedure),
-    );
+    return this.background.take((job, [first]) => !first || this.shareSlice(first.procedure, job.procedure));
   }
 
   takeDispatch(): Job[] {
     return this.dispatch.splice(0);
+  }
+
+  private shareSlice(a: Job['procedure'], b: Job['procedure']): boolean {
+    return (a.merges && a === b) || (this.sharesReads && !!a.readsOnly && !!b.readsOnly);
   }
 }
 

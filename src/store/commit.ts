@@ -1,3 +1,4 @@
+import { partition } from '../core/collections.js';
 import { FairlaneError } from '../core/refusal.js';
 import { type Job, runsOf } from './call-queue.js';
 import type { Database } from './database.js';
@@ -6,7 +7,7 @@ import { audienceOf, type Notice, type QueueHead } from './notices.js';
 import type { Procedure } from './procedure.js';
 import type { FromStore } from './protocol.js';
 import type { Session } from './session.js';
-import { Transaction } from './transaction.js';
+import { sideBySide, Transaction } from './transaction.js';
 
 const URGENT_HEADS = 64;
 
@@ -69,18 +70,31 @@ export class GroupCommit {
     const { tx, writer, outputs } = this;
     const isStale = ({ procedure, breaks }: Job): boolean => !!procedure.inSequence && breaks !== writer.host.breaks;
     for (const job of jobs.filter(isStale)) outputs.push([job, unavailable('an earlier write failed')]);
-    for (const run of runsOf(jobs.filter((job) => !isStale(job)))) {
-      const { procedure } = run[0] as Job;
-      if (!procedure.skipsQueue) await listUrgentArrivals(tx);
-      const writesBefore = tx.db.writes;
-      const inputs = run.map(({ input }) => input);
-      const results = await procedure.run(tx, inputs).catch((error: unknown) => {
-        const isRefusal = error instanceof FairlaneError && tx.db.writes === writesBefore && !procedure.lastResorts;
-        return isRefusal ? inputs.map(() => error) : Promise.reject(error);
-      });
-      for (const [index, job] of run.entries()) outputs.push([job, results[index]]);
+    const [reads, others] = partition(
+      jobs.filter((job) => !isStale(job)),
+      ({ procedure }) => !!procedure.readsOnly,
+    );
+    for (const run of runsOf(others)) {
+      if (!run[0]?.procedure.skipsQueue) await listUrgentArrivals(tx);
+      await this.runProcedure(run);
       this.postHeads();
     }
+    if (reads.length === 0) return;
+    await listUrgentArrivals(tx);
+    await sideBySide(reads, (job) => this.runProcedure([job]));
+  }
+
+  /** For calls of one procedure. */
+  private async runProcedure(run: Job[]): Promise<void> {
+    const { tx } = this;
+    const { procedure } = run[0] as Job;
+    const writesBefore = tx.db.writes;
+    const inputs = run.map(({ input }) => input);
+    const results = await procedure.run(tx, inputs).catch((error: unknown) => {
+      const isRefusal = error instanceof FairlaneError && tx.db.writes === writesBefore && !procedure.lastResorts;
+      return isRefusal ? inputs.map(() => error) : Promise.reject(error);
+    });
+    for (const [index, job] of run.entries()) this.outputs.push([job, results[index]]);
   }
 
   private postHeads(): void {

@@ -47,8 +47,6 @@ export type Notice =
   | { kind: 'restored'; number: string }
   /** A message that a Graph caller waits for is no longer open. A caller on this node gets the ending with it. */
   | { kind: 'answered'; id: number; ending?: Ending }
-  /** A message needs an attachment that the provider does not have yet. */
-  | { kind: 'upload'; number: string; media: string }
   /** A node came or went. */
   | { kind: 'nodes' }
   /** A tenant, account or number was written through the API. */

@@ -2,7 +2,7 @@ import type { FairlaneError } from '../core/refusal.js';
 import type { Session } from './session.js';
 import type { Transaction } from './transaction.js';
 
-export const SIDE_CONNECTIONS = ['urgent', 'inbound', 'events', 'long'] as const;
+export const SIDE_CONNECTIONS = ['urgent', 'inbound', 'events', 'calls', 'long'] as const;
 export type SideConnection = (typeof SIDE_CONNECTIONS)[number];
 
 export interface Traits<Input> {
@@ -14,6 +14,8 @@ export interface Traits<Input> {
   ahead?: boolean;
   /** Refused if it was made before the caller heard that an earlier one failed. */
   inSequence?: boolean;
+  /** It changes nothing, so it runs side by side with others like it, and they share their round trips to a server. */
+  readsOnly?: boolean;
   /** It does not read the queue, so the urgent messages that arrived in its transaction need not be there yet. */
   skipsQueue?: boolean;
   /** Whose call it is: by default, the input's `tenant`. Owners take turns, and each may have only so many calls waiting. */
@@ -22,8 +24,21 @@ export interface Traits<Input> {
   size?: (input: Input) => number;
 }
 
-/** For lists, reports and imports. */
+/** For imports, files and reports. */
 export const LONG_RUNNING = { background: true, connection: (): SideConnection => 'long' };
+
+/** For a caller's short call. Its round trips then delay neither dispatch nor replies. */
+export const SHORT_CALL = { connection: (): SideConnection => 'calls' };
+
+/** For reading one thing. */
+export const LOOK_UP = { ...SHORT_CALL, readsOnly: true, size: (): number => 4 };
+
+/** For reading a page of a list. It counts for more if its input has a high `limit`. */
+export const LISTING = {
+  ...LOOK_UP,
+  background: true,
+  size: (input: unknown): number => 16 + ((input as { limit?: number } | undefined)?.limit ?? 0) / 4,
+};
 
 /** For what a reply depends on. These calls keep their order among themselves. */
 export const URGENT = { connection: (): SideConnection => 'urgent' };

@@ -80,3 +80,11 @@ export class Transaction {
     for (const key of this.ready.values()) this.announce({ kind: 'ready', key });
   }
 }
+
+/** Steps that run at once share their round trips. If one fails the others end first, so that none outlasts the rollback. */
+export async function sideBySide<Step, Output>(steps: Step[], run: (step: Step) => Promise<Output>): Promise<Output[]> {
+  return (await Promise.allSettled(steps.map(run))).map((result) => {
+    if (result.status === 'rejected') throw result.reason;
+    return result.value;
+  });
+}

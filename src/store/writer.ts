@@ -36,7 +36,7 @@ export class Writer implements Committer {
   decided: (() => void) | undefined;
   /** The commit that is under way. */
   current: Promise<Error | undefined> | undefined;
-  private readonly queue = new CallQueue();
+  private readonly queue: CallQueue;
   private running: Promise<void> | undefined;
   private closing = false;
 
@@ -44,7 +44,9 @@ export class Writer implements Committer {
     readonly db: Database,
     readonly session: Session,
     readonly host: WriterHost,
-  ) {}
+  ) {
+    this.queue = new CallQueue(db.shared);
+  }
 
   accept(job: Job): void {
     if (this.queue.add(job)) this.running ??= this.drain();

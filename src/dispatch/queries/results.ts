@@ -2,6 +2,7 @@ import { crc32 } from 'node:zlib';
 import type { Campaign } from '../../core/campaign.js';
 import { SENT_STATES } from '../../core/campaign-audience.js';
 import { erase } from '../../core/erasure.js';
+import { hasUnusedFallback } from '../../core/fallback.js';
 import { holdFor, isOnTemplates, probeDelayMs } from '../../core/hold.js';
 import { type History, isOpen, type Message } from '../../core/message.js';
 import type { Channel, Outcome, Receipt } from '../../core/outcome.js';
@@ -12,6 +13,7 @@ import { keepingTheRow, pauseFor } from '../../features/campaigns/queries/failur
 import { campaignsOf, pauseCampaign } from '../../features/campaigns/queries/records.js';
 import { type OptOutChange, recordPreferences } from '../../features/consent/queries/opt-outs.js';
 import { learnAliases, type Sighting } from '../../features/conversations/queries/people.js';
+import { inRounds, type Subject, subjectIn } from '../../features/conversations/queries/rounds.js';
 import { mayFallBack, withFallback } from '../../features/messages/queries/fallback.js';
 import type { MessageSet } from '../../store/messages/message-set.js';
 import type { Transaction } from '../../store/transaction.js';
@@ -28,6 +30,11 @@ export interface AttemptResult {
   aliases?: string[] | undefined;
   reply?: History['reply'];
   pricing?: History['pricing'];
+}
+
+interface FollowUp {
+  name: string;
+  run(): Promise<unknown>;
 }
 
 /** Each of a message's statuses names its recipient, nearly always in the same words. */
@@ -52,46 +59,92 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
     tx,
     messages.all().map((message) => messages.streamOf(message)),
   );
-  const sightings: Sighting[] = [];
-  const optOuts: OptOutChange[] = [];
-  const followUps: (() => Promise<unknown>)[] = [];
-
-  for (const { id, attempt, result, providerId, aliases, reply, pricing } of results) {
-    const message = messages.get(id);
+  const batch = new ResultBatch(tx, messages, campaigns, channel);
+  const withFallbacks: [AttemptResult, Subject][] = [];
+  for (const result of results) {
+    const message = messages.get(result.id);
     if (!message) continue;
+    if (!hasUnusedFallback(message)) batch.take(result, message, batch.settle(result, message));
+    else withFallbacks.push([result, subjectIn(tx, { ...messages.streamOf(message), contact: message.contact })]);
+  }
+  if (withFallbacks.length > 0)
+    await inRounds(
+      tx,
+      withFallbacks,
+      ([, subject]) => subject,
+      ([result]) => batch.takeOrFallBack(result),
+    );
+  await batch.save();
+}
+
+class ResultBatch {
+  private readonly sightings: Sighting[] = [];
+  private readonly optOuts: OptOutChange[] = [];
+  /** Each runs once, though hundreds of results may ask for it. */
+  private readonly followUps = new Map<string, FollowUp['run']>();
+
+  constructor(
+    private readonly tx: Transaction,
+    private readonly messages: MessageSet,
+    private readonly campaigns: Map<number, Campaign>,
+    private readonly channel: Channel,
+  ) {}
+
+  settle({ attempt, result, providerId }: AttemptResult, message: Message): Message {
+    const { settings, nowMs } = this.tx;
+    const stream = this.messages.streamOf(message);
+    const campaign = this.campaigns.get(stream.campaign);
+    const at = { lane: settings.lanes[stream.lane], nowMs, jitter: Math.random() };
+    return settle(message, attempt, campaign ? keepingTheRow(result, campaign) : result, providerId, at);
+  }
+
+  async takeOrFallBack(result: AttemptResult): Promise<void> {
+    const message = this.messages.get(result.id) as Message;
+    const settled = this.settle(result, message);
+    this.take(result, message, mayFallBack(message, settled) ? await withFallback(this.tx, settled) : settled);
+  }
+
+  take({ id, result, aliases, reply, pricing }: AttemptResult, message: Message, settled: Message): void {
+    const { tx, messages, campaigns, channel } = this;
     const { lane, number, campaign: campaignId } = messages.streamOf(message);
-    const campaign = campaigns.get(campaignId);
-    const at = { lane: tx.settings.lanes[lane], nowMs: tx.nowMs, jitter: Math.random() };
-    let settled = settle(message, attempt, campaign ? keepingTheRow(result, campaign) : result, providerId, at);
-    if (mayFallBack(message, settled)) settled = await withFallback(tx, settled);
     if (pricing || settled.history.pricing) settled = withPricing(settled, pricing);
     if (result.kind === 'accepted' && result.heldByProvider) settled = remember(settled, { heldByProvider: true });
     const isErased = message.contact === '';
     if (aliases && !isErased && tx.session.memory(RecentSightings).isNew(tx, id, aliases))
-      sightings.push({ account: tx.session.accountOf(number), aliases: [message.contact, ...aliases] });
+      this.sightings.push({ account: tx.session.accountOf(number), aliases: [message.contact, ...aliases] });
     const isFinalReply = reply && isOpen(message.state) && !isOpen(settled.state);
     // A request that was in flight must neither bring back what was erased nor be tried again.
     if (isErased) messages.put(erase(settled, tx.nowMs));
     else messages.put(isFinalReply ? remember(settled, { reply }) : settled);
     // Ignore a duplicate or stale status.
-    if (settled.state === message.state) continue;
+    if (settled.state === message.state) return;
 
+    const campaign = campaigns.get(campaignId);
     const pause = campaign && pauseFor(tx, message, campaign, result, channel);
     if (campaign && pause) {
       campaigns.set(campaign.id, { ...campaign, pause });
-      followUps.push(() => pauseCampaign(tx, campaign.id, pause));
+      this.follow({ name: `pause ${campaign.id}`, run: () => pauseCampaign(tx, campaign.id, pause) });
     }
     if (result.kind === 'rejected' && result.optsOut && !isErased)
-      optOuts.push({ number, contact: message.contact, source: 'provider', optedOut: true, atMs: tx.nowMs });
-    const followUp = isErased ? undefined : consequenceOf(tx, settled, number, campaign, result);
-    if (followUp) followUps.push(followUp);
+      this.optOuts.push({ number, contact: message.contact, source: 'provider', optedOut: true, atMs: tx.nowMs });
+    const consequence = isErased ? undefined : consequenceOf(tx, settled, number, campaign, result);
+    if (consequence) this.follow(consequence);
     if (channel === 'webhook') notifyOwner(tx, message, { number, lane }, result);
   }
 
-  await messages.save();
-  if (sightings.length > 0) await learnAliases(tx, sightings);
-  if (optOuts.length > 0) await recordPreferences(tx, optOuts);
-  for (const followUp of followUps) await followUp();
+  async save(): Promise<void> {
+    const { tx, sightings, optOuts } = this;
+    await this.messages.save();
+    if (sightings.length > 0) await learnAliases(tx, sightings);
+    if (optOuts.length > 0) await recordPreferences(tx, optOuts);
+    for (const run of this.followUps.values()) await run();
+  }
+
+  /** In the place of its last asking, since a later result overrides an earlier one. */
+  private follow({ name, run }: FollowUp): void {
+    this.followUps.delete(name);
+    this.followUps.set(name, run);
+  }
 }
 
 /** Meta charges on delivery, so a failure takes the price back. An erased message keeps it: its country is gone. */
@@ -107,7 +160,7 @@ function consequenceOf(
   number: string,
   campaign: Campaign | undefined,
   result: Outcome | Receipt,
-): (() => Promise<unknown>) | undefined {
+): FollowUp | undefined {
   const { nowMs } = tx;
   const template = (): string => (campaign ? templateIn(contentOf(message, campaign)) : message.template) ?? '';
   const from = result.kind === 'held' && tx.settings.numbers.get(number);
@@ -115,11 +168,15 @@ function consequenceOf(
     const hold = holdFor(result, from, { template: template() }, nowMs);
     const probeAtMs = nowMs + (result.retryAfterMs ?? probeDelayMs(hold, nowMs));
     // The dispatcher places the other holds.
-    return isOnTemplates(hold) ? () => placeHold(tx, { ...hold, probeAtMs }) : undefined;
+    if (!isOnTemplates(hold)) return undefined;
+    return {
+      name: `hold ${hold.account} ${hold.scope} ${hold.subject}`,
+      run: () => placeHold(tx, { ...hold, probeAtMs }),
+    };
   }
   const wasTaken = result.kind === 'accepted' || result.kind === 'sent';
   if (wasTaken && message.history.attempts.at(-1)?.why === 'probe' && template() !== '') {
-    return () => reopenTemplate(tx, number, template(), true);
+    return { name: `reopen ${number} ${template()}`, run: () => reopenTemplate(tx, number, template(), true) };
   }
   return undefined;
 }

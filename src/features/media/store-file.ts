@@ -31,13 +31,12 @@ export async function uploadMedia(
   const limit = { bytes: limitBytes, fix: `WhatsApp takes no more as ${contentType}. Send a smaller file.` };
   const id = `med_${randomBytes(12).toString('hex')}`;
   let size = 0;
-  await store.media.create({ id, tenant, contentType });
   try {
-    for await (const bytes of inChunks(piecesOfFile(upload.body, limit))) {
-      await store.media.append({ id, tenant, seq: size / CHUNK_BYTES, bytes });
+    for await (const { bytes, isLast } of inChunks(piecesOfFile(upload.body, limit))) {
+      const seq = size / CHUNK_BYTES;
       size += bytes.length;
+      await store.media.append({ id, tenant, contentType, seq, bytes, size: isLast ? size : undefined });
     }
-    await store.media.complete({ id, size });
   } catch (error) {
     while (await store.media.discard(id).catch(() => false));
     throw error;
@@ -54,20 +53,21 @@ export async function deleteMedia({ store }: Context, { tenant }: Caller, text: 
 }
 
 /** Each chunk has a buffer of its own, since a view would take all of its parent to the store's thread. */
-async function* inChunks(pieces: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+async function* inChunks(pieces: AsyncIterable<Uint8Array>): AsyncIterable<{ bytes: Uint8Array; isLast: boolean }> {
   let chunk = new Uint8Array(CHUNK_BYTES);
   let filled = 0;
   for await (const piece of pieces) {
     for (let rest = piece; rest.length > 0; ) {
+      if (filled === CHUNK_BYTES) {
+        yield { bytes: chunk, isLast: false };
+        chunk = new Uint8Array(CHUNK_BYTES);
+        filled = 0;
+      }
       const fitting = rest.subarray(0, CHUNK_BYTES - filled);
       chunk.set(fitting, filled);
       filled += fitting.length;
       rest = rest.subarray(fitting.length);
-      if (filled < CHUNK_BYTES) continue;
-      yield chunk;
-      chunk = new Uint8Array(CHUNK_BYTES);
-      filled = 0;
     }
   }
-  if (filled > 0) yield chunk.slice(0, filled);
+  yield { bytes: chunk.slice(0, filled), isLast: true };
 }

@@ -22,18 +22,17 @@ export class Uploads {
     private readonly reactions: Reactions,
   ) {}
 
-  /** The messages that wait for it ask again every few seconds, so a passing failure needs no retry here. */
-  async request(numberName: string, media: string): Promise<void> {
-    const key = `${numberName} ${media}`;
+  /** The messages that wait for it ask again from time to time, so a passing failure needs no retry here. */
+  async request(numberName: string, file: MediaFile): Promise<void> {
+    const key = `${numberName} ${file.id}`;
     const number = this.context.settings.numbers.get(numberName);
     if (!number || this.underWay.has(key)) return;
     this.underWay.add(key);
     try {
-      const file = await this.context.store.media.describe(media);
-      if (file) await this.inTurn(file, () => this.upload(number, file));
+      await this.inTurn(file, () => this.upload(number, file));
     } catch (error) {
       this.context.log.warn(
-        { number: numberName, media, cause: (error as Error).message },
+        { number: numberName, media: file.id, cause: (error as Error).message },
         'an upload failed, and will be repeated',
       );
     } finally {
@@ -72,10 +71,11 @@ export class Uploads {
     throw new Error(`the provider answered ${status}`);
   }
 
-  private async *chunksOf({ id, tenant }: MediaFile): AsyncIterable<Uint8Array> {
-    for (let seq = 0; ; seq++) {
+  private async *chunksOf({ id, tenant, size }: MediaFile): AsyncIterable<Uint8Array> {
+    for (let seq = 0, left = size; left > 0; seq++) {
       const bytes = await this.context.store.media.chunk({ id, tenant, seq });
-      if (!bytes) return;
+      if (!bytes) throw new Error('the file was deleted');
+      left -= bytes.length;
       yield bytes;
     }
   }

@@ -4,7 +4,7 @@ import type { Lane } from '../../core/words.js';
 import { allHolds } from '../../dispatch/queries/holds.js';
 import { campaignsOf } from '../../features/campaigns/queries/records.js';
 import type { StreamRecord } from '../../store/messages/streams.js';
-import { LONG_RUNNING, procedure } from '../../store/procedure.js';
+import { LISTING, procedure } from '../../store/procedure.js';
 import { NOTHING, type Sql, sql } from '../../store/sql.js';
 
 const PAGE_ROWS = 500;
@@ -53,12 +53,12 @@ export const depths = procedure(
     const last = queued[PAGE_ROWS - 1];
     return { rows, next: last && [last[0], last[1]] };
   },
-  LONG_RUNNING,
+  LISTING,
 );
 
 export const holds = procedure(
   async (tx): Promise<Hold[]> => (await allHolds(tx)).filter((hold) => stillApplies(hold, tx.settings)),
-  { background: true },
+  LISTING,
 );
 
 /** Nothing for rows that already count as skipped. */

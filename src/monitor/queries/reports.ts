@@ -1,5 +1,5 @@
 import type { Setback } from '../../store/messages/counts.js';
-import { LONG_RUNNING, procedure } from '../../store/procedure.js';
+import { LISTING, procedure } from '../../store/procedure.js';
 import { sql } from '../../store/sql.js';
 import { ofTenant } from './depths.js';
 
@@ -27,5 +27,5 @@ export const unknown = procedure(
     );
     return sum?.[0] ?? 0;
   },
-  { ...LONG_RUNNING, owner: (tenant) => tenant },
+  { ...LISTING, owner: (tenant) => tenant },
 );

@@ -12,7 +12,7 @@ import { lookupKey, providerKey } from './results.js';
 
 const IDS_PER_BLOCK = 4096;
 export const BLOCK = sql`(id >> 12)`;
-const blockOf = (id: number): number => Math.floor(id / IDS_PER_BLOCK);
+export const blockOf = (id: number): number => Math.floor(id / IDS_PER_BLOCK);
 
 export const ANY_ID = Number.MAX_SAFE_INTEGER;
 

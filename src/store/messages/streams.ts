@@ -63,7 +63,8 @@ export class Streams {
         ON CONFLICT DO NOTHING`);
       stream = (await find()) as StreamRecord;
     }
-    if (campaign === 0) {
+    // Another step may have cached it meanwhile.
+    if (campaign === 0 && !this.cached(name)) {
       const byNumber = this.byName.get(tenant) ?? new Map<string, StreamRecord[]>();
       this.byName.set(tenant, byNumber.set(number, [...(byNumber.get(number) ?? []), stream]));
     }

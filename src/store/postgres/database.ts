@@ -52,6 +52,8 @@ export class PostgresDatabase implements Database {
     // Known before the commit leaves, or it could be lost along with the reply.
     const transactionId = await this.transactionId;
     if (this.failure) throw this.failure;
+    // Nothing depends on the end of a transaction that has only read.
+    if (transactionId === undefined && broadcast.length === 0) return this.post(COMMIT);
     const { serverLife } = this.connection;
     for (const payload of this.broadcasts.payloadsOf(broadcast)) this.post(NOTIFY, [this.broadcasts.channel, payload]);
     try {

@@ -1,10 +1,11 @@
+import { groupBy } from '../../../core/collections.js';
 import { hasArrivedOrNever } from '../../../core/conversation-order.js';
 import { isOpen, type Message } from '../../../core/message.js';
 import { remember, wake } from '../../../core/transitions.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
-import { idsTo } from '../../../store/messages/search.js';
+import { ANY_ID, blockOf, idsTo } from '../../../store/messages/search.js';
 import { selectMessages } from '../../../store/messages/select.js';
-import type { Transaction } from '../../../store/transaction.js';
+import { sideBySide, type Transaction } from '../../../store/transaction.js';
 import type { Candidate, OpenGate } from './gate.js';
 
 /** How many of the contact's messages are searched for the one before. */
@@ -12,13 +13,14 @@ const LOOK_BACK = 50;
 
 /** A message with `after: "delivered"` waits for the one before it to arrive, for `deliveredWait` at most. */
 export const afterDelivered: OpenGate = async (tx, candidates) => {
-  const previous = new Map<number, Message>();
-  for (const candidate of candidates) {
-    // Being woken clears the reason, so one that still has it has waited out its time.
-    const { details, reason, id } = candidate.message;
-    const before = details.afterDelivered && reason !== 'conversation' && (await messageBefore(tx, candidate));
-    if (before && !hasArrivedOrNever(before)) previous.set(id, before);
-  }
+  // Being woken clears the reason, so one that still has it has waited out its time.
+  const asking = candidates.filter(
+    ({ message }) => message.details.afterDelivered && message.reason !== 'conversation',
+  );
+  if (asking.length === 0) return undefined;
+  const neighbours = groupBy(asking, ({ message }) => blockOf(message.id));
+  const found = await sideBySide([...neighbours.values()], (some) => messagesBefore(tx, some));
+  const previous = new Map(found.flat().filter(([, before]) => !hasArrivedOrNever(before)));
   if (previous.size === 0) return undefined;
 
   const awaited = new Map<number, number>();
@@ -46,13 +48,35 @@ export const afterDelivered: OpenGate = async (tx, candidates) => {
   };
 };
 
-/** The tenant's latest earlier message in the conversation that has gone or is about to. */
-async function messageBefore(tx: Transaction, { message, stream, aliases }: Candidate): Promise<Message | undefined> {
-  const { ids } = await idsTo(tx.db, aliases, { after: 0, before: message.id }, LOOK_BACK);
-  return (await selectMessages(tx, ids)).findLast((other) => {
-    const { tenant, number, campaign } = tx.session.streams.get(other.stream);
-    const isUnderWay =
-      other.state === 'queued' ? campaign === 0 && other.sendAtMs <= tx.nowMs : other.state !== 'skipped';
-    return tenant === stream.tenant && number === stream.number && isUnderWay;
-  });
+/** By id, for each that has one, the message before it. They share their searches, so their ids should be close. */
+async function messagesBefore(tx: Transaction, candidates: Candidate[]): Promise<[id: number, before: Message][]> {
+  const found: [number, Message][] = [];
+  const seen = new Map(candidates.map((candidate) => [candidate, 0]));
+  // The first page has room for the candidates and for one before each, which ends most searches.
+  for (let before = ANY_ID, limit = 2 * candidates.length - 1; seen.size > 0; limit *= 2) {
+    const searching = [...seen.keys()];
+    before = Math.min(before, Math.max(...searching.map(({ message }) => message.id)));
+    const names = searching.flatMap(({ aliases }) => aliases);
+    const { ids } = await idsTo(tx.db, [...new Set(names)], { after: 0, before }, limit);
+    const byContact = groupBy(await selectMessages(tx, ids), ({ contact }) => contact);
+    for (const [candidate, count] of seen) {
+      const { message, aliases } = candidate;
+      const earlier = aliases.flatMap((alias) => byContact.get(alias) ?? []).filter(({ id }) => id < message.id);
+      const latest = earlier.sort((a, b) => b.id - a.id).find((other) => goesBefore(tx, other, candidate));
+      if (latest) found.push([message.id, latest]);
+      if (latest || count + earlier.length >= LOOK_BACK) seen.delete(candidate);
+      else seen.set(candidate, count + earlier.length);
+    }
+    if (ids.length < limit) break;
+    before = ids.at(-1) as number;
+  }
+  return found;
+}
+
+/** Whether it is the tenant's, in the same conversation, and has gone or is about to. */
+function goesBefore(tx: Transaction, other: Message, { stream }: Candidate): boolean {
+  const { tenant, number, campaign } = tx.session.streams.get(other.stream);
+  const isUnderWay =
+    other.state === 'queued' ? campaign === 0 && other.sendAtMs <= tx.nowMs : other.state !== 'skipped';
+  return tenant === stream.tenant && number === stream.number && isUnderWay;
 }

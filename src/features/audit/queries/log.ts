@@ -3,7 +3,7 @@ import { liveName } from '../../../core/settings.js';
 import { DAY_MS, isoTime } from '../../../core/time.js';
 import type { Page } from '../../../schema/common.js';
 import type { RowWrite } from '../../../store/database.js';
-import { LONG_RUNNING, merged, procedure } from '../../../store/procedure.js';
+import { LISTING, merged, procedure, SHORT_CALL } from '../../../store/procedure.js';
 import { andEquals, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import type { AuditEntry } from '../schemas.js';
@@ -20,15 +20,15 @@ const INSERT: RowWrite = {
 
 /** Each new entry removes up to two expired ones, so the log needs no chore. */
 const add = merged(async ({ db, nowMs, settings }, entries: Omit<AuditEntry, 'id' | 'at'>[]) => {
-  const ids = await db.nextIds('audit', entries.length);
-  await db.run(sql`DELETE FROM audit WHERE id IN (SELECT id FROM audit ORDER BY id LIMIT ${2 * entries.length})
-    AND at < ${nowMs - Math.max(KEPT_MS, settings.retentionMs)}`);
+  const expired = sql`DELETE FROM audit WHERE id IN (SELECT id FROM audit ORDER BY id LIMIT ${2 * entries.length})
+    AND at < ${nowMs - Math.max(KEPT_MS, settings.retentionMs)}`;
+  const [ids] = await Promise.all([db.nextIds('audit', entries.length), db.run(expired)]);
   await db.write(
     INSERT,
     entries.map(({ tenant, ...body }, index) => [ids[index] as number, nowMs, tenant, JSON.stringify(body)]),
   );
   return entries.map(() => undefined);
-});
+}, SHORT_CALL);
 
 export interface AuditPage {
   tenant: string | undefined;
@@ -51,7 +51,7 @@ const list = procedure(
     });
     return toPage(rows, limit, entryOf, ([id]) => id);
   },
-  { ...LONG_RUNNING, owner: ({ tenant }) => tenant },
+  { ...LISTING, owner: ({ tenant }) => tenant },
 );
 
 export const auditProcedures = { add, list };

@@ -11,7 +11,7 @@ import type { Transaction } from '../../../store/transaction.js';
 import { counted, countersOf } from './counters.js';
 import { releaseSources } from './follow-ups.js';
 import { type CampaignSnapshot, snapshotOf } from './read.js';
-import { type CampaignRef, campaignsWhere, findCampaign, saveCampaign } from './records.js';
+import { CAMPAIGN_CHANGE, type CampaignRef, campaignsWhere, findCampaign, saveCampaign } from './records.js';
 import { neighboursOf } from './repeats.js';
 import { rowCountOf } from './rows.js';
 
@@ -25,8 +25,10 @@ export const create = procedure(
     const earlier = await madeWithKey(tx, fields, key);
     if (earlier) return snapshotOf(tx, [earlier]);
     states.checkDeadline(fields, tx.nowMs);
-    const [id = 0] = await tx.db.nextIds('campaigns', 1);
-    const [rowsAfterId = 0] = await tx.db.nextIds('messages', 1);
+    const [[id = 0], [rowsAfterId = 0]] = await Promise.all([
+      tx.db.nextIds('campaigns', 1),
+      tx.db.nextIds('messages', 1),
+    ]);
     const insert = sql`INSERT INTO campaigns (id, tenant, state, body, idempotency_key)
     VALUES (${id}, ${fields.tenant}, 'draft', '', ${key ?? null}) ON CONFLICT DO NOTHING`;
     // Another node may have taken the key since we looked.
@@ -43,6 +45,7 @@ export const create = procedure(
     await saveCampaign(tx, campaign);
     return snapshotOf(tx, [campaign]);
   },
+  CAMPAIGN_CHANGE,
 );
 
 async function madeWithKey(tx: Transaction, { tenant, fingerprint }: NewCampaign, key: string | undefined) {
@@ -61,7 +64,7 @@ function control<Input extends CampaignRef>(
     const after = await change(before, tx, input);
     if (after !== before) await saveCampaign(tx, after);
     return snapshotOf(tx, [after]);
-  });
+  }, CAMPAIGN_CHANGE);
 }
 
 /** With `compared`, nothing changes if a campaign that this one may repeat has started since it was compared with those. */

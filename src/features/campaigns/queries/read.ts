@@ -6,7 +6,7 @@ import { NEVER_MS } from '../../../core/message.js';
 import type { CampaignState } from '../../../core/words.js';
 import { allHolds } from '../../../dispatch/queries/holds.js';
 import { ANY_ID } from '../../../store/messages/search.js';
-import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
+import { LISTING, LOOK_UP, procedure } from '../../../store/procedure.js';
 import { andEquals, inInts, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { type Counter, countersOf } from './counters.js';
@@ -42,25 +42,34 @@ export async function snapshotOf(tx: Transaction, campaigns: Campaign[]): Promis
   const ids = campaigns.map(({ id }) => id);
   const unended = campaigns.filter(({ finishedAtMs }) => finishedAtMs === undefined);
   const accounts = [...new Set(unended.map(({ number }) => tx.session.accountOf(number)))];
-  const rivals: Campaign[] = [];
-  for (const account of accounts)
-    rivals.push(...(await runningOn(tx, account, Math.ceil(MAX_RIVALS / accounts.length))));
   const stillCounts = sql`frees_at > ${tx.nowMs} AND n > 0 ORDER BY frees_at`;
   const tenants = inTexts(unended.map(({ tenant }) => tenant));
-  const rivalIds = rivals.map(({ id }) => id);
-  return {
-    nowMs: tx.nowMs,
-    campaigns: withCounts(campaigns, await countsOf(tx, ids)),
-    counters: await countersOf(tx, ids),
-    rivals: withCounts(rivals, await countsOf(tx, rivalIds, ['queued'])),
-    holds: (await allHolds(tx)).filter(({ account }) => accounts.includes(account)),
-    accountUsage: await tx.db.tuples(
+  const [counted, counters, rivals, holds, accountUsage, tenantUsage] = await Promise.all([
+    countsOf(tx, ids),
+    countersOf(tx, ids),
+    rivalsOn(tx, accounts),
+    allHolds(tx),
+    tx.db.tuples<DayUse>(
       sql`SELECT account, frees_at, n FROM daily_usage WHERE account ${inTexts(accounts)} AND ${stillCounts}`,
     ),
-    tenantUsage: await tx.db.tuples(
-      sql`SELECT tenant, frees_at, n FROM tenant_usage WHERE tenant ${tenants} AND ${stillCounts}`,
-    ),
+    tx.db.tuples<DayUse>(sql`SELECT tenant, frees_at, n FROM tenant_usage WHERE tenant ${tenants} AND ${stillCounts}`),
+  ]);
+  return {
+    nowMs: tx.nowMs,
+    campaigns: withCounts(campaigns, counted),
+    counters,
+    rivals,
+    holds: holds.filter(({ account }) => accounts.includes(account)),
+    accountUsage,
+    tenantUsage,
   };
+}
+
+async function rivalsOn(tx: Transaction, accounts: string[]): Promise<Counted[]> {
+  const limit = Math.ceil(MAX_RIVALS / accounts.length);
+  const rivals = (await Promise.all(accounts.map((account) => runningOn(tx, account, limit)))).flat();
+  const ids = rivals.map(({ id }) => id);
+  return withCounts(rivals, await countsOf(tx, ids, ['queued']));
 }
 
 async function runningOn(tx: Transaction, account: string, limit: number): Promise<Campaign[]> {
@@ -78,9 +87,9 @@ function withCounts(campaigns: Campaign[], counts: RowCount[]): Counted[] {
   return [...byId.values()];
 }
 
-export const find = procedure((tx, ref: CampaignRef) => findCampaign(tx, ref));
+export const find = procedure((tx, ref: CampaignRef) => findCampaign(tx, ref), LOOK_UP);
 
-export const get = procedure(async (tx, ref: CampaignRef) => snapshotOf(tx, [await findCampaign(tx, ref)]));
+export const get = procedure(async (tx, ref: CampaignRef) => snapshotOf(tx, [await findCampaign(tx, ref)]), LOOK_UP);
 
 export interface CampaignFilter {
   tenant: string | undefined;
@@ -114,5 +123,5 @@ export const list = procedure(
     const listed = page.filter(({ deleted }) => !deleted);
     return { ...(await snapshotOf(tx, listed)), nextId };
   },
-  LONG_RUNNING,
+  LISTING,
 );

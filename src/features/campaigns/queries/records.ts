@@ -12,6 +12,7 @@ import { isOpen, NEVER_MS } from '../../../core/message.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import { parseJson } from '../../../schema/json.js';
 import type { StreamRecord } from '../../../store/messages/streams.js';
+import { SHORT_CALL } from '../../../store/procedure.js';
 import type { MessageObserver } from '../../../store/session.js';
 import { FOR_UPDATE, inInts, inTexts, NOTHING, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
@@ -21,6 +22,9 @@ import { emitEvent } from '../../events/queries/log.js';
 // A campaign is the JSON in `body`. The other columns repeat what it is searched by.
 
 const MAX_CACHED_CHARS = 8_000_000;
+
+/** For a caller's change to a campaign. It keeps its row locked until the commit, so few share one. */
+export const CAMPAIGN_CHANGE = { ...SHORT_CALL, size: (): number => 64 };
 
 export interface CampaignRef {
   id: number;
@@ -113,8 +117,11 @@ export async function writeCampaign(
 /** Writes the one row that pauses, resumes or cancels a campaign of any size, and tells whoever must know. */
 export async function saveCampaign(tx: Transaction, campaign: Campaign): Promise<void> {
   const state = campaignStateAt(campaign, tx.nowMs);
-  await writeCampaign(tx, { ...campaign, announced: state }, nextUpkeepMs(campaign, tx.nowMs));
-  for (const key of await streamsOfCampaigns(tx, [campaign.id])) tx.announce({ kind: 'changed', key });
+  const [, streams] = await Promise.all([
+    writeCampaign(tx, { ...campaign, announced: state }, nextUpkeepMs(campaign, tx.nowMs)),
+    streamsOfCampaigns(tx, [campaign.id]),
+  ]);
+  for (const key of streams) tx.announce({ kind: 'changed', key });
 
   if (state === campaign.announced) return;
   const { name, number, pause } = campaign;

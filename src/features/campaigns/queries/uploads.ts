@@ -17,7 +17,7 @@ import { People } from '../../conversations/queries/people.js';
 import { refusalIfFull } from '../../messages/queries/enqueue.js';
 import { claimSource, type FollowUpSource } from './follow-ups.js';
 import { ADD_LEFT_OUT } from './left-out.js';
-import { type CampaignRef, findCampaign, lockCampaign, saveCampaign } from './records.js';
+import { CAMPAIGN_CHANGE, type CampaignRef, findCampaign, lockCampaign, saveCampaign } from './records.js';
 import { addedIdsOf, rowCountOf } from './rows.js';
 
 // An upload is written in many commits, and counts only after `completeUpload`. See `Campaign.importing`.
@@ -65,7 +65,7 @@ export const openUpload = procedure(async (tx, upload: NewUpload): Promise<Campa
   const importing = { node: tx.session.node, afterId, rowsBefore: await rowCountOf(tx, campaign, 'all') };
   await saveCampaign(tx, { ...campaign, importing });
   return { ...campaign, importing, keep };
-});
+}, CAMPAIGN_CHANGE);
 
 /** `rows` is JSON, which crosses the main thread as one copy where objects would be built twice. */
 export const addRows = procedure(async (tx, input: UploadRef & { rows: string; cost: number }): Promise<void> => {
@@ -141,7 +141,7 @@ export const completeUpload = procedure(async (tx, input: UploadRef & UploadResu
     leftOut: { rejected: rejected + input.rejected, duplicate: duplicate + input.duplicates },
     lastFileAfterId: input.added > 0 ? importing?.afterId : campaign.lastFileAfterId,
   });
-});
+}, CAMPAIGN_CHANGE);
 
 /** Gives up this node's upload, if it has one. Says whether the campaign has an unfinished upload, of any node. */
 export const abandonUpload = procedure(async (tx, id: number): Promise<boolean> => {

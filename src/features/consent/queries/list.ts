@@ -1,12 +1,12 @@
 import type { OptOutSource } from '../../../core/admission/consent.js';
-import { toPage } from '../../../core/collections.js';
+import { groupBy, toPage } from '../../../core/collections.js';
 import { addressOf } from '../../../core/message.js';
 import { isoTime } from '../../../core/time.js';
 import type { Page } from '../../../schema/common.js';
 import type { RowWrite } from '../../../store/database.js';
-import { procedure } from '../../../store/procedure.js';
+import { LISTING, merged, procedure, SHORT_CALL } from '../../../store/procedure.js';
 import { andEquals, type Sql, sql } from '../../../store/sql.js';
-import type { Transaction } from '../../../store/transaction.js';
+import { sideBySide, type Transaction } from '../../../store/transaction.js';
 import type { OptOut } from '../schemas.js';
 import { announceChange, digest, NO_TENANT, peopleOf, SAVE_OPT_OUT, storedOptOuts } from './opt-outs.js';
 
@@ -22,9 +22,19 @@ interface Asker {
   tenant: string | undefined;
 }
 
-const traits = { background: true, owner: ({ tenant }: Asker) => tenant };
+type Change = Asker & { contacts: string[] };
 
-export const add = procedure(async (tx, { number, tenant = NO_TENANT, contacts }: Asker & { contacts: string[] }) => {
+const CHANGES = { ...SHORT_CALL, background: true, size: ({ contacts }: Change) => 4 + contacts.length };
+
+export const add = merged(async (tx, changes: Change[]): Promise<undefined[]> => {
+  const byAsker = groupBy(changes, ({ number, tenant = NO_TENANT }) => `${number} ${tenant}`);
+  await sideBySide([...byAsker.values()], (same) =>
+    addContacts(tx, { ...same[0], contacts: [...new Set(same.flatMap(({ contacts }) => contacts))] }),
+  );
+  return [];
+}, CHANGES);
+
+async function addContacts(tx: Transaction, { number, tenant = NO_TENANT, contacts }: Change): Promise<void> {
   const stored = await storedOptOuts(tx, number, await peopleOf(tx, number, contacts));
   const added = contacts.filter(
     (_, index) => !stored[index]?.some((row) => row.source === 'api' && row.tenant === tenant),
@@ -35,14 +45,14 @@ export const add = procedure(async (tx, { number, tenant = NO_TENANT, contacts }
   );
   for (const contact of added)
     announceChange(tx, { number, contact, source: 'api', optedOut: true, atMs: tx.nowMs }, tenant);
-}, traits);
+}
 
 /** The admin and the number's owner see all. Another tenant sees what it added. */
 const seesAll = (tx: Transaction, { number, tenant }: Asker): boolean =>
   tenant === undefined || tenant === tx.settings.numbers.get(number)?.tenants[0];
 
 /** Where tenants share the number, each removes only what it added. Returns those whom it still sees as opted out. */
-export const remove = procedure(async (tx, { number, tenant, contacts }: Asker & { contacts: string[] }) => {
+export const remove = procedure(async (tx, { number, tenant, contacts }: Change) => {
   const removesAll = tenant === undefined || tx.settings.numbers.get(number)?.tenants.length === 1;
   const stored = await storedOptOuts(tx, number, await peopleOf(tx, number, contacts));
   const removed = stored.map((rows) => rows.filter((row) => row.active && (removesAll || row.tenant === tenant)));
@@ -56,7 +66,7 @@ export const remove = procedure(async (tx, { number, tenant, contacts }: Asker &
   }
   if (!seesAll(tx, { number, tenant })) return [];
   return contacts.filter((_, index) => stored[index]?.some((row) => row.active && !removed[index]?.includes(row)));
-}, traits);
+}, CHANGES);
 
 type Row = [hash: string, contact: string | null, source: OptOutSource, atMs: number];
 
@@ -77,5 +87,5 @@ export const list = procedure(
     const rows = await tx.db.tuples<Row>(pageOfOptOuts(number, addedBy, cursor, limit + 1));
     return toPage(rows, limit, viewOf, ([hash]) => hash);
   },
-  traits,
+  LISTING,
 );

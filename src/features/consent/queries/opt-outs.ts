@@ -10,7 +10,7 @@ import { inTexts, listOfTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { isUserId } from '../../../whatsapp/recipient.js';
 import { People } from '../../conversations/queries/people.js';
-import { inRounds } from '../../conversations/queries/rounds.js';
+import { inRounds, subjectIn } from '../../conversations/queries/rounds.js';
 import { emitEvent } from '../../events/queries/log.js';
 import type { OptOutEvent } from '../schemas.js';
 
@@ -111,7 +111,7 @@ export function recordPreferences(tx: Transaction, changes: OptOutChange[]): Pro
   return inRounds(
     tx,
     changes,
-    ({ number, contact }) => ({ accounts: [tx.session.accountOf(number)], aliases: [contact] }),
+    (change) => subjectIn(tx, change),
     (change) => recordPreference(tx, change),
   );
 }

@@ -3,7 +3,7 @@
 import { WINDOW_MS } from '../../../core/classify.js';
 import type { JsonObject } from '../../../schema/json.js';
 import type { RowWrite } from '../../../store/database.js';
-import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
+import { LISTING, LOOK_UP, procedure } from '../../../store/procedure.js';
 import { andEquals, inTexts, NOTHING, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { optOutsOf } from '../../consent/queries/opt-outs.js';
@@ -90,38 +90,43 @@ async function newest(
   const older = before ? sql`AND (at, id) < (${before.atMs}, ${before.id})` : NOTHING;
   // The admin finds up to two rows for each message.
   const rows = query.tenant === undefined ? limit * 2 : limit;
-  const found: Received[] = [];
-  for (const alias of aliases) {
-    const condition = sql`contact = ${alias} AND number = ${query.number} AND in_conversation = 1
-      ${andEquals('tenant', query.tenant)} ${older} ORDER BY at DESC, id DESC LIMIT ${rows}`;
-    found.push(...(await select(tx, condition)));
-  }
-  return found.sort((a, b) => b.atMs - a.atMs || b.id - a.id).slice(0, limit);
+  const from = (alias: string): Sql => sql`contact = ${alias} AND number = ${query.number} AND in_conversation = 1
+    ${andEquals('tenant', query.tenant)} ${older} ORDER BY at DESC, id DESC LIMIT ${rows}`;
+  const found = await Promise.all(aliases.map((alias) => select(tx, from(alias))));
+  return found
+    .flat()
+    .sort((a, b) => b.atMs - a.atMs || b.id - a.id)
+    .slice(0, limit);
 }
 
 export const received = procedure(async (tx, { id, tenant }: Reader & { id: number }) => {
   return (await select(tx, sql`id = ${id} ${andEquals('tenant', tenant)}`))[0];
-});
+}, LOOK_UP);
 
 /** Under every spelling, as the reply that follows is. */
 export const latest = procedure(async (tx, query: Conversation & Reader) => {
   const names = (await People.load(tx, [query.contact])).namesOf(tx.session.accountOf(query.number), query.contact);
   return (await newest(tx, query, names, 1))[0];
-});
+}, LOOK_UP);
 
 /** The customer's side of a conversation. */
 export const history = procedure(
   async (tx, query: Conversation & Reader & { limit: number; before: Position | undefined }) => {
     const { number, contact, limit, before } = query;
     const aliases = (await People.load(tx, [contact])).aliasesOf(tx.session.accountOf(number), contact);
-    const closesAtMs = (await Windows.load(tx, [query])).lastInboundMs(query) + WINDOW_MS;
+    const [windows, optOuts, messages] = await Promise.all([
+      Windows.load(tx, [query]),
+      optOutsOf(tx, number, [contact]),
+      newest(tx, query, aliases, limit, before),
+    ]);
+    const closesAtMs = windows.lastInboundMs(query) + WINDOW_MS;
     return {
       windowClosesAtMs: closesAtMs > tx.nowMs ? closesAtMs : undefined,
-      optedOut: (await optOutsOf(tx, number, [contact])).has(contact),
-      messages: await newest(tx, query, aliases, limit, before),
+      optedOut: optOuts.has(contact),
+      messages,
     };
   },
-  LONG_RUNNING,
+  LISTING,
 );
 
 /** Deletes some of the rows that match. Returns whether none is left. */

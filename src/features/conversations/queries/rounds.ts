@@ -1,4 +1,4 @@
-import type { Transaction } from '../../../store/transaction.js';
+import { sideBySide, type Transaction } from '../../../store/transaction.js';
 import { lockPeople } from './locks.js';
 import { People } from './people.js';
 
@@ -6,6 +6,10 @@ import { People } from './people.js';
 export interface Subject {
   accounts: string[];
   aliases: string[];
+}
+
+export function subjectIn(tx: Transaction, { number, contact }: { number: string; contact: string }): Subject {
+  return { accounts: [tx.session.accountOf(number)], aliases: [contact] };
 }
 
 /**
@@ -24,11 +28,7 @@ export async function inRounds<Step, Output>(
   while (outputs.length < steps.length) {
     // Only now, since the round before may have linked some names.
     const round = steps.slice(outputs.length, endOfRound(subjects, outputs.length, people));
-    // None may still be running when a failure rolls the transaction back.
-    for (const result of await Promise.allSettled(round.map(run))) {
-      if (result.status === 'rejected') throw result.reason;
-      outputs.push(result.value);
-    }
+    outputs.push(...(await sideBySide(round, run)));
   }
   return outputs;
 }

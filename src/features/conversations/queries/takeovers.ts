@@ -1,17 +1,26 @@
 import type { Message } from '../../../core/message.js';
 import { skip } from '../../../core/transitions.js';
 import type { OpenGate } from '../../../dispatch/queries/admission/gate.js';
+import type { RowWrite } from '../../../store/database.js';
 import { isFreeForm, queuedFreeForm } from '../../../store/messages/free-form.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
-import { type Procedure, procedure, URGENT } from '../../../store/procedure.js';
+import { merged, type Procedure, procedure, URGENT } from '../../../store/procedure.js';
 import { inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { peopleOf } from '../../consent/queries/opt-outs.js';
+import { inRounds, subjectIn } from './rounds.js';
 
 /** About 5 ms of work. */
 const SKIPPED_AT_ONCE = 200;
 
 export const EVERY_TENANT = '';
+
+const RECORD: RowWrite = {
+  kind: 'insert',
+  table: 'takeovers',
+  columns: { contact: 'text', number: 'text', tenant: 'text', before_id: 'int', at: 'int' },
+  onConflict: '(contact, number, tenant) DO UPDATE SET before_id = excluded.before_id, at = excluded.at',
+};
 
 export interface Takeover {
   tenant: string;
@@ -49,8 +58,7 @@ function covers({ beforeId, atMs }: RecordedTakeover, { id, history }: Message):
 export async function takeOver(tx: Transaction, takeover: Takeover): Promise<Skipped> {
   const { contact, number, tenant } = takeover;
   const [beforeId = 0] = await tx.db.nextIds('messages', 1);
-  await tx.db.run(sql`INSERT INTO takeovers VALUES (${contact}, ${number}, ${tenant}, ${beforeId}, ${tx.nowMs})
-    ON CONFLICT (contact, number, tenant) DO UPDATE SET before_id = excluded.before_id, at = excluded.at`);
+  await tx.db.write(RECORD, [[contact, number, tenant, beforeId, tx.nowMs]]);
   return skipSome(tx, { contact, number, tenant, beforeId, atMs: tx.nowMs });
 }
 
@@ -65,7 +73,16 @@ async function skipSome(tx: Transaction, takeover: RecordedTakeover): Promise<Sk
   return ids.length < SKIPPED_AT_ONCE || skipped === 0 ? { skipped } : { skipped, rest: takeover };
 }
 
-export const takeover = procedure(takeOver, URGENT);
+export const takeover = merged(
+  (tx, all: Takeover[]) =>
+    inRounds(
+      tx,
+      all,
+      (each) => subjectIn(tx, each),
+      (each) => takeOver(tx, each),
+    ),
+  { ...URGENT, size: () => 4 },
+);
 export const skipTakenOver = procedure(skipSome, {
   background: true,
 });

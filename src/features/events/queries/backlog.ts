@@ -10,7 +10,7 @@ import {
 } from '../../../core/events.js';
 import { GIVE_UP_MS } from '../../../core/retry.js';
 import { HOUR_MS, isoTime } from '../../../core/time.js';
-import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
+import { LISTING, procedure } from '../../../store/procedure.js';
 import { FOR_UPDATE, GREATEST, LEAST, NOTHING, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import type { DestinationStatus } from '../schemas.js';
@@ -91,7 +91,7 @@ export const destinations = procedure(
       .filter(({ destination, backlog, dropped }) => backlog + dropped > 0 || targetOf(tx.settings, destination))
       .map(({ destination: _, ...status }) => status);
   },
-  LONG_RUNNING,
+  LISTING,
 );
 
 /**

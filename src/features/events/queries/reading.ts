@@ -1,5 +1,5 @@
 import { EVENT_LANES, type EventLane, matchesType, tenantDestination, withId } from '../../../core/events.js';
-import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
+import { LISTING, LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import { FOR_UPDATE, inInts, sql } from '../../../store/sql.js';
 import { type Entry, entriesIn, inFeed, messagesOf, render } from './entries.js';
 import { addRetries } from './progress.js';
@@ -48,7 +48,7 @@ export const list = procedure(
     const { events } = render(tx, chosen, await messagesOf(tx, chosen));
     return { events: events.map(({ id, body }) => withId(id, body)), after: readTo, hasMore: entry !== undefined };
   },
-  LONG_RUNNING,
+  LISTING,
 );
 
 const holdsOnlyStatuses = (lane: EventLane): boolean =>

@@ -11,16 +11,15 @@ import type { Transaction } from '../../../store/transaction.js';
 import { inspectContent, replaceMediaIds } from '../../../whatsapp/content.js';
 import { pauseCampaign } from '../../campaigns/queries/records.js';
 import { type MediaFile, selectMedia } from './files.js';
+import { requestUpload, selectUploads, startUploads, type Upload, uploadKey } from './uploads.js';
 
-/** The upload wakes those who wait for it. This is for when the node that ran it dies. */
-const ASK_AGAIN_MS = 5000;
+/** An upload that is still under way after this long is begun afresh. */
+const UNDER_WAY_MS = HOUR_MS;
 
-interface Upload {
-  media: string;
-  number: string;
-  providerId: string | null;
-  error: string | null;
-  untilMs: number;
+/** The upload wakes those who wait for it. This is for when it fails, or the node that ran it dies. */
+function askAgainMs(waitedMs: number): number {
+  // Less and less often, since thousands of files may be waiting for their turn.
+  return Math.max(5000, Math.min(MINUTE_MS, waitedMs / 4));
 }
 
 /** Puts the provider's ids in place of ours. A message whose file the provider lacks waits, in no slot, for the upload. */
@@ -28,10 +27,9 @@ export const attachments: OpenGate = async (tx, candidates) => {
   const named = candidates.filter(({ content }) => content.includes('"med_'));
   if (named.length === 0) return undefined;
   const needs = new Map(named.map((each) => [each, mediaIdsIn(each)]));
-  const files = await selectMedia(tx, [...new Set([...needs.values()].flatMap((each) => each ?? []))]);
-  const known = await tx.db.all<Upload>(sql`SELECT media, number, provider_id AS "providerId", error, until AS "untilMs"
-    FROM uploads WHERE media ${inTexts([...files.keys()])} AND until > ${tx.nowMs}`);
-  return new AttachmentGate(tx, needs, files, new Map(known.map((each) => [`${each.media} ${each.number}`, each])));
+  const ids = [...new Set([...needs.values()].flatMap((each) => each ?? []))];
+  const files = await selectMedia(tx, ids);
+  return new AttachmentGate(tx, needs, files, await selectUploads(tx, [...files.keys()]));
 };
 
 class AttachmentGate implements Gate {
@@ -42,7 +40,6 @@ class AttachmentGate implements Gate {
     private readonly tx: Transaction,
     private readonly needs: Map<Candidate, string[] | undefined>,
     private readonly files: Map<string, MediaFile>,
-    /** By file and number. */
     private readonly uploads: Map<string, Upload>,
   ) {}
 
@@ -58,9 +55,9 @@ class AttachmentGate implements Gate {
       const file = this.files.get(id);
       if (file?.tenant !== candidate.stream.tenant)
         return this.refuse(candidate, id, 'media_missing', { code: null, message: `There is no attachment ${id}.` });
-      const upload = this.uploads.get(`${id} ${candidate.number.name}`);
+      const upload = this.uploads.get(uploadKey(id, candidate.number.name));
       if (upload?.error) return this.refuse(candidate, id, 'media_refused', JSON.parse(upload.error));
-      if (!upload?.providerId) return this.awaitUpload(candidate, file);
+      if (!upload?.providerId) return this.awaitUpload(candidate, file, upload);
       providerIds.set(id, upload.providerId);
     }
     if (providerIds.size > 0) candidate.content = replaceMediaIds(candidate.content, providerIds);
@@ -69,10 +66,7 @@ class AttachmentGate implements Gate {
 
   async save(): Promise<void> {
     const { db, nowMs } = this.tx;
-    for (const { media, number, untilMs } of this.started) {
-      await db.run(sql`INSERT INTO uploads VALUES (${media}, ${number}, NULL, NULL, ${untilMs})
-        ON CONFLICT (media, number) DO UPDATE SET provider_id = NULL, error = NULL, until = excluded.until`);
-    }
+    await startUploads(this.tx, this.started);
     for (const [id, pause] of this.paused) await pauseCampaign(this.tx, id, pause);
     await db.run(sql`UPDATE media SET used_at = ${nowMs}
       WHERE id ${inTexts([...this.files.keys()])} AND used_at < ${nowMs - MINUTE_MS}`);
@@ -86,19 +80,23 @@ class AttachmentGate implements Gate {
     return { kind: 'block', block: { reason: 'paused' } };
   }
 
-  private awaitUpload(candidate: Candidate, { id: media, size }: MediaFile): Verdict {
-    const { tx, uploads } = this;
-    const number = candidate.number.name;
-    const untilMs = tx.nowMs + ASK_AGAIN_MS;
-    tx.announce({ kind: 'upload', number, media });
-    if (uploads.has(`${media} ${number}`)) return waitFor(candidate, 'upload', untilMs);
+  private awaitUpload(candidate: Candidate, file: MediaFile, underWay: Upload | undefined): Verdict {
+    const { tx } = this;
+    requestUpload(tx, file, candidate);
+    const untilMs = tx.nowMs + askAgainMs(underWay ? tx.nowMs + UNDER_WAY_MS - underWay.untilMs : 0);
+    // A row that asks again may be the only one with this file, and must not stop those whose files have arrived.
+    if (underWay && candidate.message.reason !== 'upload') return waitFor(candidate, 'upload', untilMs);
+    if (!underWay) this.start(candidate, file);
+    return { kind: 'postpone', reason: 'upload', untilMs };
+  }
 
-    const upload = { media, number, providerId: null, error: null, untilMs: tx.nowMs + HOUR_MS };
-    uploads.set(`${media} ${number}`, upload);
+  private start(candidate: Candidate, { id: media, size }: MediaFile): void {
+    const number = candidate.number.name;
+    const upload = { media, number, providerId: null, error: null, untilMs: this.tx.nowMs + UNDER_WAY_MS };
+    this.uploads.set(uploadKey(media, number), upload);
     this.started.push(upload);
     // The message that causes the upload pays for it in the rotation.
     candidate.message = changed(candidate.message, { cost: costOf('upload', size) });
-    return { kind: 'postpone', reason: 'upload', untilMs };
   }
 }
 

@@ -1,50 +1,83 @@
 import { sum } from '../../../core/collections.js';
-import type { ProviderError } from '../../../core/outcome.js';
 import { FairlaneError } from '../../../core/refusal.js';
-import { DAY_MS } from '../../../core/time.js';
-import { wakeWaiting } from '../../../dispatch/queries/waking.js';
-import { procedure } from '../../../store/procedure.js';
-import { FOR_UPDATE, inInts, sql } from '../../../store/sql.js';
-import { type MediaFile, selectMedia } from './files.js';
-
-/** The provider keeps an upload for 30 days. */
-const PROVIDER_ID_LIFE_MS = 29 * DAY_MS;
-const REFUSAL_LIFE_MS = 30_000;
+import type { RowWrite } from '../../../store/database.js';
+import { LONG_RUNNING, LOOK_UP, merged, procedure } from '../../../store/procedure.js';
+import { FOR_UPDATE, inInts, inTexts, sql } from '../../../store/sql.js';
+import { selectMedia } from './files.js';
 
 // A file is stored and read in chunks, behind dispatch, so a large one neither sits in memory nor delays a reply.
-const background = { background: true };
 
-export const create = procedure(async (tx, { id, tenant, contentType }: Omit<MediaFile, 'size'>): Promise<void> => {
-  await tx.db.run(sql`INSERT INTO media VALUES (${id}, ${tenant}, ${contentType}, NULL, ${tx.nowMs})`);
-}, background);
+const ADD_FILE: RowWrite = {
+  kind: 'insert',
+  table: 'media',
+  columns: { id: 'text', tenant: 'text', content_type: 'text', used_at: 'int' },
+};
+const SET_SIZE: RowWrite = { kind: 'update', table: 'media', columns: { size: 'int', id: 'text' } };
+const ADD_CHUNK: RowWrite = {
+  kind: 'insert',
+  table: 'media_chunks',
+  columns: { media: 'text', seq: 'int', bytes: 'bytes' },
+};
+const ADD_USAGE: RowWrite = {
+  kind: 'insert',
+  table: 'media_usage',
+  columns: { tenant: 'text', bytes: 'int' },
+  onConflict: '(tenant) DO UPDATE SET bytes = media_usage.bytes + excluded.bytes',
+};
 
-interface Chunk {
+export interface Chunk {
   id: string;
   tenant: string;
   seq: number;
 }
 
-/** The quota is counted by chunk, so that uploads under way count too. */
-export const append = procedure(
-  async (tx, { id, tenant, seq, bytes }: Chunk & { bytes: Uint8Array }): Promise<void> => {
-    await tx.db.run(sql`INSERT INTO media_usage VALUES (${tenant}, ${bytes.length})
-    ON CONFLICT (tenant) DO UPDATE SET bytes = media_usage.bytes + excluded.bytes`);
-    const [[usedBytes = 0] = []] = await tx.db.tuples<[number]>(
-      sql`SELECT bytes FROM media_usage WHERE tenant = ${tenant}`,
-    );
-    const maxBytes = tx.settings.tenants.get(tenant)?.maxMediaBytes ?? 0;
-    if (usedBytes > maxBytes) {
-      const fix = 'Delete some with DELETE /v1/media/{id}, or raise maxMediaBytes.';
-      throw new FairlaneError('too_large', `Tenant ${tenant} may store ${maxBytes} bytes of attachments. ${fix}`);
-    }
-    await tx.db.run(sql`INSERT INTO media_chunks VALUES (${id}, ${seq}, ${bytes})`);
-  },
-  background,
-);
+export interface NewChunk extends Chunk {
+  contentType: string;
+  bytes: Uint8Array;
+  /** Of the whole file. It comes with the last chunk, and makes the file usable. */
+  size: number | undefined;
+}
 
-export const complete = procedure(async (tx, { id, size }: Pick<MediaFile, 'id' | 'size'>): Promise<void> => {
-  await tx.db.run(sql`UPDATE media SET size = ${size} WHERE id = ${id}`);
-}, background);
+/** The quota is counted by chunk, so that uploads under way count too. */
+export const append = merged(
+  async ({ db, settings, nowMs }, chunks: NewChunk[]): Promise<(FairlaneError | undefined)[]> => {
+    const tenants = [...new Set(chunks.map(({ tenant }) => tenant))].sort();
+    // Locks the tenants' rows, also those that do not exist yet.
+    await db.write(
+      ADD_USAGE,
+      tenants.map((tenant) => [tenant, 0]),
+    );
+    const usedBytes = new Map(
+      await db.tuples<[string, number]>(sql`SELECT tenant, bytes FROM media_usage WHERE tenant ${inTexts(tenants)}`),
+    );
+    const refusals = chunks.map(({ tenant, bytes }) => {
+      const maxBytes = settings.tenants.get(tenant)?.maxMediaBytes ?? 0;
+      const total = (usedBytes.get(tenant) ?? 0) + bytes.length;
+      if (total <= maxBytes) return void usedBytes.set(tenant, total);
+      const fix = 'Delete some with DELETE /v1/media/{id}, or raise maxMediaBytes.';
+      return new FairlaneError('too_large', `Tenant ${tenant} may store ${maxBytes} bytes of attachments. ${fix}`);
+    });
+    const taken = chunks.filter((_, index) => !refusals[index]);
+    await db.write(
+      ADD_USAGE,
+      taken.map(({ tenant, bytes }) => [tenant, bytes.length]),
+    );
+    await db.write(
+      ADD_FILE,
+      taken.flatMap(({ id, tenant, contentType, seq }) => (seq === 0 ? [[id, tenant, contentType, nowMs]] : [])),
+    );
+    await db.write(
+      ADD_CHUNK,
+      taken.map(({ id, seq, bytes }) => [id, seq, bytes]),
+    );
+    await db.write(
+      SET_SIZE,
+      taken.flatMap(({ id, size }) => (size === undefined ? [] : [[size, id]])),
+    );
+    return refusals;
+  },
+  { ...LONG_RUNNING, size: ({ bytes }) => 4 + bytes.length / 1024 },
+);
 
 /** Makes a file count as half received, so that no message can use it. Returns whether there was such a file. */
 export const withdraw = procedure(async (tx, { id, tenant }: { id: string; tenant: string | undefined }) => {
@@ -52,7 +85,7 @@ export const withdraw = procedure(async (tx, { id, tenant }: { id: string; tenan
   if (!file || (tenant !== undefined && file.tenant !== tenant)) return false;
   await tx.db.run(sql`UPDATE media SET size = NULL, used_at = 0 WHERE id = ${id}`);
   return true;
-}, background);
+}, LONG_RUNNING);
 
 /** Deletes a few chunks at a time, and says whether there are more. */
 export const discard = procedure(async (tx, id: string): Promise<boolean> => {
@@ -69,23 +102,16 @@ export const discard = procedure(async (tx, id: string): Promise<boolean> => {
   await tx.db.run(sql`DELETE FROM uploads WHERE media = ${id}`);
   await tx.db.run(sql`DELETE FROM media WHERE id = ${id}`);
   return false;
-}, background);
+}, LONG_RUNNING);
 
-export const describe = procedure(async (tx, id: string) => (await selectMedia(tx, [id])).get(id), background);
+export const describe = procedure(async (tx, id: string) => (await selectMedia(tx, [id])).get(id), LOOK_UP);
 
-export const chunk = procedure(async (tx, { id, seq }: Chunk): Promise<Uint8Array | undefined> => {
-  return (
-    await tx.db.tuples<[Uint8Array]>(sql`SELECT bytes FROM media_chunks WHERE media = ${id} AND seq = ${seq}`)
-  )[0]?.[0];
-}, background);
-
-export type UploadResult = { media: string; number: string } & ({ providerId: string } | { error: ProviderError });
-
-export const uploaded = procedure(async (tx, result: UploadResult): Promise<void> => {
-  const change =
-    'providerId' in result
-      ? sql`provider_id = ${result.providerId}, error = NULL, until = ${tx.nowMs + PROVIDER_ID_LIFE_MS}`
-      : sql`provider_id = NULL, error = ${JSON.stringify(result.error)}, until = ${tx.nowMs + REFUSAL_LIFE_MS}`;
-  await tx.db.run(sql`UPDATE uploads SET ${change} WHERE media = ${result.media} AND number = ${result.number}`);
-  await wakeWaiting(tx, 'upload', (number) => number === result.number);
-});
+export const chunk = procedure(
+  async ({ db }, { id, seq }: Chunk): Promise<Uint8Array | undefined> => {
+    const rows = await db.tuples<[Uint8Array]>(
+      sql`SELECT bytes FROM media_chunks WHERE media = ${id} AND seq = ${seq}`,
+    );
+    return rows[0]?.[0];
+  },
+  { ...LONG_RUNNING, readsOnly: true, size: () => 64 },
+);

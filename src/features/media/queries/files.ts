@@ -1,3 +1,4 @@
+import { groupBy } from '../../../core/collections.js';
 import { inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 
@@ -10,8 +11,11 @@ export interface MediaFile {
 
 /** Retention leaves each file alone until that time has passed. */
 export async function keepMedia(tx: Transaction, untilMs: ReadonlyMap<string, number>): Promise<void> {
-  for (const [id, atMs] of untilMs)
-    await tx.db.run(sql`UPDATE media SET used_at = ${atMs} WHERE id = ${id} AND used_at < ${atMs}`);
+  await Promise.all(
+    [...groupBy(untilMs.keys(), (id) => untilMs.get(id) as number)].map(([atMs, ids]) =>
+      tx.db.run(sql`UPDATE media SET used_at = ${atMs} WHERE id ${inTexts(ids)} AND used_at < ${atMs}`),
+    ),
+  );
 }
 
 /** Only files that were received whole. */

@@ -1,3 +1,4 @@
-import * as media from './chunks.js';
+import * as chunks from './chunks.js';
+import { uploaded } from './uploads.js';
 
-export const mediaProcedures = { media };
+export const mediaProcedures = { media: { ...chunks, uploaded } };

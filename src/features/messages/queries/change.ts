@@ -6,13 +6,14 @@ import * as transitions from '../../../core/transitions.js';
 import type { MessageState } from '../../../core/words.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
 import { selectMessages } from '../../../store/messages/select.js';
-import { procedure } from '../../../store/procedure.js';
+import { merged, procedure, SHORT_CALL } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { followUpsOf } from '../../campaigns/queries/follow-ups.js';
 import { campaignsOf } from '../../campaigns/queries/records.js';
 import type { MessageView } from '../schemas.js';
 import { type Filter, Search } from './find.js';
-import { type MessageRef, viewsOf, visible } from './single.js';
+import { isVisible, type MessageRef, noSuchMessage } from './single.js';
+import { messageView } from './view.js';
 
 /** About 5 ms of work. */
 const CHANGED_AT_ONCE = 200;
@@ -56,19 +57,33 @@ function act(
   return transitions.retry(message, campaign ? null : Math.max(tx.nowMs, message.sendAtMs) + ttlMs, tx.nowMs);
 }
 
-export const changeOne = procedure(async (tx, ref: MessageRef & { action: MessageAction }): Promise<MessageView> => {
-  const messages = await MessageSet.byIds(tx, [ref.id]);
-  const message = visible(tx, messages.get(ref.id), ref);
-  const stream = messages.streamOf(message);
-  const campaigns = await campaignsOf(tx, [stream]);
-  const isRepeat = ref.action === 'cancel' && message.reason === 'cancelled';
-  const changed = isRepeat
-    ? message
-    : act(tx, ref.action, message, campaigns.get(stream.campaign), await followUpsOf(tx, [...campaigns.keys()]));
-  if (typeof changed === 'string') throw new FairlaneError('conflict', changed);
-  await messages.apply(() => changed);
-  return (await viewsOf(tx, messages.all()))[0] as MessageView;
-});
+export const changeOne = merged(
+  async (tx, refs: (MessageRef & { action: MessageAction })[]): Promise<(MessageView | FairlaneError)[]> => {
+    const messages = await MessageSet.byIds(
+      tx,
+      refs.map(({ id }) => id),
+    );
+    const campaigns = await campaignsOf(
+      tx,
+      messages.all().map((message) => messages.streamOf(message)),
+    );
+    const followUpOf = await followUpsOf(tx, [...campaigns.keys()]);
+    const answers = refs.map((ref) => {
+      const message = messages.get(ref.id);
+      if (!isVisible(tx, message, ref)) return noSuchMessage(ref);
+      const stream = messages.streamOf(message);
+      const campaign = campaigns.get(stream.campaign);
+      const isRepeat = ref.action === 'cancel' && message.reason === 'cancelled';
+      const changed = isRepeat ? message : act(tx, ref.action, message, campaign, followUpOf);
+      if (typeof changed === 'string') return new FairlaneError('conflict', changed);
+      messages.put(changed);
+      return messageView(changed, stream, tx.nowMs, campaign);
+    });
+    await messages.save();
+    return answers;
+  },
+  SHORT_CALL,
+);
 
 export interface ChangeStep extends Filter {
   action: MessageAction;

@@ -1,6 +1,6 @@
 import type { Message } from '../../../core/message.js';
 import { selectMessages } from '../../../store/messages/select.js';
-import { LONG_RUNNING, procedure } from '../../../store/procedure.js';
+import { LISTING, procedure } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { campaignsOf } from '../../campaigns/queries/records.js';
 import type { MessageView } from '../schemas.js';
@@ -31,7 +31,7 @@ export const list = procedure(
       nextId: matching.length > page.length ? page.at(-1)?.id : horizon,
     };
   },
-  LONG_RUNNING,
+  LISTING,
 );
 
 async function withoutDrafts(tx: Transaction, messages: Message[]): Promise<Message[]> {

@@ -2,7 +2,7 @@ import { formatId } from '../../../core/ids.js';
 import type { Message } from '../../../core/message.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import { selectMessage } from '../../../store/messages/select.js';
-import { procedure } from '../../../store/procedure.js';
+import { LOOK_UP, procedure } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { campaignsOf } from '../../campaigns/queries/records.js';
 import type { MessageView } from '../schemas.js';
@@ -14,9 +14,18 @@ export interface MessageRef {
   tenant: string | undefined;
 }
 
-export function visible(tx: Transaction, message: Message | undefined, { id, tenant }: MessageRef): Message {
-  if (message && (tenant === undefined || tx.session.streams.get(message.stream).tenant === tenant)) return message;
-  throw new FairlaneError('not_found', `There is no message ${formatId('msg', id)}.`);
+export function isVisible(tx: Transaction, message: Message | undefined, { tenant }: MessageRef): message is Message {
+  return !!message && (tenant === undefined || tx.session.streams.get(message.stream).tenant === tenant);
+}
+
+export function noSuchMessage({ id }: MessageRef): FairlaneError {
+  return new FairlaneError('not_found', `There is no message ${formatId('msg', id)}.`);
+}
+
+export async function findMessage(tx: Transaction, ref: MessageRef): Promise<Message> {
+  const message = await selectMessage(tx, ref.id);
+  if (isVisible(tx, message, ref)) return message;
+  throw noSuchMessage(ref);
 }
 
 export async function viewsOf(tx: Transaction, messages: Message[], withContent = false): Promise<MessageView[]> {
@@ -30,5 +39,5 @@ export async function viewsOf(tx: Transaction, messages: Message[], withContent 
 }
 
 export const get = procedure(async (tx, ref: MessageRef): Promise<MessageView> => {
-  return (await viewsOf(tx, [visible(tx, await selectMessage(tx, ref.id), ref)]))[0] as MessageView;
-});
+  return (await viewsOf(tx, [await findMessage(tx, ref)]))[0] as MessageView;
+}, LOOK_UP);
