@@ -34,6 +34,18 @@ async function startCounting(config = {}) {
   return { world, roundTripsOf };
 }
 
+function fail(world, requests, code) {
+  return world.webhook({
+    statuses: requests.map(({ wamid, body }) => ({
+      id: wamid,
+      status: 'failed',
+      timestamp: '1',
+      biz_opaque_callback_data: body.biz_opaque_callback_data,
+      errors: [{ code, title: 'Failed' }],
+    })),
+  });
+}
+
 test('the messages of 50 customers take as many round trips as one', async () => {
   const { world, roundTripsOf } = await startCounting({ tenants: { acme: { events: {} } } });
   const write = (people) => {
@@ -53,18 +65,8 @@ test('50 opt-outs that statuses reveal take as many as one', async () => {
   const { world, roundTripsOf } = await startCounting();
   await world.sendMany(51);
   await world.advance('2s');
-  const fail = (requests) =>
-    world.webhook({
-      statuses: requests.map(({ wamid, body }) => ({
-        id: wamid,
-        status: 'failed',
-        timestamp: '1',
-        biz_opaque_callback_data: body.biz_opaque_callback_data,
-        errors: [{ code: 131050, title: 'Stopped' }],
-      })),
-    });
-  const forOne = await roundTripsOf(() => fail(world.accepted.slice(0, 1)));
-  expect(await roundTripsOf(() => fail(world.accepted.slice(1)))).toBe(forOne);
+  const forOne = await roundTripsOf(() => fail(world, world.accepted.slice(0, 1), 131050));
+  expect(await roundTripsOf(() => fail(world, world.accepted.slice(1), 131050))).toBe(forOne);
   expect((await world.sender.listOptOuts({ from: 'shop', limit: 100 })).data).toHaveLength(51);
 });
 
@@ -88,4 +90,66 @@ test('the events of 30 tenants are read and settled in as many as one tenant’s
   const forOne = await roundTripsOf(() => deliver(names[0]));
   expect(await roundTripsOf(() => Promise.all(names.slice(1).map(deliver)))).toBe(forOne);
   expect(await world.sql('SELECT COUNT(*) FROM event_feeds WHERE settled = head')).toEqual([[31]]);
+});
+
+test.each([
+  ['takeovers', ({ takeover }, { to }) => takeover({ tenant: 'acme', from: 'shop', to }), { skipped: 1 }],
+  ['cancellations', ({ cancelMessage }, { id }) => cancelMessage(id), { reason: 'cancelled' }],
+  ['look-ups', ({ getMessage }, { id }) => getMessage(id), { state: 'queued' }],
+  ['opt-outs by call', ({ addOptOuts }, { to }) => addOptOuts({ from: 'shop', contacts: [to] }), { contacts: 1 }],
+  [
+    'attachments',
+    ({ uploadMedia }, { to }) => uploadMedia({ tenant: 'acme', contentType: 'text/plain', body: to }),
+    { size: 13 },
+  ],
+])('40 %s take as many as one', async (_, call, answer) => {
+  const { world, roundTripsOf } = await startCounting();
+  const sendAt = new Date(Date.now() + 60_000).toISOString();
+  const [first, ...rest] = await Promise.all(range(41).map((index) => world.send({ to: person(index), sendAt })));
+  await world.advance(10);
+  const callFor = (messages) =>
+    Promise.all(messages.map(async (message) => expect(await call(world.sender, message)).toMatchObject(answer)));
+  const forOne = await roundTripsOf(() => callFor([first]));
+  expect(await roundTripsOf(() => callFor(rest))).toBeLessThanOrEqual(forOne);
+});
+
+test('50 fallbacks take as many as one, and a conversation still gets only one', async () => {
+  const { world, roundTripsOf } = await startCounting();
+  for (const index of [...range(51), 50]) await world.send({ to: person(index), fallback: template() });
+  await world.advance('2s');
+  const [first, ...rest] = world.accepted;
+  await world.sender.pause({});
+  const forOne = await roundTripsOf(() => fail(world, [first], 131047));
+  expect(await roundTripsOf(() => fail(world, rest, 131047))).toBeLessThanOrEqual(forOne + 2);
+  expect(await world.all({ state: 'queued' })).toHaveLength(51);
+  expect(await world.all({ state: 'failed' })).toMatchObject([{ to: person(50), reason: 'window_closed' }]);
+});
+
+test('a template that 50 statuses say is paused is held in as many as for one', async () => {
+  const { world, roundTripsOf } = await startCounting();
+  await world.sendMany(51);
+  await world.advance('2s');
+  await world.sender.pause({});
+  const forOne = await roundTripsOf(() => fail(world, world.accepted.slice(0, 1), 132015));
+  expect(await roundTripsOf(() => fail(world, world.accepted.slice(1), 132015))).toBeLessThanOrEqual(forOne);
+  expect(await world.sql('SELECT scope FROM holds')).toEqual([['template']]);
+});
+
+test('messages that wait for a delivery share their search, and each finds its own', async () => {
+  const { world, roundTripsOf } = await startCounting({ numbers: { shop: { rate: 1e6 } } });
+  await world.sendMany(60);
+  await world.advance('1s');
+  // Another tenant's messages to the same people lie in between.
+  for (const _ of range(3)) await world.sendMany(100, { tenant: 'bank' });
+  await world.advance('1s');
+  const delivered = world.accepted.slice(0, 10);
+  for (const request of delivered) await world.until(world.postStatus(request, 'delivered'));
+  const sentBefore = world.accepted.length;
+  const trips = await roundTripsOf(async () => {
+    await world.sendMany(100, { after: 'delivered' });
+    await new Promise((resolve) => setTimeout(resolve, 200));
+  });
+  const gone = world.accepted.slice(sentBefore).map(({ to }) => to);
+  expect(gone.sort()).toEqual([...range(10, 1000), ...range(40, 1060)].map(person));
+  expect(trips).toBeLessThan(100);
 });

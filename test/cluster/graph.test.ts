@@ -11,18 +11,18 @@ test('a Graph caller gets the provider’s reply on whichever node it calls, and
   rig.mock.intercept(() => ({ messageStatus: 'accepted' }));
 
   const answers = await Promise.all(
-    range(20).map((index) =>
+    range(300).map((index) =>
       callApi((index % 2 ? other : rig.sender).url, 'POST', MESSAGES, metaMessage({ to: person(index) }), TOKEN),
     ),
   );
   const wamidTo = (index) => rig.mock.accepted.find(({ to }) => to === person(index)).wamid;
   expect(answers.map(({ body }) => body.messages)).toEqual(
-    range(20).map((index) => [{ id: wamidTo(index), message_status: 'accepted' }]),
+    range(300).map((index) => [{ id: wamidTo(index), message_status: 'accepted' }]),
   );
 
   const client = new pg.Client(rig.config.store);
   await client.connect();
   onTestFinished(() => client.end());
   const { rows } = await client.query('SELECT history FROM results');
-  expect(rows.map(({ history }) => 'reply' in (JSON.parse(history) ?? {}))).toEqual(range(20).map(() => false));
+  expect(rows.map(({ history }) => 'reply' in (JSON.parse(history) ?? {}))).toEqual(range(300).map(() => false));
 });

@@ -49,6 +49,24 @@ test('other conversations go on while a message waits for its upload', async () 
   ]);
 });
 
+test('messages with a file each get their own, and are woken by no other file’s upload', async () => {
+  const rig = await startRig({}, { strictMedia: true });
+  // Some fill their last chunk exactly.
+  const files = range(60).map((index) => randomBytes(index < 3 ? (index + 1) * 256 * 1024 : 100));
+  const stored = await Promise.all(files.map((file) => upload(rig, file)));
+  const messages = await rig.sender.sendBatch(
+    stored.map(({ body }, index) => ({ ...documentWith(body.id), from: 'shop', to: person(index) })),
+  );
+  for (const message of messages) await rig.until(message, 'accepted');
+  const hashes = new Map(rig.mock.uploads.map(({ id, sha256 }) => [id, sha256]));
+  expect(Object.fromEntries(rig.mock.accepted.map(({ to, body }) => [to, hashes.get(body.document.id)]))).toEqual(
+    Object.fromEntries(files.map((file, index) => [person(index), createHash('sha256').update(file).digest('hex')])),
+  );
+  const waits = JSON.stringify(await sql(rig.config.store, 'SELECT * FROM results')).match(/\[\\"upload\\"/g);
+  // On a slow machine, each may have asked again.
+  expect(waits.length).toBeLessThanOrEqual(3 * files.length);
+});
+
 test('a file that WhatsApp would refuse, or that is another tenant’s, is refused at once', async () => {
   const rig = await startRig();
   expect((await upload(rig, Buffer.from('GIF89a'), 'image/gif')).body.error.message).toMatch(/image\/jpeg/);

@@ -8,6 +8,8 @@ import { enqueue } from '../messages/send.js';
 
 /** Between nodes a notice can be lost, or can come before we know the message's id. */
 const POLL_MS = 250;
+/** Thousands may be waiting for a number's rate, so they take turns. */
+const POLLED_AT_ONCE = 100;
 /** For the store to take an outcome, after the last request has timed out. */
 const GRACE_MS = 10_000;
 
@@ -20,15 +22,19 @@ interface Waiter {
 /** The callers of the Graph route that wait on this node for their messages to end. */
 export class GraphCallers {
   private readonly waiting = new Map<number, Waiter>();
+  /** Another node has ended these. */
+  private readonly ended = new Set<number>();
   private readonly calls = new Set<Promise<Ending>>();
   private readonly timer = new WakeTimer(() => void this.review());
+  private pollAtMs = 0;
   private closing = false;
 
   constructor(private readonly engine: Engine) {
     engine.client.on('notice', (notice) => {
       if (notice.kind !== 'answered' || !this.waiting.has(notice.id)) return;
-      if (notice.ending) this.answer(notice.ending);
-      else this.reviewIn(0);
+      if (notice.ending) return this.answer(notice.ending);
+      this.ended.add(notice.id);
+      this.reviewIn(0);
     });
   }
 
@@ -73,12 +79,24 @@ export class GraphCallers {
     const overdue = this.givenUpBy(this.closing ? Infinity : clock.elapsedMs());
     try {
       if (overdue.length > 0) await store.graph.abandon(overdue);
-      if (this.waiting.size === 0) return;
-      for (const ending of await store.graph.collect([...this.waiting.keys()])) this.answer(ending);
+      const ids = [...new Set([...this.ended, ...overdue, ...this.nextPolled()])].filter((id) => this.waiting.has(id));
+      if (ids.length > 0) for (const ending of await store.graph.collect(ids)) this.answer(ending);
     } catch {
       // The store has logged why. It is asked again at the next review, unless there is no time for one.
       if (this.closing) this.answerInDoubt(overdue);
     }
+  }
+
+  private nextPolled(): number[] {
+    const nowMs = this.engine.clock.elapsedMs();
+    if (nowMs < this.pollAtMs) return [];
+    this.pollAtMs = nowMs + POLL_MS / 2;
+    const next = [...this.waiting].slice(0, POLLED_AT_ONCE);
+    for (const [id, waiter] of next) {
+      this.waiting.delete(id);
+      this.waiting.set(id, waiter);
+    }
+    return next.map(([id]) => id);
   }
 
   private reviewIn(delayMs: number): void {
@@ -98,5 +116,6 @@ export class GraphCallers {
   private answer(ending: Ending): void {
     this.waiting.get(ending.id)?.answer(ending);
     this.waiting.delete(ending.id);
+    this.ended.delete(ending.id);
   }
 }

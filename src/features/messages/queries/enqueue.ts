@@ -6,7 +6,7 @@ import { FairlaneError, invalid } from '../../../core/refusal.js';
 import type { Category } from '../../../core/words.js';
 import { busyUrgentStreams, queuedByTenant } from '../../../store/messages/counts.js';
 import { addMessages } from '../../../store/messages/message-set.js';
-import { merged } from '../../../store/procedure.js';
+import { merged, type Traits } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { Categories } from '../../consent/queries/categories.js';
 import { lockPeople } from '../../conversations/queries/locks.js';
@@ -40,13 +40,19 @@ export const enqueue = merged(
     await intake.save();
     return results;
   },
-  {
-    background: ({ drafts }) => drafts.length > SMALL_BATCH,
-    connection: ({ drafts }) => (drafts.length > SMALL_BATCH ? 'long' : 'urgent'),
-    size: ({ drafts }) => drafts.length + sum(drafts, charsOf) / CHARS_PER_ROW,
-    owner: ({ drafts }) => drafts[0]?.tenant,
-  },
+  queuing(({ drafts }: Submission) => drafts),
 );
+
+/** For a call that queues one tenant's drafts. */
+export function queuing<Input>(draftsOf: (input: Input) => Draft[]): Traits<Input> {
+  const isLarge = (input: Input): boolean => draftsOf(input).length > SMALL_BATCH;
+  return {
+    background: isLarge,
+    connection: (input) => (isLarge(input) ? 'long' : 'urgent'),
+    size: (input) => draftsOf(input).length + sum(draftsOf(input), charsOf) / CHARS_PER_ROW,
+    owner: (input) => draftsOf(input)[0]?.tenant,
+  };
+}
 
 function evidenceOf(
   tx: Transaction,
