@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { HttpApi } from '../harness/api.js';
 import { type Daemon, startDaemon } from '../harness/fairlane.js';
 import { reportSpeed, speedOf } from '../harness/measures.js';
 import { checkSentOnce, startCounter } from '../harness/providers.js';
@@ -6,8 +7,9 @@ import { startReceiver, tenantsPostingTo } from '../harness/receiver.js';
 import { labelled, type Scenario } from '../harness/scenario.js';
 import type { Scope } from '../harness/scope.js';
 import { startDistantPostgres, startPostgres } from '../harness/servers.js';
-import { inParallel } from '../harness/time.js';
-import { phoneNumberId, recipient, tenantName } from '../harness/traffic.js';
+import { perSecond } from '../harness/statistics.js';
+import { elapsedMs, inParallel } from '../harness/time.js';
+import { bulkMessage, numberName, phoneNumberId, recipient, tenantName } from '../harness/traffic.js';
 import { prepareReplies, reportWaits, waitsMsDuring } from '../harness/waits.js';
 import { inboundWebhook, signed } from '../harness/webhooks.js';
 
@@ -65,6 +67,51 @@ export const customersByStore: Scenario = {
         reportSpeed(own, 'customers’ messages', speed);
         const writing = writeSteadily(fairlane, rush, steady);
         reportWaits(own, await waitsMsDuring(writing, { fairlane, provider, perSecond: 20 }), { p50: 15 });
+      });
+    }
+  },
+};
+
+type Scheduled = { id: string; to: string };
+
+/** Each is about one of the second tenant's scheduled messages. */
+const CALLS: Record<string, (api: HttpApi, message: Scheduled) => Promise<unknown>> = {
+  'a message': (api, { id }) => api.getMessage(id),
+  'a list by recipient': (api, { to }) => api.listMessages({ tenant: CALLER.tenant, to }),
+  'a conversation': (api, { to }) => api.getConversation({ ...CALLER, to }),
+  'a takeover': (api, { to }) => api.takeover({ ...CALLER, to }),
+  'a cancellation': (api, { id }) => api.post(`/v1/messages/${id}/cancel`, '{}'),
+  'an opt-out': (api, { to }) => api.post('/v1/opt-outs', JSON.stringify({ from: CALLER.from, contacts: [to] })),
+  'an attachment': (api) => api.uploadMedia({ tenant: CALLER.tenant, contentType: 'application/pdf', body: INVOICE }),
+};
+const CALLER = { tenant: tenantName(1), from: numberName(1) };
+const INVOICE = Buffer.alloc(20_000, 'invoice');
+
+export const callsByStore: Scenario = {
+  about:
+    'Calls about one message each, from 64 clients on each store, and what another tenant’s replies wait meanwhile',
+  async run({ scope, scale, report }) {
+    const count = scale(2000, 200);
+    const sendAt = new Date(Date.now() + 86_400_000).toISOString();
+    for (const [label, startStore] of STORES) {
+      await scope.within(async (scope) => {
+        const [provider, store] = [await startCounter(scope), await startStore(scope)];
+        const fairlane = await startDaemon(scope, { provider, numbers: 2, ...(store && { store }) });
+        await prepareReplies({ scale }, fairlane);
+        const scheduled: Scheduled[] = [];
+        await inParallel(64, count, async (index) => {
+          scheduled.push(await fairlane.api.send({ ...bulkMessage(index, 1), ...CALLER, sendAt }));
+        });
+        const own = labelled(report, label);
+        const callAll = async (): Promise<void> => {
+          for (const [name, call] of Object.entries(CALLS)) {
+            const ms = await elapsedMs(() =>
+              inParallel(64, count, (at) => call(fairlane.api, scheduled[at] as Scheduled)),
+            );
+            own(name, perSecond(count, ms), '/s');
+          }
+        };
+        reportWaits(own, await waitsMsDuring(callAll(), { fairlane, provider }), { p99: 100 });
       });
     }
   },

@@ -1,5 +1,5 @@
 import type { Scenario } from '../harness/scenario.js';
-import { customersByStore, lifeByStore } from './by-store.js';
+import { callsByStore, customersByStore, lifeByStore } from './by-store.js';
 import { campaigns } from './campaigns.js';
 import { commands } from './commands.js';
 import { dashboard } from './dashboard.js';
@@ -61,6 +61,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   'distant-postgres': distantPostgres,
   'life-by-store': lifeByStore,
   'customers-by-store': customersByStore,
+  'calls-by-store': callsByStore,
   'write-ahead-log': writeAheadLog,
   upgrade,
   neighbours,
