@@ -34,7 +34,7 @@ const HEALTH_CHECK_TIMEOUT_MS = 5000;
 export interface Wiring {
   connectStore: ConnectStore;
   openTransport: OpenTransport;
-  /** Answers the look-ups of numbers and templates. */
+  /** Answers uploads, and the look-ups of numbers and templates. */
   askProvider?: AskProvider;
   openReaders?: OpenReaders;
   inboxFile?: (path: string) => InboxFile;
@@ -78,9 +78,10 @@ export class Engine implements Context {
       wiring.healthCheck ?? ((number) => this.healthCheck(number)),
     );
     this.dispatcher.configure(changeBetween(undefined, settings));
-    this.uploads = new Uploads(this, this.graph, this.dispatcher.reactions);
+    const askProvider: AskProvider = wiring.askProvider ?? ((...call) => this.graph.call(...call));
+    this.uploads = new Uploads(this, askProvider, this.dispatcher.reactions);
     this.directory = new Directory(this);
-    this.provider = new ProviderCopy(this, wiring.askProvider ?? ((...call) => this.graph.call(...call)));
+    this.provider = new ProviderCopy(this, askProvider);
     this.chores = [
       this.directoryPoll,
       ...this.retention,

@@ -1,10 +1,7 @@
-import { pushTo } from '../core/collections.js';
-import type { Procedure } from './procedure.js';
+import { MAX_ROWS, type Procedure } from './procedure.js';
 
 /** Background work gets a turn at least this often, however busy dispatch is. */
 const BACKGROUND_EVERY_MS = 10;
-/** Of the callers' rows, in one commit. */
-const MAX_ROWS = 256;
 export const MAX_WAITING_PER_OWNER = 100_000;
 
 export interface Job {
@@ -113,12 +110,23 @@ export class CallQueue {
   }
 }
 
-/** Splits jobs into runs: the calls of a merging procedure together, at the place of the first. */
+/**
+ * Splits jobs into runs: the calls of a merging procedure together, at the place of the first. A call that would so
+ * overtake another about the same contact begins a new run.
+ */
 export function runsOf(jobs: Job[]): Job[][] {
-  const runs = new Map<unknown, Job[]>();
+  const runs: Job[][] = [];
+  const openRuns = new Map<Job['procedure'], number>();
+  const lastRuns = new Map<string, number>();
   for (const job of jobs) {
-    const key = job.procedure.merges ? job.procedure : job;
-    pushTo(runs, key, job);
+    const { procedure, input } = job;
+    const contacts = procedure.contacts?.(input) ?? [];
+    const open = openRuns.get(procedure);
+    const joins = open !== undefined && contacts.every((contact) => (lastRuns.get(contact) ?? open) <= open);
+    const run = joins ? open : runs.push([]) - 1;
+    runs[run]?.push(job);
+    if (procedure.merges) openRuns.set(procedure, run);
+    for (const contact of contacts) lastRuns.set(contact, run);
   }
-  return [...runs.values()];
+  return runs;
 }

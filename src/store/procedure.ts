@@ -5,6 +5,9 @@ import type { Transaction } from './transaction.js';
 export const SIDE_CONNECTIONS = ['urgent', 'inbound', 'events', 'calls', 'long'] as const;
 export type SideConnection = (typeof SIDE_CONNECTIONS)[number];
 
+/** Of the callers' rows, in one commit. */
+export const MAX_ROWS = 256;
+
 export interface Traits<Input> {
   /** Runs behind dispatch, in a transaction of its own. It should take about 5 ms at most. */
   background?: boolean | ((input: Input) => boolean);
@@ -20,11 +23,13 @@ export interface Traits<Input> {
   skipsQueue?: boolean;
   /** Whose call it is: by default, the input's `tenant`. Owners take turns, and each may have only so many calls waiting. */
   owner?: (input: Input) => string | undefined;
-  /** Roughly how many rows it touches, which bounds how many background calls are merged. */
+  /** Whom it concerns. Calls about one contact keep their order in a commit, whatever is merged. */
+  contacts?: (input: Input) => string[];
+  /** Roughly how many rows it touches, towards `MAX_ROWS`. */
   size?: (input: Input) => number;
 }
 
-/** For imports, files and reports. */
+/** For imports, files, lists and reports. */
 export const LONG_RUNNING = { background: true, connection: (): SideConnection => 'long' };
 
 /** For a caller's short call. Its round trips then delay neither dispatch nor replies. */
@@ -35,12 +40,12 @@ export const LOOK_UP = { ...SHORT_CALL, readsOnly: true, size: (): number => 4 }
 
 /** For reading a page of a list. It counts for more if its input has a high `limit`. */
 export const LISTING = {
-  ...LOOK_UP,
-  background: true,
+  ...LONG_RUNNING,
+  readsOnly: true,
   size: (input: unknown): number => 16 + ((input as { limit?: number } | undefined)?.limit ?? 0) / 4,
 };
 
-/** For what a reply depends on. These calls keep their order among themselves. */
+/** For what a reply depends on. */
 export const URGENT = { connection: (): SideConnection => 'urgent' };
 
 export interface Procedure<Input, Output> extends Traits<Input> {
@@ -66,7 +71,10 @@ export function procedure<Input, Output>(
   return { ...traits, merges: false, run: async (tx, [input]) => [await run(tx, input as Input)] };
 }
 
-/** Takes all waiting calls at once, and answers each in order: with its output, or with a refusal that wrote nothing. */
+/**
+ * Takes all waiting calls at once, and answers each in order: with its output, or with a refusal that wrote nothing.
+ * Calls that have no output need no entry.
+ */
 export function merged<Input, Output>(
   run: (tx: Transaction, inputs: Input[]) => Promise<(Output | FairlaneError)[]>,
   traits: Traits<Input> = {},

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ACME_KEY, BANK_KEY, range, startRig } from '../support/rig.js';
+import { ACME_KEY, BANK_KEY, person, range, startRig } from '../support/rig.js';
 
 const LATER = { sendAt: '2999-01-01T00:00:00Z' };
 
@@ -40,4 +40,17 @@ test('attachments that arrive at once stay within the quota', async () => {
   const store = (tenant) => rig.sender.uploadMedia({ tenant, contentType: 'text/plain', body: 'x'.repeat(300) });
   const results = await Promise.allSettled(range(12).map((index) => store(index % 2 ? 'acme' : 'bank')));
   expect(results.flatMap(({ reason }) => reason?.code ?? [])).toEqual(Array(3).fill('too_large'));
+});
+
+test('sends and a takeover keep their order, whatever other calls they are merged with', async () => {
+  const rig = await startRig();
+  const takeOver = (tenant, index) => rig.sender.takeover({ tenant, from: 'shop', to: person(index) });
+  const [, before, taken, after] = await Promise.all([
+    takeOver('bank', 9),
+    rig.send({ to: person(1), ...LATER }),
+    takeOver('acme', 1),
+    rig.send({ to: person(1), ...LATER }),
+  ]);
+  expect(taken).toEqual({ skipped: 1 });
+  expect([await rig.get(before), await rig.get(after)]).toMatchObject([{ state: 'skipped' }, { state: 'queued' }]);
 });

@@ -1,11 +1,16 @@
 /**
  * Answers look-ups on the controlled clock from `scriptOf()`, which is read at each call:
  * `{ templates: [{ name, language?, category, status?, quality?, components? }], messagingLimit, throughput, quality,
- * wabaId, numbers: { [phoneNumberId]: overrides }, error: code, calls: [] }`. Without a script, nothing is ever answered.
+ * wabaId, numbers: { [phoneNumberId]: overrides }, error: code, calls: [], upload: async () => status }`.
+ * Without a script, nothing is ever answered.
  */
 export function scriptedProvider(scriptOf) {
   return (endpoint, { relative, query }) => {
     if (!scriptOf()) return new Promise(() => {});
+    if (relative.endsWith('/media'))
+      return scriptOf()
+        .upload()
+        .then((status) => ({ status, body: '{"id":"7"}', header: () => undefined }));
     scriptOf().calls?.push({ relative, name: query.name, atMs: performance.now() });
     const script = { ...scriptOf(), ...scriptOf().numbers?.[endpoint.phoneNumberId] };
     const answer = relative.endsWith('/message_templates') ? templatesOf(script) : numberOf(script, relative);

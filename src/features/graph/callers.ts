@@ -22,8 +22,8 @@ interface Waiter {
 /** The callers of the Graph route that wait on this node for their messages to end. */
 export class GraphCallers {
   private readonly waiting = new Map<number, Waiter>();
-  /** Another node has ended these. */
-  private readonly ended = new Set<number>();
+  /** These do not wait for their turn: they are new, or another node has ended them. */
+  private readonly polledNext = new Set<number>();
   private readonly calls = new Set<Promise<Ending>>();
   private readonly timer = new WakeTimer(() => void this.review());
   private pollAtMs = 0;
@@ -33,7 +33,7 @@ export class GraphCallers {
     engine.client.on('notice', (notice) => {
       if (notice.kind !== 'answered' || !this.waiting.has(notice.id)) return;
       if (notice.ending) return this.answer(notice.ending);
-      this.ended.add(notice.id);
+      this.polledNext.add(notice.id);
       this.reviewIn(0);
     });
   }
@@ -64,7 +64,9 @@ export class GraphCallers {
         waiter.giveUpAtMs = Math.min(giveUpAtMs, clock.elapsedMs());
         this.reviewIn(0);
       };
-      this.waiting.set(parseId('msg', message?.id as string) as number, waiter);
+      const id = parseId('msg', message?.id as string) as number;
+      this.waiting.set(id, waiter);
+      this.polledNext.add(id);
       this.reviewIn(POLL_MS);
       if (hangUp.aborted || this.closing) giveUpNow();
       else hangUp.addEventListener('abort', giveUpNow);
@@ -79,7 +81,10 @@ export class GraphCallers {
     const overdue = this.givenUpBy(this.closing ? Infinity : clock.elapsedMs());
     try {
       if (overdue.length > 0) await store.graph.abandon(overdue);
-      const ids = [...new Set([...this.ended, ...overdue, ...this.nextPolled()])].filter((id) => this.waiting.has(id));
+      const ids = [...new Set([...this.polledNext, ...overdue, ...this.nextPolled()])].filter((id) =>
+        this.waiting.has(id),
+      );
+      this.polledNext.clear();
       if (ids.length > 0) for (const ending of await store.graph.collect(ids)) this.answer(ending);
     } catch {
       // The store has logged why. It is asked again at the next review, unless there is no time for one.
@@ -116,6 +121,6 @@ export class GraphCallers {
   private answer(ending: Ending): void {
     this.waiting.get(ending.id)?.answer(ending);
     this.waiting.delete(ending.id);
-    this.ended.delete(ending.id);
+    this.polledNext.delete(ending.id);
   }
 }

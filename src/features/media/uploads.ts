@@ -2,9 +2,9 @@ import PQueue from 'p-queue';
 import type { NumberSettings } from '../../core/settings.js';
 import type { Reactions } from '../../dispatch/reactions.js';
 import { type Context, endpointFor } from '../../runtime/context.js';
-import type { GraphClient } from '../../transport/graph-client.js';
 import { readReply } from '../../whatsapp/reply.js';
 import { uploadedId, uploadForm } from '../../whatsapp/upload.js';
+import type { AskProvider } from '../provider/ask.js';
 import type { MediaFile } from './queries/files.js';
 
 const CONCURRENT_UPLOADS = 32;
@@ -18,7 +18,7 @@ export class Uploads {
 
   constructor(
     private readonly context: Context,
-    private readonly graph: GraphClient,
+    private readonly askProvider: AskProvider,
     private readonly reactions: Reactions,
   ) {}
 
@@ -59,7 +59,7 @@ export class Uploads {
   private async upload(number: NumberSettings, file: MediaFile): Promise<void> {
     const { settings, store, clock } = this.context;
     const call = { relative: `${number.phoneNumberId}/media`, body: uploadForm(file, this.chunksOf(file)) };
-    const { status, body, header } = await this.graph.call(endpointFor(settings, number), call);
+    const { status, body, header } = await this.askProvider(endpointFor(settings, number), call);
     const upload = { media: file.id, number: number.name };
     const providerId = status === 200 ? uploadedId(body) : undefined;
     if (providerId) return store.media.uploaded({ ...upload, providerId });

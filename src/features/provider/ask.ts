@@ -10,7 +10,7 @@ const TIMEOUT_MS = 10_000;
 const MAX_PAGES = 100;
 
 /** Rejects only when no answer came. */
-export type AskProvider = (endpoint: Endpoint, call: GraphCall, timeoutMs: number) => Promise<GraphReply>;
+export type AskProvider = (endpoint: Endpoint, call: GraphCall, timeoutMs?: number) => Promise<GraphReply>;
 
 export interface CallFailure {
   message: string;

@@ -30,6 +30,8 @@ export class PostgresDatabase implements Database {
   private plannedAtMs = performance.now();
   /** The first error of the open transaction. Those after it only say that it has failed. */
   private failure: Error | undefined;
+  /** Whether the server has been heard from in the open transaction. */
+  private hasAnswered = false;
   private transactionId: Promise<string | undefined> | undefined;
 
   constructor(
@@ -41,6 +43,7 @@ export class PostgresDatabase implements Database {
   async begin(): Promise<void> {
     await this.connect();
     this.failure = undefined;
+    this.hasAnswered = false;
     this.transactionId = undefined;
     this.post(BEGIN);
     if (performance.now() < this.plannedAtMs + REPLAN_EVERY_MS) return;
@@ -53,7 +56,7 @@ export class PostgresDatabase implements Database {
     const transactionId = await this.transactionId;
     if (this.failure) throw this.failure;
     // Nothing depends on the end of a transaction that has only read.
-    if (transactionId === undefined && broadcast.length === 0) return this.post(COMMIT);
+    if (transactionId === undefined && broadcast.length === 0 && this.hasAnswered) return this.post(COMMIT);
     const { serverLife } = this.connection;
     for (const payload of this.broadcasts.payloadsOf(broadcast)) this.post(NOTIFY, [this.broadcasts.channel, payload]);
     try {
@@ -165,6 +168,7 @@ export class PostgresDatabase implements Database {
     });
     // Even with a result: the server answers the COMMIT of a failed transaction by rolling back, without an error.
     if (this.failure) throw this.failure;
+    this.hasAnswered = true;
     return result as pg.QueryResult;
   }
 }

@@ -51,21 +51,23 @@ export const afterDelivered: OpenGate = async (tx, candidates) => {
 /** By id, for each that has one, the message before it. They share their searches, so their ids should be close. */
 async function messagesBefore(tx: Transaction, candidates: Candidate[]): Promise<[id: number, before: Message][]> {
   const found: [number, Message][] = [];
-  const seen = new Map(candidates.map((candidate) => [candidate, 0]));
+  /** Those that are still searching, each with how many of its contact's messages it has passed. */
+  const searching = new Map(candidates.map((candidate) => [candidate, 0]));
+  let before = ANY_ID;
   // The first page has room for the candidates and for one before each, which ends most searches.
-  for (let before = ANY_ID, limit = 2 * candidates.length - 1; seen.size > 0; limit *= 2) {
-    const searching = [...seen.keys()];
-    before = Math.min(before, Math.max(...searching.map(({ message }) => message.id)));
-    const names = searching.flatMap(({ aliases }) => aliases);
+  for (let limit = 2 * candidates.length - 1; searching.size > 0; limit *= 2) {
+    const left = [...searching.keys()];
+    before = Math.min(before, Math.max(...left.map(({ message }) => message.id)));
+    const names = left.flatMap(({ aliases }) => aliases);
     const { ids } = await idsTo(tx.db, [...new Set(names)], { after: 0, before }, limit);
     const byContact = groupBy(await selectMessages(tx, ids), ({ contact }) => contact);
-    for (const [candidate, count] of seen) {
+    for (const [candidate, passed] of searching) {
       const { message, aliases } = candidate;
       const earlier = aliases.flatMap((alias) => byContact.get(alias) ?? []).filter(({ id }) => id < message.id);
       const latest = earlier.sort((a, b) => b.id - a.id).find((other) => goesBefore(tx, other, candidate));
       if (latest) found.push([message.id, latest]);
-      if (latest || count + earlier.length >= LOOK_BACK) seen.delete(candidate);
-      else seen.set(candidate, count + earlier.length);
+      if (latest || passed + earlier.length >= LOOK_BACK) searching.delete(candidate);
+      else searching.set(candidate, passed + earlier.length);
     }
     if (ids.length < limit) break;
     before = ids.at(-1) as number;

@@ -12,7 +12,7 @@ import { isOpen, NEVER_MS } from '../../../core/message.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import { parseJson } from '../../../schema/json.js';
 import type { StreamRecord } from '../../../store/messages/streams.js';
-import { SHORT_CALL } from '../../../store/procedure.js';
+import { MAX_ROWS, SHORT_CALL } from '../../../store/procedure.js';
 import type { MessageObserver } from '../../../store/session.js';
 import { FOR_UPDATE, inInts, inTexts, NOTHING, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
@@ -24,7 +24,7 @@ import { emitEvent } from '../../events/queries/log.js';
 const MAX_CACHED_CHARS = 8_000_000;
 
 /** For a caller's change to a campaign. It keeps its row locked until the commit, so few share one. */
-export const CAMPAIGN_CHANGE = { ...SHORT_CALL, size: (): number => 64 };
+export const CAMPAIGN_CHANGE = { ...SHORT_CALL, size: (): number => MAX_ROWS / 4 };
 
 export interface CampaignRef {
   id: number;

@@ -81,7 +81,7 @@ export const takeover = merged(
       (each) => subjectIn(tx, each),
       (each) => takeOver(tx, each),
     ),
-  { ...URGENT, size: () => 4 },
+  { ...URGENT, size: () => 4, contacts: ({ contact }) => [contact] },
 );
 export const skipTakenOver = procedure(skipSome, {
   background: true,

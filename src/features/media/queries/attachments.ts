@@ -17,10 +17,7 @@ import { requestUpload, selectUploads, startUploads, type Upload, uploadKey } fr
 const UNDER_WAY_MS = HOUR_MS;
 
 /** The upload wakes those who wait for it. This is for when it fails, or the node that ran it dies. */
-function askAgainMs(waitedMs: number): number {
-  // Less and less often, since thousands of files may be waiting for their turn.
-  return Math.max(5000, Math.min(MINUTE_MS, waitedMs / 4));
-}
+const ASK_AGAIN_MS = 5000;
 
 /** Puts the provider's ids in place of ours. A message whose file the provider lacks waits, in no slot, for the upload. */
 export const attachments: OpenGate = async (tx, candidates) => {
@@ -83,7 +80,7 @@ class AttachmentGate implements Gate {
   private awaitUpload(candidate: Candidate, file: MediaFile, underWay: Upload | undefined): Verdict {
     const { tx } = this;
     requestUpload(tx, file, candidate);
-    const untilMs = tx.nowMs + askAgainMs(underWay ? tx.nowMs + UNDER_WAY_MS - underWay.untilMs : 0);
+    const untilMs = tx.nowMs + askAgainMs(candidate, underWay, tx.nowMs);
     // A row that asks again may be the only one with this file, and must not stop those whose files have arrived.
     if (underWay && candidate.message.reason !== 'upload') return waitFor(candidate, 'upload', untilMs);
     if (!underWay) this.start(candidate, file);
@@ -98,6 +95,13 @@ class AttachmentGate implements Gate {
     // The message that causes the upload pays for it in the rotation.
     candidate.message = changed(candidate.message, { cost: costOf('upload', size) });
   }
+}
+
+/** Bulk that has asked before asks less and less often, since thousands of files may be waiting for their turn. */
+function askAgainMs({ message, stream }: Candidate, underWay: Upload | undefined, nowMs: number): number {
+  if (!underWay || stream.lane !== 'bulk' || message.reason !== 'upload') return ASK_AGAIN_MS;
+  const waitedMs = nowMs - Math.max(message.sendAtMs, underWay.untilMs - UNDER_WAY_MS);
+  return Math.max(ASK_AGAIN_MS, Math.min(MINUTE_MS, waitedMs / 4));
 }
 
 /** Undefined if the content cannot be read. */

@@ -1,7 +1,7 @@
 import { sum } from '../../../core/collections.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import type { RowWrite } from '../../../store/database.js';
-import { LONG_RUNNING, LOOK_UP, merged, procedure } from '../../../store/procedure.js';
+import { LONG_RUNNING, LOOK_UP, MAX_ROWS, merged, procedure } from '../../../store/procedure.js';
 import { FOR_UPDATE, inInts, inTexts, sql } from '../../../store/sql.js';
 import { selectMedia } from './files.js';
 
@@ -53,9 +53,9 @@ export const append = merged(
     const refusals = chunks.map(({ tenant, bytes }) => {
       const maxBytes = settings.tenants.get(tenant)?.maxMediaBytes ?? 0;
       const total = (usedBytes.get(tenant) ?? 0) + bytes.length;
-      if (total <= maxBytes) return void usedBytes.set(tenant, total);
-      const fix = 'Delete some with DELETE /v1/media/{id}, or raise maxMediaBytes.';
-      return new FairlaneError('too_large', `Tenant ${tenant} may store ${maxBytes} bytes of attachments. ${fix}`);
+      if (total > maxBytes) return overQuota(tenant, maxBytes);
+      usedBytes.set(tenant, total);
+      return undefined;
     });
     const taken = chunks.filter((_, index) => !refusals[index]);
     await db.write(
@@ -78,6 +78,11 @@ export const append = merged(
   },
   { ...LONG_RUNNING, size: ({ bytes }) => 4 + bytes.length / 1024 },
 );
+
+function overQuota(tenant: string, maxBytes: number): FairlaneError {
+  const fix = 'Delete some with DELETE /v1/media/{id}, or raise maxMediaBytes.';
+  return new FairlaneError('too_large', `Tenant ${tenant} may store ${maxBytes} bytes of attachments. ${fix}`);
+}
 
 /** Makes a file count as half received, so that no message can use it. Returns whether there was such a file. */
 export const withdraw = procedure(async (tx, { id, tenant }: { id: string; tenant: string | undefined }) => {
@@ -113,5 +118,6 @@ export const chunk = procedure(
     );
     return rows[0]?.[0];
   },
-  { ...LONG_RUNNING, readsOnly: true, size: () => 64 },
+  // A reply may be waiting for it.
+  { ...LOOK_UP, background: true, size: () => MAX_ROWS / 4 },
 );

@@ -23,7 +23,7 @@ declare module '../../../store/notices.js' {
 /** The provider keeps an upload for 30 days. */
 const PROVIDER_ID_LIFE_MS = 29 * DAY_MS;
 const REFUSAL_LIFE_MS = 30_000;
-/** Any more than this that wait for one file wake at their own time. */
+/** Any more bulk messages that wait for one file wake at their own time. */
 const MAX_WOKEN = 500;
 
 const SAVE: RowWrite = {
@@ -71,12 +71,12 @@ class Waiting extends RecentMap<string, { ids: Set<number>; campaigns: Map<numbe
   }
 }
 
-/** Asks for the upload, whose end will wake the candidate. */
+/** Asks for the upload, whose end will wake the candidate. It may end before this commit, so that is noted at once. */
 export function requestUpload(tx: Transaction, file: MediaFile, { message, stream }: Candidate): void {
   tx.announce({ kind: 'upload', number: stream.number, file });
   const key = uploadKey(file.id, stream.number);
   const waiting = tx.session.memory(Waiting).get(key) ?? { ids: new Set(), campaigns: new Map() };
-  if (waiting.ids.size < MAX_WOKEN) waiting.ids.add(message.id);
+  if (stream.lane !== 'bulk' || waiting.ids.size < MAX_WOKEN) waiting.ids.add(message.id);
   if (stream.campaign !== 0) waiting.campaigns.set(stream.id, stream);
   tx.session.memory(Waiting).set(key, waiting);
 }

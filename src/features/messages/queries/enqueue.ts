@@ -50,6 +50,7 @@ export function queuing<Input>(draftsOf: (input: Input) => Draft[]): Traits<Inpu
     background: isLarge,
     connection: (input) => (isLarge(input) ? 'long' : 'urgent'),
     size: (input) => draftsOf(input).length + sum(draftsOf(input), charsOf) / CHARS_PER_ROW,
+    contacts: (input) => (isLarge(input) ? [] : draftsOf(input).map(({ contact }) => contact)),
     owner: (input) => draftsOf(input)[0]?.tenant,
   };
 }
