@@ -291,7 +291,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   private async begin(turns: Turn[], isUrgent: boolean): Promise<void> {
     const { store, clock } = this.context;
     if (this.journal === undefined) this.journal = this.openJournal();
-    const choices = turns.map((turn) => choiceOf(turn, this.journal?.fd));
+    const choices = turns.map((turn) => choiceOf(turn, isUrgent, this.journal?.fd));
     this.committing += turns.length;
     const admissions = await store.dispatch.begin(choices).catch(async (): Promise<Admission[]> => {
       const chosen = turns.map(({ id, stream }) => ({ id, stream: stream.key.id, number: stream.key.number }));
@@ -360,8 +360,7 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   }
 }
 
-function choiceOf({ id, stream: { key }, why, waitedFor }: Turn, journal: number | undefined): Choice {
-  return key.lane === 'bulk'
-    ? { id, stream: key.id, why, waitedFor, journal }
-    : { id, stream: key.id, why, waitedFor, journal, isUrgent: true };
+function choiceOf({ id, stream, why, waitedFor }: Turn, isUrgent: boolean, journal: number | undefined): Choice {
+  const choice = { id, stream: stream.key.id, why, waitedFor, journal };
+  return isUrgent ? { ...choice, isUrgent } : choice;
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { diskError } from '../support/faults.js';
+import { diskError, failingWrites } from '../support/faults.js';
 import { person, range, template, text } from '../support/rig.js';
 import { startWorld } from '../support/world.js';
 
@@ -129,4 +129,18 @@ test('on a full disk, intake refuses and sending stops; with room again, nothing
   expect(world.service.isReady).toBe(true);
   expect(await world.all({ state: 'accepted' })).toHaveLength(300);
   expect(world.requests).toHaveLength(300);
+});
+
+test('a node whose disk takes no writes is not ready, though it still answers reads', async () => {
+  let isFull = false;
+  const world = await startWorld({}, { wrapDatabase: failingWrites(() => isFull && diskError()) });
+  const earlier = await world.send({ to: person(1) });
+  await world.advance('1s');
+  isFull = true;
+  await expect(world.send({ to: person(2) })).rejects.toMatchObject({ code: 'unavailable' });
+  expect(await world.get(earlier)).toMatchObject({ state: 'accepted' });
+  expect(world.service.isReady).toBe(false);
+  isFull = false;
+  await world.send({ to: person(2) });
+  expect(world.service.isReady).toBe(true);
 });
