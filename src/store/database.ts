@@ -64,8 +64,8 @@ export interface Database {
   isTransient(error: unknown): boolean;
   /** Hears the other nodes' broadcasts. `missed` is called after a time in which it could not. */
   listen(hear: (broadcast: object[]) => void, missed: () => void): void;
-  /** A second connection, where transactions can run side by side. */
-  another?(): Promise<Database>;
+  /** A second connection, where transactions can run side by side. One that `givesWay` loses every deadlock, and soon. */
+  another?(terms: { givesWay: boolean }): Promise<Database>;
   close(): Promise<void>;
 }
 

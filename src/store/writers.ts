@@ -39,7 +39,7 @@ export class Writers implements WriterHost {
       () => this.report([], [{ kind: 'nodes' }]),
     );
     for (const side of SIDE_CONNECTIONS) {
-      const another = await db.another?.();
+      const another = await db.another?.({ givesWay: side === 'calls' });
       if (another) this.sides.set(side, new Writer(another, session.forAnotherConnection(), this));
     }
   }

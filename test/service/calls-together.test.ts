@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ACME_KEY, BANK_KEY, person, range, startRig } from '../support/rig.js';
+import { ACME_KEY, BANK_KEY, person, range, startRig, template } from '../support/rig.js';
 
 const LATER = { sendAt: '2999-01-01T00:00:00Z' };
 
@@ -42,15 +42,36 @@ test('attachments that arrive at once stay within the quota', async () => {
   expect(results.flatMap(({ reason }) => reason?.code ?? [])).toEqual(Array(3).fill('too_large'));
 });
 
-test('sends and a takeover keep their order, whatever other calls they are merged with', async () => {
+test('sends and a takeover keep their order, whatever they are merged with and however the number is spelt', async () => {
   const rig = await startRig();
-  const takeOver = (tenant, index) => rig.sender.takeover({ tenant, from: 'shop', to: person(index) });
+  const takeOver = (tenant, to) => rig.sender.takeover({ tenant, from: 'shop', to });
   const [, before, taken, after] = await Promise.all([
-    takeOver('bank', 9),
-    rig.send({ to: person(1), ...LATER }),
-    takeOver('acme', 1),
-    rig.send({ to: person(1), ...LATER }),
+    takeOver('bank', person(9)),
+    rig.send({ to: '+5215512345678', ...LATER }),
+    takeOver('acme', '+525512345678'),
+    rig.send({ to: '+5215512345678', ...LATER }),
   ]);
   expect(taken).toEqual({ skipped: 1 });
   expect([await rig.get(before), await rig.get(after)]).toMatchObject([{ state: 'skipped' }, { state: 'queued' }]);
+});
+
+test('the admin’s opt-outs are added and removed in the order of the calls', async () => {
+  const { sender } = await startRig();
+  const of = (index) => ({ from: 'shop', contacts: [person(index)] });
+  await sender.addOptOuts(of(1));
+  await Promise.all([sender.addOptOuts(of(2)), sender.removeOptOuts(of(1)), sender.addOptOuts(of(1))]);
+  const { data } = await sender.listOptOuts({ from: 'shop' });
+  expect(data.map(({ contact }) => contact).sort()).toEqual([person(1), person(2)]);
+});
+
+test('maxQueued holds for sends that other calls keep apart in one commit', async () => {
+  const rig = await startRig({ tenants: { acme: { maxQueued: 5 } } });
+  const to = person(1);
+  await Promise.allSettled(
+    range(20).flatMap(() => [
+      rig.sender.takeover({ tenant: 'acme', from: 'shop', to }),
+      rig.send({ to, content: template(), ...LATER }),
+    ]),
+  );
+  expect(await rig.all({ state: 'queued' })).toHaveLength(5);
 });

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { NEVER_MS } from '../../src/core/message.js';
 import { STORE_FORMAT } from '../../src/store/migrations/migrate.js';
 import { openDatabase } from '../../src/store/open-database.js';
@@ -14,7 +14,7 @@ import {
   rowsWithIds,
   sql,
 } from '../../src/store/sql.js';
-import { emptyStore } from '../support/store.js';
+import { emptyStore, onPostgres } from '../support/store.js';
 import { connect } from './connect.js';
 
 // What every driver must do alike.
@@ -142,3 +142,24 @@ test('a write can take its rows’ ids from a sequence', async () => {
   const between = sql`SELECT at, size, body FROM staged_changes WHERE id > ${before} AND id < ${after} ORDER BY id`;
   expect(await commit(() => db.tuples(between))).toEqual(rows);
 });
+
+// A machine that stalls for longer than the lock timeout would end the other one first.
+if (onPostgres)
+  test('a connection that gives way loses a deadlock, though the other has waited longer', { retry: 2 }, async () => {
+    const { db, commit } = await connect(await emptyStore({ bare: true }));
+    const other = await db.another({ givesWay: true });
+    onTestFinished(() => other.close());
+    await commit(() =>
+      db.write(INSERT, [
+        ['a', 'x', 1, 5],
+        ['b', 'x', 2, 5],
+      ]),
+    );
+    const lock = (on, account) => on.tuples(sql`SELECT epoch FROM leases WHERE account = ${account} ${FOR_UPDATE}`);
+    await Promise.all([db.begin(), other.begin()]);
+    await Promise.all([lock(db, 'a'), lock(other, 'b')]);
+    const waiting = lock(db, 'b').catch((error) => error);
+    await other.tuples(sql`SELECT 1 FROM pg_sleep(0.02)`);
+    expect(other.isTransient(await lock(other, 'a').catch((error) => error))).toBe(true);
+    expect(await waiting).toEqual([[2]]);
+  });

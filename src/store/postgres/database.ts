@@ -38,6 +38,7 @@ export class PostgresDatabase implements Database {
     private readonly url: string,
     private connection: Connection,
     private readonly broadcasts: Broadcasts,
+    private readonly terms = { givesWay: false },
   ) {}
 
   async begin(): Promise<void> {
@@ -133,8 +134,8 @@ export class PostgresDatabase implements Database {
     Object.assign(this.broadcasts, { hear, missed });
   }
 
-  async another(): Promise<Database> {
-    return new PostgresDatabase(this.url, await Connection.open(this.url), this.broadcasts);
+  async another(terms: { givesWay: boolean }): Promise<Database> {
+    return new PostgresDatabase(this.url, await Connection.open(this.url, terms), this.broadcasts, terms);
   }
 
   async close(): Promise<void> {
@@ -144,7 +145,7 @@ export class PostgresDatabase implements Database {
 
   private async connect(): Promise<Connection> {
     if (this.connection.isOpen) return this.connection;
-    this.connection = await Connection.open(this.url);
+    this.connection = await Connection.open(this.url, this.terms);
     this.advanced.clear();
     return this.connection;
   }

@@ -24,7 +24,13 @@ interface Asker {
 
 type Change = Asker & { contacts: string[] };
 
-const CHANGES = { ...SHORT_CALL, background: true, size: ({ contacts }: Change) => 4 + contacts.length };
+/** The admin's calls have an owner too, or adding and removing would not keep their order. */
+const CHANGES = {
+  ...SHORT_CALL,
+  background: true,
+  owner: ({ tenant }: Change) => tenant ?? NO_TENANT,
+  size: ({ contacts }: Change) => 4 + contacts.length,
+};
 
 export const add = merged(async (tx, changes: Change[]): Promise<undefined[]> => {
   const byAsker = groupBy(changes, ({ number, tenant = NO_TENANT }) => `${number} ${tenant}`);

@@ -1,6 +1,7 @@
 import type { Message } from '../../../core/message.js';
 import { skip } from '../../../core/transitions.js';
 import type { OpenGate } from '../../../dispatch/queries/admission/gate.js';
+import { todaysFormOf } from '../../../recipients/phones/renumbered.js';
 import type { RowWrite } from '../../../store/database.js';
 import { isFreeForm, queuedFreeForm } from '../../../store/messages/free-form.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
@@ -81,7 +82,7 @@ export const takeover = merged(
       (each) => subjectIn(tx, each),
       (each) => takeOver(tx, each),
     ),
-  { ...URGENT, size: () => 4, contacts: ({ contact }) => [contact] },
+  { ...URGENT, size: () => 4, contacts: ({ contact }) => [todaysFormOf(contact)] },
 );
 export const skipTakenOver = procedure(skipSome, {
   background: true,

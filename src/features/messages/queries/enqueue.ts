@@ -4,6 +4,7 @@ import { charsOf, type Draft, messageOf, type Placement } from '../../../core/dr
 import type { Message } from '../../../core/message.js';
 import { FairlaneError, invalid } from '../../../core/refusal.js';
 import type { Category } from '../../../core/words.js';
+import { todaysFormOf } from '../../../recipients/phones/renumbered.js';
 import { busyUrgentStreams, queuedByTenant } from '../../../store/messages/counts.js';
 import { addMessages } from '../../../store/messages/message-set.js';
 import { merged, type Traits } from '../../../store/procedure.js';
@@ -50,7 +51,7 @@ export function queuing<Input>(draftsOf: (input: Input) => Draft[]): Traits<Inpu
     background: isLarge,
     connection: (input) => (isLarge(input) ? 'long' : 'urgent'),
     size: (input) => draftsOf(input).length + sum(draftsOf(input), charsOf) / CHARS_PER_ROW,
-    contacts: (input) => (isLarge(input) ? [] : draftsOf(input).map(({ contact }) => contact)),
+    contacts: (input) => (isLarge(input) ? [] : draftsOf(input).map(({ contact }) => todaysFormOf(contact))),
     owner: (input) => draftsOf(input)[0]?.tenant,
   };
 }
@@ -73,6 +74,9 @@ function evidenceOf(
     hasReplyBudget: !!windows?.hasReplyBudget(draft, tenant),
   };
 }
+
+/** By tenant, with what this transaction has added. The stored counts follow only as it ends. */
+class QueuedSoFar extends Map<string, number> {}
 
 class Intake {
   private readonly added: Message[] = [];
@@ -106,7 +110,7 @@ class Intake {
       possibleReplies.map(({ contact }) => contact),
     );
     // Asked together, they take the round trips of the slowest.
-    const [byKey, queued, busy, media, windows, ids] = await Promise.all([
+    const [byKey, stored, busy, media, windows, ids] = await Promise.all([
       messagesByKey(
         tx,
         withOptions.flatMap((draft) => keyOf(draft) ?? []),
@@ -121,6 +125,8 @@ class Intake {
       tx.db.nextIds('messages', drafts.length),
       categories.load(tx),
     ]);
+    const queued = tx.memory(QueuedSoFar);
+    for (const [tenant, count] of stored) if (!queued.has(tenant)) queued.set(tenant, count);
     for (const stream of busy) tx.urgent.mustRead(stream);
     dropKeysOfTwins(withOptions, byKey);
     await readStagedRepeats(tx, withOptions, byKey);
