@@ -1,16 +1,22 @@
 import { expect, test } from 'vitest';
-import { person, template } from '../support/rig.js';
+import { person, range, template } from '../support/rig.js';
 import { startWorld } from '../support/world.js';
+
+const storeFile = async (world, body) =>
+  (await world.until(world.sender.uploadMedia({ tenant: 'bank', contentType: 'text/plain', body }))).id;
+
+function withFile(name, id) {
+  const components = [{ type: 'header', parameters: [{ type: 'document', document: { id } }] }];
+  return { type: 'template', template: { ...template(name).template, components } };
+}
 
 async function startWithFile(upload) {
   const world = await startWorld({}, { provider: { upload } });
-  const { id } = await world.until(world.sender.uploadMedia({ tenant: 'bank', contentType: 'text/plain', body: 'Hi' }));
-  const components = [{ type: 'header', parameters: [{ type: 'document', document: { id } }] }];
-  const named = (name) => ({ type: 'template', template: { ...template(name).template, components } });
+  const id = await storeFile(world, 'Hi');
   return {
     world,
-    bulk: { tenant: 'bank', content: named('offer') },
-    code: { tenant: 'bank', to: person(9000), content: named('login_code') },
+    bulk: { tenant: 'bank', content: withFile('offer', id) },
+    code: { tenant: 'bank', to: person(9000), content: withFile('login_code', id) },
   };
 }
 
@@ -37,4 +43,25 @@ test.each(['bulk', 'code'])('after an outage of uploads, a new %s message repeat
   status = 200;
   await world.advance('5s');
   expect(await world.get(fresh)).toMatchObject({ state: 'accepted' });
+});
+
+test('a login code’s attachment does not wait for the uploads of bulk messages, nor go twice', async () => {
+  let uploads = 0;
+  const slowly = () => new Promise((resolve) => setTimeout(resolve, 1000, 200)).finally(() => uploads++);
+  const world = await startWorld({}, { provider: { upload: slowly } });
+  const ids = [];
+  for (const index of range(41)) ids.push(await storeFile(world, 'x'.repeat(index + 1)));
+  for (const index of range(40))
+    await world.send({ tenant: 'bank', to: person(index), content: withFile('offer', ids[index]) });
+  await world.advance('1500ms');
+  // One is the largest of the files that wait, and the other is larger still.
+  const codes = [];
+  for (const index of [39, 40])
+    codes.push(
+      await world.send({ tenant: 'bank', to: person(9000 + index), content: withFile('login_code', ids[index]) }),
+    );
+  await world.advance('1200ms');
+  for (const code of codes) expect(await world.get(code)).toMatchObject({ lane: 'critical', state: 'accepted' });
+  await world.advance('30s');
+  expect([world.accepted.length, uploads]).toEqual([42, 41]);
 });

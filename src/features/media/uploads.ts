@@ -1,4 +1,3 @@
-import PQueue from 'p-queue';
 import type { NumberSettings } from '../../core/settings.js';
 import type { Reactions } from '../../dispatch/reactions.js';
 import { type Context, endpointFor } from '../../runtime/context.js';
@@ -6,15 +5,18 @@ import { readReply } from '../../whatsapp/reply.js';
 import { uploadedId, uploadForm } from '../../whatsapp/upload.js';
 import type { AskProvider } from '../provider/ask.js';
 import type { MediaFile } from './queries/files.js';
+import { UploadQueue } from './upload-queue.js';
 
-const CONCURRENT_UPLOADS = 32;
-const CONCURRENT_UPLOADS_PER_TENANT = 4;
+interface Wanted {
+  isUrgent: boolean;
+  hasBegun: boolean;
+}
 
 /** Gives attachments to the provider, once for each number. An upload holds no slot, and failing risks no duplicate. */
 export class Uploads {
-  private readonly queue = new PQueue({ concurrency: CONCURRENT_UPLOADS });
-  private readonly queueOfTenant = new Map<string, PQueue>();
-  private readonly underWay = new Set<string>();
+  /** Apart, so that a reply's picture does not wait for a campaign's invoices. */
+  private readonly queues = { urgent: new UploadQueue(), bulk: new UploadQueue() };
+  private readonly wanted = new Map<string, Wanted>();
 
   constructor(
     private readonly context: Context,
@@ -23,37 +25,27 @@ export class Uploads {
   ) {}
 
   /** The messages that wait for it ask again from time to time, so a passing failure needs no retry here. */
-  async request(numberName: string, file: MediaFile): Promise<void> {
+  async request(numberName: string, file: MediaFile, isUrgent: boolean): Promise<void> {
     const key = `${numberName} ${file.id}`;
     const number = this.context.settings.numbers.get(numberName);
-    if (!number || this.underWay.has(key)) return;
-    this.underWay.add(key);
-    try {
-      await this.inTurn(file, () => this.upload(number, file));
-    } catch (error) {
-      this.context.log.warn(
-        { number: numberName, media: file.id, cause: (error as Error).message },
-        'an upload failed, and will be repeated',
+    const earlier = this.wanted.get(key);
+    if (!number || (earlier && (earlier.hasBegun || earlier.isUrgent || !isUrgent))) return;
+    const wanted = { isUrgent, hasBegun: false };
+    this.wanted.set(key, wanted);
+    await this.queues[isUrgent ? 'urgent' : 'bulk'].add(file, async () => {
+      // An urgent message has asked for it since.
+      if (this.wanted.get(key) !== wanted) return;
+      wanted.hasBegun = true;
+      await this.upload(number, file).catch(({ message: cause }: Error) =>
+        this.context.log.warn({ number: numberName, media: file.id, cause }, 'an upload failed, and will be repeated'),
       );
-    } finally {
-      this.underWay.delete(key);
-    }
+      this.wanted.delete(key);
+    });
   }
 
   /** After the Graph client has been closed, which ends the uploads under way. */
   async stop(): Promise<void> {
-    await Promise.all([...this.queueOfTenant.values()].map((own) => own.onIdle()));
-  }
-
-  /** Of a tenant's files the smallest goes first, so that a reply's picture does not wait behind large documents. */
-  private inTurn({ tenant, size }: MediaFile, upload: () => Promise<void>): Promise<void> {
-    const own = this.queueOfTenant.get(tenant) ?? new PQueue({ concurrency: CONCURRENT_UPLOADS_PER_TENANT });
-    if (!this.queueOfTenant.has(tenant)) {
-      this.queueOfTenant.set(tenant, own);
-      own.once('idle', () => this.queueOfTenant.delete(tenant));
-    }
-    // Between tenants, the one with the fewest under way is next.
-    return own.add(() => this.queue.add(upload, { priority: -own.pending }), { priority: -size });
+    await Promise.all(Object.values(this.queues).map((queue) => queue.onIdle()));
   }
 
   private async upload(number: NumberSettings, file: MediaFile): Promise<void> {
