@@ -50,6 +50,12 @@ export function mayBeReply(evidence: LaneEvidence): boolean {
   return classify({ ...evidence, windowIsOpen: true, hasReplyBudget: true }).reason === 'reply';
 }
 
+/** Whether it is in bulk only for as long as nobody knows that its template is for authentication. */
+export function mayBeCode(evidence: LaneEvidence): boolean {
+  if (!evidence.isTemplate || evidence.category !== undefined || evidence.isListed) return false;
+  return classify({ ...evidence, category: 'authentication' }).lane === 'critical';
+}
+
 /** The name in `name:language`. */
 export function templateName(template: string): string {
   return template.slice(0, template.lastIndexOf(':'));

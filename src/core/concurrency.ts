@@ -48,7 +48,9 @@ export class Concurrency {
     this.answers = Math.min(AVERAGED_ANSWERS, this.answers + 1);
     this.averageMs += (tookMs - this.averageMs) / this.answers;
     // At the least concurrency, slowness is the server's own.
-    this.bestMs = this.size <= this.least ? this.averageMs : Math.min(this.bestMs, this.averageMs);
+    if (this.size <= this.least) this.bestMs = this.averageMs;
+    // It takes a round to fall, since a round's quick answers all come back before its slow ones.
+    else if (this.averageMs < this.bestMs) this.bestMs += (this.averageMs - this.bestMs) / this.size;
     const patienceMs = this.patienceMs * (this.bestMs < SLACK_MS ? PATIENCE_WHEN_QUICK : 1);
     if (this.averageMs > 2 * this.bestMs + SLACK_MS) this.size = Math.max(this.least, this.size - 0.25);
     else if (waiting * this.averageMs > this.size * patienceMs) this.size = Math.min(MAX_CONCURRENCY, this.size + 1);

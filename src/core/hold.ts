@@ -1,5 +1,5 @@
 import { numbersOfAccount, numbersWithId } from './lookups.js';
-import type { HoldScope, ProviderError } from './outcome.js';
+import type { HoldScope, Outcome, ProviderError } from './outcome.js';
 import type { NumberSettings, Settings } from './settings.js';
 import type { Lane } from './words.js';
 
@@ -9,6 +9,8 @@ const FIRST_PROBE_MS = 1000;
 const SLOWEST_PROBE_MS = 15_000;
 /** The provider reads repeated tries against a spam limit or a paused template as more of the same. */
 const CAUTIOUS_PROBE_MS = 60_000;
+/** Longer than a prompt webhook takes. */
+const OUTDATED_MS = 10_000;
 const SPAM_LIMITS = ['messaging_limit', 'outreach_restricted'];
 
 /** The causes that fairlane finds by itself. The others come from the provider's error table. */
@@ -119,6 +121,15 @@ export function stillApplies(hold: HoldName, { accounts, numbers }: Settings): b
   if (hold.scope === 'template' && !hold.subject.includes('@'))
     return numbersOfAccount(numbers, hold.account).some(({ wabaId }) => wabaId === undefined);
   return on === 'number' ? numbers.get(hold.subject)?.account === hold.account : accounts.has(hold.account);
+}
+
+/**
+ * A webhook can come hours after its attempt began. Its refusal then says nothing of today's pace, nor of a fault that
+ * a later attempt has got past. `deliveredMs` is the start of the latest like attempt that was delivered.
+ */
+export function isOutdated(refusal: Outcome, startedAtMs: number, deliveredMs: number, nowMs: number): boolean {
+  const isAboutPace = refusal.kind === 'throttled' && refusal.scope === 'number';
+  return startedAtMs < (isAboutPace ? nowMs : deliveredMs) - OUTDATED_MS;
 }
 
 /** Probes thin out as a hold gets older. */

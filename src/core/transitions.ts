@@ -2,7 +2,7 @@ import { type Attempt, changed, type History, type Message, NEVER_MS, type Wait 
 import type { Outcome, Receipt } from './outcome.js';
 import { backoffMs, steepBackoffMs } from './retry.js';
 import type { LaneSettings } from './settings.js';
-import type { MessageState, SkipReason, WaitReason } from './words.js';
+import type { LaneReason, MessageState, SkipReason, WaitReason } from './words.js';
 
 // Every change to a message is one of these functions. Each returns its argument itself when nothing changes.
 
@@ -175,6 +175,20 @@ export function postpone(message: Message, reason: WaitReason, untilMs: number, 
 export function wake(message: Message, nowMs: number): Message {
   if (message.state !== 'queued' || message.dueAtMs <= nowMs) return message;
   return requeue(endWaits(message, nowMs), Math.min(nowMs, message.sendAtMs));
+}
+
+/** Moves a queued message to a more urgent lane's stream, whose deadline it takes unless it has its own. */
+export function raiseLane(
+  message: Message,
+  stream: number,
+  laneReason: LaneReason,
+  { ttlMs }: LaneSettings,
+  nowMs: number,
+): Message {
+  const expiresAtMs = message.details.ownDeadline ? message.expiresAtMs : Math.max(nowMs, message.sendAtMs) + ttlMs;
+  // Its place in the old lane's queue, and a backoff on that lane's slow schedule, no longer apply.
+  const moved = message.reason === 'scheduled' ? message : wake(message, nowMs);
+  return changed(moved, { stream, laneReason, expiresAtMs });
 }
 
 export function skip(message: Message, reason: SkipReason, nowMs: number): Message {

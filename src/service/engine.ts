@@ -185,7 +185,7 @@ export class Engine implements Context {
     this.delivery.hear(notice);
     this.provider.hear(notice);
     if (notice.kind === 'log') this.log[notice.level](notice.fields, notice.message);
-    else if (notice.kind === 'upload') void this.uploads.request(notice.number, notice.file, notice.isUrgent);
+    else if (notice.kind === 'upload') void this.uploads.request(notice.stream, notice.file);
     else if (notice.kind === 'nodes' && this.client.shared) void this.ownership?.refresh();
     else if (notice.kind === 'directory') void this.directoryPoll.run();
     else if (notice.kind === 'restarted') this.briefNewStoreThread();

@@ -64,7 +64,7 @@ export interface Database {
   isTransient(error: unknown): boolean;
   /** Hears the other nodes' broadcasts. `missed` is called after a time in which it could not. */
   listen(hear: (broadcast: object[]) => void, missed: () => void): void;
-  /** A second connection, where transactions can run side by side. One that `givesWay` loses every deadlock, and soon. */
+  /** A second connection, where transactions can run side by side. One that `givesWay` is the first to give up in a deadlock. */
   another?(terms: { givesWay: boolean }): Promise<Database>;
   close(): Promise<void>;
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { EVENT_SECRET, person, startReceiver, template, WABA_ID } from '../support/rig.js';
+import { EVENT_SECRET, person, startReceiver, template, text, WABA_ID } from '../support/rig.js';
 import { startWorld } from '../support/world.js';
 
 const holdsOf = async (world) => (await world.sender.status()).holds.map(({ cause }) => cause);
@@ -173,4 +173,36 @@ test('tenants that share a number are not told the names of each other’s templ
     .poll(() => posts.flatMap(({ body }) => (body.type === 'alert' ? body.data.message : [])))
     .toEqual(['A template is now rated RED.']);
   expect(world.logs).toContainEqual(expect.objectContaining({ message: 'The template loan (en) is now rated RED.' }));
+});
+
+describe('a refusal that comes by webhook a minute late', () => {
+  async function aMinuteAfterOne() {
+    const world = await startWorld({ numbers: { shop: { rate: 80 } } });
+    await world.sender.recordInbound({ number: 'shop', from: person(2) });
+    await world.send({ content: template() });
+    await world.advance('1m');
+    return world;
+  }
+
+  test.each([
+    ['a template has been delivered since', template(), 'delivered', []],
+    ['that template has only been sent', template(), 'sent', ['payment_problem']],
+    ['only a reply has been delivered', text('Hi'), 'delivered', ['payment_problem']],
+  ])('holds the number unless it is outdated: %s', async (_, content, status, holds) => {
+    const world = await aMinuteAfterOne();
+    await world.send({ to: person(2), content });
+    await world.advance('1s');
+    await world.until(world.postStatus(world.accepted[1], status));
+    await world.until(world.postStatus(world.accepted[0], 'failed', 131042));
+    await world.advance('500ms');
+    expect(await holdsOf(world)).toEqual(holds);
+  });
+
+  test('does not slow the number', async () => {
+    const world = await aMinuteAfterOne();
+    await world.until(world.postStatus(world.accepted[0], 'failed', 130429));
+    await world.sendMany(400, {}, 1000);
+    await world.advance('4s');
+    expect(world.accepted.length).toBeGreaterThan(280);
+  });
 });

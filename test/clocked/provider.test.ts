@@ -182,3 +182,19 @@ test('the copy of a number that was removed is forgotten after a week', async ()
     [[WABA_ID]],
   ]);
 });
+
+test('a code that was sent before its template was known leaves the backlog once it is', async () => {
+  const world = await start({ templates: [OFFER] }, { numbers: { shop: { rate: 20 } } });
+  await world.until(world.sendMany(200, {}, 1000));
+  world.provider.templates = [OFFER, { name: 'code', category: 'AUTHENTICATION' }];
+  const content = template('code');
+  const [code, lowered] = await world.until(
+    Promise.all([world.send({ content }), world.send({ to: person(2), content, lane: 'bulk' })]),
+  );
+  expect(code.lane).toBe('bulk');
+  await world.advance('1s');
+  const sent = await world.get(code);
+  expect(sent).toMatchObject({ lane: 'critical', laneReason: 'critical_template', state: 'accepted' });
+  expect(Date.parse(sent.expiresAt) - Date.now()).toBeLessThan(600_000);
+  expect(await world.get(lowered)).toMatchObject({ lane: 'bulk', state: 'queued' });
+});

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { launch } from '../support/campaigns.js';
 import { person, range, template } from '../support/rig.js';
 import { startWorld } from '../support/world.js';
 
@@ -64,4 +65,39 @@ test('a login code’s attachment does not wait for the uploads of bulk messages
   for (const code of codes) expect(await world.get(code)).toMatchObject({ lane: 'critical', state: 'accepted' });
   await world.advance('30s');
   expect([world.accepted.length, uploads]).toEqual([42, 41]);
+});
+
+/** Each of 40 files is in that many neighbouring rows. An upload takes a second. */
+async function launchWithFiles(rowsPerFile) {
+  const upload = () => new Promise((resolve) => setTimeout(resolve, 1000, 200));
+  const components = [
+    { type: 'HEADER', format: 'DOCUMENT' },
+    { type: 'BODY', text: 'Hi' },
+  ];
+  const templates = [
+    { name: 'offer', category: 'MARKETING', components },
+    { name: 'order', category: 'UTILITY', components },
+  ];
+  const world = await startWorld({}, { provider: { upload, templates } });
+  await world.advance('1s');
+  const ids = [];
+  for (const index of range(40)) ids.push(await storeFile(world, `${index}`));
+  const rows = range(40 * rowsPerFile).map((row) => `${person(row)},${ids[Math.floor(row / rowsPerFile)]}\n`);
+  await launch(world, `phone,file\n${rows.join('')}`, { tenant: 'bank', content: withFile('offer', '{{file}}') });
+  return world;
+}
+
+test('an order update’s attachment takes turns with a campaign’s, though it is the largest', async () => {
+  const world = await launchWithFiles(1);
+  await world.advance('1500ms');
+  const content = withFile('order', await storeFile(world, 'A long receipt'));
+  const update = await world.send({ tenant: 'bank', to: person(9000), content });
+  await world.advance('2s');
+  expect(await world.get(update)).toMatchObject({ category: 'utility', state: 'accepted' });
+});
+
+test('rows that share a file do not keep the next file from being uploaded meanwhile', async () => {
+  const world = await launchWithFiles(2);
+  await world.advance('11s');
+  expect(world.accepted).toHaveLength(80);
 });

@@ -42,3 +42,18 @@ test('a round of failures counts once, three rounds pause, and one success ends 
   concurrency.succeeded(10, 0);
   expect(concurrency.limit).toBe(2);
 });
+
+test('grows for a server whose quick answers overtake its slow ones', () => {
+  const concurrency = new Concurrency(2);
+  const open = [];
+  for (let nowMs = 0, sent = 0; nowMs < 20_000; ) {
+    for (; open.length < concurrency.limit; sent++) {
+      const tookMs = sent % 10 < 7 ? 500 : 50;
+      open.push({ tookMs, endMs: nowMs + tookMs });
+    }
+    const { tookMs, endMs } = open.sort((a, b) => b.endMs - a.endMs).pop();
+    nowMs = endMs;
+    concurrency.succeeded(tookMs, Infinity);
+  }
+  expect(concurrency.limit).toBeGreaterThan(400);
+});

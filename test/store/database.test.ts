@@ -162,4 +162,13 @@ if (onPostgres)
     await other.tuples(sql`SELECT 1 FROM pg_sleep(0.02)`);
     expect(other.isTransient(await lock(other, 'a').catch((error) => error))).toBe(true);
     expect(await waiting).toEqual([[2]]);
+
+    // It does not starve behind slow commits.
+    const timeouts = [];
+    for (let tries = 0; tries < 3; tries++) {
+      await other.rollback();
+      await other.begin();
+      timeouts.push(...(await other.tuples(sql`SHOW lock_timeout`))[0]);
+    }
+    expect(timeouts).toEqual(['25ms', '25ms', '300ms']);
   });

@@ -8,7 +8,6 @@ import { type History, isOpen, type Message } from '../../core/message.js';
 import type { Channel, Outcome, Receipt } from '../../core/outcome.js';
 import { RecentMap } from '../../core/recent-map.js';
 import { remember, settle } from '../../core/transitions.js';
-import type { Lane } from '../../core/words.js';
 import { keepingTheRow, pauseFor } from '../../features/campaigns/queries/failures.js';
 import { campaignsOf, pauseCampaign } from '../../features/campaigns/queries/records.js';
 import { type OptOutChange, recordPreferences } from '../../features/consent/queries/opt-outs.js';
@@ -20,6 +19,7 @@ import type { Transaction } from '../../store/transaction.js';
 import { contentOf, templateIn } from './admission/gate.js';
 import { placeHold } from './holds.js';
 import { reopenTemplate } from './template-holds.js';
+import { notifyOwner } from './trouble.js';
 
 export interface AttemptResult {
   id: number;
@@ -106,7 +106,8 @@ class ResultBatch {
 
   take({ id, result, aliases, reply, pricing }: AttemptResult, message: Message, settled: Message): void {
     const { tx, messages, campaigns, channel } = this;
-    const { lane, number, campaign: campaignId } = messages.streamOf(message);
+    const stream = messages.streamOf(message);
+    const { number, campaign: campaignId } = stream;
     if (pricing || settled.history.pricing) settled = withPricing(settled, pricing);
     if (result.kind === 'accepted' && result.heldByProvider) settled = remember(settled, { heldByProvider: true });
     const isErased = message.contact === '';
@@ -129,7 +130,7 @@ class ResultBatch {
       this.optOuts.push({ number, contact: message.contact, source: 'provider', optedOut: true, atMs: tx.nowMs });
     const consequence = isErased ? undefined : consequenceOf(tx, settled, number, campaign, result);
     if (consequence) this.follow(consequence);
-    if (channel === 'webhook') notifyOwner(tx, message, { number, lane }, result);
+    if (channel === 'webhook') notifyOwner(tx, message, stream, result);
   }
 
   async save(): Promise<void> {
@@ -179,16 +180,4 @@ function consequenceOf(
     return { name: `reopen ${number} ${template()}`, run: () => reopenTemplate(tx, number, template(), true) };
   }
   return undefined;
-}
-
-/** The scheduler reads HTTP replies itself, but only the store sees a webhook. */
-function notifyOwner(
-  tx: Transaction,
-  message: Message,
-  stream: { number: string; lane: Lane },
-  outcome: Outcome | Receipt,
-): void {
-  if (outcome.kind !== 'throttled' && outcome.kind !== 'held') return;
-  const ageMs = tx.nowMs - (message.history.attempts.at(-1)?.startedAtMs ?? tx.nowMs);
-  tx.announce({ kind: 'trouble', ...stream, outcome, ageMs });
 }

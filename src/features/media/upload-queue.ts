@@ -1,24 +1,34 @@
 import PQueue from 'p-queue';
-import type { MediaFile } from './queries/files.js';
+import type { StreamKey } from '../../core/scheduler/parts.js';
 
 const CONCURRENT_UPLOADS = 32;
 const CONCURRENT_UPLOADS_PER_TENANT = 4;
 
-/** Runs a few uploads at a time. The tenant with the fewest under way is next, with its smallest file. */
+/** Runs a few uploads at a time. Of the tenants, and of a tenant's streams, the one that has asked for the fewest is next. */
 export class UploadQueue {
-  private readonly queue = new PQueue({ concurrency: CONCURRENT_UPLOADS });
-  private readonly queueOfTenant = new Map<string, PQueue>();
+  private readonly all = new PQueue({ concurrency: CONCURRENT_UPLOADS });
+  private readonly ofTenant = new Map<string, PQueue>();
+  private readonly ofStream = new Map<number, PQueue>();
 
-  add({ tenant, size }: MediaFile, upload: () => Promise<void>): Promise<void> {
-    const own = this.queueOfTenant.get(tenant) ?? new PQueue({ concurrency: CONCURRENT_UPLOADS_PER_TENANT });
-    if (!this.queueOfTenant.has(tenant)) {
-      this.queueOfTenant.set(tenant, own);
-      own.once('idle', () => this.queueOfTenant.delete(tenant));
-    }
-    return own.add(() => this.queue.add(upload, { priority: -own.pending }), { priority: -size });
+  /** Of one stream's files, the smallest goes first. */
+  add({ id, tenant }: StreamKey, size: number, upload: () => Promise<void>): Promise<void> {
+    const own = queueIn(this.ofStream, id);
+    return own.add(() => this.addOfTenant(tenant, -own.pending, upload), { priority: -size });
   }
 
   async onIdle(): Promise<void> {
-    await Promise.all([...this.queueOfTenant.values()].map((own) => own.onIdle()));
+    await Promise.all([...this.ofStream.values()].map((own) => own.onIdle()));
   }
+
+  private addOfTenant(tenant: string, priority: number, upload: () => Promise<void>): Promise<void> {
+    const own = queueIn(this.ofTenant, tenant);
+    return own.add(() => this.all.add(upload, { priority: -own.pending }), { priority });
+  }
+}
+
+function queueIn<Key>(queues: Map<Key, PQueue>, key: Key): PQueue {
+  const queue =
+    queues.get(key) ?? new PQueue({ concurrency: CONCURRENT_UPLOADS_PER_TENANT }).on('idle', () => queues.delete(key));
+  queues.set(key, queue);
+  return queue;
 }

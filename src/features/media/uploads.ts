@@ -1,3 +1,4 @@
+import type { StreamKey } from '../../core/scheduler/parts.js';
 import type { NumberSettings } from '../../core/settings.js';
 import type { Reactions } from '../../dispatch/reactions.js';
 import { type Context, endpointFor } from '../../runtime/context.js';
@@ -7,8 +8,9 @@ import type { AskProvider } from '../provider/ask.js';
 import type { MediaFile } from './queries/files.js';
 import { UploadQueue } from './upload-queue.js';
 
+/** It waits for a turn of each stream that has asked, and goes with the first. */
 interface Wanted {
-  isUrgent: boolean;
+  streams: Set<number>;
   hasBegun: boolean;
 }
 
@@ -25,19 +27,18 @@ export class Uploads {
   ) {}
 
   /** The messages that wait for it ask again from time to time, so a passing failure needs no retry here. */
-  async request(numberName: string, file: MediaFile, isUrgent: boolean): Promise<void> {
-    const key = `${numberName} ${file.id}`;
-    const number = this.context.settings.numbers.get(numberName);
-    const earlier = this.wanted.get(key);
-    if (!number || (earlier && (earlier.hasBegun || earlier.isUrgent || !isUrgent))) return;
-    const wanted = { isUrgent, hasBegun: false };
+  async request(stream: StreamKey, file: MediaFile): Promise<void> {
+    const key = `${stream.number} ${file.id}`;
+    const number = this.context.settings.numbers.get(stream.number);
+    const wanted = this.wanted.get(key) ?? { streams: new Set(), hasBegun: false };
+    if (!number || wanted.hasBegun || wanted.streams.has(stream.id)) return;
+    wanted.streams.add(stream.id);
     this.wanted.set(key, wanted);
-    await this.queues[isUrgent ? 'urgent' : 'bulk'].add(file, async () => {
-      // An urgent message has asked for it since.
-      if (this.wanted.get(key) !== wanted) return;
+    await this.queues[stream.lane === 'bulk' ? 'bulk' : 'urgent'].add(stream, file.size, async () => {
+      if (wanted.hasBegun) return;
       wanted.hasBegun = true;
       await this.upload(number, file).catch(({ message: cause }: Error) =>
-        this.context.log.warn({ number: numberName, media: file.id, cause }, 'an upload failed, and will be repeated'),
+        this.context.log.warn({ number: number.name, media: file.id, cause }, 'an upload failed, and will be repeated'),
       );
       this.wanted.delete(key);
     });

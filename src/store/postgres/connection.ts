@@ -28,9 +28,6 @@ const SETTINGS = {
   jit: 'off',
 };
 
-/** Of two transactions in a deadlock, the one on such a connection is run again, and the other hardly waits. */
-const GIVING_WAY = { ...SETTINGS, lock_timeout: '25ms' };
-
 const CONFIGURE = `SELECT set_config(key, value, false) FROM json_each_text($1)
   UNION ALL SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`;
 
@@ -52,7 +49,7 @@ export class Connection {
   }
 
   /** A `patient` connection waits for an answer however long it takes. */
-  static async open(url: string, { patient = false, givesWay = false } = {}): Promise<Connection> {
+  static async open(url: string, { patient = false } = {}): Promise<Connection> {
     let connection: Connection | undefined;
     try {
       const client = new pg.Client({
@@ -65,8 +62,7 @@ export class Connection {
       });
       connection = new Connection(client);
       await client.connect();
-      const settings = givesWay ? GIVING_WAY : SETTINGS;
-      const [, { rows }] = await Promise.all([client.query(CONFIGURE, [settings]), client.query(LIFE)]);
+      const [, { rows }] = await Promise.all([client.query(CONFIGURE, [SETTINGS]), client.query(LIFE)]);
       connection.serverLife = rows[0].life;
       return connection;
     } catch (error) {

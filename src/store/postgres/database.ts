@@ -12,8 +12,12 @@ const REPLAN_EVERY_MS = 2000;
 
 const SHORTEST_JUMP = 10_000;
 
+/** After this many tries in a row, it is more likely behind slow commits than in a deadlock, and waits like any other. */
+const TRIES_GIVING_WAY = 3;
+
 const fixed = (text: string): Statement => ({ text, needsId: false });
 const BEGIN = fixed('BEGIN READ WRITE');
+const GIVE_WAY = fixed(`SET LOCAL lock_timeout = '25ms'`);
 const COMMIT = fixed('COMMIT');
 const REPLAN = fixed('DISCARD PLANS');
 const TRANSACTION_ID = fixed('SELECT pg_current_xact_id() AS id');
@@ -28,6 +32,7 @@ export class PostgresDatabase implements Database {
   private readonly names = new Map<string, string>();
   private readonly advanced = new Set<string>();
   private plannedAtMs = performance.now();
+  private rollbacksInARow = 0;
   /** The first error of the open transaction. Those after it only say that it has failed. */
   private failure: Error | undefined;
   /** Whether the server has been heard from in the open transaction. */
@@ -38,7 +43,7 @@ export class PostgresDatabase implements Database {
     private readonly url: string,
     private connection: Connection,
     private readonly broadcasts: Broadcasts,
-    private readonly terms = { givesWay: false },
+    private readonly givesWay = false,
   ) {}
 
   async begin(): Promise<void> {
@@ -47,12 +52,18 @@ export class PostgresDatabase implements Database {
     this.hasAnswered = false;
     this.transactionId = undefined;
     this.post(BEGIN);
+    if (this.givesWay && this.rollbacksInARow < TRIES_GIVING_WAY) this.post(GIVE_WAY);
     if (performance.now() < this.plannedAtMs + REPLAN_EVERY_MS) return;
     this.plannedAtMs = performance.now();
     this.post(REPLAN);
   }
 
   async commit(broadcast: readonly object[]): Promise<void> {
+    await this.sendCommit(broadcast);
+    this.rollbacksInARow = 0;
+  }
+
+  private async sendCommit(broadcast: readonly object[]): Promise<void> {
     // Known before the commit leaves, or it could be lost along with the reply.
     const transactionId = await this.transactionId;
     if (this.failure) throw this.failure;
@@ -69,6 +80,7 @@ export class PostgresDatabase implements Database {
   }
 
   async rollback(): Promise<void> {
+    this.rollbacksInARow += 1;
     await this.connection.query({ text: 'ROLLBACK' }).catch(() => this.connection.close());
   }
 
@@ -134,8 +146,8 @@ export class PostgresDatabase implements Database {
     Object.assign(this.broadcasts, { hear, missed });
   }
 
-  async another(terms: { givesWay: boolean }): Promise<Database> {
-    return new PostgresDatabase(this.url, await Connection.open(this.url, terms), this.broadcasts, terms);
+  async another({ givesWay }: { givesWay: boolean }): Promise<Database> {
+    return new PostgresDatabase(this.url, await Connection.open(this.url), this.broadcasts, givesWay);
   }
 
   async close(): Promise<void> {
@@ -145,7 +157,7 @@ export class PostgresDatabase implements Database {
 
   private async connect(): Promise<Connection> {
     if (this.connection.isOpen) return this.connection;
-    this.connection = await Connection.open(this.url, this.terms);
+    this.connection = await Connection.open(this.url);
     this.advanced.clear();
     return this.connection;
   }

@@ -1,5 +1,4 @@
-import { changed, type Message } from '../../../core/message.js';
-import { wake } from '../../../core/transitions.js';
+import { raiseLane } from '../../../core/transitions.js';
 import { queuedFreeForm } from '../../../store/messages/free-form.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
 import { sql } from '../../../store/sql.js';
@@ -58,12 +57,7 @@ async function reclassify(
     if (message.state !== 'queued' || message.laneReason === 'reply') continue;
     if (!windows.isOpen(conversation, dueAtMs) || !windows.hasReplyBudget(conversation, from.tenant)) continue;
     const stream = await tx.session.streams.ensure(tx.db, { ...from, lane: 'interactive' });
-    const expiresAtMs = message.details.ownDeadline
-      ? message.expiresAtMs
-      : dueAtMs + tx.settings.lanes.interactive.ttlMs;
-    // Its place in the old lane's queue, and a backoff on that lane's slow schedule, no longer apply.
-    const moved: Message = message.reason === 'scheduled' ? message : wake(message, tx.nowMs);
-    messages.put(changed(moved, { stream: stream.id, laneReason: 'reply', expiresAtMs }));
+    messages.put(raiseLane(message, stream.id, 'reply', tx.settings.lanes.interactive, tx.nowMs));
     windows.countReply(conversation, from.tenant);
     count += 1;
   }

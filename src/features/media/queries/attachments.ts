@@ -1,10 +1,9 @@
 import type { Verdict } from '../../../core/admission/verdict.js';
-import type { CampaignPause } from '../../../core/campaign.js';
+import type { Campaign, CampaignPause } from '../../../core/campaign.js';
 import { changed, costOf, INVALID_MESSAGE } from '../../../core/message.js';
 import type { ProviderError } from '../../../core/outcome.js';
 import { HOUR_MS, MINUTE_MS } from '../../../core/time.js';
-import type { Candidate, OpenGate } from '../../../dispatch/queries/admission/gate.js';
-import { type Gate, waitFor } from '../../../dispatch/queries/admission/gate.js';
+import type { Candidate, Gate, OpenGate } from '../../../dispatch/queries/admission/gate.js';
 import { logFault } from '../../../dispatch/queries/faulty-messages.js';
 import { inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
@@ -69,10 +68,8 @@ class AttachmentGate implements Gate {
       WHERE id ${inTexts([...this.files.keys()])} AND used_at < ${nowMs - MINUTE_MS}`);
   }
 
-  /** A file that the campaign itself names would fail every row. One from a column fails only its own. */
   private refuse({ campaign }: Candidate, id: string, cause: string, error: ProviderError): Verdict {
-    if (!campaign || !JSON.stringify(campaign.content).includes(JSON.stringify(id)))
-      return { kind: 'fail', reason: cause };
+    if (!campaign || !isInEveryRow(campaign, id)) return { kind: 'fail', reason: cause };
     this.paused.set(campaign.id, { cause, ...error });
     return { kind: 'block', block: { reason: 'paused' } };
   }
@@ -81,9 +78,10 @@ class AttachmentGate implements Gate {
     const { tx } = this;
     requestUpload(tx, file, candidate);
     const untilMs = tx.nowMs + askAgainMs(candidate, underWay, tx.nowMs);
-    // A row that asks again may be the only one with this file, and must not stop those whose files have arrived.
-    if (underWay && candidate.message.reason !== 'upload') return waitFor(candidate, 'upload', untilMs);
+    const { campaign, message } = candidate;
     if (!underWay) this.start(candidate, file);
+    else if (campaign && message.reason !== 'upload' && isInEveryRow(campaign, file.id))
+      return { kind: 'block', block: { reason: 'upload', untilMs } };
     return { kind: 'postpone', reason: 'upload', untilMs };
   }
 
@@ -95,6 +93,11 @@ class AttachmentGate implements Gate {
     // The message that causes the upload pays for it in the rotation.
     candidate.message = changed(candidate.message, { cost: costOf('upload', size) });
   }
+}
+
+/** A file that the campaign itself names holds up or fails every row. One from a column concerns only its own. */
+function isInEveryRow({ content }: Campaign, id: string): boolean {
+  return JSON.stringify(content).includes(JSON.stringify(id));
 }
 
 /** Bulk that has asked before asks less and less often, since thousands of files may be waiting for their turn. */

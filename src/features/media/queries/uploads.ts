@@ -16,7 +16,7 @@ import type { MediaFile } from './files.js';
 declare module '../../../store/notices.js' {
   interface FeatureNotices {
     /** A message needs an attachment that the provider does not have yet. */
-    upload: { number: string; file: MediaFile; isUrgent: boolean };
+    upload: { stream: StreamRecord; file: MediaFile };
   }
 }
 
@@ -73,11 +73,10 @@ class Waiting extends RecentMap<string, { ids: Set<number>; campaigns: Map<numbe
 
 /** Asks for the upload, whose end will wake the candidate. It may end before this commit, so that is noted at once. */
 export function requestUpload(tx: Transaction, file: MediaFile, { message, stream }: Candidate): void {
-  const isUrgent = stream.lane !== 'bulk';
-  tx.announce({ kind: 'upload', number: stream.number, file, isUrgent });
+  tx.announce({ kind: 'upload', stream, file });
   const key = uploadKey(file.id, stream.number);
   const waiting = tx.session.memory(Waiting).get(key) ?? { ids: new Set(), campaigns: new Map() };
-  if (isUrgent || waiting.ids.size < MAX_WOKEN) waiting.ids.add(message.id);
+  if (stream.lane !== 'bulk' || waiting.ids.size < MAX_WOKEN) waiting.ids.add(message.id);
   if (stream.campaign !== 0) waiting.campaigns.set(stream.id, stream);
   tx.session.memory(Waiting).set(key, waiting);
 }

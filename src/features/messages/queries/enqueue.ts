@@ -1,4 +1,4 @@
-import { classify, isListedCritical, type LaneEvidence, mayBeReply } from '../../../core/classify.js';
+import { classify, isListedCritical, type LaneEvidence, mayBeCode, mayBeReply } from '../../../core/classify.js';
 import { groupBy, increase, sum } from '../../../core/collections.js';
 import { charsOf, type Draft, messageOf, type Placement } from '../../../core/draft.js';
 import type { Message } from '../../../core/message.js';
@@ -14,6 +14,7 @@ import { lockPeople } from '../../conversations/queries/locks.js';
 import { Windows } from '../../conversations/queries/windows.js';
 import { keepMedia, type MediaFile, selectMedia } from '../../media/queries/files.js';
 import type { MessageView } from '../schemas.js';
+import { notePossibleCode } from './possible-codes.js';
 import { dropKeysOfTwins, type FirstRequest, isRepeatOf, keyOf, messagesByKey, readStagedRepeats } from './repeats.js';
 import { messageView } from './view.js';
 
@@ -178,7 +179,8 @@ class Intake {
       }
       const windows = this.possibleReplies.has(draft) ? this.windows : undefined;
       const category = this.categories.of(draft.number, draft.template);
-      const { lane, reason, kind } = classify(evidenceOf(this.tx, draft, inBatch, category, windows));
+      const evidence = evidenceOf(this.tx, draft, inBatch, category, windows);
+      const { lane, reason, kind } = classify(evidence);
       const name = { tenant: draft.tenant, number: draft.number, lane, kind, campaign: 0, timeZone: '' };
       const stream = session.streams.cached(name) ?? (await session.streams.ensure(db, name));
       const placement: Placement = [
@@ -191,6 +193,7 @@ class Intake {
       ];
       const message = messageOf(draft, placement, stream.id, inBatch);
       this.add(draft, message, key);
+      if (mayBeCode(evidence)) notePossibleCode(this.tx, draft.number, draft.template as string, message.id);
       const mayBegin = lane !== 'bulk' && message.dueAtMs <= nowMs && draft.stagedId === undefined;
       if (mayBegin && session.owns(draft.number)) this.tx.urgent.add(message);
       else if (lane !== 'bulk') this.tx.urgent.mustRead(stream.id);
