@@ -43,17 +43,20 @@ test('a round of failures counts once, three rounds pause, and one success ends 
   expect(concurrency.limit).toBe(2);
 });
 
-test('grows for a server whose quick answers overtake its slow ones', () => {
+test.each([11, 2222, 333_333])('grows for a server whose quick answers overtake its slow ones (seed %d)', (seed) => {
   const concurrency = new Concurrency(2);
   const open = [];
-  for (let nowMs = 0, sent = 0; nowMs < 20_000; ) {
-    for (; open.length < concurrency.limit; sent++) {
-      const tookMs = sent % 10 < 7 ? 500 : 50;
+  let answers = 0;
+  for (let nowMs = 0; nowMs < 20_000; answers++) {
+    while (open.length < concurrency.limit) {
+      seed = (seed * 48_271) % (2 ** 31 - 1);
+      const tookMs = seed % 10 < 7 ? 500 : 50;
       open.push({ tookMs, endMs: nowMs + tookMs });
     }
     const { tookMs, endMs } = open.sort((a, b) => b.endMs - a.endMs).pop();
     nowMs = endMs;
     concurrency.succeeded(tookMs, Infinity);
   }
-  expect(concurrency.limit).toBeGreaterThan(400);
+  // The greatest concurrency would give 28,000.
+  expect(answers).toBeGreaterThan(18_000);
 });
