@@ -50,6 +50,8 @@ export interface HoldName {
   subject: string;
 }
 
+export const holdKey = ({ account, scope, subject }: HoldName): string => `${account} ${scope} ${subject}`;
+
 /** A stop that the provider caused. It keeps the messages, and lets one through now and then to probe. */
 export interface Hold extends HoldName {
   cause: string;

@@ -1,6 +1,6 @@
 import {
   type Hold,
-  type HoldName,
+  holdKey,
   isOnOneNumber,
   isOnTemplates,
   OUTAGE,
@@ -27,8 +27,6 @@ export type RefusalDetails = Partial<Pick<ActiveHold, 'byWebhook' | 'losesReques
   retryAfterMs?: number | undefined;
 };
 
-const nameOf = ({ account, scope, subject }: HoldName): string => `${account} ${scope} ${subject}`;
-
 /** The holds on this node's accounts and numbers: placed in the scheduler, probed, and kept in the store for a restart. */
 export class Holds {
   private readonly active = new Map<string, ActiveHold>();
@@ -53,7 +51,7 @@ export class Holds {
 
   place(hold: Hold, { retryAfterMs, byWebhook = false, losesRequests = false }: RefusalDetails): void {
     const nowMs = hold.sinceMs;
-    const known = this.active.get(nameOf(hold));
+    const known = this.active.get(holdKey(hold));
     const held = known ?? this.attach(hold);
     const isChange = !known || known.hold.cause !== hold.cause || retryAfterMs !== undefined;
     held.hold = { ...hold, sinceMs: held.hold.sinceMs };
@@ -63,12 +61,12 @@ export class Holds {
     if (isChange || (byWebhook && held.timer)) this.probeAfter(held, retryAfterMs ?? probeDelayMs(held.hold, nowMs));
     if (!isChange) return;
     const stored = { ...held.hold, probeAtMs: nowMs + (retryAfterMs ?? 0) };
-    void this.store(nameOf(stored), () => this.context.store.node.saveHold(stored));
+    void this.store(holdKey(stored), () => this.context.store.node.saveHold(stored));
   }
 
   /** `passed` ends the hold, `failed` goes on with it, and `void` showed nothing either way. */
   probed(probe: ProbedHold, result: 'passed' | 'failed' | 'void'): void {
-    const held = this.active.get(nameOf(probe.hold));
+    const held = this.active.get(holdKey(probe.hold));
     if (held !== probe) return;
     if (result === 'passed' && held.byWebhook) {
       clearTimeout(held.timer);
@@ -80,7 +78,7 @@ export class Holds {
 
   /** For holds that were kept in the store. The scheduler has no part in those on templates. */
   restore({ probeAtMs, ...hold }: StoredHold): void {
-    if (isOnTemplates(hold) || this.active.has(nameOf(hold))) return;
+    if (isOnTemplates(hold) || this.active.has(holdKey(hold))) return;
     const held = this.attach(hold);
     if (stillApplies(hold, this.context.settings)) this.probeAfter(held, probeAtMs - this.context.clock.nowMs());
     else this.lift(held);
@@ -93,7 +91,7 @@ export class Holds {
 
   lift(held: ActiveHold): void {
     this.detach(held);
-    void this.store(nameOf(held.hold), () => this.context.store.node.dropHold(held.hold));
+    void this.store(holdKey(held.hold), () => this.context.store.node.dropHold(held.hold));
   }
 
   /** After a change of settings. */
@@ -109,7 +107,7 @@ export class Holds {
   /** Leaves the hold in the store, for the account's next owner. */
   detach(held: ActiveHold): void {
     clearTimeout(held.timer);
-    this.active.delete(nameOf(held.hold));
+    this.active.delete(holdKey(held.hold));
     const owner = this.schedulerOf(held.hold);
     if (owner) owner.holds = owner.holds.filter((other) => other !== held);
     this.markDirty(held.hold);
@@ -125,7 +123,7 @@ export class Holds {
 
   private attach(hold: Hold): ActiveHold {
     const held: ActiveHold = { hold, probeAtMs: Infinity, byWebhook: false, losesRequests: false, timer: undefined };
-    this.active.set(nameOf(hold), held);
+    this.active.set(holdKey(hold), held);
     const owner = this.schedulerOf(hold);
     if (owner) owner.holds = [...owner.holds, held];
     return held;

@@ -3,7 +3,7 @@ import type { Campaign } from '../../core/campaign.js';
 import { SENT_STATES } from '../../core/campaign-audience.js';
 import { erase } from '../../core/erasure.js';
 import { hasUnusedFallback } from '../../core/fallback.js';
-import { holdFor, isOnTemplates, probeDelayMs } from '../../core/hold.js';
+import { holdFor, holdKey, isOnTemplates, probeDelayMs } from '../../core/hold.js';
 import { type History, isOpen, type Message } from '../../core/message.js';
 import type { Channel, Outcome, Receipt } from '../../core/outcome.js';
 import { RecentMap } from '../../core/recent-map.js';
@@ -170,10 +170,7 @@ function consequenceOf(
     const probeAtMs = nowMs + (result.retryAfterMs ?? probeDelayMs(hold, nowMs));
     // The dispatcher places the other holds.
     if (!isOnTemplates(hold)) return undefined;
-    return {
-      name: `hold ${hold.account} ${hold.scope} ${hold.subject}`,
-      run: () => placeHold(tx, { ...hold, probeAtMs }),
-    };
+    return { name: `hold ${holdKey(hold)}`, run: () => placeHold(tx, { ...hold, probeAtMs }) };
   }
   const wasTaken = result.kind === 'accepted' || result.kind === 'sent';
   if (wasTaken && message.history.attempts.at(-1)?.why === 'probe' && template() !== '') {

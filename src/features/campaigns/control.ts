@@ -6,7 +6,7 @@ import type { CampaignEdit } from '../../core/campaign-states.js';
 import { formatId } from '../../core/ids.js';
 import { invalid } from '../../core/refusal.js';
 import { quoted } from '../../recipients/limits.js';
-import { SerialQueues } from '../../runtime/serial-queues.js';
+import { KeyedQueues } from '../../runtime/keyed-queues.js';
 import { nextTurn } from '../../runtime/turns.js';
 import { checker } from '../../schema/checker.js';
 import type { Page } from '../../schema/common.js';
@@ -104,7 +104,7 @@ export async function updateCampaign(service: Service, caller: Caller, id: strin
 }
 
 /** By node and tenant. Starts that ran side by side would each have to compare again whenever another went through. */
-const starts = new SerialQueues<string>();
+const starts = new KeyedQueues<string>();
 
 export async function startCampaign(
   service: Service,

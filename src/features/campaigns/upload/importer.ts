@@ -5,7 +5,7 @@ import type { Campaign } from '../../../core/campaign.js';
 import { costOf } from '../../../core/message.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import type { Context } from '../../../runtime/context.js';
-import { SerialQueues } from '../../../runtime/serial-queues.js';
+import { KeyedQueues } from '../../../runtime/keyed-queues.js';
 import type { UploadBody } from '../../../schema/upload.js';
 import { inspectUnfilled } from '../plan.js';
 import type { FollowUpSource } from '../queries/follow-ups.js';
@@ -37,9 +37,9 @@ export interface Upload {
 export class Importer {
   /** Here and not in the pool, where a stop could not reach those that wait. */
   private readonly turns = new PQueue({ concurrency: READ_AT_ONCE });
-  private readonly byTenant = new SerialQueues<string>();
+  private readonly byTenant = new KeyedQueues<string>();
   /** A campaign takes one upload at a time, so that each sees the people whom the one before added. */
-  private readonly byCampaign = new SerialQueues<number>();
+  private readonly byCampaign = new KeyedQueues<number>();
   private readonly stopping = new AbortController();
   private readonly readers: ReaderPool;
   /** A folder goes only after the reading that may be using it. If that fails, a later upload finds it stale. */
@@ -87,7 +87,7 @@ export class Importer {
   async stop(): Promise<void> {
     this.stopping.abort(new FairlaneError('unavailable', 'fairlane is stopping, so the upload added nobody.'));
     this.files.dropAll();
-    await Promise.all([...this.byCampaign.values()].map((queue) => queue.onIdle()));
+    await this.byCampaign.onIdle();
     await this.readers.close();
   }
 
