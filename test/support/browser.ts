@@ -51,9 +51,9 @@ export function shareBrowser() {
   };
 }
 
-/** Waits until the element's text has this in it. */
+/** Waits until the element's text has this in it. A short wait for the element lets a failure name it in time. */
 export function shows(locator, text) {
-  return expect.poll(() => locator.innerText(), { interval: 100 }).toMatch(text);
+  return expect.poll(() => locator.innerText({ timeout: 5000 }), { interval: 100 }).toMatch(text);
 }
 
 export const MARKUP = '<img src=x id=injected><b>bold</b>';
