@@ -366,7 +366,10 @@ describe.skipIf(!hasBrowser)('campaigns in a browser', () => {
     await expect.poll(funnel).toBe([...steps, 'Tapped a button 1 2%', `${MARKUP} 1 2%`, 'Opted out 1 2%'].join(' '));
 
     await field(page, 'Those who').selectOption('unread');
-    await follow(page, 'Write a follow-up');
+    const list = await holding(page, 'GET', /v1\/templates/, () => follow(page, 'Write a follow-up'));
+    await shows(field(page, 'Template'), 'Loading');
+    expect(await main(page).innerText()).not.toMatch(CONTINUE);
+    await list.fallback();
     await press(page, CONTINUE);
     await shows(card(page, 'Review'), '36 will be sent');
     rig.mock.intercept(() => ({ error: 190 }));

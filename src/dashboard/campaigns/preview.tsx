@@ -29,7 +29,7 @@ export function RowPreview({ id, mayTest }: { id: string; mayTest: boolean }): V
     <Card title="Message" note={shown && `Row ${shown.row}, to ${shown.to}`}>
       <div class="inline-form">
         <Input label="Row" type="number" min={1} value={row ?? String(shown?.row ?? '')} onValue={setRow} />
-        <button type="button" onClick={() => setRow(shown?.next?.toString())}>
+        <button type="button" aria-disabled={!data && !error} onClick={() => setRow(shown?.next?.toString())}>
           {shown?.next === null || error ? 'First' : 'Next'}
         </button>
       </div>

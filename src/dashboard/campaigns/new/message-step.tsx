@@ -64,12 +64,15 @@ export function MessageStep({ file, ...editor }: Editor & { file: CampaignFile }
             ))}
           </fieldset>
           <FormFailure error={action.error} />
-          <div class="row">
-            <ActionButton action={action} look="primary">
-              {action.busy ? 'Checking every row…' : 'Continue to the review'}
-            </ActionButton>
-            <small>There you can send a test, and set the time.</small>
-          </div>
+          {/* While the list loads, a press would only be told to choose a template, though one is chosen. */}
+          {(templates.data || templates.error) && (
+            <div class="row">
+              <ActionButton action={action} look="primary">
+                {action.busy ? 'Checking every row…' : 'Continue to the review'}
+              </ActionButton>
+              <small>There you can send a test, and set the time.</small>
+            </div>
+          )}
         </Form>
         {template && <LivePreview template={template} values={values} defaults={plan.defaults} file={file} />}
       </div>
