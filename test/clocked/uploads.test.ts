@@ -101,3 +101,22 @@ test('rows that share a file do not keep the next file from being uploaded meanw
   await world.advance('11s');
   expect(world.accepted).toHaveLength(80);
 });
+
+test('the files of cancelled messages are not uploaded, unless a later message needs one', async () => {
+  let uploads = 0;
+  const slowly = () => new Promise((resolve) => setTimeout(resolve, 1000, 200)).finally(() => uploads++);
+  const world = await startWorld({}, { provider: { upload: slowly } });
+  const contents = [];
+  for (const index of range(40)) contents.push(withFile('offer', await storeFile(world, `File ${index}`)));
+  const sent = [];
+  for (const [index, content] of contents.entries())
+    sent.push(await world.send({ tenant: 'bank', to: person(index), content }));
+  await world.advance('500ms');
+  await world.until(Promise.all(sent.map(({ id }) => world.sender.cancelMessage(id))));
+  await world.advance('20s');
+  expect(uploads).toBe(4);
+
+  const later = await world.send({ tenant: 'bank', content: contents.at(-1) });
+  await world.advance('1500ms');
+  expect(await world.get(later)).toMatchObject({ state: 'accepted' });
+});

@@ -37,7 +37,7 @@ export class Uploads {
     await this.queues[stream.lane === 'bulk' ? 'bulk' : 'urgent'].add(stream, file.size, async () => {
       if (wanted.hasBegun) return;
       wanted.hasBegun = true;
-      await this.upload(number, file).catch(({ message: cause }: Error) =>
+      await this.upload(number, file, stream).catch(({ message: cause }: Error) =>
         this.context.log.warn({ number: number.name, media: file.id, cause }, 'an upload failed, and will be repeated'),
       );
       this.wanted.delete(key);
@@ -49,11 +49,13 @@ export class Uploads {
     await Promise.all(Object.values(this.queues).map((queue) => queue.onIdle()));
   }
 
-  private async upload(number: NumberSettings, file: MediaFile): Promise<void> {
+  private async upload(number: NumberSettings, file: MediaFile, { lane }: StreamKey): Promise<void> {
     const { settings, store, clock } = this.context;
+    const upload = { media: file.id, number: number.name };
+    // Bulk's files can wait for minutes, in which their messages may be cancelled or their recipients erased.
+    if (lane === 'bulk' && !(await store.media.isAwaited(upload))) return;
     const call = { relative: `${number.phoneNumberId}/media`, body: uploadForm(file, this.chunksOf(file)) };
     const { status, body, header } = await this.askProvider(endpointFor(settings, number), call);
-    const upload = { media: file.id, number: number.name };
     const providerId = status === 200 ? uploadedId(body) : undefined;
     if (providerId) return store.media.uploaded({ ...upload, providerId });
 

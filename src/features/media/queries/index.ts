@@ -1,4 +1,4 @@
 import * as chunks from './chunks.js';
-import { uploaded } from './uploads.js';
+import { isAwaited, uploaded } from './uploads.js';
 
-export const mediaProcedures = { media: { ...chunks, uploaded } };
+export const mediaProcedures = { media: { ...chunks, isAwaited, uploaded } };

@@ -5,8 +5,9 @@ import { wake } from '../../../core/transitions.js';
 import type { Candidate } from '../../../dispatch/queries/admission/gate.js';
 import type { RowWrite } from '../../../store/database.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
+import { selectMessages } from '../../../store/messages/select.js';
 import type { StreamRecord } from '../../../store/messages/streams.js';
-import { merged } from '../../../store/procedure.js';
+import { LOOK_UP, merged, procedure } from '../../../store/procedure.js';
 import { inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import type { MediaFile } from './files.js';
@@ -80,6 +81,19 @@ export function requestUpload(tx: Transaction, file: MediaFile, { message, strea
   if (stream.campaign !== 0) waiting.campaigns.set(stream.id, stream);
   tx.session.memory(Waiting).set(key, waiting);
 }
+
+/** Whether a message still waits for an upload whose turn has come. If none does, the next to need it asks afresh. */
+export const isAwaited = procedure(
+  async (tx, { media, number }: Pick<Upload, 'media' | 'number'>): Promise<boolean> => {
+    const key = uploadKey(media, number);
+    const waiting = tx.session.memory(Waiting).get(key);
+    if (!waiting) return true;
+    const isAnyQueued = (await selectMessages(tx, [...waiting.ids])).some(({ state }) => state === 'queued');
+    if (!isAnyQueued) tx.session.memory(Waiting).delete(key);
+    return isAnyQueued;
+  },
+  LOOK_UP,
+);
 
 export type UploadResult = { media: string; number: string } & ({ providerId: string } | { error: ProviderError });
 
