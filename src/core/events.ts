@@ -3,14 +3,18 @@ import type { Lane } from './words.js';
 
 /** Each lane of a destination is read and posted by itself, so none waits for another. */
 export const EVENT_LANES = {
-  /** Inbound messages, opt-outs, alerts, and all else that is not a status. */
+  /** Inbound messages, people's own opt-outs, alerts, and all that has no other lane. */
   first: 0,
   urgentStatuses: 1,
   bulkStatuses: 2,
   /** Kept for reading, but not of a type that the tenant wants posted. */
   unposted: 3,
+  /** Opt-outs that were added or removed through the API, where one call can bring thousands. */
+  optOutList: 4,
 } as const;
 export type EventLane = (typeof EVENT_LANES)[keyof typeof EVENT_LANES];
+
+export const STATUS_LANES: EventLane[] = [EVENT_LANES.urgentStatuses, EVENT_LANES.bulkStatuses];
 
 export function laneOfStatus(lane: Lane): EventLane {
   return lane === 'bulk' ? EVENT_LANES.bulkStatuses : EVENT_LANES.urgentStatuses;

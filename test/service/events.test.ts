@@ -63,6 +63,15 @@ describe('delivery', () => {
     await expect.poll(() => tenant.posts.filter(isBulk)).toHaveLength(2);
   });
 
+  test('a customer’s message overtakes the events of an imported list of opt-outs', async () => {
+    const tenant = await startReceiver(({ body }) => body.type !== 'opt_out' && 200);
+    const rig = await startRig(postingTo(tenant));
+    await rig.sender.addOptOuts({ from: 'shop', contacts: range(600, 1000).map(person) });
+    await expect.poll(() => tenant.posts.length).toBeGreaterThan(0);
+    await writes(rig);
+    await expect.poll(() => tenant.posts.map(({ body }) => body.type), { timeout: 9000 }).toContain('inbound');
+  });
+
   test('one answer that hangs holds one connection, and dead destinations hold up no other', async () => {
     const dead = await startReceiver(() => undefined);
     const receiver = await startReceiver(() => receiver.posts.length > 1 && 200);

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { type OptOutSource, overrides, type Preference } from '../../../core/admission/consent.js';
 import { groupBy } from '../../../core/collections.js';
+import { EVENT_LANES } from '../../../core/events.js';
 import { addressOf } from '../../../core/message.js';
 import { isoTime } from '../../../core/time.js';
 import { withTrunkZero } from '../../../recipients/phones/contact.js';
@@ -120,8 +121,9 @@ export function recordPreferences(tx: Transaction, changes: OptOutChange[]): Pro
 export function announceChange(tx: Transaction, change: OptOutChange, tenant = NO_TENANT): void {
   const { number, contact, source, optedOut, atMs } = change;
   const data: OptOutEvent = { number, contact: addressOf(contact), source, at: isoTime(atMs) };
+  const lane = source === 'api' ? EVENT_LANES.optOutList : EVENT_LANES.first;
   for (const each of new Set([tx.settings.numbers.get(number)?.tenants[0], tenant])) {
-    if (each) emitEvent(tx, each, optedOut ? 'opt_out' : 'opt_in', data, contact);
+    if (each) emitEvent(tx, each, optedOut ? 'opt_out' : 'opt_in', data, contact, lane);
   }
 }
 

@@ -4,6 +4,7 @@ import {
   type FeedKey,
   parseDestination,
   positionAt,
+  STATUS_LANES,
   targetOf,
   tenantDestination,
   tenantOf,
@@ -11,7 +12,7 @@ import {
 import { GIVE_UP_MS } from '../../../core/retry.js';
 import { HOUR_MS, isoTime } from '../../../core/time.js';
 import { LISTING, procedure } from '../../../store/procedure.js';
-import { FOR_UPDATE, GREATEST, LEAST, NOTHING, type Sql, sql } from '../../../store/sql.js';
+import { FOR_UPDATE, GREATEST, inInts, LEAST, NOTHING, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import type { DestinationStatus } from '../schemas.js';
 import { raiseAlert } from './alerts.js';
@@ -205,7 +206,7 @@ export async function undeliveredSince(tx: Transaction): Promise<(tenant: string
   // First, since another node may be moving them to the log.
   const stagedMs = await stagedSinceMs(tx);
   const feeds = byDestination(
-    await selectFeeds(tx, sql`lane <> ${EVENT_LANES.first} AND expected = 1 AND ${HAS_BACKLOG}`),
+    await selectFeeds(tx, sql`lane ${inInts(STATUS_LANES)} AND expected = 1 AND ${HAS_BACKLOG}`),
   );
   return (tenant) => Math.min(stagedMs, ...(feeds.get(tenantDestination(tenant)) ?? []).map(oldestOf));
 }

@@ -87,9 +87,16 @@ export function eventBody(type: string, atMs: number, data: unknown): string {
 }
 
 /** `contact` is whose data it holds, so that it can be erased. */
-export function emitEvent(tx: Transaction, tenant: string, type: string, data: unknown, contact?: string): void {
+export function emitEvent(
+  tx: Transaction,
+  tenant: string,
+  type: string,
+  data: unknown,
+  contact?: string,
+  lane: EventLane = EVENT_LANES.first,
+): void {
   const body = eventBody(type, tx.nowMs, data);
-  const route = routeOf(tx, tenant, type, EVENT_LANES.first);
+  const route = routeOf(tx, tenant, type, lane);
   if (route) feedOf(tx, route).rows.push({ type, contact, atMs: tx.nowMs, items: [body], heard: new Map([[0, body]]) });
 }
 

@@ -1,4 +1,11 @@
-import { EVENT_LANES, type EventLane, matchesType, tenantDestination, withId } from '../../../core/events.js';
+import {
+  EVENT_LANES,
+  type EventLane,
+  matchesType,
+  STATUS_LANES,
+  tenantDestination,
+  withId,
+} from '../../../core/events.js';
 import { LISTING, LONG_RUNNING, procedure } from '../../../store/procedure.js';
 import { FOR_UPDATE, inInts, sql } from '../../../store/sql.js';
 import { type Entry, entriesIn, inFeed, messagesOf, render } from './entries.js';
@@ -33,7 +40,7 @@ export const list = procedure(
     const destination = tenantDestination(tenant);
     const searched = types ? ENTRIES_SEARCHED : limit;
     const spans = Object.values(EVENT_LANES)
-      .filter((lane) => !holdsOnlyStatuses(lane) || mayMatchStatuses(types))
+      .filter((lane) => !STATUS_LANES.includes(lane) || mayMatchStatuses(types))
       .map((lane) => ({ destination, lane, after: after[lane] ?? 0, limit: searched }));
     const lanes = (await entriesIn(tx, spans)).map((entries) => entries.reverse());
     const readTo = [...after];
@@ -50,9 +57,6 @@ export const list = procedure(
   },
   LISTING,
 );
-
-const holdsOnlyStatuses = (lane: EventLane): boolean =>
-  lane === EVENT_LANES.urgentStatuses || lane === EVENT_LANES.bulkStatuses;
 
 const mayMatchStatuses = (types: string[] | undefined): boolean =>
   matchesType(types, 'message.') || (types as string[]).some((type) => type.startsWith('message.'));

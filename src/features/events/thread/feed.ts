@@ -1,5 +1,5 @@
 import { Concurrency } from '../../../core/concurrency.js';
-import type { FeedKey } from '../../../core/events.js';
+import { EVENT_LANES, type FeedKey } from '../../../core/events.js';
 import { WakeTimer } from '../../../runtime/wake-timer.js';
 import type { FeedPage } from '../queries/feeds.js';
 import type { Offer } from '../queries/log.js';
@@ -9,13 +9,12 @@ import type { SignedEndpoint } from './endpoint.js';
 import type { Poster, PostFailure } from './poster.js';
 import type { FeedStore } from './protocol.js';
 
-/** By lane. Bulk comes in bursts, and a quick server needs no connection for each event of one. */
-const CONCURRENCY: [least: number, patienceMs: number][] = [
-  [16, 0],
-  [8, 0],
-  [2, 200],
-];
-const concurrencyOf = ({ lane }: FeedKey): Concurrency => new Concurrency(...(CONCURRENCY[lane] as [number, number]));
+function concurrencyOf({ lane }: FeedKey): Concurrency {
+  if (lane === EVENT_LANES.first) return new Concurrency(16, 0);
+  if (lane === EVENT_LANES.urgentStatuses) return new Concurrency(8, 0);
+  // The rest come in bursts, and a quick server needs no connection for each event of one.
+  return new Concurrency(2, 200);
+}
 
 /** A few milliseconds of the store's thread. */
 const PAGE = 128;
