@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { Concurrency } from '../../src/core/concurrency.js';
+import { Chance } from '../../src/mock/chance.js';
 
 /** The limits over 60 rounds with a backlog, against a server whose time depends on how many requests it has. */
 function limitsAgainst(answerMs, concurrency = new Concurrency(2)) {
@@ -44,13 +45,13 @@ test('a round of failures counts once, three rounds pause, and one success ends 
 });
 
 test.each([11, 2222, 333_333])('grows for a server whose quick answers overtake its slow ones (seed %d)', (seed) => {
+  const chance = new Chance(seed);
   const concurrency = new Concurrency(2);
   const open = [];
   let answers = 0;
   for (let nowMs = 0; nowMs < 20_000; answers++) {
     while (open.length < concurrency.limit) {
-      seed = (seed * 48_271) % (2 ** 31 - 1);
-      const tookMs = seed % 10 < 7 ? 500 : 50;
+      const tookMs = chance.next() < 0.7 ? 500 : 50;
       open.push({ tookMs, endMs: nowMs + tookMs });
     }
     const { tookMs, endMs } = open.sort((a, b) => b.endMs - a.endMs).pop();

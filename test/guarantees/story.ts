@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync } from 'node:fs';
-import fc from 'fast-check';
 import { vi } from 'vitest';
 import { parseId } from '../../src/core/ids.js';
+import { Chance } from '../../src/mock/chance.js';
 import { person, range, template, text } from '../support/rig.js';
 import { startWorld } from '../support/world.js';
 
@@ -23,9 +23,8 @@ const MOODS = {
 };
 
 function chanceFrom(seed) {
-  const draws = fc.sample(fc.noBias(fc.nat(2 ** 30 - 1)), { seed, numRuns: 500 });
-  let drawn = 0;
-  const next = () => ((draws[drawn % 500] + Math.floor(drawn++ / 500) * 387_420_489) % 2 ** 30) / 2 ** 30;
+  const source = new Chance(seed);
+  const next = () => source.next();
   const between = (low, high) => low + Math.floor(next() * (high - low + 1));
   return { next, between, of: (odds) => next() < odds, pick: (items) => items[between(0, items.length - 1)] };
 }
