@@ -57,7 +57,8 @@ export function resume(campaign: Campaign, byAdmin: boolean, nowMs: number): Cam
   if (campaign.pause?.cause === DAMAGED) throw new FairlaneError('conflict', campaign.pause.message);
   if (campaign.pausedByAdmin && !byAdmin)
     throw new FairlaneError('forbidden', 'The admin paused this campaign, so only the admin can resume it.');
-  return { ...campaign, state: 'running', pause: undefined, pausedByAdmin: undefined };
+  const resumedAtMs = campaign.pause ? nowMs : campaign.resumedAtMs;
+  return { ...campaign, state: 'running', pause: undefined, pausedByAdmin: undefined, resumedAtMs };
 }
 
 /** Stands for a campaign whose stored form cannot be read. It can only be cancelled. */

@@ -1,4 +1,5 @@
 import { columnsOf } from './fill.js';
+import { lastAttemptMs, type Message } from './message.js';
 import { type SendWindow, windowOpensAtMs } from './send-window.js';
 import { DAY_MS } from './time.js';
 import type { CampaignState, SkipReason, WaitReason } from './words.js';
@@ -49,6 +50,8 @@ export interface Campaign {
   pausedByAdmin?: true;
   /** Someone has seen this many opt-outs and resumed it, so they no longer count towards a pause. */
   optOutsAtResume?: number;
+  /** When fairlane's own pause last ended. */
+  resumedAtMs?: number;
   /** The state that the last event reported. */
   announced?: CampaignState;
   /** Its rows all have message ids above this. */
@@ -72,6 +75,11 @@ export function storedColumnsOf({ content, keep = [] }: Campaign): string[] {
 
 export function campaignStateAt(campaign: Campaign, nowMs: number): CampaignState {
   return campaign.state === 'running' && (campaign.sendAtMs ?? 0) > nowMs ? 'scheduled' : campaign.state;
+}
+
+/** Its failure, which may be reported hours later, then says nothing of whether the campaign has been mended. */
+export function wentBeforeResume({ resumedAtMs = 0 }: Campaign, row: Message): boolean {
+  return lastAttemptMs(row) < resumedAtMs;
 }
 
 /** No row is due before this. */

@@ -50,10 +50,21 @@ export function mayBeReply(evidence: LaneEvidence): boolean {
   return classify({ ...evidence, windowIsOpen: true, hasReplyBudget: true }).reason === 'reply';
 }
 
-/** Whether it is in bulk only for as long as nobody knows that its template is for authentication. */
-export function mayBeCode(evidence: LaneEvidence): boolean {
-  if (!evidence.isTemplate || evidence.category !== undefined || evidence.isListed) return false;
-  return classify({ ...evidence, category: 'authentication' }).lane === 'critical';
+/** Whether its place depends on nothing but its template's category, which nobody knows yet. */
+export function awaitsCategory({
+  isTemplate,
+  category,
+  isListed,
+  inBatch,
+  requestedLane = 'critical',
+}: LaneEvidence): boolean {
+  return isTemplate && category === undefined && !isListed && !inBatch && requestedLane === 'critical';
+}
+
+/** For a message that has awaited its category. */
+export function classifyLearnt(category: Category): Classification {
+  const single = { requestedLane: undefined, isTemplate: true, isListed: false, inBatch: false };
+  return classify({ ...single, category, windowIsOpen: false, hasReplyBudget: false });
 }
 
 /** The name in `name:language`. */

@@ -1,4 +1,5 @@
 import { numbersOfAccount, numbersWithId } from './lookups.js';
+import { lastAttemptMs, type Message } from './message.js';
 import type { HoldScope, Outcome, ProviderError } from './outcome.js';
 import type { NumberSettings, Settings } from './settings.js';
 import type { Lane } from './words.js';
@@ -126,12 +127,14 @@ export function stillApplies(hold: HoldName, { accounts, numbers }: Settings): b
 }
 
 /**
- * A webhook can come hours after its attempt began. Its refusal then says nothing of today's pace, nor of a fault that
- * a later attempt has got past. `deliveredMs` is the start of the latest like attempt that was delivered.
+ * A webhook can come hours after its attempt began. Its refusal then says nothing of a fault that a later attempt has
+ * got past, nor of today's pace unless the message is throttled for the second time running. `deliveredMs` is the start
+ * of the latest like attempt that was delivered.
  */
-export function isOutdated(refusal: Outcome, startedAtMs: number, deliveredMs: number, nowMs: number): boolean {
-  const isAboutPace = refusal.kind === 'throttled' && refusal.scope === 'number';
-  return startedAtMs < (isAboutPace ? nowMs : deliveredMs) - OUTDATED_MS;
+export function isOutdated(refusal: Outcome, message: Message, deliveredMs: number, nowMs: number): boolean {
+  if (refusal.kind !== 'throttled' || refusal.scope !== 'number')
+    return lastAttemptMs(message) < deliveredMs - OUTDATED_MS;
+  return lastAttemptMs(message) < nowMs - OUTDATED_MS && message.history.attempts.at(-2)?.outcome !== 'throttled';
 }
 
 /** Probes thin out as a hold gets older. */

@@ -157,6 +157,11 @@ export function providerIdOf({ history }: Message): string | undefined {
   return history.attempts.findLast((attempt) => attempt.providerId !== undefined)?.providerId;
 }
 
+/** `Infinity` if it has had no attempt. */
+export function lastAttemptMs({ history }: Message): number {
+  return history.attempts.at(-1)?.startedAtMs ?? Infinity;
+}
+
 export function lastChangeMs({ createdAtMs, history }: Message): number {
   const attempt = history.attempts.at(-1);
   return Math.max(createdAtMs, attempt?.endedAtMs ?? attempt?.startedAtMs ?? 0, history.changes?.at(-1)?.[1] ?? 0);

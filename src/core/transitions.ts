@@ -177,6 +177,11 @@ export function wake(message: Message, nowMs: number): Message {
   return requeue(endWaits(message, nowMs), Math.min(nowMs, message.sendAtMs));
 }
 
+/** Its place in the old stream, and a backoff on that lane's schedule, no longer apply. */
+export function moveTo(message: Message, stream: number, nowMs: number): Message {
+  return changed(message.reason === 'scheduled' ? message : wake(message, nowMs), { stream });
+}
+
 /** Moves a queued message to a more urgent lane's stream, whose deadline it takes unless it has its own. */
 export function raiseLane(
   message: Message,
@@ -186,9 +191,7 @@ export function raiseLane(
   nowMs: number,
 ): Message {
   const expiresAtMs = message.details.ownDeadline ? message.expiresAtMs : Math.max(nowMs, message.sendAtMs) + ttlMs;
-  // Its place in the old lane's queue, and a backoff on that lane's slow schedule, no longer apply.
-  const moved = message.reason === 'scheduled' ? message : wake(message, nowMs);
-  return changed(moved, { stream, laneReason, expiresAtMs });
+  return changed(moveTo(message, stream, nowMs), { laneReason, expiresAtMs });
 }
 
 export function skip(message: Message, reason: SkipReason, nowMs: number): Message {

@@ -354,3 +354,24 @@ describe('afterwards', () => {
     expect(recipientsOf(world.requests.slice(before))).toEqual([person(0), ...people(2, 6)]);
   });
 });
+
+test.each([
+  ['a paused template', 132015, 1],
+  ['a fault of the content', 131053, 5],
+  ['failures of nearly all rows', 131026, 10],
+])('late news of %s does not pause again a campaign that was resumed', async (_, code, count) => {
+  const world = await startWorld({ numbers: { shop: { rate: 10 } }, autoPause: { sample: 10 } });
+  const fail = async (from) => {
+    for (const index of range(count, from)) await world.until(world.postStatus(world.accepted[index], 'failed', code));
+    await world.advance('1s');
+  };
+  const id = await launch(world, 100);
+  await world.advance('3s');
+  await fail(0);
+  expect((await look(world, id)).state).toBe('paused');
+  await world.until(world.sender.resumeCampaign(id));
+  await world.advance('1s');
+  await fail(count);
+  await world.advance('15s');
+  expect(await look(world, id)).toMatchObject({ state: 'finished', counts: { queued: 0 } });
+});

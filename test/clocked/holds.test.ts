@@ -177,7 +177,7 @@ test('tenants that share a number are not told the names of each other’s templ
 
 describe('a refusal that comes by webhook a minute late', () => {
   async function aMinuteAfterOne() {
-    const world = await startWorld({ numbers: { shop: { rate: 80 } } });
+    const world = await startWorld({ numbers: { shop: { rate: 80, wabaId: WABA_ID } } });
     await world.sender.recordInbound({ number: 'shop', from: person(2) });
     await world.send({ content: template() });
     await world.advance('1m');
@@ -186,6 +186,7 @@ describe('a refusal that comes by webhook a minute late', () => {
 
   test.each([
     ['a template has been delivered since', template(), 'delivered', []],
+    ['it has been read, with no word of its delivery', template(), 'read', []],
     ['that template has only been sent', template(), 'sent', ['payment_problem']],
     ['only a reply has been delivered', text('Hi'), 'delivered', ['payment_problem']],
   ])('holds the number unless it is outdated: %s', async (_, content, status, holds) => {
@@ -204,5 +205,24 @@ describe('a refusal that comes by webhook a minute late', () => {
     await world.sendMany(400, {}, 1000);
     await world.advance('4s');
     expect(world.accepted.length).toBeGreaterThan(280);
+  });
+
+  test('slows the number if the message is throttled again', async () => {
+    const world = await aMinuteAfterOne();
+    await world.until(world.postStatus(world.accepted[0], 'failed', 130429));
+    await world.advance('1m');
+    await world.until(world.postStatus(world.accepted[1], 'failed', 130429));
+    await world.sendMany(400, {}, 1000);
+    await world.advance('4s');
+    expect(world.accepted.length).toBeLessThan(150);
+  });
+
+  test('does not hold a template that has been reinstated since', async () => {
+    const world = await aMinuteAfterOne();
+    const update = { message_template_name: 'offer', message_template_language: 'en_GB', event: 'REINSTATED' };
+    await world.until(world.webhook(update, { field: 'message_template_status_update' }));
+    await world.until(world.postStatus(world.accepted[0], 'failed', 132015));
+    await world.advance('500ms');
+    expect([await holdsOf(world), world.accepted.length]).toEqual([[], 2]);
   });
 });

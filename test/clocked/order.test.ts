@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { text } from '../support/rig.js';
+import { person, text } from '../support/rig.js';
 import { startWorld } from '../support/world.js';
 
 const TRY_LATER = { error: 131000, status: 500 };
@@ -53,4 +53,18 @@ test('a part that fails as it gets its slot lets the one chosen with it go', asy
   await world.sql('DELETE FROM media RETURNING id');
   await world.advance('5s');
   expect((await world.all()).map(({ state }) => state)).toEqual(['accepted', 'failed']);
+});
+
+test('a takeover by user id keeps its place among sends by phone number, whatever they are merged with', async () => {
+  const world = await startWorld();
+  const userId = 'GB.1349120865530274191';
+  const takeOver = (to) => world.sender.takeover({ tenant: 'acme', from: 'shop', to });
+  await world.sender.recordInbound({ number: 'shop', from: person(1), userId });
+  const sendAt = new Date(Date.now() + 1000).toISOString();
+  const [, bots, , agents] = await world.until(
+    Promise.all([takeOver(person(2)), world.send({ sendAt }), takeOver(userId), world.send({ sendAt })]),
+  );
+  await world.advance('2s');
+  expect(await world.get(bots)).toMatchObject({ state: 'skipped', reason: 'taken_over' });
+  expect(await world.get(agents)).toMatchObject({ state: 'accepted' });
 });

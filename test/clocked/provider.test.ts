@@ -198,3 +198,12 @@ test('a code that was sent before its template was known leaves the backlog once
   expect(Date.parse(sent.expiresAt) - Date.now()).toBeLessThan(600_000);
   expect(await world.get(lowered)).toMatchObject({ lane: 'bulk', state: 'queued' });
 });
+
+test('an order update that was queued before its template was known leaves the queue of marketing', async () => {
+  const world = await start({ templates: [OFFER] }, { numbers: { shop: { rate: 20 } } });
+  await world.until(world.sendMany(200, {}, 1000));
+  world.provider.templates = [OFFER, { name: 'order', category: 'UTILITY' }];
+  const update = await world.until(world.send({ content: template('order') }));
+  await world.advance('1s');
+  expect(await world.get(update)).toMatchObject({ lane: 'bulk', laneReason: 'template', state: 'accepted' });
+});

@@ -120,3 +120,17 @@ test('the files of cancelled messages are not uploaded, unless a later message n
   await world.advance('1500ms');
   expect(await world.get(later)).toMatchObject({ state: 'accepted' });
 });
+
+test('files that wait are uploaded with the token that the number has by then', async () => {
+  const endpoints = [];
+  const upload = (endpoint) => new Promise((resolve) => endpoints.push(endpoint) && setTimeout(resolve, 1000, 200));
+  const world = await startWorld({ numbers: { shop: { token: 'token-old' } } }, { provider: { upload } });
+  for (const index of range(8)) {
+    const content = withFile('offer', await storeFile(world, `File ${index}`));
+    await world.send({ tenant: 'bank', to: person(index), content });
+  }
+  await world.advance('500ms');
+  await world.until(world.reload({ numbers: { shop: { token: 'token-new' } } }));
+  await world.advance('3s');
+  expect(endpoints.map(({ token }) => token)).toEqual([...Array(4).fill('token-old'), ...Array(4).fill('token-new')]);
+});

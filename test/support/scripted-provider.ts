@@ -9,7 +9,7 @@ export function scriptedProvider(scriptOf) {
     if (!scriptOf()) return new Promise(() => {});
     if (relative.endsWith('/media'))
       return scriptOf()
-        .upload()
+        .upload(endpoint)
         .then((status) => ({ status, body: '{"id":"7"}', header: () => undefined }));
     scriptOf().calls?.push({ relative, name: query.name, atMs: performance.now() });
     const script = { ...scriptOf(), ...scriptOf().numbers?.[endpoint.phoneNumberId] };

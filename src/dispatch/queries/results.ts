@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import type { Campaign } from '../../core/campaign.js';
+import { type Campaign, wentBeforeResume } from '../../core/campaign.js';
 import { SENT_STATES } from '../../core/campaign-audience.js';
 import { erase } from '../../core/erasure.js';
 import { hasUnusedFallback } from '../../core/fallback.js';
@@ -18,7 +18,7 @@ import type { MessageSet } from '../../store/messages/message-set.js';
 import type { Transaction } from '../../store/transaction.js';
 import { contentOf, templateIn } from './admission/gate.js';
 import { placeHold } from './holds.js';
-import { reopenTemplate } from './template-holds.js';
+import { reopenTemplate, wentBeforeReinstatement } from './template-holds.js';
 import { notifyOwner } from './trouble.js';
 
 export interface AttemptResult {
@@ -121,14 +121,15 @@ class ResultBatch {
     if (settled.state === message.state) return;
 
     const campaign = campaigns.get(campaignId);
-    const pause = campaign && pauseFor(tx, message, campaign, result, channel);
+    const isMended = !isErased && wasMendedSince(tx, message, number, campaign, result);
+    const pause = campaign && !isMended && pauseFor(tx, message, campaign, result, channel);
     if (campaign && pause) {
       campaigns.set(campaign.id, { ...campaign, pause });
       this.follow({ name: `pause ${campaign.id}`, run: () => pauseCampaign(tx, campaign.id, pause) });
     }
     if (result.kind === 'rejected' && result.optsOut && !isErased)
       this.optOuts.push({ number, contact: message.contact, source: 'provider', optedOut: true, atMs: tx.nowMs });
-    const consequence = isErased ? undefined : consequenceOf(tx, settled, number, campaign, result);
+    const consequence = isErased || isMended ? undefined : consequenceOf(tx, settled, number, campaign, result);
     if (consequence) this.follow(consequence);
     if (channel === 'webhook') notifyOwner(tx, message, stream, result);
   }
@@ -155,6 +156,23 @@ function withPricing(message: Message, given: History['pricing']): Message {
   return pricing === known ? message : remember(message, { pricing });
 }
 
+const templateOf = (message: Message, campaign: Campaign | undefined): string =>
+  (campaign ? templateIn(contentOf(message, campaign)) : message.template) ?? '';
+
+/** Whether a refusal is of an attempt from before its campaign was resumed, or its template reinstated. */
+function wasMendedSince(
+  tx: Transaction,
+  message: Message,
+  number: string,
+  campaign: Campaign | undefined,
+  result: Outcome | Receipt,
+): boolean {
+  if (result.kind !== 'held' && result.kind !== 'rejected') return false;
+  if (campaign && wentBeforeResume(campaign, message)) return true;
+  const isAboutTemplate = result.kind === 'held' && result.scope === 'template';
+  return isAboutTemplate && wentBeforeReinstatement(tx, number, templateOf(message, campaign), message);
+}
+
 function consequenceOf(
   tx: Transaction,
   message: Message,
@@ -163,7 +181,7 @@ function consequenceOf(
   result: Outcome | Receipt,
 ): FollowUp | undefined {
   const { nowMs } = tx;
-  const template = (): string => (campaign ? templateIn(contentOf(message, campaign)) : message.template) ?? '';
+  const template = (): string => templateOf(message, campaign);
   const from = result.kind === 'held' && tx.settings.numbers.get(number);
   if (from) {
     const hold = holdFor(result, from, { template: template() }, nowMs);

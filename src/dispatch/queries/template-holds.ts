@@ -1,9 +1,23 @@
 import { heldTemplate, probeDelayMs } from '../../core/hold.js';
 import { numbersOfAccount } from '../../core/lookups.js';
+import { lastAttemptMs, type Message } from '../../core/message.js';
+import { RecentMap } from '../../core/recent-map.js';
 import { resumeAfterTemplate } from '../../features/campaigns/queries/records.js';
 import type { Transaction } from '../../store/transaction.js';
 import { liftHold, placeHold } from './holds.js';
 import { wakeWaiting } from './waking.js';
+
+/** By number and template, when this node last heard from the provider that it may be used. */
+class Reinstated extends RecentMap<string, number> {
+  constructor() {
+    super(10_000);
+  }
+}
+
+/** After fairlane has been down, the provider's webhooks come in any order. */
+export function wentBeforeReinstatement(tx: Transaction, number: string, template: string, message: Message): boolean {
+  return lastAttemptMs(message) < (tx.session.memory(Reinstated).get(`${number} ${template}`) ?? 0);
+}
 
 /** The provider has said so by webhook. Campaigns pause when their next row meets it. */
 export async function holdTemplate(tx: Transaction, number: string, template: string, cause: string): Promise<void> {
@@ -26,6 +40,7 @@ export async function reopenTemplate(
   // It may have been held before the number's WABA was known.
   if (subject !== template) await liftHold(tx, { account, scope: 'template', subject: template });
   if (wasSent) await liftHold(tx, { account, scope: 'templates', subject: '' });
+  else tx.session.memory(Reinstated).set(`${number} ${template}`, tx.nowMs);
   const users = numbersOfAccount(tx.settings.numbers, account).filter(
     (each) => heldTemplate(template, each) === subject,
   );

@@ -1,5 +1,4 @@
 import type { StreamKey } from '../../core/scheduler/parts.js';
-import type { NumberSettings } from '../../core/settings.js';
 import type { Reactions } from '../../dispatch/reactions.js';
 import { type Context, endpointFor } from '../../runtime/context.js';
 import { readReply } from '../../whatsapp/reply.js';
@@ -29,16 +28,18 @@ export class Uploads {
   /** The messages that wait for it ask again from time to time, so a passing failure needs no retry here. */
   async request(stream: StreamKey, file: MediaFile): Promise<void> {
     const key = `${stream.number} ${file.id}`;
-    const number = this.context.settings.numbers.get(stream.number);
     const wanted = this.wanted.get(key) ?? { streams: new Set(), hasBegun: false };
-    if (!number || wanted.hasBegun || wanted.streams.has(stream.id)) return;
+    if (wanted.hasBegun || wanted.streams.has(stream.id)) return;
     wanted.streams.add(stream.id);
     this.wanted.set(key, wanted);
     await this.queues[stream.lane === 'bulk' ? 'bulk' : 'urgent'].add(stream, file.size, async () => {
       if (wanted.hasBegun) return;
       wanted.hasBegun = true;
-      await this.upload(number, file, stream).catch(({ message: cause }: Error) =>
-        this.context.log.warn({ number: number.name, media: file.id, cause }, 'an upload failed, and will be repeated'),
+      await this.upload(stream, file).catch(({ message: cause }: Error) =>
+        this.context.log.warn(
+          { number: stream.number, media: file.id, cause },
+          'an upload failed, and will be repeated',
+        ),
       );
       this.wanted.delete(key);
     });
@@ -49,11 +50,14 @@ export class Uploads {
     await Promise.all(Object.values(this.queues).map((queue) => queue.onIdle()));
   }
 
-  private async upload(number: NumberSettings, file: MediaFile, { lane }: StreamKey): Promise<void> {
-    const { settings, store, clock } = this.context;
-    const upload = { media: file.id, number: number.name };
-    // Bulk's files can wait for minutes, in which their messages may be cancelled or their recipients erased.
-    if (lane === 'bulk' && !(await store.media.isAwaited(upload))) return;
+  private async upload(stream: StreamKey, file: MediaFile): Promise<void> {
+    const { store, clock } = this.context;
+    const upload = { media: file.id, number: stream.number };
+    // Bulk's files can wait for minutes, in which their messages may be cancelled and the settings may change.
+    if (stream.lane === 'bulk' && !(await store.media.isAwaited(upload))) return;
+    const { settings } = this.context;
+    const number = settings.numbers.get(stream.number);
+    if (!number) return;
     const call = { relative: `${number.phoneNumberId}/media`, body: uploadForm(file, this.chunksOf(file)) };
     const { status, body, header } = await this.askProvider(endpointFor(settings, number), call);
     const providerId = status === 200 ? uploadedId(body) : undefined;

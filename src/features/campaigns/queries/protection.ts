@@ -1,3 +1,4 @@
+import { wentBeforeResume } from '../../../core/campaign.js';
 import {
   failedShareOf,
   pauseForFailures,
@@ -47,8 +48,11 @@ const checkFailures = procedure(async (tx, stream: { id: number; campaign: numbe
   const glance = failedShareOf(await lastRows(2 * FIRST_LOOK), FIRST_LOOK);
   if (glance !== undefined && glance < autoPause.failureShare / 2) return;
   // Skipped rows and those in flight lie between the ones that count.
-  const pause = pauseForFailures(await lastRows(3 * autoPause.sample), autoPause);
-  if (pause && (await lockCampaign(tx, stream.campaign))?.state === 'running')
+  const rows = await lastRows(3 * autoPause.sample);
+  const pause = pauseForFailures(rows, autoPause);
+  const campaign = pause && (await lockCampaign(tx, stream.campaign));
+  const last = rows.find(({ id }) => id === stream.lastId);
+  if (pause && campaign?.state === 'running' && !(last && wentBeforeResume(campaign, last)))
     await pauseCampaign(tx, stream.campaign, pause);
 }, background);
 

@@ -1,7 +1,6 @@
 import type { Message } from '../../../core/message.js';
 import { skip } from '../../../core/transitions.js';
 import type { OpenGate } from '../../../dispatch/queries/admission/gate.js';
-import { todaysFormOf } from '../../../recipients/phones/renumbered.js';
 import type { RowWrite } from '../../../store/database.js';
 import { isFreeForm, queuedFreeForm } from '../../../store/messages/free-form.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
@@ -9,6 +8,7 @@ import { merged, type Procedure, procedure, URGENT } from '../../../store/proced
 import { inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { peopleOf } from '../../consent/queries/opt-outs.js';
+import { namesInOrder } from './locks.js';
 import { inRounds, subjectIn } from './rounds.js';
 
 /** About 5 ms of work. */
@@ -82,7 +82,7 @@ export const takeover = merged(
       (each) => subjectIn(tx, each),
       (each) => takeOver(tx, each),
     ),
-  { ...URGENT, size: () => 4, contacts: ({ contact }) => [todaysFormOf(contact)] },
+  { ...URGENT, size: () => 4, contacts: (input) => namesInOrder(input, 'takeover') },
 );
 export const skipTakenOver = procedure(skipSome, {
   background: true,

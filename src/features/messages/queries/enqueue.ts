@@ -1,21 +1,20 @@
-import { classify, isListedCritical, type LaneEvidence, mayBeCode, mayBeReply } from '../../../core/classify.js';
+import { awaitsCategory, classify, isListedCritical, type LaneEvidence, mayBeReply } from '../../../core/classify.js';
 import { groupBy, increase, sum } from '../../../core/collections.js';
 import { charsOf, type Draft, messageOf, type Placement } from '../../../core/draft.js';
 import type { Message } from '../../../core/message.js';
 import { FairlaneError, invalid } from '../../../core/refusal.js';
 import type { Category } from '../../../core/words.js';
-import { todaysFormOf } from '../../../recipients/phones/renumbered.js';
 import { busyUrgentStreams, queuedByTenant } from '../../../store/messages/counts.js';
 import { addMessages } from '../../../store/messages/message-set.js';
 import { merged, type Traits } from '../../../store/procedure.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { Categories } from '../../consent/queries/categories.js';
-import { lockPeople } from '../../conversations/queries/locks.js';
+import { lockPeople, namesInOrder } from '../../conversations/queries/locks.js';
 import { Windows } from '../../conversations/queries/windows.js';
 import { keepMedia, type MediaFile, selectMedia } from '../../media/queries/files.js';
 import type { MessageView } from '../schemas.js';
-import { notePossibleCode } from './possible-codes.js';
 import { dropKeysOfTwins, type FirstRequest, isRepeatOf, keyOf, messagesByKey, readStagedRepeats } from './repeats.js';
+import { awaitCategory } from './unknown-category.js';
 import { messageView } from './view.js';
 
 /** A larger batch waits behind dispatch. */
@@ -52,7 +51,7 @@ export function queuing<Input>(draftsOf: (input: Input) => Draft[]): Traits<Inpu
     background: isLarge,
     connection: (input) => (isLarge(input) ? 'long' : 'urgent'),
     size: (input) => draftsOf(input).length + sum(draftsOf(input), charsOf) / CHARS_PER_ROW,
-    contacts: (input) => (isLarge(input) ? [] : draftsOf(input).map(({ contact }) => todaysFormOf(contact))),
+    contacts: (input) => (isLarge(input) ? [] : draftsOf(input).flatMap((draft) => namesInOrder(draft, 'send'))),
     owner: (input) => draftsOf(input)[0]?.tenant,
   };
 }
@@ -193,7 +192,7 @@ class Intake {
       ];
       const message = messageOf(draft, placement, stream.id, inBatch);
       this.add(draft, message, key);
-      if (mayBeCode(evidence)) notePossibleCode(this.tx, draft.number, draft.template as string, message.id);
+      if (awaitsCategory(evidence)) awaitCategory(this.tx, draft.number, draft.template as string, message.id);
       const mayBegin = lane !== 'bulk' && message.dueAtMs <= nowMs && draft.stagedId === undefined;
       if (mayBegin && session.owns(draft.number)) this.tx.urgent.add(message);
       else if (lane !== 'bulk') this.tx.urgent.mustRead(stream.id);

@@ -16,7 +16,7 @@ import { andEquals, inTexts, NOTHING, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { pauseForRedQuality } from '../../campaigns/queries/protection.js';
 import { emitEvent } from '../../events/queries/log.js';
-import { raiseCodes } from '../../messages/queries/possible-codes.js';
+import { moveByCategory } from '../../messages/queries/unknown-category.js';
 import { alertOfTemplate } from './alerts.js';
 import { forgetCachedTemplates } from './template-facts.js';
 
@@ -194,7 +194,7 @@ async function write(tx: Transaction, wabaId: string, rows: Row[]): Promise<void
   await tx.db.run(sql`INSERT INTO wabas VALUES (${wabaId}, 0) ON CONFLICT DO NOTHING`);
   await tx.db.write(UPSERT, rows.map(valuesOf));
   const numbers = numbersWithId(tx.settings.numbers, wabaId).map(({ name }) => name);
-  await raiseCodes(tx, numbers, rows.filter(({ category }) => category === 'authentication').map(templateSubject));
+  for (const row of rows) if (row.category) await moveByCategory(tx, numbers, templateSubject(row), row.category);
   announceChange(tx);
 }
 
