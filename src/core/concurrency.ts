@@ -10,7 +10,7 @@ const PATIENCE_WHEN_QUICK = 5;
 const AVERAGED_ANSWERS = 16;
 /** One bad event says little about its server. This many rounds of nothing but failures do. */
 const FAILED_ROUNDS_TO_PAUSE = 3;
-const PAUSE = { firstMs: 500, maxMs: 30_000 };
+const FIRST_PAUSE_MS = 500;
 
 /**
  * How many requests one server gets at a time. The limit doubles with each round of answers while they stay quick,
@@ -20,7 +20,8 @@ export class Concurrency {
   /** Rises with the first failure among the requests that began in a round, so that they count as one. */
   round = 0;
   private size: number;
-  private failedRounds = 0;
+  /** In a row: rounds in which the server did not answer or asked for less, and those in which it refused what it got. */
+  private readonly failedRounds = { overloaded: 0, refused: 0 };
   private answers = 0;
   private averageMs = 0;
   private bestMs = Infinity;
@@ -29,22 +30,24 @@ export class Concurrency {
   constructor(
     private readonly least: number,
     private readonly patienceMs = 0,
+    private readonly longestPauseMs = 30_000,
   ) {
     invariant(least >= 1 && least <= MAX_CONCURRENCY, 'the least concurrency is within the limits');
     this.size = least;
   }
 
   get limit(): number {
-    return this.isFailing ? 1 : Math.floor(this.size);
+    return this.isDown ? 1 : Math.floor(this.size);
   }
 
-  get isFailing(): boolean {
-    return this.failedRounds >= FAILED_ROUNDS_TO_PAUSE;
+  get isDown(): boolean {
+    return this.failedRounds.overloaded >= FAILED_ROUNDS_TO_PAUSE;
   }
 
   /** `waiting` counts the requests that the limit holds back. */
   succeeded(tookMs: number, waiting: number): void {
-    this.failedRounds = 0;
+    this.failedRounds.overloaded = 0;
+    this.failedRounds.refused = 0;
     this.answers = Math.min(AVERAGED_ANSWERS, this.answers + 1);
     this.averageMs += (tookMs - this.averageMs) / this.answers;
     // At the least concurrency, slowness is the server's own.
@@ -56,14 +59,15 @@ export class Concurrency {
     else if (waiting * this.averageMs > this.size * patienceMs) this.size = Math.min(MAX_CONCURRENCY, this.size + 1);
   }
 
-  /** Takes the round in which the request began. Returns for how long to send nothing. */
+  /** Takes the round in which the request began. Returns for how long to send nothing or, after a refusal, no retries. */
   failed(round: number, isOverload: boolean, jitter: number): number {
     if (round !== this.round) return 0;
     this.round += 1;
-    this.failedRounds += 1;
-    if (isOverload) this.size = Math.max(1, this.size / 2);
-    if (!this.isFailing) return 0;
-    this.size = this.least;
-    return backoffMs(PAUSE, this.failedRounds - FAILED_ROUNDS_TO_PAUSE + 1, jitter);
+    const rounds = ++this.failedRounds[isOverload ? 'overloaded' : 'refused'];
+    if (isOverload) this.size = this.isDown ? this.least : Math.max(1, this.size / 2);
+    else this.failedRounds.overloaded = 0;
+    if (rounds < FAILED_ROUNDS_TO_PAUSE) return 0;
+    const pause = { firstMs: FIRST_PAUSE_MS, maxMs: this.longestPauseMs };
+    return backoffMs(pause, rounds - FAILED_ROUNDS_TO_PAUSE + 1, jitter);
   }
 }

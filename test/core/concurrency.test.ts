@@ -37,11 +37,17 @@ test('a round of failures counts once, three rounds pause, and one success ends 
   const { round } = concurrency;
   for (let index = 0; index < 100; index++) expect(concurrency.failed(round, true, 1)).toBe(0);
   expect(concurrency.limit).toBe(256);
-  const pauses = Array.from({ length: 9 }, () => concurrency.failed(concurrency.round, false, 1));
+  const pauses = Array.from({ length: 9 }, () => concurrency.failed(concurrency.round, true, 1));
   expect(pauses).toEqual([0, 500, 1000, 2000, 4000, 8000, 16_000, 30_000, 30_000]);
   expect(concurrency.limit).toBe(1);
   concurrency.succeeded(10, 0);
   expect(concurrency.limit).toBe(2);
+});
+
+test('refusals call for pauses too, but leave the limit alone', () => {
+  const concurrency = new Concurrency(16, 0, 1000);
+  const pauses = Array.from({ length: 5 }, () => concurrency.failed(concurrency.round, false, 1));
+  expect([pauses, concurrency.limit]).toEqual([[0, 0, 500, 1000, 1000], 16]);
 });
 
 test.each([11, 2222, 333_333])('grows for a server whose quick answers overtake its slow ones (seed %d)', (seed) => {

@@ -13,6 +13,9 @@ import { type FeedState, selectStates } from './feeds.js';
 // How far each feed has been delivered. Up to its `settled`, each event was taken or is among its retries.
 
 const RETRY = { firstMs: 1000, maxMs: HOUR_MS };
+/** When an event is taken after this many failures, its server has most likely been mended. */
+const TRIES_OF_OUTAGE = 3;
+const HASTENED_AT_ONCE = 1000;
 
 const POSTPONE: RowWrite = {
   kind: 'update',
@@ -83,9 +86,20 @@ export async function addRetries(tx: Transaction, feed: FeedKey, positions: numb
     FROM ${listOfInts(positions)} WHERE true ON CONFLICT DO NOTHING`);
 }
 
-async function removeRetries({ db }: Transaction, feed: FeedKey, positions: number[]): Promise<number> {
+async function removeRetries(tx: Transaction, feed: FeedKey, positions: number[]): Promise<number> {
   if (positions.length === 0) return 0;
-  return db.run(sql`DELETE FROM event_retries WHERE ${inFeed(feed)} AND position ${inInts(positions)}`);
+  const taken = await tx.db.tuples<[tries: number]>(
+    sql`DELETE FROM event_retries WHERE ${inFeed(feed)} AND position ${inInts(positions)} RETURNING tries`,
+  );
+  if (taken.some(([tries]) => tries >= TRIES_OF_OUTAGE)) await hasten(tx, feed);
+  return taken.length;
+}
+
+/** Those that the outage has put off for longest would otherwise come up to an hour after its end. */
+async function hasten({ db, nowMs }: Transaction, feed: FeedKey): Promise<void> {
+  await db.run(sql`UPDATE event_retries SET due_at = ${nowMs} WHERE ${inFeed(feed)} AND position IN (
+    SELECT position FROM event_retries WHERE ${inFeed(feed)} AND due_at > ${nowMs}
+    ORDER BY due_at DESC LIMIT ${HASTENED_AT_ONCE})`);
 }
 
 async function postpone({ db, nowMs }: Transaction, report: FeedProgress): Promise<void> {

@@ -10,7 +10,7 @@ import type { Poster, PostFailure } from './poster.js';
 import type { FeedStore } from './protocol.js';
 
 function concurrencyOf({ lane }: FeedKey): Concurrency {
-  if (lane === EVENT_LANES.first) return new Concurrency(16, 0);
+  if (lane === EVENT_LANES.first) return new Concurrency(16, 0, 4000);
   if (lane === EVENT_LANES.urgentStatuses) return new Concurrency(8, 0);
   // The rest come in bursts, and a quick server needs no connection for each event of one.
   return new Concurrency(2, 200);
@@ -72,6 +72,8 @@ export class Feed {
   private retryAtMs = Infinity;
   private pausedUntilMs = 0;
   private isPausedByRetry = false;
+  /** A server that refuses some events may well take the next new one. */
+  private retriesPausedUntilMs = 0;
 
   private unsettled = nothingUnsettled();
   private settling: Promise<void> | undefined;
@@ -110,6 +112,7 @@ export class Feed {
     this.endpoint = endpoint;
     this.concurrency = concurrencyOf(this.key);
     this.pausedUntilMs = 0;
+    this.retriesPausedUntilMs = 0;
     this.reread();
   }
 
@@ -132,7 +135,8 @@ export class Feed {
     if (endpoint && !isPaused) this.post(endpoint, nowMs);
     const readAtMs = isPaused ? this.pausedUntilMs : endpoint ? this.readIfDue(endpoint, nowMs) : Infinity;
     if (!this.settling && nowMs >= this.settleAtMs) void this.settle();
-    const nextMs = Math.min(readAtMs, this.settling ? Infinity : this.settleAtMs);
+    const retryAtMs = nowMs < this.retriesPausedUntilMs ? this.retriesPausedUntilMs : Infinity;
+    const nextMs = Math.min(readAtMs, retryAtMs, this.settling ? Infinity : this.settleAtMs);
 
     const isBusy = isPaused || this.requests.size > 0 || this.reading || this.settling || this.settleAtMs < Infinity;
     const closeAtMs = isBusy ? Infinity : this.activeAtMs + CLOSE_AFTER_MS;
@@ -146,8 +150,9 @@ export class Feed {
   private post(endpoint: SignedEndpoint, nowMs: number): void {
     const limit = Math.min(this.concurrency.limit, this.host.fairShare);
     const batch = endpoint.batch ?? 1;
+    const mayRetry = nowMs >= this.retriesPausedUntilMs;
     for (let posted = 0; this.requests.size < limit; posted++) {
-      const isRetry = this.retries.length > 0 && (this.fresh.length === 0 || !this.lastWasRetry);
+      const isRetry = mayRetry && this.retries.length > 0 && (this.fresh.length === 0 || !this.lastWasRetry);
       const waiting = isRetry ? this.retries : this.fresh;
       const willFill = !isRetry && waiting.length < batch && this.hasMore && this.requests.size > 0;
       if (waiting.length === 0 || willFill) return;
@@ -168,6 +173,7 @@ export class Feed {
       if (this.requests.size === 0) host.busy.delete(this);
       if (failure) this.fail(request, failure, concurrency.failed(round, failure.isOverload, Math.random()));
       else {
+        this.retriesPausedUntilMs = 0;
         if (isRetry) for (const { position } of events) this.unsettled.taken.push(position);
         const ready = Math.floor((this.fresh.length + this.retries.length) / (endpoint.batch ?? 1));
         concurrency.succeeded(tookMs, ready > 0 ? ready + this.beyond / (endpoint.batch ?? 1) : 0);
@@ -178,13 +184,14 @@ export class Feed {
     host.poster.post({ endpoint, events, ended });
   }
 
-  private fail({ events, isRetry }: OpenRequest, { cause }: PostFailure, pauseMs: number): void {
+  private fail({ events, isRetry }: OpenRequest, { cause, isOverload }: PostFailure, pauseMs: number): void {
     for (const { position } of events) this.unsettled.failed.push(position);
     this.unsettled.error = cause;
     const nowMs = performance.now();
+    if (pauseMs > 0 && !isOverload) this.retriesPausedUntilMs = nowMs + pauseMs;
     // With nothing waiting there is nothing to hold back, and the next new event is tried at once.
     const isIdle = this.fresh.length + this.retries.length === 0 && !this.hasMore && nowMs < this.retryAtMs;
-    if (pauseMs === 0 || isIdle) return;
+    if (pauseMs === 0 || !isOverload || isIdle) return;
     this.pausedUntilMs = nowMs + pauseMs;
     this.isPausedByRetry = isRetry;
     this.unread();
@@ -211,7 +218,7 @@ export class Feed {
   private readIfDue({ batch = 1 }: SignedEndpoint, nowMs: number): number {
     if (this.reading) return Infinity;
     // A server that fails is sent little, so little is read for it.
-    const wanted = this.concurrency.isFailing ? batch : Math.max(PAGE, 2 * batch);
+    const wanted = this.concurrency.isDown ? batch : Math.max(PAGE, 2 * batch);
     const roomIn = ({ length }: Rendered[]): number => (length < wanted ? Math.min(wanted, PAGE) : 0);
     const [limit, retryLimit] = [roomIn(this.fresh), roomIn(this.retries)];
     const dueMs = Math.min(this.hasMore && limit > 0 ? 0 : Infinity, retryLimit > 0 ? this.retryAtMs : Infinity);
@@ -294,7 +301,7 @@ export class Feed {
   private recorded({ taken, failed }: Unsettled, isOwn: boolean): void {
     for (const position of [...taken, ...failed]) this.held.delete(position);
     // The next read learns when they are due.
-    if (failed.length > 0) this.retryAtMs = 0;
+    if (failed.length + taken.length > 0) this.retryAtMs = 0;
     if (isOwn) return;
     // Nothing was recorded, so it all starts again from the store's position, should the feed come back.
     this.unread();
