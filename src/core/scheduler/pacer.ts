@@ -26,7 +26,7 @@ export class Pacer {
 
   /** Whether a stream would get a permit at once. */
   isReady(nowMs: number): boolean {
-    return this.waiting.size === 0 && this.lastAtMs + this.gapMs <= nowMs;
+    return this.waiting.isEmpty && this.lastAtMs + this.gapMs <= nowMs;
   }
 
   /** Whether the stream has a permit. If not, it waits here until `onPermit`. */
@@ -69,6 +69,6 @@ export class Pacer {
   }
 
   private setAlarm(): void {
-    this.alarms.set(this.alarm, this.waiting.size > 0 ? this.lastAtMs + this.gapMs : Infinity);
+    this.alarms.set(this.alarm, this.waiting.isEmpty ? Infinity : this.lastAtMs + this.gapMs);
   }
 }

@@ -253,7 +253,7 @@ export class Scheduler {
       queue.number.giveBack(queue.token, lane, nowMs);
       this.round.refund(lane);
     }
-    queue.active = queue.streams.size > 0;
+    queue.active = !queue.streams.isEmpty;
     if (queue.active) this.awaitToken(queue);
     if (tenantLane.queues.size > 0) this.ready[lane].join(tenantLane);
     return turn;
