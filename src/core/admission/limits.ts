@@ -30,6 +30,10 @@ export class RollingDay {
     return used < limit ? undefined : firstFreesAtMs;
   }
 
+  roomIn(owner: string, limit: number): number {
+    return limit - (this.usage.get(owner)?.used ?? 0);
+  }
+
   add(owner: string): void {
     this.change(owner, this.freesAtMs, 1);
   }

@@ -1,3 +1,4 @@
+import { recheckDailyLimits } from './admission/daily-limit.js';
 import { begin } from './begin.js';
 import { backlog, requestHeads } from './heads.js';
 import * as leases from './leases.js';
@@ -6,7 +7,7 @@ import { record, withdraw } from './record.js';
 import { sweep } from './sweep.js';
 
 export const dispatchProcedures = {
-  node,
+  node: { ...node, recheckDailyLimits },
   leases,
   dispatch: { backlog, requestHeads, begin, withdraw, record },
   upkeep: { sweep },

@@ -4,20 +4,12 @@ import { procedure } from '../../store/procedure.js';
 import { sql } from '../../store/sql.js';
 import { liftHold, placeHold, type StoredHold } from './holds.js';
 import { stillOwned } from './nodes.js';
-import { wakeWaiting } from './waking.js';
 
 /** Takes effect whether or not the commit succeeds. Returns the installation's id. */
 export const configure = procedure(async (tx, change: SettingsChange): Promise<string> => {
   tx.session.configure(change);
   return tx.session.installation;
 });
-
-/** After a change of settings that may have raised these accounts' daily limits. */
-export const recheckDailyLimits = procedure(
-  (tx, accounts: string[]) =>
-    wakeWaiting(tx, 'daily_limit', (number) => accounts.includes(tx.session.accountOf(number))),
-  { background: true },
-);
 
 /** When the newest message was made. A message that is dated before it would overtake it. */
 export const latestTime = procedure(async (tx): Promise<number> => {

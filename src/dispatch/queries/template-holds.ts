@@ -5,7 +5,7 @@ import { RecentMap } from '../../core/recent-map.js';
 import { resumeAfterTemplate } from '../../features/campaigns/queries/records.js';
 import type { Transaction } from '../../store/transaction.js';
 import { liftHold, placeHold } from './holds.js';
-import { wakeWaiting } from './waking.js';
+import { WOKEN_AT_ONCE, wakeWaiting } from './waking.js';
 
 /** By number and template, when this node last heard from the provider that it may be used. */
 class Reinstated extends RecentMap<string, number> {
@@ -49,5 +49,5 @@ export async function reopenTemplate(
     template,
     users.map(({ name }) => name),
   );
-  await wakeWaiting(tx, 'held', (each) => tx.session.accountOf(each) === account);
+  await wakeWaiting(tx, 'held', (each) => (tx.session.accountOf(each.number) === account ? WOKEN_AT_ONCE : 0));
 }

@@ -1,21 +1,53 @@
+import { groupBy } from '../../core/collections.js';
 import { wake } from '../../core/transitions.js';
 import type { WaitReason } from '../../core/words.js';
 import { MessageSet } from '../../store/messages/message-set.js';
 import { idsPutOff } from '../../store/messages/search.js';
+import type { StreamRecord } from '../../store/messages/streams.js';
+import { type Procedure, procedure } from '../../store/procedure.js';
 import type { Transaction } from '../../store/transaction.js';
 import { queuedStreams } from './heads.js';
 
-/** Any more than this in one stream wake at their own time. */
-const MAX_WOKEN = 500;
+export const WOKEN_AT_ONCE = 500;
 
-/** Ends the waits for one reason on some numbers, since their cause may be over. Whoever must still wait is put off again. */
-export async function wakeWaiting(tx: Transaction, reason: WaitReason, concerns: (number: string) => boolean) {
-  for (const key of await queuedStreams(tx)) {
-    if (key.campaign !== 0 && concerns(key.number)) tx.announce({ kind: 'changed', key });
-  }
-  for (const { id, number } of await queuedStreams(tx, reason)) {
-    if (!concerns(number)) continue;
-    const waiting = await MessageSet.byIds(tx, await idsPutOff(tx.db, id, reason, tx.nowMs, MAX_WOKEN));
-    await waiting.apply((message) => wake(message, tx.nowMs));
+/**
+ * Ends waits for one reason, since their cause may be over: in each stream, as many as `roomIn` gives. The rest wake at
+ * their own time, and whoever must still wait is put off again.
+ */
+export async function wakeWaiting(
+  tx: Transaction,
+  reason: WaitReason,
+  roomIn: (stream: StreamRecord) => number,
+): Promise<void> {
+  const putOff = new Set((await queuedStreams(tx, reason)).map(({ id }) => id));
+  for (const stream of fromAnyTenant((await queuedStreams(tx)).filter((each) => roomIn(each) > 0))) {
+    if (stream.campaign !== 0) tx.announce({ kind: 'changed', key: stream });
+    if (putOff.has(stream.id))
+      await wakeSome.run(tx, [{ stream: stream.id, reason, count: roomIn(stream), afterId: 0 }]);
   }
 }
+
+/** The first to wake gets room that is enough for only one, so no tenant is always first. */
+function fromAnyTenant(streams: StreamRecord[]): StreamRecord[] {
+  const byTenant = [...groupBy(streams, ({ tenant }) => tenant).values()];
+  const first = Math.floor(Math.random() * byTenant.length);
+  return [...byTenant.slice(first), ...byTenant.slice(0, first)].flat();
+}
+
+interface Waking {
+  stream: number;
+  reason: WaitReason;
+  count: number;
+  afterId: number;
+}
+
+const wakeSome: Procedure<Waking, void> = procedure(
+  async (tx, waking) => {
+    const { stream, reason, count, afterId } = waking;
+    const ids = await idsPutOff(tx, stream, reason, afterId, Math.min(count, WOKEN_AT_ONCE));
+    await (await MessageSet.byIds(tx, ids)).apply((message) => wake(message, tx.nowMs));
+    const last = ids[WOKEN_AT_ONCE - 1];
+    if (last && count > ids.length) tx.later(wakeSome, { ...waking, count: count - ids.length, afterId: last });
+  },
+  { background: true },
+);

@@ -140,18 +140,19 @@ function firstOf(lists: number[][], limit: number): number[] {
     .slice(0, limit);
 }
 
-/** Those of a stream that were put off for this reason, until after `nowMs`. */
+/** Those of a stream that were put off for this reason, and are not due yet. In order of id. */
 export function idsPutOff(
-  db: Database,
+  { db, nowMs }: Transaction,
   stream: number,
   reason: string,
-  nowMs: number,
+  afterId: number,
   limit: number,
 ): Promise<number[]> {
   return idsOf(
     db,
     sql`SELECT id FROM results ${indexedBy('results_by_key')}
-      WHERE lookup_key = ${lookupKey(reason, stream)} AND due_at > ${nowMs} ORDER BY lookup_key, id LIMIT ${limit}`,
+      WHERE lookup_key = ${lookupKey(reason, stream)} AND id > ${afterId} AND due_at > ${nowMs}
+      ORDER BY lookup_key, id LIMIT ${limit}`,
   );
 }
 

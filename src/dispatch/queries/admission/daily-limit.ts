@@ -4,10 +4,11 @@ import type { AccountSettings } from '../../../core/settings.js';
 import { HOUR_MS } from '../../../core/time.js';
 import { Windows } from '../../../features/conversations/queries/windows.js';
 import type { RowWrite, Value } from '../../../store/database.js';
+import { procedure } from '../../../store/procedure.js';
 import type { MessageObserver } from '../../../store/session.js';
 import { inInts, inTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
-import { recheckDailyLimits } from '../node.js';
+import { wakeWaiting } from '../waking.js';
 import { type Candidate, type OpenGate, templateFor, waitFor } from './gate.js';
 import { ACCOUNT_USAGE, loadUsage, saveUsage } from './rolling-day.js';
 
@@ -74,6 +75,20 @@ export const dailyLimit: OpenGate = async (tx, candidates) => {
     },
   };
 };
+
+/** After these accounts' limits may have risen, or places were freed. */
+export const recheckDailyLimits = procedure(
+  async (tx, accounts: string[]): Promise<void> => {
+    const day = await loadUsage(tx, ACCOUNT_USAGE, accounts);
+    await wakeWaiting(tx, 'daily_limit', ({ number, lane, kind }) => {
+      const account = tx.settings.accounts.get(tx.session.accountOf(number));
+      if (!account || !accounts.includes(account.name)) return 0;
+      // At least one, since it may be a single message, to which the reserve is open.
+      return Math.max(1, day.roomIn(account.name, dailyAllowance(account, lane === 'bulk' && kind !== 'utility')));
+    });
+  },
+  { background: true },
+);
 
 /** The provider counts only people whom a message reached, so one that failed frees its place. */
 export const freeDailyPlace: MessageObserver = (tx, before, after) => {
