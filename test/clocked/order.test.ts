@@ -68,3 +68,12 @@ test('a takeover by user id keeps its place among sends by phone number, whateve
   expect(await world.get(bots)).toMatchObject({ state: 'skipped', reason: 'taken_over' });
   expect(await world.get(agents)).toMatchObject({ state: 'accepted' });
 });
+
+test('a reply that is to follow a delivery does not wait for a message that is still queued in bulk', async () => {
+  const world = await startWorld({ numbers: { shop: { rate: 10 } } });
+  await world.until(world.sendMany(100));
+  await world.sender.recordInbound({ number: 'shop', from: person(1099) });
+  const reply = await world.until(world.send({ to: person(1099), after: 'delivered' }));
+  await world.advance('500ms');
+  expect(await world.get(reply)).toMatchObject({ lane: 'interactive', state: 'accepted' });
+});

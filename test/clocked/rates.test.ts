@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Tokens } from '../../src/core/scheduler/tokens.js';
-import { launch } from '../support/campaigns.js';
+import { launch, listOf } from '../support/campaigns.js';
 import { person, range, template } from '../support/rig.js';
 import { busiestSecond, startWorld } from '../support/world.js';
 
@@ -138,4 +138,29 @@ test('bulk that arrives by the thousand a second, one at a time, begins in steps
   expect(new Set(world.requests.slice(90, 200).map(({ atMs }) => atMs)).size).toBeLessThan(12);
   expect(Math.max(...waits)).toBeLessThanOrEqual(48);
   expect([waits[0], waits[150], waits[200]]).toEqual([0, 0, 0]);
+});
+
+test('a new code takes turns with the tenant’s codes that were retried by filter', async () => {
+  const world = await startWorld({ numbers: { shop: { rate: 10 } } });
+  world.answer = () => ({ error: 131026 });
+  await world.until(world.sendMany(50, CODES));
+  await world.advance('6s');
+  world.answer = () => undefined;
+  expect(await world.until(world.sender.retryMessages({ tenant: 'bank', state: 'failed' }))).toEqual({ count: 50 });
+  const code = await world.until(world.send(CODES));
+  await world.advance('500ms');
+  expect(await world.get(code)).toMatchObject({ lane: 'critical', state: 'accepted' });
+  await world.advance('6s');
+  expect(world.accepted).toHaveLength(51);
+});
+
+test('a campaign gets one share of its tenant’s turns, however many time zones it has', async () => {
+  const world = await startWorld({ numbers: { shop: { rate: 20 } } });
+  const zones = ['Europe/London', 'Europe/Paris', 'Europe/Rome', 'Europe/Oslo'];
+  const rows = range(200).map((index) => `${person(index)},Name,${zones[index % 4]}\n`);
+  const sendWindow = { from: '09:00', to: '21:00', timeZoneColumn: 'zone' };
+  await launch(world, `phone,name,zone\n${rows.join('')}`, { sendWindow });
+  await launch(world, listOf(200, 1000), { name: 'Plain' });
+  await world.advance('5s');
+  expect(world.requests.filter(({ to }) => to >= person(1000)).length / world.requests.length).toBeCloseTo(0.5, 1);
 });

@@ -103,6 +103,12 @@ describe('a caller', () => {
     const answer = await graphSend(rig);
     expect(answer).toMatchObject({ status: 429, body: { error: { code: 130429 } } });
     expect(await messageOf(rig, answer)).toMatchObject({ state: 'skipped', reason: 'caller_timeout', attempts: [] });
+
+    // Its caller repeats it, so a retry by filter would be a second copy.
+    const retried = async (filter) => (await rig.sender.retryMessages({ ...filter, dryRun: true })).count;
+    expect(await retried({ tenant: 'acme' })).toBe(0);
+    expect(await retried({ state: 'skipped' })).toBe(0);
+    expect(await retried({ reason: 'caller_timeout' })).toBe(1);
   });
 
   test('whose request is in flight at graphWait gets the real outcome', async () => {

@@ -7,8 +7,8 @@ export interface StreamRecord extends StreamKey {
   campaign: number;
   /** A campaign has a stream for each time zone, so that a closed send window stops a whole stream and no row is touched. */
   timeZone: string;
-  /** A tenant's single utility templates have a stream of their own, so that they do not wait behind its marketing. */
-  kind?: '' | 'utility';
+  /** Single utility templates are kept apart from marketing, and urgent messages that were retried by filter from new ones. */
+  kind?: '' | 'utility' | 'retried';
 }
 
 /** From one transaction to the next. */

@@ -2,6 +2,7 @@ import { groupBy } from '../../../core/collections.js';
 import { hasArrivedOrNever } from '../../../core/conversation-order.js';
 import { isOpen, type Message } from '../../../core/message.js';
 import { remember, wake } from '../../../core/transitions.js';
+import { LANES } from '../../../core/words.js';
 import { MessageSet } from '../../../store/messages/message-set.js';
 import { ANY_ID, blockOf, idsTo } from '../../../store/messages/search.js';
 import { selectMessages } from '../../../store/messages/select.js';
@@ -77,8 +78,8 @@ async function messagesBefore(tx: Transaction, candidates: Candidate[]): Promise
 
 /** Whether it is the tenant's, in the same conversation, and has gone or is about to. */
 function goesBefore(tx: Transaction, other: Message, { stream }: Candidate): boolean {
-  const { tenant, number, campaign } = tx.session.streams.get(other.stream);
-  const isUnderWay =
-    other.state === 'queued' ? campaign === 0 && other.sendAtMs <= tx.nowMs : other.state !== 'skipped';
+  const { tenant, number, campaign, lane } = tx.session.streams.get(other.stream);
+  const isNext = campaign === 0 && other.sendAtMs <= tx.nowMs && LANES.indexOf(lane) <= LANES.indexOf(stream.lane);
+  const isUnderWay = other.state === 'queued' ? isNext : other.state !== 'skipped';
   return tenant === stream.tenant && number === stream.number && isUnderWay;
 }

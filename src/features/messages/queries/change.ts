@@ -1,6 +1,6 @@
 import { type Campaign, skipReasonOf } from '../../../core/campaign.js';
 import { formatId } from '../../../core/ids.js';
-import type { Message } from '../../../core/message.js';
+import { changed, type Message } from '../../../core/message.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import * as transitions from '../../../core/transitions.js';
 import type { MessageState } from '../../../core/words.js';
@@ -28,6 +28,8 @@ const STATES: Record<MessageAction, MessageState[]> = { cancel: ['queued'], retr
 const STOPPED_BY_HAND: (string | null)[] = ['cancelled', 'taken_over'];
 
 function isAskedFor({ action, state, reason }: ChangeStep, message: Message): boolean {
+  // Its Graph caller has had an answer, and has most likely sent it again.
+  if (action === 'retry' && message.details.caller && reason === undefined) return false;
   if (state !== undefined) return true;
   return STATES[action].includes(message.state) && (reason !== undefined || !STOPPED_BY_HAND.includes(message.reason));
 }
@@ -74,10 +76,10 @@ export const changeOne = merged(
       const stream = messages.streamOf(message);
       const campaign = campaigns.get(stream.campaign);
       const isRepeat = ref.action === 'cancel' && message.reason === 'cancelled';
-      const changed = isRepeat ? message : act(tx, ref.action, message, campaign, followUpOf);
-      if (typeof changed === 'string') return new FairlaneError('conflict', changed);
-      messages.put(changed);
-      return messageView(changed, stream, tx.nowMs, campaign);
+      const after = isRepeat ? message : act(tx, ref.action, message, campaign, followUpOf);
+      if (typeof after === 'string') return new FairlaneError('conflict', after);
+      messages.put(after);
+      return messageView(after, stream, tx.nowMs, campaign);
     });
     await messages.save();
     return answers;
@@ -98,6 +100,13 @@ export interface Changed {
   nextId: number | undefined;
   /** Above all that a step which changed nothing has found. */
   endId?: number;
+}
+
+/** Thousands of replies or codes that are retried at once must not queue ahead of the tenant's new ones. */
+async function besideNewOnes({ db, session }: Transaction, message: Message): Promise<Message> {
+  const from = session.streams.get(message.stream);
+  if (from.lane === 'bulk') return message;
+  return changed(message, { stream: (await session.streams.ensure(db, { ...from, kind: 'retried' })).id });
 }
 
 /** With `fromId`, a step changes nothing unless it reaches down to that id, so that older messages can go first. */
@@ -124,9 +133,9 @@ export const changeMatching = procedure(
       const campaign = campaigns.get(streamOf(message).campaign);
       // A draft is not being sent, and the rows of a campaign that has ended already count as skipped.
       if (campaign && (campaign.state === 'draft' || skipReasonOf(campaign, tx.nowMs))) continue;
-      const changed = act(tx, action, message, campaign, followUpOf);
-      if (typeof changed === 'string') continue;
-      set?.put(changed);
+      const after = act(tx, action, message, campaign, followUpOf);
+      if (typeof after === 'string') continue;
+      set?.put(action === 'retry' ? await besideNewOnes(tx, after) : after);
       count += 1;
     }
     await set?.save();
