@@ -133,29 +133,40 @@ function awakeAt(flows: Flow[], atMs: number): { awake: Flow[]; untilMs: number 
   return { awake, untilMs };
 }
 
-/** As the scheduler does: a number's rate goes to tenants by weight, then evenly to their campaigns. */
+/** As the scheduler does: an account's rate goes evenly to its numbers, theirs to tenants by weight, and theirs to campaigns. */
 function shareRates(moving: Flow[], { numbers, accountRate }: Capacity): void {
-  const rateOf = ([{ campaignRate = Infinity }]: Group): number => campaignRate;
-  const wantOf = (tenant: Group): number =>
-    Math.min(tenant[0].tenantRate ?? Infinity, sum(groupsOf(tenant, 'campaign'), rateOf));
-  for (const onNumber of groupsOf(moving, 'number')) {
-    const { rate = 0, limit = 'number_rate' } = numbers.get(onNumber[0].number) ?? {};
+  const paces = pacesOf(moving);
+  const paceOf = ([{ campaign }]: Group): number => paces.get(campaign) as number;
+  const wantOf = (flows: Group): number => sum(groupsOf(flows, 'campaign'), paceOf);
+  const capacityOf = ([{ number }]: Group) => numbers.get(number) ?? { rate: 0, limit: 'number_rate' as const };
+  const useOf = (onNumber: Group): number => Math.min(capacityOf(onNumber).rate, wantOf(onNumber));
+  for (const [onNumber, rate] of divide(accountRate, groupsOf(moving, 'number'), evenly, useOf)) {
+    const limit = rate < useOf(onNumber) - EPSILON ? 'account_rate' : capacityOf(onNumber).limit;
     for (const [tenant, ofTenant] of divide(rate, groupsOf(onNumber, 'tenant'), ([first]) => first.weight, wantOf)) {
-      const sharedLimit = ofTenant === tenant[0].tenantRate ? 'quota' : limit;
-      for (const [flows, own] of divide(ofTenant, groupsOf(tenant, 'campaign'), ({ length }) => length, rateOf)) {
+      for (const [flows, own] of divide(ofTenant, groupsOf(tenant, 'campaign'), evenly, paceOf)) {
         for (const flow of flows) {
           flow.rowsPerMs = own / 1000 / flows.length;
-          flow.limit = own > rateOf(flows) - EPSILON ? 'quota' : sharedLimit;
+          flow.limit = own > paceOf(flows) - EPSILON ? 'quota' : limit;
         }
       }
     }
   }
-  const excess = (sum(moving, ({ rowsPerMs }) => rowsPerMs) * 1000) / accountRate;
-  for (const flow of excess > 1 ? moving : []) {
-    flow.rowsPerMs /= excess;
-    flow.limit = 'account_rate';
-  }
 }
+
+/** By campaign: its own rate, or its part of its tenant's, which holds over all numbers. */
+function pacesOf(moving: Flow[]): Map<number, number> {
+  const rateOf = ([{ campaignRate = Infinity }]: Group): number => campaignRate;
+  const paces = new Map<number, number>();
+  for (const tenant of groupsOf(moving, 'tenant')) {
+    const [{ tenantRate }] = tenant;
+    const campaigns = groupsOf(tenant, 'campaign');
+    if (tenantRate === undefined) for (const flows of campaigns) paces.set(flows[0].campaign, rateOf(flows));
+    else for (const [flows, pace] of divide(tenantRate, campaigns, evenly, rateOf)) paces.set(flows[0].campaign, pace);
+  }
+  return paces;
+}
+
+const evenly = (): number => 1;
 
 /** Weighted max-min fairness: what one group does not want goes to the others. */
 function divide(rate: number, groups: Group[], weightOf: (group: Group) => number, wantOf: (group: Group) => number) {

@@ -28,6 +28,19 @@ test('tenants share by weight, and more campaigns buy no more', () => {
   expect(forecast([{ rows: 1000 }, ...rivals]).afterMs).toBe(40_000);
 });
 
+test('a campaign gets one share, however many time zones it has', () => {
+  expect(forecast([{ rows: 500 }, { rows: 500 }, { campaign: 2, rows: 1e6 }]).afterMs).toBe(20_000);
+});
+
+test('a tenant’s rate holds over all its numbers, and an account’s leaves a slow campaign its own', () => {
+  const numbers = new Map(['shop', 'desk'].map((name) => [name, { rate: 100, limit: 'number_rate' }]));
+  const rival = { campaign: 2, number: 'desk', rows: 1e6 };
+  const paced = [{ rows: 100 }, rival].map((each) => ({ ...each, tenantRate: 10 }));
+  expect(forecast(paced, { numbers })).toMatchObject({ afterMs: 20_000, limitedBy: 'quota' });
+  const slow = [{ rows: 100, campaignRate: 5 }, rival];
+  expect(forecast(slow, { numbers, accountRate: 40 })).toMatchObject({ afterMs: 20_000, limitedBy: 'quota' });
+});
+
 test('200,000 rows at 90,000 a day leave 20,000 when the offer ends in two days', () => {
   expect(forecast([{ rows: 200_000, deadlineMs: NOW + 2 * DAY }], { rate: 76, dailyAllowance: 90_000 })).toEqual({
     afterMs: 2 * DAY,
