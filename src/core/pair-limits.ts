@@ -1,10 +1,16 @@
 import type { NumberSettings } from './settings.js';
+import type { Lane } from './words.js';
 
 type Limited = Pick<NumberSettings, 'name' | 'account' | 'pair'>;
 /** By number and contact: when the bucket will be full again. */
 type Buckets = Map<string, Map<string, number>>;
 
 const GENERATION_MS = 6000;
+
+/** Bulk leaves a tenth of a person's burst, so that a run of it delays no code or reply to them. */
+export function keptForUrgentMs({ pair }: Limited, lane: Lane): number {
+  return lane === 'bulk' ? Math.floor(pair.burst / 10) * pair.everyMs : 0;
+}
 
 /**
  * The provider's limit per recipient, as a token bucket for each conversation.

@@ -164,3 +164,12 @@ test('a campaign gets one share of its tenant’s turns, however many time zones
   await world.advance('5s');
   expect(world.requests.filter(({ to }) => to >= person(1000)).length / world.requests.length).toBeCloseTo(0.5, 1);
 });
+
+test('a run of bulk to one person leaves them room for a code', async () => {
+  const world = await startWorld({ numbers: { shop: { pair: { burst: 10, every: '6s' } } } }, { latencyMs: 1 });
+  await world.until(world.sendMany(20, { to: person(1) }));
+  await world.advance('1s');
+  await world.until(world.send(CODES));
+  await world.advance('100ms');
+  expect(world.accepted.map(({ body }) => body.template.name)).toEqual([...Array(9).fill('offer'), 'login_code']);
+});

@@ -1,4 +1,4 @@
-import { PairLimits } from '../../../core/pair-limits.js';
+import { keptForUrgentMs, PairLimits } from '../../../core/pair-limits.js';
 import type { RowWrite } from '../../../store/database.js';
 import { sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
@@ -19,8 +19,8 @@ export const pairLimit: OpenGate = async (tx) => {
     for (const { number, aliases } of taken) limits.giveBack(number, aliases[0] as string);
   });
   return {
-    check({ number, aliases }) {
-      const untilMs = limits.readyAtMs(number, aliases[0] as string, tx.nowMs);
+    check({ number, aliases, stream }) {
+      const untilMs = limits.readyAtMs(number, aliases[0] as string, tx.nowMs) + keptForUrgentMs(number, stream.lane);
       return untilMs > tx.nowMs ? { kind: 'postpone', reason: 'pair_rate', untilMs } : undefined;
     },
     admit(candidate) {
