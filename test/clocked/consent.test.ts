@@ -194,6 +194,17 @@ describe('opt-outs', () => {
     expect(await world.outcomes(messages)).toEqual(['accepted', 'accepted', 'accepted']);
   });
 
+  test('marketingGap does not count a message that the provider gave back', async () => {
+    const world = await start({ tenants: { acme: { marketingGap: '24h' } } });
+    world.provider.templates = [...TEMPLATES, { name: 'news', category: 'MARKETING' }];
+    await world.campaign('offer', [1]);
+    await world.advance('1s');
+    await world.postStatus(world.accepted[0], 'failed', 132015);
+    const news = await world.sendTemplate('news', 1, { sendAt: new Date(Date.now() + 500).toISOString() });
+    expect(await world.outcomes([news])).toEqual(['accepted']);
+    expect((await world.get(news)).category).toBe('marketing');
+  });
+
   test('marketingGap holds across campaigns, batches and numbers, and a failed message does not count', async () => {
     const world = await start({ tenants: { bank: { marketingGap: '24h' } } });
     const bank = { tenant: 'bank' };
@@ -311,6 +322,13 @@ describe('fallback', () => {
     expect(await world.outcomes([await world.send({ fallback: template('offer') })])).toEqual(['opted_out']);
     expect(await world.outcomes([await world.send({ fallback })])).toEqual(['accepted']);
     await expect(world.send({ fallback: text() })).rejects.toThrow('fallback is not a template');
+  });
+
+  test('a fallback that the provider refused does not count either', async () => {
+    const world = await start();
+    world.answer = (request) => closed(request) ?? (world.requests.length < 2 ? { error: 132000 } : undefined);
+    expect(await world.outcomes([await world.send({ fallback })])).toEqual(['template_parameters']);
+    expect(await world.outcomes([await world.send({ fallback })])).toEqual(['accepted']);
   });
 
   test('a reply’s fallback counts once in dailyMessages, and waits for it', async () => {

@@ -81,7 +81,12 @@ export function dailyAllowance(
 
 /** It has just ended, and certainly did not reach the person, so it gives back what it took of a limit. */
 export function endedUndelivered(before: Message, after: Message): boolean {
-  if ((after.state !== 'failed' && after.state !== 'skipped') || after.state === before.state) return false;
+  return (after.state === 'failed' || after.state === 'skipped') && isNowUndelivered(before, after);
+}
+
+/** The same, or it has just been queued again. */
+export function isNowUndelivered(before: Message, after: Message): boolean {
+  if (after.state === before.state || !['failed', 'skipped', 'queued'].includes(after.state)) return false;
   const { attempts } = after.history;
   return attempts.length > 0 && attempts.every(({ outcome }) => outcome !== 'unknown' && outcome !== 'accepted');
 }

@@ -1,5 +1,5 @@
 import type { LastMarketing } from '../../../core/admission/consent.js';
-import { endedUndelivered } from '../../../core/admission/limits.js';
+import { isNowUndelivered } from '../../../core/admission/limits.js';
 import type { RowWrite, Value } from '../../../store/database.js';
 import type { MessageObserver } from '../../../store/session.js';
 import { inTexts, listOfTexts, type Sql, sql } from '../../../store/sql.js';
@@ -59,9 +59,9 @@ export class MarketingSent {
   }
 }
 
-/** Marketing that never reached the person does not count. */
+/** Marketing that has not reached the person does not count. Its next attempt is checked afresh. */
 export const forgetUndeliveredMarketing: MessageObserver = (tx, before, after) => {
-  if (!before || !endedUndelivered(before, after)) return;
+  if (!before || !isNowUndelivered(before, after)) return;
   const { tenant } = tx.session.streams.get(after.stream);
   if (tx.settings.tenants.get(tenant)?.marketingGapMs)
     tx.collector(Deletions).add(FORGET, [after.contact, tenant, after.id]);

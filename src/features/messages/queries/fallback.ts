@@ -1,5 +1,5 @@
 import { endedUndelivered } from '../../../core/admission/limits.js';
-import { classify, isListedCritical } from '../../../core/classify.js';
+import { awaitsCategory, classify, isListedCritical, type LaneEvidence } from '../../../core/classify.js';
 import { fallBack, hasUnusedFallback, WINDOW_CLOSED } from '../../../core/fallback.js';
 import type { Message } from '../../../core/message.js';
 import { remember } from '../../../core/transitions.js';
@@ -10,6 +10,7 @@ import type { Transaction } from '../../../store/transaction.js';
 import { categoryOf } from '../../consent/queries/categories.js';
 import { Deletions } from '../../consent/queries/deletions.js';
 import { peopleOf } from '../../consent/queries/opt-outs.js';
+import { awaitCategory } from './unknown-category.js';
 
 const ALLOW: RowWrite = { kind: 'delete', table: 'fallbacks', columns: { contact: 'text', number: 'text' } };
 const RELEASE: RowWrite = { kind: 'delete', table: 'fallbacks', columns: { contact: 'text', message: 'int' } };
@@ -33,7 +34,7 @@ export async function withFallback(tx: Transaction, failed: Message): Promise<Me
 
   const template = failed.details.fallback?.template as string;
   const category = await categoryOf(tx, number, template);
-  const { lane, reason, kind } = classify({
+  const evidence: LaneEvidence = {
     requestedLane: failed.laneReason === 'requested' ? from.lane : undefined,
     isTemplate: true,
     isListed: isListedCritical(tx.settings.tenants.get(tenant), template),
@@ -41,7 +42,9 @@ export async function withFallback(tx: Transaction, failed: Message): Promise<Me
     inBatch: failed.inBatch === true,
     windowIsOpen: false,
     hasReplyBudget: false,
-  });
+  };
+  const { lane, reason, kind } = classify(evidence);
+  if (awaitsCategory(evidence)) awaitCategory(tx, number, template, failed.id);
   const stream = await tx.session.streams.ensure(tx.db, { ...from, lane, kind });
   const laneTtlMs = tx.settings.lanes[lane].ttlMs;
   const lastUrgentAttempt = from.lane === 'bulk' ? undefined : failed.history.attempts.at(-1)?.number;
@@ -61,8 +64,8 @@ export async function allowFallback(tx: Transaction, number: string, contact: st
   );
 }
 
-/** A fallback that was skipped never went, so it does not count as the conversation's one. */
-export const releaseSkippedFallback: MessageObserver = (tx, before, after) => {
-  if (before && after.state === 'skipped' && after.details.replacedContent && endedUndelivered(before, after))
+/** A fallback that never reached the person does not count as the conversation's one. */
+export const releaseUndeliveredFallback: MessageObserver = (tx, before, after) => {
+  if (before && after.details.replacedContent && endedUndelivered(before, after))
     tx.collector(Deletions).add(RELEASE, [after.contact, after.id]);
 };
