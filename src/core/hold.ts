@@ -10,6 +10,7 @@ const FIRST_PROBE_MS = 1000;
 const SLOWEST_PROBE_MS = 15_000;
 /** The provider reads repeated tries against a spam limit or a paused template as more of the same. */
 const CAUTIOUS_PROBE_MS = 60_000;
+const LONGEST_WAIT_IN_PROBES = 10;
 /** Longer than a prompt webhook takes. */
 const OUTDATED_MS = 10_000;
 const SPAM_LIMITS = ['messaging_limit', 'outreach_restricted'];
@@ -141,6 +142,14 @@ export function isOutdated(refusal: Outcome, message: Message, deliveredMs: numb
 export function probeDelayMs(hold: Hold, nowMs: number): number {
   if (isOnTemplates(hold) || SPAM_LIMITS.includes(hold.cause)) return CAUTIOUS_PROBE_MS;
   return Math.min(SLOWEST_PROBE_MS, Math.max(FIRST_PROBE_MS, (nowMs - hold.sinceMs) / 4));
+}
+
+/**
+ * How long after the next probe a bulk message looks at its template's hold again, if `before` others have been put off
+ * for that probe. A few stay close, to be probes. The end of the hold wakes the rest, so they are seldom rewritten.
+ */
+export function afterProbeMs(before: number): number {
+  return Math.min(before, LONGEST_WAIT_IN_PROBES) * CAUTIOUS_PROBE_MS;
 }
 
 export function describeHold(hold: HoldName): string {

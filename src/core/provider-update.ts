@@ -5,6 +5,9 @@ import type { TemplateFacts, TemplateName } from './provider-facts.js';
 /** What one item of a webhook says, in our own words. */
 export type ProviderUpdate = ConversationUpdate | AccountUpdate | { kind: 'other' };
 
+/** The provider repeats a webhook for days, in no order. One that is older than this may no longer be true. */
+export const NEWS_FOR_MS = 60_000;
+
 interface AboutPerson {
   atMs: number;
   /** Names of one person: phone numbers as bare digits, and business-scoped user ids. */

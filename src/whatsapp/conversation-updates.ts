@@ -152,7 +152,7 @@ function readError(item: JsonObject): ProviderUpdate | undefined {
 }
 
 /** Meta writes Unix seconds, as text in some places and as a number in others. */
-function timeOf({ timestamp }: JsonObject): number | undefined {
+export function timeOf({ timestamp }: JsonObject): number | undefined {
   const seconds = typeof timestamp === 'string' || typeof timestamp === 'number' ? Number(timestamp) : 0;
   return seconds > 0 && seconds < LATEST_SECONDS ? Math.round(seconds * 1000) : undefined;
 }

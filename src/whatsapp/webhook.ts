@@ -3,13 +3,15 @@ import { flatMap } from '../core/collections.js';
 import type { ProviderUpdate } from '../core/provider-update.js';
 import { asList, asObject, asText, isObject, type JsonObject, nestsPast } from '../schema/json.js';
 import { readAccountField } from './account-updates.js';
-import { aliasesIn, CONTACT_FIELDS, ITEM_KINDS, type ItemKind } from './conversation-updates.js';
+import { aliasesIn, CONTACT_FIELDS, ITEM_KINDS, type ItemKind, timeOf } from './conversation-updates.js';
 import { idOf } from './terms.js';
 
 export interface WebhookItem {
   wabaId: string | undefined;
   phoneNumberId: string | undefined;
   update: ProviderUpdate;
+  /** When it happened, which the provider says of its account and templates. */
+  atMs?: number | undefined;
   /**
    * A webhook body in Meta's format that holds this update alone, so that forwarding it shows nobody else's.
    * On a status, a string replaces `biz_opaque_callback_data` and null removes it.
@@ -111,6 +113,7 @@ function itemOf(
     wabaId: idOf(asObject(value.waba_info).waba_id) ?? idOf(entry.id),
     phoneNumberId: idOf(asObject(value.metadata).phone_number_id),
     update,
+    atMs: timeOf({ timestamp: entry.time }),
     envelope: (callbackData) =>
       asciiJson({
         object: 'whatsapp_business_account',

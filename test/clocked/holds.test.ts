@@ -226,3 +226,17 @@ describe('a refusal that comes by webhook a minute late', () => {
     expect([await holdsOf(world), world.accepted.length]).toEqual([[], 2]);
   });
 });
+
+test('a batch is seldom rewritten while its template is held, and all of it goes once a probe passes', async () => {
+  const world = await startWorld();
+  const rowsChanged = async () => (await world.sql('SELECT total_changes()'))[0][0];
+  world.answer = () => ({ error: 132015 });
+  await world.until(world.sendMany(700));
+  await world.advance('10s');
+  const before = await rowsChanged();
+  await world.advance('3m');
+  expect((await rowsChanged()) - before).toBeLessThan(500);
+  world.answer = () => undefined;
+  await world.advance('1m');
+  expect(world.accepted).toHaveLength(700);
+});

@@ -99,14 +99,14 @@ export async function startWorld(
       for (await settle(); !isSettled; await settle()) vi.advanceTimersToNextTimer();
       return watched;
     },
-    /** Posts one signed change, such as `{ statuses: [...] }`, about a number. */
-    webhook(value, { number = 'shop', field = 'messages' } = {}) {
+    /** Posts one signed change, such as `{ statuses: [...] }`, about a number. `time` is the entry's, in seconds. */
+    webhook(value, { number = 'shop', field = 'messages', time } = {}) {
       const metadata = { phone_number_id: world.config.numbers[number].phoneNumberId };
       const change = {
         field,
         value: field === 'messages' || field === 'user_preferences' ? { metadata, ...value } : value,
       };
-      const body = Buffer.from(JSON.stringify({ entry: [{ id: WABA_ID, changes: [change] }] }));
+      const body = Buffer.from(JSON.stringify({ entry: [{ id: WABA_ID, time, changes: [change] }] }));
       const signature = `sha256=${createHmac('sha256', APP_SECRET).update(body).digest('hex')}`;
       return world.sender.receiveWebhook({ app: 'main', body, signature });
     },

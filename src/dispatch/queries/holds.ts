@@ -33,10 +33,11 @@ export async function placeHold(tx: Transaction, hold: StoredHold): Promise<void
   alertTenants(tx, hold);
 }
 
-export async function liftHold(tx: Transaction, hold: HoldName): Promise<void> {
-  if (await tx.db.run(sql`DELETE FROM holds WHERE ${named(hold)}`)) {
-    tx.announce({ kind: 'log', level: 'info', message: `The hold on ${describeHold(hold)} has ended.`, fields: {} });
-  }
+/** Returns whether there was one. */
+export async function liftHold(tx: Transaction, hold: HoldName): Promise<boolean> {
+  if (!(await tx.db.run(sql`DELETE FROM holds WHERE ${named(hold)}`))) return false;
+  tx.announce({ kind: 'log', level: 'info', message: `The hold on ${describeHold(hold)} has ended.`, fields: {} });
+  return true;
 }
 
 function alertTenants(tx: Transaction, hold: Hold): void {

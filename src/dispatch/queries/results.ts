@@ -4,7 +4,7 @@ import { SENT_STATES } from '../../core/campaign-audience.js';
 import { erase } from '../../core/erasure.js';
 import { hasUnusedFallback } from '../../core/fallback.js';
 import { holdFor, holdKey, isOnTemplates, probeDelayMs } from '../../core/hold.js';
-import { type History, isOpen, type Message } from '../../core/message.js';
+import { type History, isOpen, lastAttemptMs, type Message } from '../../core/message.js';
 import type { Channel, Outcome, Receipt } from '../../core/outcome.js';
 import { RecentMap } from '../../core/recent-map.js';
 import { remember, settle } from '../../core/transitions.js';
@@ -128,7 +128,13 @@ class ResultBatch {
       this.follow({ name: `pause ${campaign.id}`, run: () => pauseCampaign(tx, campaign.id, pause) });
     }
     if (result.kind === 'rejected' && result.optsOut && !isErased)
-      this.optOuts.push({ number, contact: message.contact, source: 'provider', optedOut: true, atMs: tx.nowMs });
+      this.optOuts.push({
+        number,
+        contact: message.contact,
+        source: 'provider',
+        optedOut: true,
+        atMs: lastAttemptMs(message),
+      });
     const consequence = isErased || isMended ? undefined : consequenceOf(tx, settled, number, campaign, result);
     if (consequence) this.follow(consequence);
     if (channel === 'webhook') notifyOwner(tx, message, stream, result);

@@ -1,11 +1,12 @@
-import { heldTemplate, probeDelayMs } from '../../core/hold.js';
+import { covers, heldTemplate, probeDelayMs, TEMPLATE_PAUSED } from '../../core/hold.js';
 import { numbersOfAccount } from '../../core/lookups.js';
 import { lastAttemptMs, type Message } from '../../core/message.js';
 import { RecentMap } from '../../core/recent-map.js';
+import type { NumberSettings } from '../../core/settings.js';
 import { resumeAfterTemplate } from '../../features/campaigns/queries/records.js';
 import type { Transaction } from '../../store/transaction.js';
-import { liftHold, placeHold } from './holds.js';
-import { WOKEN_AT_ONCE, wakeWaiting } from './waking.js';
+import { liftHold, placeHold, templateHoldsOf } from './holds.js';
+import { wakeWaiting } from './waking.js';
 
 /** By number and template, when this node last heard from the provider that it may be used. */
 class Reinstated extends RecentMap<string, number> {
@@ -36,10 +37,10 @@ export async function reopenTemplate(
 ): Promise<void> {
   const account = tx.session.accountOf(number);
   const subject = heldTemplate(template, tx.settings.numbers.get(number));
-  await liftHold(tx, { account, scope: 'template', subject });
+  const lifted = [await liftHold(tx, { account, scope: 'template', subject })];
   // It may have been held before the number's WABA was known.
-  if (subject !== template) await liftHold(tx, { account, scope: 'template', subject: template });
-  if (wasSent) await liftHold(tx, { account, scope: 'templates', subject: '' });
+  if (subject !== template) lifted.push(await liftHold(tx, { account, scope: 'template', subject: template }));
+  if (wasSent) lifted.push(await liftHold(tx, { account, scope: 'templates', subject: '' }));
   else tx.session.memory(Reinstated).set(`${number} ${template}`, tx.nowMs);
   const users = numbersOfAccount(tx.settings.numbers, account).filter(
     (each) => heldTemplate(template, each) === subject,
@@ -49,5 +50,20 @@ export async function reopenTemplate(
     template,
     users.map(({ name }) => name),
   );
-  await wakeWaiting(tx, 'held', (each) => (tx.session.accountOf(each.number) === account ? WOKEN_AT_ONCE : 0));
+  if (lifted.includes(true))
+    await wakeWaiting(tx, 'held', (each) => (tx.session.accountOf(each.number) === account ? Infinity : 0));
+}
+
+/** For templates that the provider lists as approved. A late refusal may have held one, and a paused campaign sends no probe. */
+export async function reopenIfHeld(
+  tx: Transaction,
+  number: NumberSettings,
+  templates: string[],
+  beforeMs: number,
+): Promise<void> {
+  for (const hold of await templateHoldsOf(tx, [number.account])) {
+    if (hold.cause !== TEMPLATE_PAUSED || hold.sinceMs > beforeMs) continue;
+    const template = templates.find((each) => covers(hold, number, 'bulk', [each]));
+    if (template) await reopenTemplate(tx, number.name, template, false);
+  }
 }

@@ -8,7 +8,7 @@ import { type Procedure, procedure } from '../../store/procedure.js';
 import type { Transaction } from '../../store/transaction.js';
 import { queuedStreams } from './heads.js';
 
-export const WOKEN_AT_ONCE = 500;
+const WOKEN_AT_ONCE = 500;
 
 /**
  * Ends waits for one reason, since their cause may be over: in each stream, as many as `roomIn` gives. The rest wake at

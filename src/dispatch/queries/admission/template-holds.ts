@@ -1,6 +1,8 @@
 import type { Campaign } from '../../../core/campaign.js';
-import { covers, probeDelayMs, TEMPLATE_PAUSED } from '../../../core/hold.js';
+import { afterProbeMs, covers, holdKey, probeDelayMs, TEMPLATE_PAUSED } from '../../../core/hold.js';
+import { RecentMap } from '../../../core/recent-map.js';
 import { pauseCampaign } from '../../../features/campaigns/queries/records.js';
+import type { Transaction } from '../../../store/transaction.js';
 import { placeHold, type StoredHold, templateHoldsOf } from '../holds.js';
 import { type Candidate, type OpenGate, templateFor, waitFor } from './gate.js';
 
@@ -23,7 +25,7 @@ export const templateHolds: OpenGate = async (tx, candidates) => {
         const template = templateFor(candidate);
         paused.set(candidate.campaign.id, { cause, code, template, message: 'The provider has paused the template.' });
       }
-      return hold && waitFor(candidate, 'held', hold.probeAtMs);
+      return hold && waitFor(candidate, 'held', hold.probeAtMs + extraWaitMs(tx, hold, candidate));
     },
     admit(candidate) {
       for (const hold of holdsOn(candidate)) {
@@ -38,3 +40,18 @@ export const templateHolds: OpenGate = async (tx, candidates) => {
     },
   };
 };
+
+/** By hold and probe, how many messages have been put off for it. */
+class PutOff extends RecentMap<string, number> {
+  constructor() {
+    super(1000);
+  }
+}
+
+function extraWaitMs({ session }: Transaction, hold: StoredHold, { campaign, stream }: Candidate): number {
+  if (campaign || stream.lane !== 'bulk') return 0;
+  const key = `${holdKey(hold)} ${Math.ceil(hold.probeAtMs)}`;
+  const before = session.memory(PutOff).get(key) ?? 0;
+  session.memory(PutOff).set(key, before + 1);
+  return afterProbeMs(before);
+}

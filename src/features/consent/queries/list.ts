@@ -62,9 +62,16 @@ export const remove = procedure(async (tx, { number, tenant, contacts }: Change)
   const removesAll = tenant === undefined || tx.settings.numbers.get(number)?.tenants.length === 1;
   const stored = await storedOptOuts(tx, number, await peopleOf(tx, number, contacts));
   const removed = stored.map((rows) => rows.filter((row) => row.active && (removesAll || row.tenant === tenant)));
+  const listed = removed.flat().filter(({ source }) => source === 'api');
+  const said = removed.flat().filter(({ source }) => source !== 'api');
   await tx.db.write(
     REMOVE,
-    removed.flat().map((row) => [number, row.hash, row.source, row.tenant]),
+    listed.map((row) => [number, row.hash, row.source, row.tenant]),
+  );
+  // What the person said is withdrawn just after they said it, so that the provider's repeat of it changes nothing.
+  await tx.db.write(
+    SAVE_OPT_OUT,
+    said.map((row) => [number, row.hash, row.source, row.tenant, row.contact, 0, row.at + 1]),
   );
   for (const [index, contact] of contacts.entries()) {
     if (removed[index]?.length)

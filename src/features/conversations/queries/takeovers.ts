@@ -1,4 +1,5 @@
 import type { Message } from '../../../core/message.js';
+import { NEWS_FOR_MS } from '../../../core/provider-update.js';
 import { skip } from '../../../core/transitions.js';
 import type { OpenGate } from '../../../dispatch/queries/admission/gate.js';
 import type { RowWrite } from '../../../store/database.js';
@@ -47,20 +48,26 @@ function isOn({ tenant, number }: Takeover, stream: { tenant: string; number: st
   return number === stream.number && (tenant === stream.tenant || tenant === EVERY_TENANT);
 }
 
+/** The time matters for an answer from the Business app of which we heard late. */
+function cameBefore({ beforeId, atMs }: RecordedTakeover, { id, createdAtMs }: Message): boolean {
+  return id < beforeId && createdAtMs <= atMs + NEWS_FOR_MS;
+}
+
 /** A message that someone has retried since is meant to go. */
-function covers({ beforeId, atMs }: RecordedTakeover, { id, history }: Message): boolean {
-  return id < beforeId && !history.changes?.some(([state, changedAtMs]) => state === 'queued' && changedAtMs >= atMs);
+function covers(takeover: RecordedTakeover, message: Message): boolean {
+  const wasRetried = message.history.changes?.some(([state, atMs]) => state === 'queued' && atMs >= takeover.atMs);
+  return cameBefore(takeover, message) && !wasRetried;
 }
 
 /**
  * A person takes the conversation over, so what the tenant's bot has queued there must not follow. The record stops
  * a reply that is in flight and comes back, and those of a long backlog that are still to be rewritten.
  */
-export async function takeOver(tx: Transaction, takeover: Takeover): Promise<Skipped> {
+export async function takeOver(tx: Transaction, takeover: Takeover, atMs = tx.nowMs): Promise<Skipped> {
   const { contact, number, tenant } = takeover;
   const [beforeId = 0] = await tx.db.nextIds('messages', 1);
-  await tx.db.write(RECORD, [[contact, number, tenant, beforeId, tx.nowMs]]);
-  return skipSome(tx, { contact, number, tenant, beforeId, atMs: tx.nowMs });
+  await tx.db.write(RECORD, [[contact, number, tenant, beforeId, atMs]]);
+  return skipSome(tx, { contact, number, tenant, beforeId, atMs });
 }
 
 async function skipSome(tx: Transaction, takeover: RecordedTakeover): Promise<Skipped> {
@@ -69,8 +76,9 @@ async function skipSome(tx: Transaction, takeover: RecordedTakeover): Promise<Sk
   const queued = await queuedFreeForm(tx, names, (stream) => isOn(takeover, stream), SKIPPED_AT_ONCE);
   const ids = queued.filter((id) => id < beforeId);
   const messages = await MessageSet.byIds(tx, ids);
-  const skipped = messages.all().filter(({ state }) => state === 'queued').length;
-  await messages.apply((message) => skip(message, 'taken_over', tx.nowMs));
+  const isCovered = (message: Message): boolean => message.state === 'queued' && cameBefore(takeover, message);
+  const skipped = messages.all().filter(isCovered).length;
+  await messages.apply((message) => (isCovered(message) ? skip(message, 'taken_over', tx.nowMs) : message));
   return ids.length < SKIPPED_AT_ONCE || skipped === 0 ? { skipped } : { skipped, rest: takeover };
 }
 

@@ -91,12 +91,13 @@ export class Windows {
     await this.tx.db.write(ADD_REPLIES, [...this.added.values()]);
   }
 
-  /** A message that is older than the last one known changes nothing. */
+  /** Each message renews the reply budget, in whatever order they come, unless its own window has closed. */
   async open(conversation: Conversation, atMs: number): Promise<void> {
     const { contact, number } = conversation;
-    if (atMs < this.lastInboundMs(conversation)) return;
-    this.inboundAtMs.set(`${contact} ${number}`, atMs);
-    await this.tx.db.write(OPEN, [[contact, number, atMs]]);
+    if (atMs >= this.lastInboundMs(conversation)) {
+      this.inboundAtMs.set(`${contact} ${number}`, atMs);
+      await this.tx.db.write(OPEN, [[contact, number, atMs]]);
+    } else if (atMs + WINDOW_MS <= this.tx.nowMs) return;
     const pairs = this.aliasesIn(conversation).map((alias) => [alias, number]);
     await this.tx.db.write(FORGET_REPLIES, pairs);
     for (const key of this.replies.keys())

@@ -1,32 +1,38 @@
 import { templateSubject } from '../../../core/hold.js';
-import type { AccountUpdate, TemplateUpdate } from '../../../core/provider-update.js';
+import { type AccountUpdate, NEWS_FOR_MS, type TemplateUpdate } from '../../../core/provider-update.js';
 import type { NumberSettings } from '../../../core/settings.js';
+import { isoTime } from '../../../core/time.js';
 import { holdTemplate, reopenTemplate } from '../../../dispatch/queries/template-holds.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { raiseAlert } from '../../events/queries/alerts.js';
 import { alertOfTemplate } from './alerts.js';
 import { saveLimit, selectKnown } from './numbers.js';
-import { applyTemplateUpdate } from './templates.js';
+import { applyTemplateUpdate, isListed } from './templates.js';
 
 /** `numbers` are all those that the webhook's item concerns. */
 export async function applyAccountUpdate(
   tx: Transaction,
   numbers: NumberSettings[],
   update: AccountUpdate,
+  atMs: number,
 ): Promise<void> {
   if (numbers.length === 0) return;
+  const isOld = atMs < tx.nowMs - NEWS_FOR_MS;
   switch (update.kind) {
     case 'template':
-      return changeTemplate(tx, numbers, update);
+      return changeTemplate(tx, numbers, update, atMs, isOld);
     case 'limit':
-      advise(tx, numbers, `The messaging limit is now ${update.messagingLimit ?? 'unlimited'}.`);
-      return saveLimit(tx, numbers, update.messagingLimit);
+      if (!isOld) advise(tx, numbers, `The messaging limit is now ${update.messagingLimit ?? 'unlimited'}.`);
+      return saveLimit(tx, numbers, update.messagingLimit, atMs);
     case 'number': {
       const named = await numbersNamed(tx, numbers, update.phoneNumber);
       for (const { name } of named) tx.announce({ kind: 'lookUp', number: name });
       return advise(tx, named, `Meta reported ${update.event} for a number.`);
     }
     case 'trouble':
+      // If it still holds, the next refusal says so.
+      if (isOld)
+        return advise(tx, numbers, `${update.outcome.error.message} at ${isoTime(atMs)}. See WhatsApp Manager.`);
       for (const { name } of numbers) tx.announce({ kind: 'trouble', number: name, outcome: update.outcome, ageMs: 0 });
       return;
     case 'restored':
@@ -38,14 +44,23 @@ export async function applyAccountUpdate(
   }
 }
 
-async function changeTemplate(tx: Transaction, numbers: NumberSettings[], update: TemplateUpdate): Promise<void> {
+async function changeTemplate(
+  tx: Transaction,
+  numbers: NumberSettings[],
+  update: TemplateUpdate,
+  atMs: number,
+  isOld: boolean,
+): Promise<void> {
   const { usable, cause } = update;
   for (const { name } of usable === undefined ? [] : numbers) {
     if (usable) await reopenTemplate(tx, name, templateSubject(update), false);
-    else await holdTemplate(tx, name, templateSubject(update), cause);
+    else if (!isOld) await holdTemplate(tx, name, templateSubject(update), cause);
   }
   const [first, ...others] = numbers;
-  if (first?.wabaId !== undefined) await applyTemplateUpdate(tx, first.wabaId, [first, ...others], update);
+  if (first?.wabaId === undefined) return;
+  if (isOld && (await isListed(tx, first.wabaId)))
+    tx.announce({ kind: 'lookUp', number: first.name, template: update.name });
+  else await applyTemplateUpdate(tx, first.wabaId, [first, ...others], update, atMs);
 }
 
 /** All of them, unless one is known to be this phone number. */

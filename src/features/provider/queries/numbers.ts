@@ -1,5 +1,6 @@
 import { numbersWithId } from '../../../core/lookups.js';
 import { hasFallen, type KnownNumber, type NumberFacts } from '../../../core/provider-facts.js';
+import { NEWS_FOR_MS } from '../../../core/provider-update.js';
 import type { NumberSettings } from '../../../core/settings.js';
 import { merged, procedure } from '../../../store/procedure.js';
 import { inTexts, sql } from '../../../store/sql.js';
@@ -53,9 +54,16 @@ export const saveNumber = merged(
   { background: true, size: () => 4 },
 );
 
-export function saveLimit(tx: Transaction, numbers: NumberSettings[], recipients: number | null): Promise<void> {
+export function saveLimit(
+  tx: Transaction,
+  numbers: NumberSettings[],
+  recipients: number | null,
+  atMs: number,
+): Promise<void> {
   const ids = numbers.map(({ phoneNumberId }) => phoneNumberId);
-  return changeKnown(tx, ids, (known) => ({ ...known, limit: { recipients, atMs: tx.nowMs } }));
+  // A look-up's answer can lag behind a webhook.
+  const isKnownLater = ({ limit }: KnownNumber): boolean => limit !== null && limit.atMs > atMs + NEWS_FOR_MS;
+  return changeKnown(tx, ids, (known) => (isKnownLater(known) ? known : { ...known, limit: { recipients, atMs } }));
 }
 
 export async function selectKnown(tx: Transaction, phoneNumberIds: string[]): Promise<Map<string, KnownNumber>> {

@@ -7,9 +7,9 @@ import {
   type TemplateName,
   templateView,
 } from '../../../core/provider-facts.js';
-import type { TemplateUpdate } from '../../../core/provider-update.js';
+import { NEWS_FOR_MS, type TemplateUpdate } from '../../../core/provider-update.js';
 import type { NumberSettings } from '../../../core/settings.js';
-import { reopenTemplate } from '../../../dispatch/queries/template-holds.js';
+import { reopenIfHeld, reopenTemplate } from '../../../dispatch/queries/template-holds.js';
 import type { RowWrite, Value } from '../../../store/database.js';
 import { procedure } from '../../../store/procedure.js';
 import { andEquals, inTexts, NOTHING, sql } from '../../../store/sql.js';
@@ -56,7 +56,12 @@ export interface TemplateSelection {
   after?: TemplateName | undefined;
 }
 
-/** By name and language. `isListed` is false until the provider has given the whole list once. */
+/** Whether the provider has ever given the whole list. A token may not be allowed to read it. */
+export async function isListed({ db }: Transaction, wabaId: string): Promise<boolean> {
+  return (await db.tuples(sql`SELECT 1 FROM wabas WHERE id = ${wabaId} AND listed_at > 0`)).length > 0;
+}
+
+/** By name and language. */
 export const templates = procedure(
   async (tx, { wabaId, name, after }: TemplateSelection) => {
     const rows = await tx.db.all<Row>(sql`
@@ -64,9 +69,8 @@ export const templates = procedure(
       ${andEquals('name', name)}
       ${after ? sql`AND (name, language) > (${after.name}, ${after.language})` : NOTHING}
       ORDER BY name, language LIMIT ${PAGE}`);
-    const listed = await tx.db.tuples(sql`SELECT 1 FROM wabas WHERE id = ${wabaId} AND listed_at > 0`);
     const page = rows.map((row): Template => ({ ...row, components: JSON.parse(row.components) }));
-    return { page, hasMore: rows.length === PAGE, isListed: listed.length > 0 };
+    return { page, hasMore: rows.length === PAGE, isListed: await isListed(tx, wabaId) };
   },
   { background: true, owner: ({ wabaId }) => wabaId },
 );
@@ -89,6 +93,9 @@ export const saveTemplates = procedure(
         for (const { name } of numbers) await reopenTemplate(tx, name, templateSubject(after), false);
     }
     await write(tx, wabaId, writes);
+    const approved = page.filter(({ status }) => status === 'approved').map(templateSubject);
+    const [number] = numbersWithId(tx.settings.numbers, wabaId);
+    if (number) await reopenIfHeld(tx, number, approved, tx.nowMs - LIST_LAG_MS);
   },
   { background: true, owner: ({ wabaId }) => wabaId },
 );
@@ -127,11 +134,12 @@ export async function applyTemplateUpdate(
   wabaId: string,
   numbers: [NumberSettings, ...NumberSettings[]],
   { name, language, change, reason }: TemplateUpdate,
+  atMs: number,
 ): Promise<void> {
   const before = (await selectRows(tx, wabaId, [{ name, language }])).get(templateSubject({ name, language }));
-  const after = { name, language, components: '[]', ...UNKNOWN, ...before, ...change, heard_at: tx.nowMs };
-  // Ignore a duplicate.
-  if (before?.heard_at && !differ(before, after)) return;
+  const after = { name, language, components: '[]', ...UNKNOWN, ...before, ...change, heard_at: atMs };
+  // Ignore a duplicate, and what a later webhook has overtaken.
+  if (before?.heard_at && (!differ(before, after) || before.heard_at > atMs + NEWS_FOR_MS)) return;
   if (change.quality === undefined) emit(tx, numbers, after, reason);
   await alertOfChange(tx, numbers, before ?? UNKNOWN, after);
   if (after.status === 'deleted') return deleteRows(tx, wabaId, [after]);

@@ -1,6 +1,5 @@
 import { flatMap } from '../../../core/collections.js';
 import { numbersWithId } from '../../../core/lookups.js';
-import type { ProviderUpdate } from '../../../core/provider-update.js';
 import type { NumberSettings } from '../../../core/settings.js';
 import { applyStatuses, type ReceivedStatus } from '../../../dispatch/queries/statuses.js';
 import { parseJson } from '../../../schema/json.js';
@@ -49,7 +48,7 @@ export async function applyWebhooks(tx: Transaction, webhooks: Webhook[]): Promi
   const messages = await applyStatuses(tx, statuses);
   const others = arrivals.filter(({ status }) => !status);
   await lockSubjects(tx, others.map(subjectOf));
-  await inRounds(tx, others, subjectOf, ({ numbers, item }) => apply(tx, numbers, item.update));
+  await inRounds(tx, others, subjectOf, ({ numbers, item }) => apply(tx, numbers, item));
   for (const arrival of arrivals) forward(tx, arrival, arrival.status && messages.get(arrival.status));
 }
 
@@ -78,7 +77,11 @@ function arrivalsIn(
   });
 }
 
-async function apply(tx: Transaction, numbers: NumberSettings[], update: ProviderUpdate): Promise<void> {
+async function apply(
+  tx: Transaction,
+  numbers: NumberSettings[],
+  { update, atMs = tx.nowMs }: WebhookItem,
+): Promise<void> {
   switch (update.kind) {
     case 'inbound':
     case 'call':
@@ -92,6 +95,6 @@ async function apply(tx: Transaction, numbers: NumberSettings[], update: Provide
     case 'other':
       return;
     default:
-      return applyAccountUpdate(tx, numbers, update);
+      return applyAccountUpdate(tx, numbers, update, Math.min(atMs, tx.nowMs));
   }
 }

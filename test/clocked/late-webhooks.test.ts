@@ -1,0 +1,117 @@
+import { describe, expect, test } from 'vitest';
+import { launch, look, OFFER } from '../support/campaigns.js';
+import { person, range, template, text } from '../support/rig.js';
+import { startWorld } from '../support/world.js';
+
+const NAMED = { message_template_name: 'offer', message_template_language: 'en_GB' };
+const STATUS = 'message_template_status_update';
+const hoursAgo = (hours) => Math.floor(Date.now() / 1000) - hours * 3600;
+
+async function start(provider = {}, changes = {}) {
+  const templates = [{ ...OFFER, category: 'MARKETING', quality: 'GREEN' }];
+  const world = await startWorld(changes, { provider: { templates, ...provider } });
+  await world.advance('1s');
+  return world;
+}
+
+async function postOld(world, field, value) {
+  await world.until(world.webhook(value, { field, time: hoursAgo(4) }));
+  await world.advance('1s');
+}
+
+function writes(world, body, timestamp = hoursAgo(0)) {
+  const message = { id: `wamid.${body}.${timestamp}`, from: person(1).slice(1), timestamp, ...text(body) };
+  return world.until(world.webhook({ messages: [message] }));
+}
+
+function prefers(world, value, timestamp) {
+  const preference = { wa_id: person(1).slice(1), category: 'marketing_messages', value, timestamp };
+  return world.until(world.webhook({ user_preferences: [preference] }, { field: 'user_preferences' }));
+}
+
+const optOutsOf = async (world) => (await world.until(world.sender.listOptOuts({ from: 'shop' }))).data;
+
+describe('a webhook about the account that is hours old', () => {
+  test.each([
+    ['template_category_update', { ...NAMED, new_category: 'UTILITY' }],
+    [STATUS, { ...NAMED, event: 'APPROVED', message_template_category: 'UTILITY' }],
+  ])('lets no marketing reach someone who opted out: %s', async (field, value) => {
+    const world = await start();
+    await writes(world, 'STOP');
+    await postOld(world, field, value);
+    const offer = await world.until(world.send({ content: template() }));
+    await world.advance('1s');
+    expect(await world.get(offer)).toMatchObject({ category: 'marketing', reason: 'opted_out' });
+  });
+
+  test.each([
+    [STATUS, { ...NAMED, event: 'PAUSED' }],
+    ['message_template_quality_update', { ...NAMED, new_quality_score: 'RED' }],
+    ['account_update', { event: 'DISABLED_UPDATE', ban_info: { waba_ban_state: 'DISABLE' } }],
+    ['business_capability_update', { max_daily_conversations_per_business: 'TIER_50' }],
+  ])('stops no campaign: %s', async (field, value) => {
+    const world = await start({ messagingLimit: 'TIER_2K' });
+    const id = await launch(world, 100, { rate: 25 });
+    await postOld(world, field, value);
+    await world.advance('4s');
+    expect(await look(world, id)).toMatchObject({ state: 'finished', counts: { accepted: 100 } });
+  });
+
+  test('has its template looked up, so what is still true is learnt', async () => {
+    const world = await start();
+    world.provider.templates = [{ ...OFFER, category: 'UTILITY' }];
+    await postOld(world, 'template_category_update', { ...NAMED, new_category: 'UTILITY' });
+    expect(await world.until(world.send({ content: template() }))).toMatchObject({ category: 'utility' });
+  });
+});
+
+test('a campaign that an old refusal paused resumes once the provider lists its template as approved', async () => {
+  const world = await start();
+  const id = await launch(world, 3);
+  await world.advance('1s');
+  await world.until(world.postStatus(world.accepted[0], 'failed', 132015));
+  expect((await look(world, id)).state).toBe('paused');
+  await world.advance('61m');
+  expect(await look(world, id)).toMatchObject({ state: 'finished', counts: { accepted: 3 } });
+});
+
+test('a refusal for a stop of marketing does not undo the person’s later resume', async () => {
+  const world = await start();
+  await world.until(world.send({ content: template() }));
+  await world.advance('1m');
+  await prefers(world, 'resume', hoursAgo(0));
+  await world.advance('1m');
+  await world.until(world.postStatus(world.accepted[0], 'failed', 131050));
+  expect(await optOutsOf(world)).toEqual([]);
+});
+
+test('an opt-out that was removed comes back by a new stop, and not by a repeat of the old one', async () => {
+  const world = await start();
+  const stoppedAt = hoursAgo(1);
+  await prefers(world, 'stop', stoppedAt);
+  await world.until(world.sender.removeOptOuts({ from: 'shop', contacts: [person(1)] }));
+  await prefers(world, 'stop', stoppedAt);
+  expect(await optOutsOf(world)).toEqual([]);
+  await prefers(world, 'stop', hoursAgo(0));
+  expect(await optOutsOf(world)).toHaveLength(1);
+});
+
+test('an old answer from the Business app skips nothing that was queued hours after it', async () => {
+  const world = await start();
+  await writes(world, 'Hello', hoursAgo(6));
+  const reminder = await world.until(world.send({ sendAt: new Date(Date.now() + 1000).toISOString() }));
+  const echo = { id: 'wamid.echo', to: person(1).slice(1), timestamp: hoursAgo(5), ...text('Done') };
+  await world.until(world.webhook({ message_echoes: [echo] }, { field: 'smb_message_echoes' }));
+  await world.advance('2s');
+  expect((await world.get(reminder)).state).toBe('accepted');
+});
+
+test('each of a customer’s messages renews the budget of replies, also when the newest comes first', async () => {
+  const world = await start({}, { tenants: { acme: { repliesPerInbound: 1 } } });
+  const lanes = [];
+  for (const hours of range(3)) {
+    await writes(world, 'Hello', hoursAgo(hours));
+    lanes.push((await world.until(world.send())).lane);
+  }
+  expect(lanes).toEqual(Array(3).fill('interactive'));
+});
