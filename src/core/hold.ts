@@ -13,6 +13,7 @@ const CAUTIOUS_PROBE_MS = 60_000;
 const LONGEST_WAIT_IN_PROBES = 10;
 /** Longer than a prompt webhook takes. */
 const OUTDATED_MS = 10_000;
+const LONGEST_CONFIRMATION_MS = 60_000;
 const SPAM_LIMITS = ['messaging_limit', 'outreach_restricted'];
 
 /** The causes that fairlane finds by itself. The others come from the provider's error table. */
@@ -136,6 +137,15 @@ export function isOutdated(refusal: Outcome, message: Message, deliveredMs: numb
   if (refusal.kind !== 'throttled' || refusal.scope !== 'number')
     return lastAttemptMs(message) < deliveredMs - OUTDATED_MS;
   return lastAttemptMs(message) < nowMs - OUTDATED_MS && message.history.attempts.at(-2)?.outcome !== 'throttled';
+}
+
+/**
+ * Where the provider takes a message and refuses it by webhook, an accepted probe proves nothing at first. This is how
+ * long it must go unrefused, if the last refusal came `ageMs` after its attempt.
+ */
+export function confirmationMs(ageMs: number): number {
+  const steps = Math.max(1, Math.ceil((2 * ageMs) / OUTDATED_MS));
+  return Math.min(LONGEST_CONFIRMATION_MS, steps * OUTDATED_MS);
 }
 
 /** Probes thin out as a hold gets older. */

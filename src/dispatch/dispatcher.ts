@@ -1,7 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { Block } from '../core/campaign.js';
 import { partition } from '../core/collections.js';
-import { coversNumber } from '../core/hold.js';
 import { numbersOfTenant } from '../core/lookups.js';
 import type { History } from '../core/message.js';
 import type { Outcome } from '../core/outcome.js';
@@ -14,7 +13,7 @@ import type { SettingsChange } from '../core/settings-change.js';
 import { mayUse } from '../features/tenants/caller.js';
 import type { Context } from '../runtime/context.js';
 import { WakeTimer } from '../runtime/wake-timer.js';
-import type { Notice, QueueHead } from '../store/notices.js';
+import { isNumberNotice, type Notice, type QueueHead } from '../store/notices.js';
 import { Journal, journalPath } from '../transport/journal.js';
 import type { OpenTransport, OutgoingRequest, Transport } from '../transport/transport.js';
 import { BulkArrivals } from './bulk-arrivals.js';
@@ -182,14 +181,11 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
       if (notice.kind === 'changed') this.readAhead.reread(notice.key);
       else if (notice.key.lane === 'bulk') this.bulkArrivals.add(notice.key, this.context.clock.elapsedMs());
       else this.readAhead.notice(notice.key);
-    } else if (notice.kind === 'inbound' || notice.kind === 'trouble' || notice.kind === 'restored') {
+    } else if (isNumberNotice(notice)) {
       const number = this.context.settings.numbers.get(notice.number);
       if (!number || !this.sendingFor.has(number.account)) return;
-      const nowMs = this.context.clock.elapsedMs();
-      if (notice.kind === 'inbound') this.expectReply(number.name, nowMs);
-      else if (notice.kind === 'trouble')
-        this.reactions.toTrouble(number, notice.outcome, nowMs - notice.ageMs, true, notice.lane);
-      else for (const held of this.holds.all()) if (coversNumber(held.hold, number)) this.holds.lift(held);
+      if (notice.kind === 'inbound') this.expectReply(number.name, this.context.clock.elapsedMs());
+      else this.reactions.toWebhook(number, notice);
     } else return;
     this.wake();
   }

@@ -12,18 +12,14 @@ import type { Scheduler } from '../core/scheduler/scheduler.js';
 import type { Context } from '../runtime/context.js';
 import type { StoredHold } from './queries/holds.js';
 
-/** Where the provider takes a message and fails it by webhook, an accepted probe counts only after this long. */
-const CONFIRM_MS = 10_000;
-
-export interface ActiveHold extends ProbedHold {
-  byWebhook: boolean;
+export interface ActiveHold extends ProbedHold, Pick<StoredHold, 'confirmMs'> {
   /** Requests vanish without an answer. A message is risked as a probe only once a harmless call gets one. */
   losesRequests: boolean;
   timer: NodeJS.Timeout | undefined;
 }
 
 /** What else is known of the refusal that calls for a hold. */
-export type RefusalDetails = Partial<Pick<ActiveHold, 'byWebhook' | 'losesRequests'>> & {
+export type RefusalDetails = Partial<Pick<ActiveHold, 'confirmMs' | 'losesRequests'>> & {
   retryAfterMs?: number | undefined;
 };
 
@@ -49,18 +45,20 @@ export class Holds {
     return this.scheduler.numbers.get(number)?.holds.some(({ hold }) => hold.cause === OUTAGE) ?? false;
   }
 
-  place(hold: Hold, { retryAfterMs, byWebhook = false, losesRequests = false }: RefusalDetails): void {
+  place(hold: Hold, { retryAfterMs, confirmMs = 0, losesRequests = false }: RefusalDetails): void {
     const nowMs = hold.sinceMs;
     const known = this.active.get(holdKey(hold));
     const held = known ?? this.attach(hold);
     const isChange = !known || known.hold.cause !== hold.cause || retryAfterMs !== undefined;
     held.hold = { ...hold, sinceMs: held.hold.sinceMs };
     held.losesRequests = losesRequests;
-    held.byWebhook ||= byWebhook;
+    const waitsLonger = confirmMs > held.confirmMs;
+    if (waitsLonger) held.confirmMs = confirmMs;
     // Requests that were already in flight report the same cause again. A webhook may also answer a probe.
-    if (isChange || (byWebhook && held.timer)) this.probeAfter(held, retryAfterMs ?? probeDelayMs(held.hold, nowMs));
-    if (!isChange) return;
-    const stored = { ...held.hold, probeAtMs: nowMs + (retryAfterMs ?? 0) };
+    if (isChange || (confirmMs > 0 && held.timer))
+      this.probeAfter(held, retryAfterMs ?? probeDelayMs(held.hold, nowMs));
+    if (!isChange && !waitsLonger) return;
+    const stored = { ...held.hold, probeAtMs: nowMs + (retryAfterMs ?? 0), confirmMs: held.confirmMs };
     void this.store(holdKey(stored), () => this.context.store.node.saveHold(stored));
   }
 
@@ -68,18 +66,24 @@ export class Holds {
   probed(probe: ProbedHold, result: 'passed' | 'failed' | 'void'): void {
     const held = this.active.get(holdKey(probe.hold));
     if (held !== probe) return;
-    if (result === 'passed' && held.byWebhook) {
+    if (result === 'passed' && held.confirmMs > 0) {
       clearTimeout(held.timer);
-      held.timer = setTimeout(() => this.lift(held), CONFIRM_MS);
+      held.timer = setTimeout(() => this.lift(held), held.confirmMs);
     } else if (result === 'passed') this.lift(held);
     else if (result === 'void') this.allowProbe(held, 0);
     else if (held.probeAtMs === Infinity) this.probeAfter(held, probeDelayMs(held.hold, this.context.clock.nowMs()));
   }
 
+  /** A probe was delivered, so no refusal of it is to be waited for. */
+  confirm(concerns: (hold: Hold) => boolean): void {
+    for (const held of this.all()) if (held.timer && !held.losesRequests && concerns(held.hold)) this.lift(held);
+  }
+
   /** For holds that were kept in the store. The scheduler has no part in those on templates. */
-  restore({ probeAtMs, ...hold }: StoredHold): void {
+  restore({ probeAtMs, confirmMs, ...hold }: StoredHold): void {
     if (isOnTemplates(hold) || this.active.has(holdKey(hold))) return;
     const held = this.attach(hold);
+    held.confirmMs = confirmMs;
     if (stillApplies(hold, this.context.settings)) this.probeAfter(held, probeAtMs - this.context.clock.nowMs());
     else this.lift(held);
   }
@@ -122,7 +126,7 @@ export class Holds {
   }
 
   private attach(hold: Hold): ActiveHold {
-    const held: ActiveHold = { hold, probeAtMs: Infinity, byWebhook: false, losesRequests: false, timer: undefined };
+    const held: ActiveHold = { hold, probeAtMs: Infinity, confirmMs: 0, losesRequests: false, timer: undefined };
     this.active.set(holdKey(hold), held);
     const owner = this.schedulerOf(hold);
     if (owner) owner.holds = [...owner.holds, held];

@@ -1,10 +1,19 @@
-import { ACCOUNT_THROTTLED, holdFor, isOnTemplates, OUTAGE } from '../core/hold.js';
+import {
+  ACCOUNT_THROTTLED,
+  confirmationMs,
+  covers,
+  coversNumber,
+  holdFor,
+  isOnTemplates,
+  OUTAGE,
+} from '../core/hold.js';
 import type { Outcome, ProviderError } from '../core/outcome.js';
 import type { Turn } from '../core/scheduler/parts.js';
 import type { Scheduler } from '../core/scheduler/scheduler.js';
 import type { NumberSettings } from '../core/settings.js';
 import type { Lane } from '../core/words.js';
 import type { Context } from '../runtime/context.js';
+import type { NumberNotice } from '../store/notices.js';
 import type { Holds } from './holds.js';
 
 const FAILURES_TO_HOLD = 5;
@@ -50,6 +59,15 @@ export class Reactions {
     return { kind: 'held', scope: 'number', cause: OUTAGE, error: outcome.error };
   }
 
+  toWebhook(number: NumberSettings, notice: Exclude<NumberNotice, { kind: 'inbound' }>): void {
+    const { clock } = this.context;
+    if (notice.kind === 'trouble')
+      this.toTrouble(number, notice.outcome, clock.elapsedMs() - notice.ageMs, true, notice.lane);
+    else if (notice.kind === 'probeDelivered')
+      this.holds.confirm((hold) => hold.sinceMs <= clock.nowMs() - notice.ageMs && covers(hold, number, notice.lane));
+    else for (const held of this.holds.all()) if (coversNumber(held.hold, number)) this.holds.lift(held);
+  }
+
   /** Returns whether it put a hold on the number or its account. `lane` is that of the refused message. */
   toTrouble(number: NumberSettings, trouble: Trouble, startedAtMs: number, byWebhook: boolean, lane?: Lane): boolean {
     const { error, retryAfterMs } = trouble;
@@ -60,7 +78,8 @@ export class Reactions {
     }
     const hold = holdFor(trouble, number, { lane }, this.context.clock.nowMs());
     if (isOnTemplates(hold)) return false;
-    this.holds.place(hold, { retryAfterMs, byWebhook });
+    const confirmMs = byWebhook ? confirmationMs(this.context.clock.elapsedMs() - startedAtMs) : 0;
+    this.holds.place(hold, { retryAfterMs, confirmMs });
     return true;
   }
 

@@ -27,13 +27,8 @@ export interface QueueHead {
 // biome-ignore lint/suspicious/noEmptyInterface: the features fill it.
 export interface FeatureNotices {}
 
-/** What the store tells the nodes unasked, after the commit. */
-export type Notice =
-  | { [Kind in keyof FeatureNotices]: { kind: Kind } & FeatureNotices[Kind] }[keyof FeatureNotices]
-  /** A message in the stream was queued, or got another due time. */
-  | { kind: 'ready'; key: StreamKey }
-  /** The stream's campaign changed, so what was read ahead may be void. */
-  | { kind: 'changed'; key: StreamKey }
+/** What a webhook said, for the number's owner. */
+export type NumberNotice =
   | { kind: 'inbound'; number: string }
   /** A webhook throttled or held the number. `ageMs` is how long ago the send that it answers began. */
   | {
@@ -43,8 +38,23 @@ export type Notice =
       ageMs: number;
       lane?: Lane;
     }
+  | { kind: 'probeDelivered'; number: string; lane: Lane; ageMs: number }
   /** A webhook said that the number's account may send again. */
-  | { kind: 'restored'; number: string }
+  | { kind: 'restored'; number: string };
+
+export function isNumberNotice(notice: Notice): notice is NumberNotice {
+  const { kind } = notice;
+  return kind === 'inbound' || kind === 'trouble' || kind === 'probeDelivered' || kind === 'restored';
+}
+
+/** What the store tells the nodes unasked, after the commit. */
+export type Notice =
+  | { [Kind in keyof FeatureNotices]: { kind: Kind } & FeatureNotices[Kind] }[keyof FeatureNotices]
+  /** A message in the stream was queued, or got another due time. */
+  | { kind: 'ready'; key: StreamKey }
+  /** The stream's campaign changed, so what was read ahead may be void. */
+  | { kind: 'changed'; key: StreamKey }
+  | NumberNotice
   /** A message that a Graph caller waits for is no longer open. A caller on this node gets the ending with it. */
   | { kind: 'answered'; id: number; ending?: Ending }
   /** A node came or went. */
@@ -57,14 +67,11 @@ export type Notice =
 
 /** The number whose owner must hear the notice, `everyone`, or nothing where it is for this node alone. */
 export function audienceOf(notice: Notice): { number: string } | 'everyone' | undefined {
+  if (isNumberNotice(notice)) return notice;
   switch (notice.kind) {
     case 'ready':
     case 'changed':
       return notice.key;
-    case 'inbound':
-    case 'trouble':
-    case 'restored':
-      return notice;
     case 'answered':
       return notice.ending ? undefined : 'everyone';
     case 'nodes':

@@ -227,6 +227,43 @@ describe('a refusal that comes by webhook a minute late', () => {
   });
 });
 
+describe('where the provider takes messages and refuses them by webhook', () => {
+  async function refusing(code, afterMs) {
+    const world = await startWorld({ numbers: { shop: { rate: 20, wabaId: WABA_ID } } });
+    world.answer = (request) => void setTimeout(() => world.postStatus(request, 'failed', code), afterMs);
+    await world.until(world.sendMany(1000));
+    await world.advance(2 * afterMs + 1000);
+    return world;
+  }
+
+  test.each([
+    [131042, 15_000],
+    [131064, 2000],
+  ])('only probes go while the fault lasts, also after a restart: %d, %d ms late', async (code, afterMs) => {
+    const world = await refusing(code, afterMs);
+    const before = world.requests.length;
+    await world.advance('3m');
+    await world.crash();
+    await world.start();
+    await world.advance('3m');
+    expect(world.requests.length - before).toBeLessThan(20);
+  });
+
+  test.each([
+    [131042, 'delivered', '3s'],
+    [131064, 'sent', '63s'],
+    [131042, undefined, '15s'],
+    [131064, undefined, '123s'],
+  ])('the hold ends once a probe has got through: %d, status %s', async (code, status, within) => {
+    const world = await refusing(code, 200);
+    await world.advance('100ms');
+    world.answer = (request) => void (status && setTimeout(() => world.postStatus(request, status), 300));
+    expect(await holdsOf(world)).toHaveLength(1);
+    await world.advance(within);
+    expect(await holdsOf(world)).toEqual([]);
+  });
+});
+
 test('a batch is seldom rewritten while its template is held, and all of it goes once a probe passes', async () => {
   const world = await startWorld();
   const rowsChanged = async () => (await world.sql('SELECT total_changes()'))[0][0];

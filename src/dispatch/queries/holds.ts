@@ -4,9 +4,14 @@ import { raiseAlert, raiseUnnamedAlert } from '../../features/events/queries/ale
 import { inTexts, type Sql, sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
 
-export type StoredHold = Hold & { probeAtMs: number };
+export interface StoredHold extends Hold {
+  probeAtMs: number;
+  /** See `confirmationMs`. 0 if the refusal came in the provider's reply. */
+  confirmMs: number;
+}
 
-const ALL_HOLDS = sql`SELECT account, scope, subject, cause, code, since AS "sinceMs", probe_at AS "probeAtMs" FROM holds`;
+const ALL_HOLDS = sql`SELECT account, scope, subject, cause, code, since AS "sinceMs", probe_at AS "probeAtMs",
+  confirm_ms AS "confirmMs" FROM holds`;
 
 const named = ({ account, scope, subject }: HoldName): Sql =>
   sql`account = ${account} AND scope = ${scope} AND subject = ${subject}`;
@@ -24,12 +29,14 @@ export function templateHoldsOf(tx: Transaction, accounts: string[]): Promise<St
 
 /** Only a new hold raises an alert. */
 export async function placeHold(tx: Transaction, hold: StoredHold): Promise<void> {
-  const { account, scope, subject, cause, code, sinceMs } = hold;
+  const { account, scope, subject, cause, code, sinceMs, confirmMs } = hold;
   const probeAtMs = Math.ceil(hold.probeAtMs);
-  const update = sql`UPDATE holds SET cause = ${cause}, code = ${code}, probe_at = ${probeAtMs} WHERE ${named(hold)}`;
+  const update = sql`UPDATE holds SET cause = ${cause}, code = ${code}, probe_at = ${probeAtMs},
+    confirm_ms = ${confirmMs} WHERE ${named(hold)}`;
   if (await tx.db.run(update)) return;
   await tx.db.run(sql`INSERT INTO holds
-    VALUES (${account}, ${scope}, ${subject}, ${cause}, ${code}, ${sinceMs}, ${probeAtMs}) ON CONFLICT DO NOTHING`);
+    VALUES (${account}, ${scope}, ${subject}, ${cause}, ${code}, ${sinceMs}, ${probeAtMs}, ${confirmMs})
+    ON CONFLICT DO NOTHING`);
   alertTenants(tx, hold);
 }
 

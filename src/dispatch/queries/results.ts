@@ -3,7 +3,7 @@ import { type Campaign, wentBeforeResume } from '../../core/campaign.js';
 import { SENT_STATES } from '../../core/campaign-audience.js';
 import { erase } from '../../core/erasure.js';
 import { hasUnusedFallback } from '../../core/fallback.js';
-import { holdFor, holdKey, isOnTemplates, probeDelayMs } from '../../core/hold.js';
+import { confirmationMs, holdFor, holdKey, isOnTemplates, probeDelayMs } from '../../core/hold.js';
 import { type History, isOpen, lastAttemptMs, type Message } from '../../core/message.js';
 import type { Channel, Outcome, Receipt } from '../../core/outcome.js';
 import { RecentMap } from '../../core/recent-map.js';
@@ -18,7 +18,7 @@ import type { MessageSet } from '../../store/messages/message-set.js';
 import type { Transaction } from '../../store/transaction.js';
 import { contentOf, templateIn } from './admission/gate.js';
 import { placeHold } from './holds.js';
-import { reopenTemplate, wentBeforeReinstatement } from './template-holds.js';
+import { noteAcceptedProbe, reopenTemplate, wentBeforeReinstatement } from './template-holds.js';
 import { notifyOwner } from './trouble.js';
 
 export interface AttemptResult {
@@ -135,7 +135,8 @@ class ResultBatch {
         optedOut: true,
         atMs: lastAttemptMs(message),
       });
-    const consequence = isErased || isMended ? undefined : consequenceOf(tx, settled, number, campaign, result);
+    const consequence =
+      isErased || isMended ? undefined : consequenceOf(tx, settled, number, campaign, result, channel);
     if (consequence) this.follow(consequence);
     if (channel === 'webhook') notifyOwner(tx, message, stream, result);
   }
@@ -185,20 +186,23 @@ function consequenceOf(
   number: string,
   campaign: Campaign | undefined,
   result: Outcome | Receipt,
+  channel: Channel,
 ): FollowUp | undefined {
   const { nowMs } = tx;
   const template = (): string => templateOf(message, campaign);
-  const from = result.kind === 'held' && tx.settings.numbers.get(number);
-  if (from) {
+  const isProbe = message.history.attempts.at(-1)?.why === 'probe';
+  const from = (result.kind === 'held' || isProbe) && tx.settings.numbers.get(number);
+  if (!from) return undefined;
+  if (result.kind === 'held') {
     const hold = holdFor(result, from, { template: template() }, nowMs);
     const probeAtMs = nowMs + (result.retryAfterMs ?? probeDelayMs(hold, nowMs));
     // The dispatcher places the other holds.
     if (!isOnTemplates(hold)) return undefined;
-    return { name: `hold ${holdKey(hold)}`, run: () => placeHold(tx, { ...hold, probeAtMs }) };
+    const confirmMs = channel === 'webhook' ? confirmationMs(nowMs - lastAttemptMs(message)) : 0;
+    return { name: `hold ${holdKey(hold)}`, run: () => placeHold(tx, { ...hold, probeAtMs, confirmMs }) };
   }
-  const wasTaken = result.kind === 'accepted' || result.kind === 'sent';
-  if (wasTaken && message.history.attempts.at(-1)?.why === 'probe' && template() !== '') {
-    return { name: `reopen ${number} ${template()}`, run: () => reopenTemplate(tx, number, template(), true) };
-  }
-  return undefined;
+  if (template() === '') return undefined;
+  const name = `reopen ${number} ${template()}`;
+  if (result.kind === 'accepted') return { name, run: () => noteAcceptedProbe(tx, from, template()) };
+  return result.kind === 'sent' ? { name, run: () => reopenTemplate(tx, number, template(), true) } : undefined;
 }

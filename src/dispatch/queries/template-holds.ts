@@ -25,7 +25,7 @@ export async function holdTemplate(tx: Transaction, number: string, template: st
   const account = tx.session.accountOf(number);
   const subject = heldTemplate(template, tx.settings.numbers.get(number));
   const hold = { account, scope: 'template', subject, cause, code: null, sinceMs: tx.nowMs } as const;
-  await placeHold(tx, { ...hold, probeAtMs: tx.nowMs + probeDelayMs(hold, tx.nowMs) });
+  await placeHold(tx, { ...hold, probeAtMs: tx.nowMs + probeDelayMs(hold, tx.nowMs), confirmMs: 0 });
 }
 
 /** `wasSent` means that the provider took a message, which also ends a hold on all the account's templates. */
@@ -52,6 +52,17 @@ export async function reopenTemplate(
   );
   if (lifted.includes(true))
     await wakeWaiting(tx, 'held', (each) => (tx.session.accountOf(each.number) === account ? Infinity : 0));
+}
+
+/**
+ * A hold that came by webhook outlasts an accepted probe, which may yet be refused in the same way. It ends at the
+ * probe's `sent` status or, should webhooks have stopped, at the next accepted probe.
+ */
+export async function noteAcceptedProbe(tx: Transaction, number: NumberSettings, template: string): Promise<void> {
+  const holds = await templateHoldsOf(tx, [number.account]);
+  const unconfirmed = holds.filter((hold) => hold.confirmMs > 0 && covers(hold, number, 'bulk', [template]));
+  for (const hold of unconfirmed) await placeHold(tx, { ...hold, confirmMs: 0 });
+  if (unconfirmed.length === 0) await reopenTemplate(tx, number.name, template, true);
 }
 
 /** For templates that the provider lists as approved. A late refusal may have held one, and a paused campaign sends no probe. */

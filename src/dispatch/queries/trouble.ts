@@ -18,9 +18,11 @@ export function notifyOwner(tx: Transaction, message: Message, stream: StreamKey
   const deliveredMs = delivered.get(number) ?? 0;
   const startedAtMs = lastAttemptMs(message);
   // The provider may leave out `delivered` when `read` follows at once.
-  if (outcome.kind === 'delivered' || outcome.kind === 'read')
+  if (outcome.kind === 'delivered' || outcome.kind === 'read') {
     delivered.set(number, Math.max(deliveredMs, startedAtMs));
-  else if (
+    const wasProbe = message.history.attempts.at(-1)?.why === 'probe';
+    if (wasProbe) tx.announce({ kind: 'probeDelivered', number, lane, ageMs: tx.nowMs - startedAtMs });
+  } else if (
     (outcome.kind === 'throttled' || outcome.kind === 'held') &&
     !isOutdated(outcome, message, deliveredMs, tx.nowMs)
   )

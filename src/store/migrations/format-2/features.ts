@@ -56,6 +56,8 @@ const inbound: MigrationStep = ({ sequence }) => `
   CREATE INDEX inbound_of_contact ON inbound (contact, number, at, id);
   CREATE INDEX inbound_of_tenant ON inbound (tenant);`;
 
+const holds: MigrationStep = () => 'ALTER TABLE holds ADD COLUMN confirm_ms BIGINT NOT NULL DEFAULT 0;';
+
 const mediaUsage: MigrationStep = ({ keyed }) => `
   CREATE TABLE media_usage (tenant TEXT PRIMARY KEY, bytes BIGINT NOT NULL) ${keyed};
   INSERT INTO media_usage
@@ -84,4 +86,4 @@ const rejected: MigrationStep = ({ id, bytes, sequence }) => `
   CREATE INDEX rejected_by_contact ON rejected (contact);
   ${sequence('rejected')}`;
 
-export const features = [pauses, provider, consent, inbound, mediaUsage, audit, usage, rejected];
+export const features = [pauses, provider, consent, inbound, holds, mediaUsage, audit, usage, rejected];
