@@ -64,9 +64,10 @@ export class Concurrency {
     if (round !== this.round) return 0;
     this.round += 1;
     const rounds = ++this.failedRounds[isOverload ? 'overloaded' : 'refused'];
-    if (isOverload) this.size = this.isDown ? this.least : Math.max(1, this.size / 2);
+    if (isOverload) this.size = Math.max(1, this.size / 2);
     else this.failedRounds.overloaded = 0;
     if (rounds < FAILED_ROUNDS_TO_PAUSE) return 0;
+    this.size = this.least;
     const pause = { firstMs: FIRST_PAUSE_MS, maxMs: this.longestPauseMs };
     return backoffMs(pause, rounds - FAILED_ROUNDS_TO_PAUSE + 1, jitter);
   }

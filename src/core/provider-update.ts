@@ -8,6 +8,8 @@ export type ProviderUpdate = ConversationUpdate | AccountUpdate | { kind: 'other
 /** The provider repeats a webhook for days, in no order. One that is older than this may no longer be true. */
 export const NEWS_FOR_MS = 60_000;
 
+export const isOldNews = (atMs: number, nowMs: number): boolean => atMs < nowMs - NEWS_FOR_MS;
+
 interface AboutPerson {
   atMs: number;
   /** Names of one person: phone numbers as bare digits, and business-scoped user ids. */

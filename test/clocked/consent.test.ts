@@ -331,6 +331,13 @@ describe('fallback', () => {
     expect(await world.outcomes([await world.send({ fallback })])).toEqual(['accepted']);
   });
 
+  test('one that was refused on the person’s account is not repeated', async () => {
+    const world = await start();
+    world.answer = (request) => closed(request) ?? { error: 131049 };
+    expect(await world.outcomes([await world.send({ fallback })])).toEqual(['marketing_limit']);
+    expect(await world.outcomes([await world.send({ fallback })])).toEqual(['window_closed']);
+  });
+
   test('a reply’s fallback counts once in dailyMessages, and waits for it', async () => {
     const world = await start({ tenants: { acme: { dailyMessages: 2 } } });
     world.answer = (request) => closed(request) ?? (world.requests.length < 2 ? { error: 131000 } : undefined);

@@ -27,6 +27,17 @@ test('a failure that frees one place does not rewrite all that wait', async () =
   expect((await rowsChanged()) - before).toBeLessThan(100);
 });
 
+test('places that are freed faster than they are taken are all used', async () => {
+  const world = await startWorld({ ...limitOf(20), numbers: { shop: { rate: 80 } } });
+  await world.until(world.sendMany(60));
+  await world.advance('2s');
+  for (const index of range(15)) {
+    await world.until(world.postStatus(world.accepted[index], 'failed', 131049));
+    await world.advance(index < 10 ? 2 : 1000);
+  }
+  expect(world.accepted).toHaveLength(35);
+});
+
 test('places that are freed one by one go to each of the tenants that wait', async () => {
   const world = await startWorld(limitOf(50));
   await launch(world, 100);

@@ -217,12 +217,14 @@ describe('a refusal that comes by webhook a minute late', () => {
     expect(world.accepted.length).toBeLessThan(150);
   });
 
-  test('does not hold a template that has been reinstated since', async () => {
+  test('does not hold a template that has been reinstated since, also after a restart', async () => {
     const world = await aMinuteAfterOne();
     const update = { message_template_name: 'offer', message_template_language: 'en_GB', event: 'REINSTATED' };
     await world.until(world.webhook(update, { field: 'message_template_status_update' }));
+    await world.crash();
+    await world.start();
     await world.until(world.postStatus(world.accepted[0], 'failed', 132015));
-    await world.advance('500ms');
+    await world.advance('2s');
     expect([await holdsOf(world), world.accepted.length]).toEqual([[], 2]);
   });
 });
@@ -262,6 +264,21 @@ describe('where the provider takes messages and refuses them by webhook', () => 
     await world.advance(within);
     expect(await holdsOf(world)).toEqual([]);
   });
+});
+
+test('a held template is still probed each minute after the batch that was to probe it is cancelled', async () => {
+  const world = await startWorld();
+  world.answer = () => ({ error: 132015 });
+  await world.until(world.sendMany(50));
+  await world.advance('1s');
+  await world.until(world.sendMany(50, {}, 2000));
+  await world.advance('1s');
+  const single = await world.until(world.send({ tenant: 'bank', content: template() }));
+  await world.advance('1s');
+  await world.until(world.sender.cancelMessages({ tenant: 'acme', state: 'queued' }));
+  world.answer = () => undefined;
+  await world.advance('1m');
+  expect((await world.get(single)).state).toBe('accepted');
 });
 
 test('a batch is seldom rewritten while its template is held, and all of it goes once a probe passes', async () => {

@@ -29,6 +29,11 @@ function prefers(world, value, timestamp) {
   return world.until(world.webhook({ user_preferences: [preference] }, { field: 'user_preferences' }));
 }
 
+function staffAnswer(world, timestamp) {
+  const echo = { id: `wamid.echo.${timestamp}`, to: person(1).slice(1), timestamp, ...text('Done') };
+  return world.until(world.webhook({ message_echoes: [echo] }, { field: 'smb_message_echoes' }));
+}
+
 const optOutsOf = async (world) => (await world.until(world.sender.listOptOuts({ from: 'shop' }))).data;
 
 describe('a webhook about the account that is hours old', () => {
@@ -63,6 +68,50 @@ describe('a webhook about the account that is hours old', () => {
     await postOld(world, 'template_category_update', { ...NAMED, new_category: 'UTILITY' });
     expect(await world.until(world.send({ content: template() }))).toMatchObject({ category: 'utility' });
   });
+
+  test('is learnt within a minute or so, also among more than can be looked up one by one', async () => {
+    const all = (category) => range(30).map((index) => ({ name: `t${index}`, category }));
+    const world = await start({ templates: all('UTILITY') });
+    world.provider.templates = all('MARKETING');
+    for (const { name } of all(''))
+      await postOld(world, 'template_category_update', {
+        ...NAMED,
+        message_template_name: name,
+        new_category: 'MARKETING',
+      });
+    await world.advance('1m');
+    expect(await world.until(world.send({ content: template('t29') }))).toMatchObject({ category: 'marketing' });
+  });
+
+  test('pauses a campaign whose template is still red, though the first look-up fails', async () => {
+    const world = await start();
+    const id = await launch(world, 100, { rate: 1 });
+    Object.assign(world.provider, { error: 2, templates: [{ ...OFFER, category: 'MARKETING', quality: 'RED' }] });
+    await postOld(world, 'message_template_quality_update', { ...NAMED, new_quality_score: 'RED' });
+    world.provider.error = undefined;
+    await world.advance('61s');
+    expect((await look(world, id)).state).toBe('paused');
+  });
+
+  test('makes its event, with the reason, and another where it is no longer true', async () => {
+    const world = await start({}, { tenants: { acme: { events: {} } } });
+    await postOld(world, STATUS, { ...NAMED, event: 'REJECTED', reason: 'INVALID_FORMAT' });
+    const { data } = await world.until(world.sender.listEvents({ tenant: 'acme', types: 'template' }));
+    expect(data.map((event) => event.data)).toMatchObject([
+      { status: 'REJECTED', reason: 'INVALID_FORMAT' },
+      { status: 'APPROVED' },
+    ]);
+  });
+
+  test('does not undo a pause that came since', async () => {
+    const world = await start();
+    const id = await launch(world, 100, { rate: 25 });
+    world.provider.templates = [{ ...OFFER, status: 'PAUSED' }];
+    await world.until(world.webhook({ ...NAMED, event: 'PAUSED' }, { field: STATUS }));
+    await world.advance('1s');
+    await postOld(world, STATUS, { ...NAMED, event: 'APPROVED' });
+    expect((await look(world, id)).state).toBe('paused');
+  });
 });
 
 test('a campaign that an old refusal paused resumes once the provider lists its template as approved', async () => {
@@ -73,6 +122,19 @@ test('a campaign that an old refusal paused resumes once the provider lists its 
   expect((await look(world, id)).state).toBe('paused');
   await world.advance('61m');
   expect(await look(world, id)).toMatchObject({ state: 'finished', counts: { accepted: 3 } });
+});
+
+test('a template that is refused though it is listed as approved is not reopened at each listing', async () => {
+  const world = await start();
+  await launch(world, 3);
+  let refused = 0;
+  for (const _ of range(20)) {
+    await world.advance('30s');
+    for (; refused < world.accepted.length; refused++)
+      await world.until(world.postStatus(world.accepted[refused], 'failed', 132015));
+    await world.until(world.sender.listTemplates({ from: 'shop' }));
+  }
+  expect(world.requests).toHaveLength(6);
 });
 
 test('a refusal for a stop of marketing does not undo the person’s later resume', async () => {
@@ -100,10 +162,21 @@ test('an old answer from the Business app skips nothing that was queued hours af
   const world = await start();
   await writes(world, 'Hello', hoursAgo(6));
   const reminder = await world.until(world.send({ sendAt: new Date(Date.now() + 1000).toISOString() }));
-  const echo = { id: 'wamid.echo', to: person(1).slice(1), timestamp: hoursAgo(5), ...text('Done') };
-  await world.until(world.webhook({ message_echoes: [echo] }, { field: 'smb_message_echoes' }));
+  await staffAnswer(world, hoursAgo(5));
   await world.advance('2s');
   expect((await world.get(reminder)).state).toBe('accepted');
+});
+
+test('nor does it undo a takeover by a newer one, whose clock is minutes behind ours', async () => {
+  const world = await start();
+  await writes(world, 'Hello', hoursAgo(6));
+  world.answer = () => (world.requests.length === 0 ? { error: 131000 } : undefined);
+  const inFlight = await world.until(world.send());
+  await world.advance('10ms');
+  await staffAnswer(world, hoursAgo(0) - 180);
+  await staffAnswer(world, hoursAgo(5));
+  await world.advance('20s');
+  expect(await world.get(inFlight)).toMatchObject({ reason: 'taken_over', attempts: [{ outcome: 'deferred' }] });
 });
 
 test('each of a customer’s messages renews the budget of replies, also when the newest comes first', async () => {

@@ -145,6 +145,19 @@ test('a new template is looked up when a message names it, and made-up names sta
   expect(listings(world).length).toBeLessThan(200);
 });
 
+test('a code moves up also where another node has stored its category first', async () => {
+  const world = await start({ templates: [OFFER] }, { numbers: { shop: { rate: 20 } } });
+  await world.until(world.sendMany(200, {}, 1000));
+  world.provider.error = 2;
+  const code = await world.until(world.send({ content: template('code') }));
+  await world.advance(100);
+  await world.sql(`INSERT INTO templates
+    SELECT waba, 'code', language, 'authentication', status, quality, 0, NULL, components FROM templates RETURNING 1`);
+  world.provider = { templates: [OFFER, { name: 'code', category: 'AUTHENTICATION' }] };
+  await world.until(world.service.engine.provider.templates('shop', { name: 'code', fresh: true }));
+  expect((await world.get(code)).lane).toBe('critical');
+});
+
 test('once the provider says that its call limit is used up, nothing is asked for a while', async () => {
   const world = await start({});
   world.provider.error = 80008;

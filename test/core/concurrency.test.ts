@@ -44,8 +44,9 @@ test('a round of failures counts once, three rounds pause, and one success ends 
   expect(concurrency.limit).toBe(2);
 });
 
-test('refusals call for pauses too, but leave the limit alone', () => {
+test('refusals call for pauses too, and bring the limit down to its least', () => {
   const concurrency = new Concurrency(16, 0, 1000);
+  limitsAgainst(() => 10, concurrency);
   const pauses = Array.from({ length: 5 }, () => concurrency.failed(concurrency.round, false, 1));
   expect([pauses, concurrency.limit]).toEqual([[0, 0, 500, 1000, 1000], 16]);
 });

@@ -18,7 +18,7 @@ import type { MessageSet } from '../../store/messages/message-set.js';
 import type { Transaction } from '../../store/transaction.js';
 import { contentOf, templateIn } from './admission/gate.js';
 import { placeHold } from './holds.js';
-import { noteAcceptedProbe, reopenTemplate, wentBeforeReinstatement } from './template-holds.js';
+import { noteAcceptedProbe, reinstatedAtMs, reopenTemplate } from './template-holds.js';
 import { notifyOwner } from './trouble.js';
 
 export interface AttemptResult {
@@ -60,6 +60,7 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
     messages.all().map((message) => messages.streamOf(message)),
   );
   const batch = new ResultBatch(tx, messages, campaigns, channel);
+  for (const each of results) if (isTemplateRefusal(each.result)) await batch.loadReinstatement(each.id);
   const withFallbacks: [AttemptResult, Subject][] = [];
   for (const result of results) {
     const message = messages.get(result.id);
@@ -80,6 +81,8 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
 class ResultBatch {
   private readonly sightings: Sighting[] = [];
   private readonly optOuts: OptOutChange[] = [];
+  /** By number and template. */
+  private readonly reinstatedMs = new Map<string, number>();
   /** Each runs once, though hundreds of results may ask for it. */
   private readonly followUps = new Map<string, FollowUp['run']>();
 
@@ -89,6 +92,13 @@ class ResultBatch {
     private readonly campaigns: Map<number, Campaign>,
     private readonly channel: Channel,
   ) {}
+
+  async loadReinstatement(id: number): Promise<void> {
+    const message = this.messages.get(id);
+    if (!message || message.contact === '') return;
+    const name = this.templateOn(message);
+    if (!this.reinstatedMs.has(name.join())) this.reinstatedMs.set(name.join(), await reinstatedAtMs(this.tx, ...name));
+  }
 
   settle({ attempt, result, providerId }: AttemptResult, message: Message): Message {
     const { settings, nowMs } = this.tx;
@@ -121,7 +131,7 @@ class ResultBatch {
     if (settled.state === message.state) return;
 
     const campaign = campaigns.get(campaignId);
-    const isMended = !isErased && wasMendedSince(tx, message, number, campaign, result);
+    const isMended = !isErased && this.wasMendedSince(message, campaign, result);
     const pause = campaign && !isMended && pauseFor(tx, message, campaign, result, channel);
     if (campaign && pause) {
       campaigns.set(campaign.id, { ...campaign, pause });
@@ -149,6 +159,21 @@ class ResultBatch {
     for (const run of this.followUps.values()) await run();
   }
 
+  /** Whether a refusal is of an attempt from before its campaign was resumed, or its template reinstated. */
+  private wasMendedSince(message: Message, campaign: Campaign | undefined, result: Outcome | Receipt): boolean {
+    if (result.kind !== 'held' && result.kind !== 'rejected') return false;
+    if (campaign && wentBeforeResume(campaign, message)) return true;
+    return (
+      isTemplateRefusal(result) &&
+      lastAttemptMs(message) < (this.reinstatedMs.get(this.templateOn(message).join()) ?? 0)
+    );
+  }
+
+  private templateOn(message: Message): [number: string, template: string] {
+    const { number, campaign } = this.messages.streamOf(message);
+    return [number, templateOf(message, this.campaigns.get(campaign))];
+  }
+
   /** In the place of its last asking, since a later result overrides an earlier one. */
   private follow({ name, run }: FollowUp): void {
     this.followUps.delete(name);
@@ -166,19 +191,7 @@ function withPricing(message: Message, given: History['pricing']): Message {
 const templateOf = (message: Message, campaign: Campaign | undefined): string =>
   (campaign ? templateIn(contentOf(message, campaign)) : message.template) ?? '';
 
-/** Whether a refusal is of an attempt from before its campaign was resumed, or its template reinstated. */
-function wasMendedSince(
-  tx: Transaction,
-  message: Message,
-  number: string,
-  campaign: Campaign | undefined,
-  result: Outcome | Receipt,
-): boolean {
-  if (result.kind !== 'held' && result.kind !== 'rejected') return false;
-  if (campaign && wentBeforeResume(campaign, message)) return true;
-  const isAboutTemplate = result.kind === 'held' && result.scope === 'template';
-  return isAboutTemplate && wentBeforeReinstatement(tx, number, templateOf(message, campaign), message);
-}
+const isTemplateRefusal = (result: Outcome | Receipt): boolean => result.kind === 'held' && result.scope === 'template';
 
 function consequenceOf(
   tx: Transaction,

@@ -1,23 +1,22 @@
 import { covers, heldTemplate, probeDelayMs, TEMPLATE_PAUSED } from '../../core/hold.js';
 import { numbersOfAccount } from '../../core/lookups.js';
-import { lastAttemptMs, type Message } from '../../core/message.js';
-import { RecentMap } from '../../core/recent-map.js';
 import type { NumberSettings } from '../../core/settings.js';
+import { MINUTE_MS } from '../../core/time.js';
 import { resumeAfterTemplate } from '../../features/campaigns/queries/records.js';
+import { sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
 import { liftHold, placeHold, templateHoldsOf } from './holds.js';
 import { wakeWaiting } from './waking.js';
 
-/** By number and template, when this node last heard from the provider that it may be used. */
-class Reinstated extends RecentMap<string, number> {
-  constructor() {
-    super(10_000);
-  }
-}
+/** A little under the time between routine listings. */
+const REOPEN_EVERY_MS = 50 * MINUTE_MS;
 
-/** After fairlane has been down, the provider's webhooks come in any order. */
-export function wentBeforeReinstatement(tx: Transaction, number: string, template: string, message: Message): boolean {
-  return lastAttemptMs(message) < (tx.session.memory(Reinstated).get(`${number} ${template}`) ?? 0);
+/** When the provider last said that a template may be used on a number. Its webhooks come in any order. */
+export async function reinstatedAtMs({ db }: Transaction, number: string, template: string): Promise<number> {
+  const [row] = await db.tuples<[number]>(
+    sql`SELECT at FROM reinstatements WHERE number = ${number} AND template = ${template}`,
+  );
+  return row?.[0] ?? 0;
 }
 
 /** The provider has said so by webhook. Campaigns pause when their next row meets it. */
@@ -41,7 +40,9 @@ export async function reopenTemplate(
   // It may have been held before the number's WABA was known.
   if (subject !== template) lifted.push(await liftHold(tx, { account, scope: 'template', subject: template }));
   if (wasSent) lifted.push(await liftHold(tx, { account, scope: 'templates', subject: '' }));
-  else tx.session.memory(Reinstated).set(`${number} ${template}`, tx.nowMs);
+  else
+    await tx.db.run(sql`INSERT INTO reinstatements VALUES (${number}, ${template}, ${tx.nowMs})
+      ON CONFLICT (number, template) DO UPDATE SET at = excluded.at`);
   const users = numbersOfAccount(tx.settings.numbers, account).filter(
     (each) => heldTemplate(template, each) === subject,
   );
@@ -65,7 +66,10 @@ export async function noteAcceptedProbe(tx: Transaction, number: NumberSettings,
   if (unconfirmed.length === 0) await reopenTemplate(tx, number.name, template, true);
 }
 
-/** For templates that the provider lists as approved. A late refusal may have held one, and a paused campaign sends no probe. */
+/**
+ * For templates that the provider lists as approved. A late refusal may have held one, and a paused campaign sends no
+ * probe. The provider may also refuse what it lists, so one that has just been reopened is not reopened again.
+ */
 export async function reopenIfHeld(
   tx: Transaction,
   number: NumberSettings,
@@ -75,6 +79,7 @@ export async function reopenIfHeld(
   for (const hold of await templateHoldsOf(tx, [number.account])) {
     if (hold.cause !== TEMPLATE_PAUSED || hold.sinceMs > beforeMs) continue;
     const template = templates.find((each) => covers(hold, number, 'bulk', [each]));
-    if (template) await reopenTemplate(tx, number.name, template, false);
+    if (template && (await reinstatedAtMs(tx, number.name, template)) <= tx.nowMs - REOPEN_EVERY_MS)
+      await reopenTemplate(tx, number.name, template, false);
   }
 }

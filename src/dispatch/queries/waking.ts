@@ -1,10 +1,12 @@
 import { groupBy } from '../../core/collections.js';
+import { numbersOfAccount } from '../../core/lookups.js';
 import { wake } from '../../core/transitions.js';
 import type { WaitReason } from '../../core/words.js';
 import { MessageSet } from '../../store/messages/message-set.js';
 import { idsPutOff } from '../../store/messages/search.js';
 import type { StreamRecord } from '../../store/messages/streams.js';
 import { type Procedure, procedure } from '../../store/procedure.js';
+import { inTexts, sql } from '../../store/sql.js';
 import type { Transaction } from '../../store/transaction.js';
 import { queuedStreams } from './heads.js';
 
@@ -25,6 +27,15 @@ export async function wakeWaiting(
     if (putOff.has(stream.id))
       await wakeSome.run(tx, [{ stream: stream.id, reason, count: roomIn(stream), afterId: 0 }]);
   }
+}
+
+/** Whether any tenant of these accounts has a message that was put off for the reason. */
+export async function hasWaiting(tx: Transaction, reason: WaitReason, accounts: string[]): Promise<boolean> {
+  const numbers = accounts.flatMap((account) => numbersOfAccount(tx.settings.numbers, account));
+  const waiting = await tx.db.tuples(sql`SELECT 1 FROM streams CROSS JOIN counts
+    WHERE tenant ${inTexts(numbers.flatMap(({ tenants }) => tenants))} AND campaign = 0
+    AND state = 'queued' AND stream = id AND reason = ${reason} AND n > 0 LIMIT 1`);
+  return waiting.length > 0;
 }
 
 /** The first to wake gets room that is enough for only one, so no tenant is always first. */

@@ -108,8 +108,10 @@ export class ProviderCopy {
     if (notice.kind === 'learnt') void this.sync.run();
     if (notice.kind !== 'lookUp') return;
     const number = this.node.settings.numbers.get(notice.number);
-    if (number && notice.template !== undefined) void this.lookUps.wantTemplate(number, notice.template);
-    else if (number) this.lookUps.numberChanged(number);
+    if (!number) return;
+    if (notice.template === undefined) this.lookUps.numberChanged(number);
+    else if (notice.isOwed) void this.lookUps.templateChanged(number, notice.template);
+    else void this.lookUps.wantTemplate(number, notice.template);
   }
 
   statusOf(name: string): ProviderStatus {

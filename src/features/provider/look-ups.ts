@@ -56,7 +56,7 @@ export class LookUps {
     void this.queue.after(name, PRIORITY.changed, () => this.refresh(name));
   }
 
-  // The next four are caused by webhooks, messages and callers. Past the WABA's allowance, they do nothing.
+  // The next five are caused by webhooks, messages and callers, and keep to the WABA's allowance.
 
   numberChanged(number: NumberSettings): void {
     if (this.allows(number, number.name, 0)) this.restart(number.name);
@@ -74,6 +74,24 @@ export class LookUps {
     const key = `${wabaId}/${template}`;
     if (this.allows(number, key, MISSING_TEMPLATE_EVERY_MS))
       await this.queue.join(key, PRIORITY.awaited, () => this.readTemplates(number, wabaId, template));
+  }
+
+  /** Nothing else says what has changed, so if this look-up is not made, the whole list is soon read instead. */
+  async templateChanged(number: NumberSettings, template: string): Promise<void> {
+    const { wabaId, name } = number;
+    let wasRead = false;
+    if (wabaId !== undefined && this.allows(number, `${wabaId}/${template} changed`, MISSING_TEMPLATE_EVERY_MS))
+      await this.queue.after(`${wabaId}/${template}`, PRIORITY.changed, async () => {
+        await this.readTemplates(number, wabaId, template);
+        wasRead = true;
+      });
+    const calls = this.callsOf(number);
+    if (wasRead || calls.owedListing || this.queue.stopped) return;
+    calls.owedListing = setTimeout(() => {
+      calls.owedListing = undefined;
+      calls.listedAtMs = -Infinity;
+      this.restart(name);
+    }, READ_TEMPLATES_EVERY_MS);
   }
 
   /** Without webhooks, nothing else would soon show a template that was made in WhatsApp Manager. */
@@ -121,13 +139,14 @@ export class LookUps {
   }
 
   forgetUnusedWabas(): void {
-    for (const id of this.calls.keys())
-      if (numbersWithId(this.context.settings.numbers, id).length === 0) this.calls.delete(id);
+    for (const [id, { owedListing }] of this.calls)
+      if (!owedListing && numbersWithId(this.context.settings.numbers, id).length === 0) this.calls.delete(id);
   }
 
   stop(): void {
     this.queue.stop();
     for (const name of this.schedules.keys()) this.forget(name);
+    for (const { owedListing } of this.calls.values()) clearTimeout(owedListing);
   }
 
   private async refresh(name: string, unlessCheckedSinceMs = Infinity): Promise<void> {

@@ -9,6 +9,8 @@ export class WabaCalls {
   listedAtMs = -Infinity;
   /** It may be under way. */
   listing: Promise<unknown> | undefined;
+  /** It stands in for look-ups of changed templates that could not be made. */
+  owedListing: NodeJS.Timeout | undefined;
   /** When the whole allowance will have come back. */
   private fullAtMs = 0;
   private readonly notBeforeMs = new Map<string, number>();

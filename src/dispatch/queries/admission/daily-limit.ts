@@ -8,7 +8,7 @@ import { procedure } from '../../../store/procedure.js';
 import type { MessageObserver } from '../../../store/session.js';
 import { inInts, inTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
-import { wakeWaiting } from '../waking.js';
+import { hasWaiting, wakeWaiting } from '../waking.js';
 import { type Candidate, type OpenGate, templateFor, waitFor } from './gate.js';
 import { ACCOUNT_USAGE, loadUsage, saveUsage } from './rolling-day.js';
 
@@ -112,6 +112,7 @@ class FreedPlaces {
     });
     for (const [account, freesAtMs] of freed) day.remove(account, freesAtMs);
     await saveUsage(tx, ACCOUNT_USAGE, day);
-    if (full.length > 0) tx.later(recheckDailyLimits, full);
+    // Messages may still wait though there is room, if the last that was woken has not taken its place.
+    if (full.length > 0 || (await hasWaiting(tx, 'daily_limit', accounts))) tx.later(recheckDailyLimits, accounts);
   }
 }

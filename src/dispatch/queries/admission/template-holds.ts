@@ -41,16 +41,16 @@ export const templateHolds: OpenGate = async (tx, candidates) => {
   };
 };
 
-/** By hold and probe, how many messages have been put off for it. */
+/** By hold, probe and sender, how many messages have been put off for it. A batch may be cancelled, probes and all. */
 class PutOff extends RecentMap<string, number> {
   constructor() {
     super(1000);
   }
 }
 
-function extraWaitMs({ session }: Transaction, hold: StoredHold, { campaign, stream }: Candidate): number {
+function extraWaitMs({ session }: Transaction, hold: StoredHold, { campaign, stream, message }: Candidate): number {
   if (campaign || stream.lane !== 'bulk') return 0;
-  const key = `${holdKey(hold)} ${Math.ceil(hold.probeAtMs)}`;
+  const key = `${holdKey(hold)} ${Math.ceil(hold.probeAtMs)} ${stream.id} ${message.inBatch === true}`;
   const before = session.memory(PutOff).get(key) ?? 0;
   session.memory(PutOff).set(key, before + 1);
   return afterProbeMs(before);

@@ -71,7 +71,7 @@ export const remove = procedure(async (tx, { number, tenant, contacts }: Change)
   // What the person said is withdrawn just after they said it, so that the provider's repeat of it changes nothing.
   await tx.db.write(
     SAVE_OPT_OUT,
-    said.map((row) => [number, row.hash, row.source, row.tenant, row.contact, 0, row.at + 1]),
+    said.map((row) => [number, row.hash, row.source, row.tenant, null, 0, row.at + 1]),
   );
   for (const [index, contact] of contacts.entries()) {
     if (removed[index]?.length)

@@ -1,7 +1,7 @@
 // What the provider's webhooks mean for a conversation.
 import { formatId } from '../../../core/ids.js';
 import { addressOf, type Message } from '../../../core/message.js';
-import { type InboundUpdate, NEWS_FOR_MS, type ProviderUpdate } from '../../../core/provider-update.js';
+import type { InboundUpdate, ProviderUpdate } from '../../../core/provider-update.js';
 import type { NumberSettings } from '../../../core/settings.js';
 import { isoTime } from '../../../core/time.js';
 import { asObject } from '../../../schema/json.js';
@@ -18,7 +18,7 @@ import { type Inbound, isRepeat, takeInbound } from './inbound.js';
 import { learnAliases, People } from './people.js';
 import { keep } from './received.js';
 import { inRounds, lockSubjects, type Subject } from './rounds.js';
-import { EVERY_TENANT, skipTheRest, takeOver } from './takeovers.js';
+import { CLOCK_MARGIN_MS, EVERY_TENANT, skipTheRest, takeOver } from './takeovers.js';
 import { Windows } from './windows.js';
 
 /** Most quotes are of a recent message. The wider search covers up to 30 million, in a few milliseconds. */
@@ -108,7 +108,7 @@ async function receiveEcho(tx: Transaction, { name: number, account }: NumberSet
   const conversation = { number, contact: echo.aliases[0] as string };
   // A late echo says nothing about what the customer has asked since.
   if (echo.atMs < (await Windows.load(tx, [conversation])).lastInboundMs(conversation)) return;
-  const atMs = echo.atMs < tx.nowMs - NEWS_FOR_MS ? echo.atMs : tx.nowMs;
+  const atMs = echo.atMs < tx.nowMs - CLOCK_MARGIN_MS ? echo.atMs : tx.nowMs;
   const { rest } = await takeOver(tx, { ...conversation, tenant: EVERY_TENANT }, atMs);
   if (rest) tx.later(skipTheRest, rest);
 }

@@ -1,5 +1,5 @@
 import type { Message } from '../../../core/message.js';
-import { NEWS_FOR_MS } from '../../../core/provider-update.js';
+import { MINUTE_MS } from '../../../core/time.js';
 import { skip } from '../../../core/transitions.js';
 import type { OpenGate } from '../../../dispatch/queries/admission/gate.js';
 import type { RowWrite } from '../../../store/database.js';
@@ -17,11 +17,15 @@ const SKIPPED_AT_ONCE = 200;
 
 export const EVERY_TENANT = '';
 
+/** The provider dates an answer from the Business app by its own clock, from which ours may differ. */
+export const CLOCK_MARGIN_MS = 5 * MINUTE_MS;
+
 const RECORD: RowWrite = {
   kind: 'insert',
   table: 'takeovers',
   columns: { contact: 'text', number: 'text', tenant: 'text', before_id: 'int', at: 'int' },
-  onConflict: '(contact, number, tenant) DO UPDATE SET before_id = excluded.before_id, at = excluded.at',
+  onConflict: `(contact, number, tenant) DO UPDATE SET before_id = excluded.before_id, at = excluded.at
+    WHERE excluded.at + ${CLOCK_MARGIN_MS} > takeovers.at`,
 };
 
 export interface Takeover {
@@ -50,7 +54,7 @@ function isOn({ tenant, number }: Takeover, stream: { tenant: string; number: st
 
 /** The time matters for an answer from the Business app of which we heard late. */
 function cameBefore({ beforeId, atMs }: RecordedTakeover, { id, createdAtMs }: Message): boolean {
-  return id < beforeId && createdAtMs <= atMs + NEWS_FOR_MS;
+  return id < beforeId && createdAtMs <= atMs + CLOCK_MARGIN_MS;
 }
 
 /** A message that someone has retried since is meant to go. */

@@ -7,6 +7,7 @@ import type { RowWrite } from '../../../store/database.js';
 import type { MessageObserver } from '../../../store/session.js';
 import { inTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
+import { UNREACHABLE_REASONS } from '../../../whatsapp/errors.js';
 import { categoryOf } from '../../consent/queries/categories.js';
 import { Deletions } from '../../consent/queries/deletions.js';
 import { peopleOf } from '../../consent/queries/opt-outs.js';
@@ -64,8 +65,13 @@ export async function allowFallback(tx: Transaction, number: string, contact: st
   );
 }
 
-/** A fallback that never reached the person does not count as the conversation's one. */
+/** A fallback that never reached the person does not count as the conversation's one, unless the next would fare no better. */
 export const releaseUndeliveredFallback: MessageObserver = (tx, before, after) => {
-  if (before && after.details.replacedContent && endedUndelivered(before, after))
+  if (
+    before &&
+    after.details.replacedContent &&
+    endedUndelivered(before, after) &&
+    !UNREACHABLE_REASONS.includes(after.reason ?? '')
+  )
     tx.collector(Deletions).add(RELEASE, [after.contact, after.id]);
 };

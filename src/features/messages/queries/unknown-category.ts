@@ -32,8 +32,10 @@ export async function moveByCategory(
   category: Category,
 ): Promise<void> {
   const { lane, reason, kind } = classifyLearnt(category);
-  const ids = numbers.flatMap((number) => tx.session.memory(AwaitingCategory).get(`${number} ${template}`) ?? []);
+  const awaiting = tx.session.memory(AwaitingCategory);
+  const ids = numbers.flatMap((number) => awaiting.get(`${number} ${template}`) ?? []);
   if (ids.length === 0 || (lane === 'bulk' && kind === '')) return;
+  for (const number of numbers) tx.afterCommit.push(() => awaiting.delete(`${number} ${template}`));
   const messages = await MessageSet.byIds(tx, ids);
   for (const message of messages.all()) {
     if (message.state !== 'queued' || message.laneReason !== 'template') continue;

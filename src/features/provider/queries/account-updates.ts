@@ -1,5 +1,5 @@
 import { templateSubject } from '../../../core/hold.js';
-import { type AccountUpdate, NEWS_FOR_MS, type TemplateUpdate } from '../../../core/provider-update.js';
+import { type AccountUpdate, isOldNews, type TemplateUpdate } from '../../../core/provider-update.js';
 import type { NumberSettings } from '../../../core/settings.js';
 import { isoTime } from '../../../core/time.js';
 import { holdTemplate, reopenTemplate } from '../../../dispatch/queries/template-holds.js';
@@ -17,10 +17,10 @@ export async function applyAccountUpdate(
   atMs: number,
 ): Promise<void> {
   if (numbers.length === 0) return;
-  const isOld = atMs < tx.nowMs - NEWS_FOR_MS;
+  const isOld = isOldNews(atMs, tx.nowMs);
   switch (update.kind) {
     case 'template':
-      return changeTemplate(tx, numbers, update, atMs, isOld);
+      return changeTemplate(tx, numbers, update, atMs);
     case 'limit':
       if (!isOld) advise(tx, numbers, `The messaging limit is now ${update.messagingLimit ?? 'unlimited'}.`);
       return saveLimit(tx, numbers, update.messagingLimit, atMs);
@@ -49,18 +49,22 @@ async function changeTemplate(
   numbers: NumberSettings[],
   update: TemplateUpdate,
   atMs: number,
-  isOld: boolean,
 ): Promise<void> {
-  const { usable, cause } = update;
+  const { usable, cause, change } = update;
+  const [first, ...others] = numbers as [NumberSettings, ...NumberSettings[]];
+  const { wabaId } = first;
+  const isOld = isOldNews(atMs, tx.nowMs);
+  if (isOld && wabaId !== undefined && (await isListed(tx, wabaId))) {
+    // Its status makes an event, which the look-up corrects if need be. All that stops or allows sends is left to that.
+    const { status } = change;
+    if (status) await applyTemplateUpdate(tx, wabaId, [first, ...others], { ...update, change: { status } }, atMs);
+    return tx.announce({ kind: 'lookUp', number: first.name, template: update.name, isOwed: true });
+  }
+  if (wabaId !== undefined) await applyTemplateUpdate(tx, wabaId, [first, ...others], update, atMs);
   for (const { name } of usable === undefined ? [] : numbers) {
     if (usable) await reopenTemplate(tx, name, templateSubject(update), false);
     else if (!isOld) await holdTemplate(tx, name, templateSubject(update), cause);
   }
-  const [first, ...others] = numbers;
-  if (first?.wabaId === undefined) return;
-  if (isOld && (await isListed(tx, first.wabaId)))
-    tx.announce({ kind: 'lookUp', number: first.name, template: update.name });
-  else await applyTemplateUpdate(tx, first.wabaId, [first, ...others], update, atMs);
 }
 
 /** All of them, unless one is known to be this phone number. */

@@ -5,7 +5,7 @@ import type { Transaction } from '../../../store/transaction.js';
 declare module '../../../store/notices.js' {
   interface FeatureNotices {
     /** The copy lacks a template that a message names, or the provider has said that it or the number changed. */
-    lookUp: { number: string; template?: string };
+    lookUp: { number: string; template?: string; isOwed?: true };
   }
 }
 

@@ -78,13 +78,14 @@ export const templates = procedure(
 /** One page of the provider's list. */
 export const saveTemplates = procedure(
   async (tx, { wabaId, page }: { wabaId: string; page: Template[] }): Promise<void> => {
-    const stored = await selectRows(tx, wabaId, page);
+    const stored = await lockRows(tx, wabaId, page);
     const writes: Row[] = [];
+    const unchanged: Row[] = [];
     for (const listed of page) {
       const before = stored.get(templateSubject(listed));
       const after = rowAfterListing(before, listed, tx.nowMs);
-      if (before && !differ(before, after) && before.components === after.components) continue;
-      writes.push(after);
+      const isSame = before && !differ(before, after) && before.components === after.components;
+      (isSame ? unchanged : writes).push(after);
       if (!before || !differ(before, after)) continue;
       const numbers = numbersWithId(tx.settings.numbers, wabaId);
       if (before.status !== after.status || before.category !== after.category) emit(tx, numbers, after, undefined);
@@ -93,6 +94,8 @@ export const saveTemplates = procedure(
         for (const { name } of numbers) await reopenTemplate(tx, name, templateSubject(after), false);
     }
     await write(tx, wabaId, writes);
+    // Another node may have written them while this one's messages waited.
+    await takeUp(tx, wabaId, unchanged);
     const approved = page.filter(({ status }) => status === 'approved').map(templateSubject);
     const [number] = numbersWithId(tx.settings.numbers, wabaId);
     if (number) await reopenIfHeld(tx, number, approved, tx.nowMs - LIST_LAG_MS);
@@ -136,7 +139,7 @@ export async function applyTemplateUpdate(
   { name, language, change, reason }: TemplateUpdate,
   atMs: number,
 ): Promise<void> {
-  const before = (await selectRows(tx, wabaId, [{ name, language }])).get(templateSubject({ name, language }));
+  const before = (await lockRows(tx, wabaId, [{ name, language }])).get(templateSubject({ name, language }));
   const after = { name, language, components: '[]', ...UNKNOWN, ...before, ...change, heard_at: atMs };
   // Ignore a duplicate, and what a later webhook has overtaken.
   if (before?.heard_at && (!differ(before, after) || before.heard_at > atMs + NEWS_FOR_MS)) return;
@@ -185,7 +188,9 @@ async function alertOfChange(
   });
 }
 
-async function selectRows(tx: Transaction, wabaId: string, wanted: TemplateName[]): Promise<Map<string, Row>> {
+/** A row is written whole, and may not exist yet, so the lock is on the WABA. */
+async function lockRows(tx: Transaction, wabaId: string, wanted: TemplateName[]): Promise<Map<string, Row>> {
+  if (tx.db.shared) await tx.db.tuples(sql`SELECT pg_advisory_xact_lock(hashtext('templates'), hashtext(${wabaId}))`);
   const rows = await tx.db.all<Row>(sql`
     SELECT name, language, category, status, quality, heard_at, components FROM templates
     WHERE waba = ${wabaId} AND name ${inTexts(wanted.map(({ name }) => name))}`);
@@ -201,9 +206,15 @@ async function write(tx: Transaction, wabaId: string, rows: Row[]): Promise<void
   // Templates are pruned by their WABA.
   await tx.db.run(sql`INSERT INTO wabas VALUES (${wabaId}, 0) ON CONFLICT DO NOTHING`);
   await tx.db.write(UPSERT, rows.map(valuesOf));
+  await takeUp(tx, wabaId, rows);
+  announceChange(tx);
+}
+
+/** From now on this node goes by these rows. */
+async function takeUp(tx: Transaction, wabaId: string, rows: Row[]): Promise<void> {
+  forgetCachedTemplates(tx);
   const numbers = numbersWithId(tx.settings.numbers, wabaId).map(({ name }) => name);
   for (const row of rows) if (row.category) await moveByCategory(tx, numbers, templateSubject(row), row.category);
-  announceChange(tx);
 }
 
 async function deleteRows(tx: Transaction, wabaId: string, gone: TemplateName[]): Promise<void> {

@@ -56,7 +56,11 @@ const inbound: MigrationStep = ({ sequence }) => `
   CREATE INDEX inbound_of_contact ON inbound (contact, number, at, id);
   CREATE INDEX inbound_of_tenant ON inbound (tenant);`;
 
-const holds: MigrationStep = () => 'ALTER TABLE holds ADD COLUMN confirm_ms BIGINT NOT NULL DEFAULT 0;';
+const holds: MigrationStep = ({ keyed }) => `
+  ALTER TABLE holds ADD COLUMN confirm_ms BIGINT NOT NULL DEFAULT 0;
+  CREATE TABLE reinstatements (
+    number TEXT NOT NULL, template TEXT NOT NULL, at BIGINT NOT NULL, PRIMARY KEY (number, template)
+  ) ${keyed};`;
 
 const mediaUsage: MigrationStep = ({ keyed }) => `
   CREATE TABLE media_usage (tenant TEXT PRIMARY KEY, bytes BIGINT NOT NULL) ${keyed};

@@ -61,6 +61,7 @@ const TABLES: PrunedTable[] = [
   ['windows', { contact: '' }, older('inbound_at', WINDOW_MS)],
   ['replies', { contact: '' }, repliesWithoutWindow],
   ['takeovers', { contact: '' }, older('at', REDELIVERY_MS)],
+  ['reinstatements', { number: '', template: '' }, older('at', REDELIVERY_MS)],
   ['inbound_seen', { hash: '' }, older('at', REDELIVERY_MS)],
   ['opt_outs', { number: '', hash: '' }, withdrawnOptOuts],
   ['daily_recipients', { contact: '' }, older('frees_at', 0)],
