@@ -64,6 +64,8 @@ export interface Campaign {
   templates?: { name: string; language: string }[];
   /** An upload is being written by this node. Its rows are those after this message id, and go if the node does. */
   importing?: { node: string; afterId: number; rowsBefore: number };
+  /** Names the file that was put last. Another node may still hold an earlier one. */
+  fileId?: string;
   /** A draft whose rows are still being removed. */
   deleted?: true;
 }

@@ -48,6 +48,7 @@ export class Service implements Context {
   ) {
     ({ store: this.store, clock: this.clock, log: this.log } = engine);
     this.importer = new Importer(this, wiring.openReaders);
+    engine.client.on('notice', (notice) => notice.kind === 'erased' && this.importer.files.dropAll(notice.tenant));
     this.webhookIntake = new WebhookIntake(this, engine.client.shared ? undefined : new Inbox(this, wiring.inboxFile));
     this.graphCallers = new GraphCallers(engine);
     this.monitor = new Monitor(engine, () => this.queues());

@@ -9,7 +9,7 @@ const checkRequest = checker(EraseRequest);
 
 /** The aliases go last, so a call that breaks off can be repeated. */
 async function eraseContact(
-  { settings, store, importer, webhookIntake }: Service,
+  { settings, store, webhookIntake }: Service,
   caller: Caller,
   request: EraseRequest,
 ): Promise<Erased> {
@@ -25,7 +25,6 @@ async function eraseContact(
     beforeId = step.beforeId;
   }
   while (await store.erase.rows(person));
-  importer.files.dropAll(tenant);
   for (let afterId: number | undefined = 0; afterId !== undefined; )
     afterId = await store.erase.events({ ...person, afterId });
   await webhookIntake.inbox?.rewriteKept((entries) => store.erase.keptWebhooks({ ...person, entries }));

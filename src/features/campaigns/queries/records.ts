@@ -157,28 +157,41 @@ export async function retireCampaigns(tx: Transaction, name: string, tenant: str
 
 /** The campaigns whose open rows changed in a transaction. */
 class ChangedCampaigns extends Set<number> {
-  write(tx: Transaction): Promise<void> {
+  readonly reopened = new Set<number>();
+
+  async write(tx: Transaction): Promise<void> {
+    // Or another node could finish or cancel it meanwhile, without seeing the row.
+    if (tx.db.shared && this.reopened.size > 0)
+      await tx.db.tuples(sql`SELECT 1 FROM campaigns WHERE id ${inInts([...this.reopened])} ORDER BY id ${FOR_UPDATE}`);
     return matchStatesToRows(tx, [...this]);
   }
 }
 
 export const noteOpenRows: MessageObserver = (tx, before, after) => {
   if (after.laneReason !== 'campaign' || !before || isOpen(before.state) === isOpen(after.state)) return;
-  tx.collector(ChangedCampaigns).add(tx.session.streams.get(after.stream).campaign);
+  const { campaign } = tx.session.streams.get(after.stream);
+  tx.collector(ChangedCampaigns).add(campaign);
+  if (isOpen(after.state)) tx.collector(ChangedCampaigns).reopened.add(campaign);
 };
 
 /** Finishes the campaigns that have nothing left to send, and restarts those that have again. */
 export async function matchStatesToRows(tx: Transaction, ids: number[]): Promise<void> {
   if (ids.length === 0) return;
-  const states = sql`SELECT id, state, (SELECT COUNT(*) FROM streams CROSS JOIN counts WHERE campaign = campaigns.id
-      AND counts.state IN ('queued', 'sending') AND stream = streams.id AND n > 0)
-    FROM campaigns WHERE id ${inInts(ids)}`;
-  for (const [id, state, open] of await tx.db.tuples<[number, Campaign['state'], number]>(states)) {
+  for (const [id, state, open] of await openRowsOf(tx, ids)) {
     // A late webhook can requeue a row of a cancelled campaign, which the sweep must then skip.
     if (state === 'cancelled' && open > 0)
       await tx.db.run(sql`UPDATE campaigns SET upkeep_at = ${tx.nowMs} WHERE id = ${id}`);
     if (state === 'cancelled' || state === 'draft' || (state === 'finished') === (open === 0)) continue;
     const campaign = await lockCampaign(tx, id);
+    // Whoever had the lock may have queued a row again.
+    if (open === 0 && tx.db.shared && (await openRowsOf(tx, [id]))[0]?.[2]) continue;
     if (campaign?.state === state) await saveCampaign(tx, withOpenRows(campaign, open > 0, tx.nowMs));
   }
+}
+
+function openRowsOf({ db }: Transaction, ids: number[]) {
+  return db.tuples<[id: number, state: Campaign['state'], open: number]>(sql`SELECT id, state,
+    (SELECT COUNT(*) FROM streams CROSS JOIN counts WHERE campaign = campaigns.id
+      AND counts.state IN ('queued', 'sending') AND stream = streams.id AND n > 0)
+    FROM campaigns WHERE id ${inInts(ids)}`);
 }

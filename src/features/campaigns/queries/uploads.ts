@@ -35,6 +35,10 @@ async function draftFor(tx: Transaction, ref: CampaignRef): Promise<Campaign> {
   return campaign;
 }
 
+export const noteFile = procedure(async (tx, { fileId, ...ref }: CampaignRef & { fileId: string }): Promise<void> => {
+  await saveCampaign(tx, { ...(await draftFor(tx, ref)), fileId });
+}, CAMPAIGN_CHANGE);
+
 /** A call of a broken upload may still be waiting when the next one opens, so each names its own. */
 export type UploadRef = CampaignRef & { afterId: number | undefined };
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import PQueue from 'p-queue';
@@ -59,15 +60,17 @@ export class Importer {
 
   keepFile({ id, tenant }: Campaign, body: UploadBody): Promise<void> {
     return this.byCampaign.run(id, async () => {
-      const folder = await this.receive(body);
-      this.files.put(id, tenant, folder);
+      const fileId = randomUUID();
+      this.files.put(id, tenant, await this.receive(body), fileId);
       if (this.stopping.signal.aborted) this.files.drop(id);
+      else await this.context.store.campaigns.noteFile({ id, tenant, fileId });
     });
   }
 
-  peek(campaign: Campaign, options: FileOptions): Promise<CampaignFile> {
-    return this.byCampaign.run(campaign.id, () => {
-      const job = { ...this.jobFor(campaign, options, this.files.folderOf(campaign.id)), content: {} };
+  peek({ id, tenant }: Campaign, options: FileOptions): Promise<CampaignFile> {
+    return this.byCampaign.run(id, async () => {
+      const campaign = await this.context.store.campaigns.find({ id, tenant });
+      const job = { ...this.jobFor(campaign, options, this.files.folderOf(campaign)), content: {} };
       return this.read('peek', campaign, { ...job, timeZoneColumn: undefined }, this.storeCallsFor(campaign));
     });
   }
@@ -106,7 +109,7 @@ export class Importer {
     try {
       if (body !== undefined) received = await this.receive(body);
       else if (source) received = await makePrivateFolder();
-      const job = this.jobFor(campaign, upload.options, received ?? this.files.folderOf(ref.id));
+      const job = this.jobFor(campaign, upload.options, received ?? this.files.folderOf(campaign));
       const wordings = await upload.wordingsOf(campaign);
       const calls = { ...this.storeCallsFor(campaign, source), ...(divert && { addRows: divert }) };
       const reading = await this.read('read', campaign, { ...job, keep, wordings, header: source?.header }, calls);

@@ -1,3 +1,4 @@
+import type { Campaign } from '../../../core/campaign.js';
 import { invalid } from '../../../core/refusal.js';
 import { HOUR_MS } from '../../../core/time.js';
 
@@ -5,6 +6,7 @@ const KEPT_FOR_MS = HOUR_MS;
 const MAX_FILES_OF_TENANT = 5;
 
 interface KeptFile {
+  fileId: string;
   tenant: string;
   folder: string;
   timer: NodeJS.Timeout;
@@ -16,16 +18,16 @@ export class KeptFiles {
 
   constructor(private readonly removeFolder: (campaign: number, folder: string) => void) {}
 
-  put(campaign: number, tenant: string, folder: string): void {
+  put(campaign: number, tenant: string, folder: string, fileId: string): void {
     this.drop(campaign);
     const timer = setTimeout(() => this.drop(campaign), KEPT_FOR_MS).unref();
-    this.byCampaign.set(campaign, { tenant, folder, timer });
+    this.byCampaign.set(campaign, { fileId, tenant, folder, timer });
     for (const oldest of this.campaignsOf(tenant).slice(0, -MAX_FILES_OF_TENANT)) this.drop(oldest);
   }
 
-  folderOf(campaign: number): string {
-    const file = this.byCampaign.get(campaign);
-    if (file) return file.folder;
+  folderOf({ id, fileId }: Campaign): string {
+    const file = this.byCampaign.get(id);
+    if (file && file.fileId === fileId) return file.folder;
     throw invalid([{ path: 'file', message: 'is not here, or no longer. Upload it again.' }], 'conflict');
   }
 

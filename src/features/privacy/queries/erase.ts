@@ -19,6 +19,13 @@ import { RecentNames } from '../../conversations/queries/windows.js';
 import { eraseEvents } from '../../events/queries/cleanup.js';
 import type { InboxEntry } from '../../webhooks/queries/inbox.js';
 
+declare module '../../../store/notices.js' {
+  interface FeatureNotices {
+    /** A person was erased, for one tenant or all. The files that nodes hold for drafts may name them. */
+    erased: { tenant: string | undefined; audience: 'everyone' };
+  }
+}
+
 /** About 5 ms of work. */
 const MESSAGES_SCRUBBED = 100;
 
@@ -98,6 +105,7 @@ export const traces = procedure(async (tx, { aliases, tenant }: Person): Promise
   const covers = (number: string): boolean => tenant === undefined || own.number.includes(number);
 
   tx.session.memory(RecentNames).clear();
+  tx.announce({ kind: 'erased', tenant, audience: 'everyone' });
   await hashOptOuts(tx, aliases, covers);
   await eraseEarlyStatuses(tx, aliases, covers);
   await eraseRejected(tx, aliases, tenant);
