@@ -33,6 +33,17 @@ test('a login code goes as its upload ends, though hundreds of bulk messages wai
   expect(await world.get(urgent)).toMatchObject({ lane: 'critical', state: 'accepted' });
 });
 
+test('a file is uploaded again when the number’s name passes to another phone', async () => {
+  const phones = [];
+  const { world, bulk } = await startWithFile(async ({ phoneNumberId }) => phones.push(phoneNumberId) && 200);
+  for (const phoneNumberId of ['200000000000008', '200000000000009']) {
+    await world.until(world.reload({ numbers: { shop: { phoneNumberId } } }));
+    await world.until(world.send(bulk));
+    await world.advance('2s');
+  }
+  expect(phones).toEqual(['200000000000008', '200000000000009']);
+});
+
 test.each(['bulk', 'code'])('after an outage of uploads, a new %s message repeats its own within 5 s', async (kind) => {
   let status = 500;
   const { world, ...messages } = await startWithFile(async () => status);

@@ -144,6 +144,23 @@ test('a customer’s attachment is streamed, for as long as the provider has it'
   await expect(rig.sender.getInboundMedia(voice)).rejects.toMatchObject({ code: 'not_found' });
 });
 
+test('a tenant has at most 256 read receipts under way', async () => {
+  const open = [];
+  const provider = createServer((request, response) =>
+    request.method === 'POST' ? open.push(response) : response.end(),
+  );
+  await new Promise((resolve) => provider.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => provider.close().closeAllConnections());
+  const rig = await startRig({ accounts: { main: { baseUrl: `http://127.0.0.1:${provider.address().port}/v25.0` } } });
+  await writes(rig, { text: 'Hello' });
+  const markRead = () => rig.sender.markRead({ tenant: 'acme', from: 'shop', to: person(1) });
+  const marking = Promise.all(range(256).map(markRead));
+  await expect.poll(() => open).toHaveLength(256);
+  await expect(markRead()).rejects.toMatchObject({ code: 'queue_full' });
+  for (const response of open) response.end('{"success":true}');
+  expect(await marking).toHaveLength(256);
+});
+
 test('the token follows no link but the provider’s', async () => {
   const other = await startReceiver();
   let requests = 0;

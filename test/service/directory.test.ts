@@ -153,7 +153,58 @@ test('a tenant that reuses a name starts with fresh limits, and the opt-outs of 
   await offer(person(1));
   await rig.until(await latest(), 'accepted');
   await optOuts('DELETE');
+  expect((await rig.sender.listOptOuts({ from: 'till' })).data).toMatchObject([{ contact: null }]);
+});
+
+test('a number that its own business adds again still lists whose its opt-outs are', async () => {
+  const rig = await onboard();
+  await rig.until(await send(rig), 'accepted');
+  await rig.sender.addOptOuts({ from: 'till', contacts: [person(2)] });
+  await rig.sender.numbers.delete('till');
+  await rig.sender.numbers.put('till', TILL);
   expect((await rig.sender.listOptOuts({ from: 'till' })).data).toMatchObject([{ contact: person(2) }]);
+});
+
+test('a key is revoked between the slices of a deletion', async () => {
+  const rig = await onboard();
+  const { id } = await rig.sender.createKey('bank');
+  const rows = range(5000).map((index) => `('${index}', 'cafe', 1, 1, 9000000000000)`);
+  await sql(rig.config.store, `INSERT INTO marketing_sent VALUES ${rows}`);
+  await rig.sender.numbers.delete('till');
+  const ended = [];
+  await Promise.all([
+    rig.sender.tenants.delete('cafe').then(() => ended.push('deletion')),
+    rig.sender.revokeKey('bank', id).then(() => ended.push('revocation')),
+  ]);
+  expect(ended).toEqual(['revocation', 'deletion']);
+});
+
+test('a tenant that has left the file can be deleted, so that the next of its name gets nothing', async () => {
+  const rig = await startRig();
+  const without = rig.config;
+  const withCafe = { tenants: { cafe: { key: KEY } }, numbers: { till: { ...TILL, account: 'main' } } };
+  await rig.reload(withCafe);
+  const { key } = await rig.sender.createKey('cafe');
+  const { id } = await send(rig, { sendAt: LATER });
+  await rig.sender.reload(without);
+  expect(rig.logs).toContainEqual(expect.objectContaining({ level: 'warn', tenants: ['cafe'] }));
+  expect(await rig.http('DELETE', '/v1/tenants/cafe')).toMatchObject(refusal(409, 'queued'));
+  await rig.sender.cancelMessages({ tenant: 'cafe' });
+  await rig.sender.tenants.delete('cafe');
+
+  await rig.reload(withCafe);
+  expect((await rig.http('GET', '/v1/messages', undefined, key)).status).toBe(401);
+  expect((await rig.http('GET', `/v1/messages/${id}`, undefined, KEY)).status).toBe(404);
+});
+
+test('a late webhook does not queue a deleted tenant’s message again', async () => {
+  const rig = await onboard();
+  await rig.sender.numbers.put('till', { ...TILL, account: 'main' });
+  const message = await rig.until(await send(rig), 'accepted');
+  await rig.sender.numbers.patch('till', { tenants: ['acme'] });
+  await rig.sender.tenants.delete('cafe');
+  await rig.mock.postStatus(rig.mock.accepted[0], 'failed', { code: 131000 });
+  expect(await rig.get(message)).toMatchObject({ state: 'skipped', reason: 'cancelled' });
 });
 
 test('a file that breaks a stored entry is refused on a reload, and reported at a start', async () => {

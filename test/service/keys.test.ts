@@ -45,6 +45,16 @@ test('a key is shown once, stored hashed, and rotated with no gap', async () => 
   expect(await rig.http('POST', '/v1/tenants/acme/keys', { role: 'root' })).toMatchObject(refusal(400, 'role'));
 });
 
+test('a read of events that is open when its key is revoked gives none', async () => {
+  const rig = await startRig({ tenants: { acme: { events: {} } } });
+  const { id, key } = await rig.sender.createKey('acme');
+  const reading = rig.http('GET', '/v1/events?wait=20s&types=inbound', undefined, key);
+  await expect.poll(async () => (await rig.sender.listKeys('acme')).data[0].lastUsedAt).not.toBeNull();
+  await rig.sender.revokeKey('acme', id);
+  await rig.mock.customerWrites({ phoneNumberId: SHOP_ID, from: person(1), text: 'Private words' });
+  expect(await reading).toMatchObject(refusal(401, 'revoked'));
+});
+
 test('a key’s last use is not written for each call', async () => {
   const rig = await startRig();
   const { key } = await rig.sender.createKey('acme');

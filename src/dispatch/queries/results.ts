@@ -7,7 +7,8 @@ import { confirmationMs, holdFor, holdKey, isOnTemplates, probeDelayMs } from '.
 import { type History, isOpen, lastAttemptMs, type Message } from '../../core/message.js';
 import type { Channel, Outcome, Receipt } from '../../core/outcome.js';
 import { RecentMap } from '../../core/recent-map.js';
-import { remember, settle } from '../../core/transitions.js';
+import { RETIRED } from '../../core/settings.js';
+import { remember, settle, skip } from '../../core/transitions.js';
 import { keepingTheRow, pauseFor } from '../../features/campaigns/queries/failures.js';
 import { campaignsOf, pauseCampaign } from '../../features/campaigns/queries/records.js';
 import { type OptOutChange, recordPreferences } from '../../features/consent/queries/opt-outs.js';
@@ -120,6 +121,8 @@ class ResultBatch {
     const { number, campaign: campaignId } = stream;
     if (pricing || settled.history.pricing) settled = withPricing(settled, pricing);
     if (result.kind === 'accepted' && result.heldByProvider) settled = remember(settled, { heldByProvider: true });
+    // A deleted tenant sends nothing, so the message would wait until it expired.
+    if (settled.state === 'queued' && stream.tenant.includes(RETIRED)) settled = skip(settled, 'cancelled', tx.nowMs);
     const isErased = message.contact === '';
     if (aliases && !isErased && tx.session.memory(RecentSightings).isNew(tx, id, aliases))
       this.sightings.push({ account: tx.session.accountOf(number), aliases: [message.contact, ...aliases] });

@@ -118,7 +118,7 @@ export const conversationOperations = {
       const contact = storedContactOf(to, 'to');
       const latest = await service.store.conversations.latest({ tenant, number: number.name, contact });
       if (!latest?.providerId) throw new FairlaneError('not_found', 'There is no message from this person to mark.');
-      await markRead(service, number, latest.providerId, typing);
+      await markRead(service, tenant, number, latest.providerId, typing);
       return { id: formatId('inb', latest.id) };
     },
   }),

@@ -12,8 +12,8 @@ import { describeError } from '../../whatsapp/errors.js';
 import { isMediaUrl, readReceipt } from '../../whatsapp/inbound.js';
 
 const TIMEOUT_MS = 15_000;
-/** Each holds a connection to the provider. */
-const DOWNLOADS_PER_TENANT = 64;
+/** For each tenant. Each holds a connection to the provider, on the scheduler's thread. */
+const AT_ONCE = { downloads: 64, 'read receipts': 256 };
 /** Meta's code for an id that it does not know, or no longer. */
 const UNKNOWN_OBJECT = 100;
 
@@ -24,13 +24,31 @@ export interface InboundMedia {
   body: Readable;
 }
 
-export async function markRead(service: Service, number: NumberSettings, providerId: string, typing: boolean) {
-  const json = readReceipt(providerId, typing, number.messagingAccountId);
-  const reply = await ask(service, number, { relative: `${number.phoneNumberId}/messages`, json });
-  if (reply.error) throw refused('mark the message as read', reply.error);
+const underWay = new WeakMap<Service, Map<string, number>>();
+
+/** Returns what gives the place back. */
+function takePlace(service: Service, tenant: string | undefined, kind: keyof typeof AT_ONCE): () => void {
+  const counts = underWay.get(service) ?? new Map();
+  underWay.set(service, counts);
+  const key = `${kind} ${tenant ?? ''}`;
+  if (counts.get(key) >= AT_ONCE[kind])
+    throw new FairlaneError('queue_full', `${AT_ONCE[kind]} ${kind} are under way. Let one finish first.`);
+  increase(counts, key);
+  return () => increase(counts, key, -1);
 }
 
-const downloadsOf = new WeakMap<Service, Map<string | undefined, number>>();
+export async function markRead(
+  service: Service,
+  tenant: string | undefined,
+  number: NumberSettings,
+  providerId: string,
+  typing: boolean,
+): Promise<void> {
+  const json = readReceipt(providerId, typing, number.messagingAccountId);
+  const release = takePlace(service, tenant, 'read receipts');
+  const reply = await ask(service, number, { relative: `${number.phoneNumberId}/messages`, json }).finally(release);
+  if (reply.error) throw refused('mark the message as read', reply.error);
+}
 
 export async function download(
   service: Service,
@@ -38,18 +56,13 @@ export async function download(
   number: NumberSettings,
   mediaId: string,
 ): Promise<InboundMedia> {
-  const running = downloadsOf.get(service) ?? new Map();
-  downloadsOf.set(service, running);
-  if (running.get(tenant) >= DOWNLOADS_PER_TENANT) {
-    throw new FairlaneError('queue_full', `${DOWNLOADS_PER_TENANT} downloads are under way. Let one finish first.`);
-  }
-  increase(running, tenant);
+  const release = takePlace(service, tenant, 'downloads');
   try {
     const media = await openFile(service, number, mediaId);
-    media.body.once('close', () => increase(running, tenant, -1));
+    media.body.once('close', release);
     return media;
   } catch (error) {
-    increase(running, tenant, -1);
+    release();
     throw error;
   }
 }

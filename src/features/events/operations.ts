@@ -40,6 +40,7 @@ export const eventOperations = {
         }
         return data.length > 0;
       });
+      engine.directory.keys.refuseIfRevoked(caller);
       return { data, next: after.map((position) => position.toString(36)).join('.') };
     },
   }),

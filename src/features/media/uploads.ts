@@ -52,12 +52,12 @@ export class Uploads {
 
   private async upload(stream: StreamKey, file: MediaFile): Promise<void> {
     const { store, clock } = this.context;
-    const upload = { media: file.id, number: stream.number };
+    const upload = { media: file.id, number: this.context.settings.numbers.get(stream.number)?.phoneNumberId ?? '' };
     // Bulk's files can wait for minutes, in which their messages may be cancelled and the settings may change.
     if (stream.lane === 'bulk' && !(await store.media.isAwaited(upload))) return;
     const { settings } = this.context;
     const number = settings.numbers.get(stream.number);
-    if (!number) return;
+    if (number?.phoneNumberId !== upload.number) return;
     const call = { relative: `${number.phoneNumberId}/media`, body: uploadForm(file, this.chunksOf(file)) };
     const { status, body, header } = await this.askProvider(endpointFor(settings, number), call);
     const providerId = status === 200 ? uploadedId(body) : undefined;

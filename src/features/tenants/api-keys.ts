@@ -8,8 +8,7 @@ import type { StoredKey } from './queries/directory.js';
 
 const STORE_USE_EVERY_MS = 60_000;
 
-const ADMIN_KEY: Caller = { tenant: undefined, key: { id: 'adminKey', label: null, role: 'full' } };
-const SETTINGS_KEY: Caller['key'] = { id: 'key', label: null, role: 'full' };
+const settingsKey = (id: 'adminKey' | 'key', hash: string): Caller['key'] => ({ id, label: null, role: 'full', hash });
 
 /** What is stored of a key, beside its hash. */
 export interface KeyBody {
@@ -59,14 +58,21 @@ export class ApiKeys {
     throw new FairlaneError('forbidden', `This key has the role ${role}. Use one with the role ${needed}.`);
   }
 
+  /** For a call that has waited. */
+  refuseIfRevoked({ tenant, key }: Caller): void {
+    const holder = key && this.holderOf(key.hash);
+    if (key && (!holder || holder.tenant !== tenant))
+      throw new FairlaneError('unauthorized', 'This key has been revoked.');
+  }
+
   /** Keys are looked up by their hashes, so the time that it takes says nothing about any of them. */
   private holderOf(hash: string): Caller | undefined {
     const { adminKeyHash, tenants } = this.context.settings;
-    if (hash === adminKeyHash) return ADMIN_KEY;
+    if (hash === adminKeyHash) return { tenant: undefined, key: settingsKey('adminKey', hash) };
     const [key] = withHash(this.byId, hash);
     if (key) return tenants.has(key.tenant) ? this.use(key) : undefined;
     const [tenant] = tenantsWithKeyHash(tenants, hash);
-    return tenant && { tenant: tenant.name, key: SETTINGS_KEY };
+    return tenant && { tenant: tenant.name, key: settingsKey('key', hash) };
   }
 
   private use(key: ApiKey): Caller {

@@ -5,7 +5,7 @@ import type { NumberSettings, Role, Settings } from '../../core/settings.js';
 export interface Caller {
   tenant: string | undefined;
   /** `adminKey`, `key` for the one in a tenant's settings, or the id of one that fairlane made. None when embedded. */
-  key?: { id: string; label: string | null; role: Role };
+  key?: { id: string; label: string | null; role: Role; hash: string };
 }
 
 export const ADMIN: Caller = { tenant: undefined };

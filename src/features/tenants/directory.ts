@@ -91,7 +91,7 @@ export class Directory {
 
   async delete(entry: EntryName): Promise<void> {
     await this.writeEntry(entry, async () => {
-      await this.get(entry);
+      if (!(await this.hasLeftTheFile(entry))) await this.get(entry);
       const [number] = this.codec.isInFile(entry)
         ? []
         : rulesOf(entry.kind).dependentsIn(this.node.settings, entry.name);
@@ -108,6 +108,12 @@ export class Directory {
     await this.write(async () => [{ kind: 'keys', name: id, ...(check() ?? DELETED) }]);
   }
 
+  /** Such a tenant's keys and messages await its return, until it is deleted. */
+  private async hasLeftTheFile({ kind, name }: EntryName): Promise<boolean> {
+    if (kind !== 'tenants' || this.node.settings.tenants.has(name)) return false;
+    return this.keys.ofTenant(name).length > 0 || this.node.store.directory.hasStreams(name);
+  }
+
   private async writeEntry(name: EntryName, check: () => Promise<Contents>): Promise<StoredEntry> {
     const [entry] = await this.write(async () => {
       const contents = await check();
@@ -120,19 +126,23 @@ export class Directory {
     return entry as StoredEntry;
   }
 
-  /** If another node writes between the check and the write, the check is made again. */
-  private write(check: () => Promise<Row[]>): Promise<DirectoryWrite['rows']> {
-    return this.turns.add(async () => {
-      for (;;) {
-        await this.readChanges();
-        const rows = (await check()).map((row, index) => ({ ...row, version: this.version + 1 + index }));
-        const isHidden = rows.some((row) => row.kind !== 'keys' && this.codec.isInFile(row));
-        this.mayBeBehind = true;
-        if (!(await this.node.store.directory.write({ rows, isHidden }))) continue;
-        await this.readChanges();
-        return rows;
-      }
-    });
+  /** The check is made again if another write comes before this one, as it may between the slices of a deletion. */
+  private async write(check: () => Promise<Row[]>): Promise<DirectoryWrite['rows']> {
+    let firstVersion: number | undefined;
+    const attempt = async (): Promise<DirectoryWrite['rows'] | undefined> => {
+      await this.readChanges();
+      const rows = (await check()).map((row, index) => ({ ...row, version: this.version + 1 + index }));
+      const isHidden = rows.some((row) => row.kind !== 'keys' && this.codec.isInFile(row));
+      firstVersion ??= this.version + 1;
+      this.mayBeBehind = true;
+      if (!(await this.node.store.directory.write({ rows, isHidden, firstVersion }))) return undefined;
+      await this.readChanges();
+      return rows;
+    };
+    for (;;) {
+      const rows = await this.turns.add(attempt);
+      if (rows) return rows;
+    }
   }
 
   private load(file: Settings, judge: (problems: Problems) => void): Promise<void> {
@@ -145,6 +155,12 @@ export class Directory {
       // Not refused, as a new one through the API is: the file's may be in use since before there was a least length.
       const keys = file.shortKeys.slice(0, 10);
       if (keys.length > 0) this.node.log.warn({ keys }, 'these keys are short enough to guess: replace them');
+      const tenants = [...this.file.tenants.keys()].filter((name) => !this.node.settings.tenants.has(name));
+      if (tenants.length > 0)
+        this.node.log.warn(
+          { tenants },
+          'these tenants left the file: their keys and messages are kept until you delete them',
+        );
       this.codec = codec;
       this.adopt(reading);
     });

@@ -51,7 +51,7 @@ class AttachmentGate implements Gate {
       const file = this.files.get(id);
       if (file?.tenant !== candidate.stream.tenant)
         return this.refuse(candidate, id, 'media_missing', { code: null, message: `There is no attachment ${id}.` });
-      const upload = this.uploads.get(uploadKey(id, candidate.number.name));
+      const upload = this.uploads.get(uploadKey(id, candidate.number.phoneNumberId));
       if (upload?.error) return this.refuse(candidate, id, 'media_refused', JSON.parse(upload.error));
       if (!upload?.providerId) return this.awaitUpload(candidate, file, upload);
       providerIds.set(id, upload.providerId);
@@ -86,7 +86,7 @@ class AttachmentGate implements Gate {
   }
 
   private start(candidate: Candidate, { id: media, size }: MediaFile): void {
-    const number = candidate.number.name;
+    const number = candidate.number.phoneNumberId;
     const upload = { media, number, providerId: null, error: null, untilMs: this.tx.nowMs + UNDER_WAY_MS };
     this.uploads.set(uploadKey(media, number), upload);
     this.started.push(upload);

@@ -12,7 +12,8 @@ import { inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import type { MediaFile } from './files.js';
 
-// The `uploads` table: what the provider has been given, for each file and number.
+// The `uploads` table: what the provider has been given, for each file and number. Here `number` is the phone number
+// id, since a name may pass to another phone.
 
 declare module '../../../store/notices.js' {
   interface FeatureNotices {
@@ -73,9 +74,9 @@ class Waiting extends RecentMap<string, { ids: Set<number>; campaigns: Map<numbe
 }
 
 /** Asks for the upload, whose end will wake the candidate. It may end before this commit, so that is noted at once. */
-export function requestUpload(tx: Transaction, file: MediaFile, { message, stream }: Candidate): void {
+export function requestUpload(tx: Transaction, file: MediaFile, { message, stream, number }: Candidate): void {
   tx.announce({ kind: 'upload', stream, file });
-  const key = uploadKey(file.id, stream.number);
+  const key = uploadKey(file.id, number.phoneNumberId);
   const waiting = tx.session.memory(Waiting).get(key) ?? { ids: new Set(), campaigns: new Map() };
   if (stream.lane !== 'bulk' || waiting.ids.size < MAX_WOKEN) waiting.ids.add(message.id);
   if (stream.campaign !== 0) waiting.campaigns.set(stream.id, stream);

@@ -12,7 +12,7 @@ import { removeTenantEvents } from '../../events/queries/cleanup.js';
 import { retireMedia } from '../../media/queries/files.js';
 import { removePausesOn } from '../../pauses/queries/pauses.js';
 import { renameInUsage } from '../../usage/queries/read.js';
-import { retireLimits } from './limits.js';
+import { hideOptOuts, retireLimits } from './limits.js';
 
 const PAGE = 500;
 const SELECT = sql`SELECT kind, name, version, body, sealed, claim FROM directory`;
@@ -52,6 +52,8 @@ export interface DirectoryWrite {
   rows: (StoredEntry | StoredKey)[];
   /** The entry's name is one that the file uses, so the work under that name is the file's. */
   isHidden: boolean;
+  /** The version at the first try. It names a tenant that is retired, which takes many. */
+  firstVersion: number;
 }
 
 export const since = procedure((tx, version: number) =>
@@ -77,13 +79,13 @@ export const list = procedure(
  * directory. False means "catch up and call again".
  */
 export const write = procedure(
-  async (tx, { rows, isHidden }: DirectoryWrite): Promise<boolean> => {
+  async (tx, { rows, isHidden, firstVersion }: DirectoryWrite): Promise<boolean> => {
     const first = rows[0] as StoredEntry | StoredKey;
     // One writer at a time, over all nodes.
     await tx.db.all(sql`SELECT value FROM meta WHERE name = 'salt' ${FOR_UPDATE}`);
     const newer = await tx.db.tuples(sql`SELECT 1 FROM directory WHERE version >= ${first.version} LIMIT 1`);
     if (newer.length > 0) return false;
-    if (first.kind !== 'keys' && !(await prepareFor(tx, first, isHidden))) return false;
+    if (first.kind !== 'keys' && !(await prepareFor(tx, first, isHidden, firstVersion))) return false;
     await tx.db.write(
       UPSERT,
       rows.map(({ kind, name, version, body, sealed, claim }) => [kind, name, version, body, sealed, claim]),
@@ -92,6 +94,12 @@ export const write = procedure(
     return true;
   },
   { background: true },
+);
+
+/** Whether anything was queued under the name, and has not been retired. */
+export const hasStreams = procedure(
+  async (tx, tenant: string) =>
+    (await tx.db.tuples(sql`SELECT 1 FROM streams WHERE tenant = ${tenant} LIMIT 1`)).length > 0,
 );
 
 export const keysUsed = merged(
@@ -110,7 +118,12 @@ export const lastUses = procedure(
 );
 
 /** Refuses the write, or clears the way for it. Returns false if there is more to clear. */
-async function prepareFor(tx: Transaction, entry: StoredEntry, isHidden: boolean): Promise<boolean> {
+async function prepareFor(
+  tx: Transaction,
+  entry: StoredEntry,
+  isHidden: boolean,
+  firstVersion: number,
+): Promise<boolean> {
   if (entry.claim !== null) await refuseIfClaimed(tx, entry);
   if (isHidden) return true;
   if (entry.body === null) {
@@ -118,9 +131,10 @@ async function prepareFor(tx: Transaction, entry: StoredEntry, isHidden: boolean
     await dropHolds(tx, entry);
     if (entry.kind !== 'accounts') await removePausesOn(tx, entry.kind === 'tenants' ? 'tenant' : 'number', entry.name);
   }
+  if (await passesToStranger(tx, entry)) return hideOptOuts(tx, entry.name);
   // Again when the name is reused: a node may have taken a last message before it heard of the deletion.
   const retires = entry.kind === 'tenants' && (entry.body === null || (await wasDeleted(tx, entry)));
-  return !retires || retireTenant(tx, entry);
+  return !retires || retireTenant(tx, entry.name, firstVersion);
 }
 
 export function claimConflict({ kind, name }: EntryName, holder: string): FairlaneError {
@@ -162,8 +176,16 @@ async function wasDeleted(tx: Transaction, { kind, name }: EntryName): Promise<b
   return found.length > 0;
 }
 
+/** Whether a deleted number's name is given to an owner that has never sent under it. */
+async function passesToStranger(tx: Transaction, entry: StoredEntry): Promise<boolean> {
+  if (entry.kind !== 'numbers' || entry.body === null || !(await wasDeleted(tx, entry))) return false;
+  const [owner = ''] = JSON.parse(entry.body).tenants;
+  const used = sql`SELECT 1 FROM streams WHERE tenant = ${owner} AND number = ${entry.name} LIMIT 1`;
+  return (await tx.db.tuples(used)).length === 0;
+}
+
 /** Takes all that the tenant had out of reach of the next one of its name. Returns false if there is more to do. */
-async function retireTenant(tx: Transaction, { name, version }: StoredEntry): Promise<boolean> {
+async function retireTenant(tx: Transaction, name: string, version: number): Promise<boolean> {
   const tenant = `${name}${RETIRED}${version}`;
   if (!(await removeTenantEvents(tx, name)) || !(await removeTenantInbound(tx, name))) return false;
   if (!(await renameInAudit(tx, name, tenant)) || !(await renameInUsage(tx, name, tenant))) return false;

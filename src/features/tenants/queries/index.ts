@@ -1,4 +1,7 @@
 import { auditProcedures } from '../../audit/queries/log.js';
-import { get, keysUsed, lastUses, list, since, write } from './directory.js';
+import { get, hasStreams, keysUsed, lastUses, list, since, write } from './directory.js';
 
-export const tenantProcedures = { directory: { since, get, list, write, keysUsed, lastUses }, audit: auditProcedures };
+export const tenantProcedures = {
+  directory: { since, get, list, write, hasStreams, keysUsed, lastUses },
+  audit: auditProcedures,
+};

@@ -1,31 +1,43 @@
-import { sql } from '../../../store/sql.js';
+import { type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { type PrunedTable, pruneSome, type TablePlace, where } from '../../privacy/queries/retention/tables.js';
 
-/** How far each deletion has come, by tenant. None of these tables has an index that finds all of a tenant's rows. */
+/** How far each deletion has come. None of these tables has an index that finds all of a tenant's rows. */
 class Places extends Map<string, TablePlace> {}
 
 /**
  * One slice of a tenant's deletion: what it has used of its limits goes. The opt-outs that it added stay in force,
  * under its retired name. Returns whether nothing is left.
  */
-export async function retireLimits(tx: Transaction, name: string, retired: string): Promise<boolean> {
+export function retireLimits(tx: Transaction, name: string, retired: string): Promise<boolean> {
   const remove = where(sql`tenant = ${name}`);
-  const tables: PrunedTable[] = [
+  return doSlice(tx, `tenants.${name}`, [
     ['marketing_sent', { contact: '' }, remove],
     ['tenant_usage', { tenant: '', frees_at: 0 }, remove],
     ['fallbacks', { contact: '' }, remove],
     ['replies', { contact: '' }, remove],
-    [
-      'opt_outs',
-      { number: '', hash: '' },
-      ({ db }, rows) =>
-        db.run(sql`UPDATE opt_outs SET tenant = ${retired}
-          WHERE tenant = ${name} AND (number, hash) IN (SELECT number, hash FROM ${rows})`),
-    ],
+    changeOptOuts(sql`tenant = ${retired}`, sql`tenant = ${name}`),
+  ]);
+}
+
+/** The same for a number's name that passes to another business. Its opt-outs stay in force, as hashes. */
+export function hideOptOuts(tx: Transaction, name: string): Promise<boolean> {
+  // The `||` keeps the planner to the page, and not to all the number's rows.
+  return doSlice(tx, `numbers.${name}`, [changeOptOuts(sql`contact = NULL`, sql`number || '' = ${name}`)]);
+}
+
+function changeOptOuts(change: Sql, condition: Sql): PrunedTable {
+  return [
+    'opt_outs',
+    { number: '', hash: '' },
+    ({ db }, _rows, _cutoffMs, isInPage) =>
+      db.run(sql`UPDATE opt_outs SET ${change} WHERE ${isInPage} AND ${condition}`),
   ];
+}
+
+async function doSlice(tx: Transaction, entry: string, tables: PrunedTable[]): Promise<boolean> {
   const places = tx.session.memory(Places);
-  const next = await pruneSome(tx, tables, places.get(name) ?? [0], tx.nowMs);
-  tx.afterCommit.push(() => (next ? places.set(name, next) : places.delete(name)));
+  const next = await pruneSome(tx, tables, places.get(entry) ?? [0], tx.nowMs);
+  tx.afterCommit.push(() => (next ? places.set(entry, next) : places.delete(entry)));
   return next === null;
 }

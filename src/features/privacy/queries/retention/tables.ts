@@ -9,8 +9,8 @@ import { type Cursor, ROWS_DELETED, step } from './step.js';
 /** The provider repeats a webhook for up to 7 days. */
 const REDELIVERY_MS = 8 * DAY_MS;
 
-/** `rows` follows `FROM`, and is one page of the table. */
-type Prune = (tx: Transaction, rows: Sql, cutoffMs: number) => Promise<unknown>;
+/** `rows` follows `FROM`, and is one page of the table. `isInPage` is its condition alone. */
+type Prune = (tx: Transaction, rows: Sql, cutoffMs: number, isInPage: Sql) => Promise<unknown>;
 
 export const where =
   (condition: Sql): Prune =>
@@ -99,11 +99,13 @@ export async function pruneSome(
   if (!entry) return null;
   const [table, key, prune] = entry;
   const columns = raw(Object.keys(key).join(', '));
-  const rest = sql`${raw(table)} WHERE (${columns}) > (${listOf(at.length > 0 ? at : Object.values(key))})`;
+  const isAfter = sql`(${columns}) > (${listOf(at.length > 0 ? at : Object.values(key))})`;
   const keys = await tx.db.tuples<Cursor>(
-    sql`SELECT ${columns} FROM ${rest} ORDER BY ${columns} LIMIT ${ROWS_DELETED}`,
+    sql`SELECT ${columns} FROM ${raw(table)} WHERE ${isAfter} ORDER BY ${columns} LIMIT ${ROWS_DELETED}`,
   );
   const last = keys.at(-1);
-  if (last) await prune(tx, sql`${rest} AND (${columns}) <= (${listOf(last)})`, cutoffMs);
-  return last && keys.length === ROWS_DELETED ? [index, ...last] : [index + 1];
+  if (!last) return [index + 1];
+  const isInPage = sql`${isAfter} AND (${columns}) <= (${listOf(last)})`;
+  await prune(tx, sql`${raw(table)} WHERE ${isInPage}`, cutoffMs, isInPage);
+  return keys.length === ROWS_DELETED ? [index, ...last] : [index + 1];
 }
