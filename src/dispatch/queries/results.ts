@@ -3,7 +3,6 @@ import { type Campaign, wentBeforeResume } from '../../core/campaign.js';
 import { SENT_STATES } from '../../core/campaign-audience.js';
 import { erase } from '../../core/erasure.js';
 import { hasUnusedFallback } from '../../core/fallback.js';
-import { confirmationMs, holdFor, holdKey, isOnTemplates, probeDelayMs } from '../../core/hold.js';
 import { type History, isOpen, lastAttemptMs, type Message } from '../../core/message.js';
 import type { Channel, Outcome, Receipt } from '../../core/outcome.js';
 import { RecentMap } from '../../core/recent-map.js';
@@ -17,9 +16,7 @@ import { inRounds, type Subject, subjectIn } from '../../features/conversations/
 import { mayFallBack, withFallback } from '../../features/messages/queries/fallback.js';
 import type { MessageSet } from '../../store/messages/message-set.js';
 import type { Transaction } from '../../store/transaction.js';
-import { contentOf, templateIn } from './admission/gate.js';
-import { placeHold } from './holds.js';
-import { noteAcceptedProbe, reinstatedAtMs, reopenTemplate } from './template-holds.js';
+import { type FollowUp, isTemplateRefusal, TemplateResults } from './template-results.js';
 import { notifyOwner } from './trouble.js';
 
 export interface AttemptResult {
@@ -31,11 +28,6 @@ export interface AttemptResult {
   aliases?: string[] | undefined;
   reply?: History['reply'];
   pricing?: History['pricing'];
-}
-
-interface FollowUp {
-  name: string;
-  run(): Promise<unknown>;
 }
 
 /** Each of a message's statuses names its recipient, nearly always in the same words. */
@@ -60,8 +52,12 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
     tx,
     messages.all().map((message) => messages.streamOf(message)),
   );
-  const batch = new ResultBatch(tx, messages, campaigns, channel);
-  for (const each of results) if (isTemplateRefusal(each.result)) await batch.loadReinstatement(each.id);
+  const templates = new TemplateResults(tx, campaigns);
+  for (const { id, result } of results) {
+    const refused = isTemplateRefusal(result) && messages.get(id);
+    if (refused && refused.contact !== '') await templates.load(refused);
+  }
+  const batch = new ResultBatch(tx, messages, campaigns, templates, channel);
   const withFallbacks: [AttemptResult, Subject][] = [];
   for (const result of results) {
     const message = messages.get(result.id);
@@ -82,8 +78,6 @@ export async function applyResults(tx: Transaction, messages: MessageSet, result
 class ResultBatch {
   private readonly sightings: Sighting[] = [];
   private readonly optOuts: OptOutChange[] = [];
-  /** By number and template. */
-  private readonly reinstatedMs = new Map<string, number>();
   /** Each runs once, though hundreds of results may ask for it. */
   private readonly followUps = new Map<string, FollowUp['run']>();
 
@@ -91,15 +85,9 @@ class ResultBatch {
     private readonly tx: Transaction,
     private readonly messages: MessageSet,
     private readonly campaigns: Map<number, Campaign>,
+    private readonly templates: TemplateResults,
     private readonly channel: Channel,
   ) {}
-
-  async loadReinstatement(id: number): Promise<void> {
-    const message = this.messages.get(id);
-    if (!message || message.contact === '') return;
-    const name = this.templateOn(message);
-    if (!this.reinstatedMs.has(name.join())) this.reinstatedMs.set(name.join(), await reinstatedAtMs(this.tx, ...name));
-  }
 
   settle({ attempt, result, providerId }: AttemptResult, message: Message): Message {
     const { settings, nowMs } = this.tx;
@@ -148,8 +136,7 @@ class ResultBatch {
         optedOut: true,
         atMs: lastAttemptMs(message),
       });
-    const consequence =
-      isErased || isMended ? undefined : consequenceOf(tx, settled, number, campaign, result, channel);
+    const consequence = isErased || isMended ? undefined : this.templates.followUpOf(settled, result, channel);
     if (consequence) this.follow(consequence);
     if (channel === 'webhook') notifyOwner(tx, message, stream, result);
   }
@@ -166,15 +153,7 @@ class ResultBatch {
   private wasMendedSince(message: Message, campaign: Campaign | undefined, result: Outcome | Receipt): boolean {
     if (result.kind !== 'held' && result.kind !== 'rejected') return false;
     if (campaign && wentBeforeResume(campaign, message)) return true;
-    return (
-      isTemplateRefusal(result) &&
-      lastAttemptMs(message) < (this.reinstatedMs.get(this.templateOn(message).join()) ?? 0)
-    );
-  }
-
-  private templateOn(message: Message): [number: string, template: string] {
-    const { number, campaign } = this.messages.streamOf(message);
-    return [number, templateOf(message, this.campaigns.get(campaign))];
+    return isTemplateRefusal(result) && this.templates.wentBeforeReinstatement(message);
   }
 
   /** In the place of its last asking, since a later result overrides an earlier one. */
@@ -189,36 +168,4 @@ function withPricing(message: Message, given: History['pricing']): Message {
   const known = message.history.pricing;
   const pricing = message.contact === '' || SENT_STATES.includes(message.state) ? (known ?? given) : undefined;
   return pricing === known ? message : remember(message, { pricing });
-}
-
-const templateOf = (message: Message, campaign: Campaign | undefined): string =>
-  (campaign ? templateIn(contentOf(message, campaign)) : message.template) ?? '';
-
-const isTemplateRefusal = (result: Outcome | Receipt): boolean => result.kind === 'held' && result.scope === 'template';
-
-function consequenceOf(
-  tx: Transaction,
-  message: Message,
-  number: string,
-  campaign: Campaign | undefined,
-  result: Outcome | Receipt,
-  channel: Channel,
-): FollowUp | undefined {
-  const { nowMs } = tx;
-  const template = (): string => templateOf(message, campaign);
-  const isProbe = message.history.attempts.at(-1)?.why === 'probe';
-  const from = (result.kind === 'held' || isProbe) && tx.settings.numbers.get(number);
-  if (!from) return undefined;
-  if (result.kind === 'held') {
-    const hold = holdFor(result, from, { template: template() }, nowMs);
-    const probeAtMs = nowMs + (result.retryAfterMs ?? probeDelayMs(hold, nowMs));
-    // The dispatcher places the other holds.
-    if (!isOnTemplates(hold)) return undefined;
-    const confirmMs = channel === 'webhook' ? confirmationMs(nowMs - lastAttemptMs(message)) : 0;
-    return { name: `hold ${holdKey(hold)}`, run: () => placeHold(tx, { ...hold, probeAtMs, confirmMs }) };
-  }
-  if (template() === '') return undefined;
-  const name = `reopen ${number} ${template()}`;
-  if (result.kind === 'accepted') return { name, run: () => noteAcceptedProbe(tx, from, template()) };
-  return result.kind === 'sent' ? { name, run: () => reopenTemplate(tx, number, template(), true) } : undefined;
 }

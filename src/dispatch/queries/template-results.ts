@@ -1,0 +1,65 @@
+import type { Campaign } from '../../core/campaign.js';
+import { confirmationMs, holdFor, holdKey, isOnTemplates, probeDelayMs } from '../../core/hold.js';
+import { lastAttemptMs, type Message } from '../../core/message.js';
+import type { Channel, Outcome, Receipt } from '../../core/outcome.js';
+import type { Transaction } from '../../store/transaction.js';
+import { contentOf, templateIn } from './admission/gate.js';
+import { placeHold } from './holds.js';
+import { noteAcceptedProbe, reinstatedAtMs, reopenTemplate } from './template-holds.js';
+
+/** Work that waits until the messages are saved. Of several with one name, only the last is done. */
+export interface FollowUp {
+  name: string;
+  run(): Promise<unknown>;
+}
+
+export function isTemplateRefusal(result: Outcome | Receipt): boolean {
+  return result.kind === 'held' && result.scope === 'template';
+}
+
+/** What one batch of results means for the holds on templates. */
+export class TemplateResults {
+  /** By number and template. */
+  private readonly reinstatedMs = new Map<string, number>();
+
+  constructor(
+    private readonly tx: Transaction,
+    private readonly campaigns: Map<number, Campaign>,
+  ) {}
+
+  /** For each message that `wentBeforeReinstatement` will be asked about. */
+  async load(message: Message): Promise<void> {
+    const use = this.useOf(message);
+    if (!this.reinstatedMs.has(use.join())) this.reinstatedMs.set(use.join(), await reinstatedAtMs(this.tx, ...use));
+  }
+
+  wentBeforeReinstatement(message: Message): boolean {
+    return lastAttemptMs(message) < (this.reinstatedMs.get(this.useOf(message).join()) ?? 0);
+  }
+
+  followUpOf(message: Message, result: Outcome | Receipt, channel: Channel): FollowUp | undefined {
+    if (result.kind !== 'held' && message.history.attempts.at(-1)?.why !== 'probe') return undefined;
+    const { tx } = this;
+    const [number, template] = this.useOf(message);
+    const from = tx.settings.numbers.get(number);
+    if (!from) return undefined;
+    if (result.kind === 'held') {
+      const hold = holdFor(result, from, { template }, tx.nowMs);
+      // The dispatcher places the other holds.
+      if (!isOnTemplates(hold)) return undefined;
+      const probeAtMs = tx.nowMs + (result.retryAfterMs ?? probeDelayMs(hold, tx.nowMs));
+      const confirmMs = channel === 'webhook' ? confirmationMs(tx.nowMs - lastAttemptMs(message)) : 0;
+      return { name: `hold ${holdKey(hold)}`, run: () => placeHold(tx, { ...hold, probeAtMs, confirmMs }) };
+    }
+    if (template === '') return undefined;
+    const name = `reopen ${number} ${template}`;
+    if (result.kind === 'accepted') return { name, run: () => noteAcceptedProbe(tx, from, template) };
+    return result.kind === 'sent' ? { name, run: () => reopenTemplate(tx, number, template, true) } : undefined;
+  }
+
+  private useOf(message: Message): [number: string, template: string] {
+    const stream = this.tx.session.streams.get(message.stream);
+    const campaign = this.campaigns.get(stream.campaign);
+    return [stream.number, (campaign ? templateIn(contentOf(message, campaign)) : message.template) ?? ''];
+  }
+}
