@@ -1,5 +1,5 @@
 import type { Campaign } from '../../core/campaign.js';
-import { confirmationMs, holdFor, holdKey, isOnTemplates, probeDelayMs } from '../../core/hold.js';
+import { confirmationMs, holdFor, holdKey, isOnTemplates, probeDelayMs, TEMPLATE_PAUSED } from '../../core/hold.js';
 import { lastAttemptMs, type Message } from '../../core/message.js';
 import type { Channel, Outcome, Receipt } from '../../core/outcome.js';
 import type { Transaction } from '../../store/transaction.js';
@@ -48,7 +48,9 @@ export class TemplateResults {
       // The dispatcher places the other holds.
       if (!isOnTemplates(hold)) return undefined;
       const probeAtMs = tx.nowMs + (result.retryAfterMs ?? probeDelayMs(hold, tx.nowMs));
-      const confirmMs = channel === 'webhook' ? confirmationMs(tx.nowMs - lastAttemptMs(message)) : 0;
+      // Once a template is paused the provider refuses it at once, so an accepted probe is proof.
+      const needsProof = channel === 'webhook' && hold.cause !== TEMPLATE_PAUSED;
+      const confirmMs = needsProof ? confirmationMs(tx.nowMs - lastAttemptMs(message)) : 0;
       return { name: `hold ${holdKey(hold)}`, run: () => placeHold(tx, { ...hold, probeAtMs, confirmMs }) };
     }
     if (template === '') return undefined;
