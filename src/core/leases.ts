@@ -46,3 +46,8 @@ export function spreadAccounts(members: Member[], owners: ReadonlyMap<string, st
   }
   return spread;
 }
+
+/** Where a tenant's numbers are spread over several nodes, each takes the part of its rate that it has of them. */
+export function shareOfRate(numbers: readonly { account: string }[], isOwn: (account: string) => boolean): number {
+  return numbers.filter(({ account }) => isOwn(account)).length / numbers.length || 1;
+}

@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
-import type { Block } from '../core/campaign.js';
 import { partition } from '../core/collections.js';
+import { shareOfRate } from '../core/leases.js';
 import { numbersOfTenant } from '../core/lookups.js';
 import type { History } from '../core/message.js';
 import type { Outcome } from '../core/outcome.js';
-import { PauseSet, type PauseTarget } from '../core/pause.js';
+import { PauseSet } from '../core/pause.js';
 import type { StreamKey, Turn } from '../core/scheduler/parts.js';
 import { Scheduler } from '../core/scheduler/scheduler.js';
 import { BULK_STEP_MS } from '../core/scheduler/tokens.js';
@@ -62,6 +62,8 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
   readonly transport: Transport<Flight>;
   /** The accounts that this node may send for now. */
   readonly sendingFor = new Set<string>();
+  /** Those of them that are on their way to another node, and send no more bulk. */
+  readonly leaving = new Set<string>();
   /** When that permission lapses, unless it is renewed. */
   trustedUntilMs = 0;
   lastWriteMs = -Infinity;
@@ -136,23 +138,17 @@ export class Dispatcher extends EventEmitter<{ step: [] }> {
     this.wake();
   }
 
-  /** Where a tenant's numbers are spread over several nodes, each takes the part of its rate that it has of them. */
   setTenant({ name, weight, rate }: TenantSettings): void {
     const numbers = rate === undefined ? [] : numbersOfTenant(this.context.settings.numbers, name);
-    const share = numbers.filter(({ account }) => this.sendingFor.has(account)).length / numbers.length || 1;
+    const share = shareOfRate(numbers, (account) => this.sendingFor.has(account));
     this.scheduler.setTenant({ name, weight, rate: rate && rate * share });
   }
 
-  /** What keeps all of a tenant's or a campaign's due messages on a number waiting, apart from the number itself. */
-  waitOf(target: PauseTarget & { campaign: number }): Block | undefined {
-    if (this.pauses.covers(target)) return { reason: 'paused' };
-    return target.lane === 'bulk' ? this.readAhead.quotaWaitOf(target) : undefined;
-  }
-
-  serves({ number, tenant }: StreamKey): boolean {
+  serves({ number, tenant, lane }: StreamKey): boolean {
     const { numbers, tenants } = this.context.settings;
     const settings = numbers.get(number);
-    return !!settings && this.sendingFor.has(settings.account) && tenants.has(tenant) && mayUse(tenant, settings);
+    if (!settings || !this.sendingFor.has(settings.account)) return false;
+    return !(lane === 'bulk' && this.leaving.has(settings.account)) && tenants.has(tenant) && mayUse(tenant, settings);
   }
 
   /** This node's copy, which is at most a moment behind the store's. */

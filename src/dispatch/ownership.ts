@@ -13,7 +13,7 @@ const FEW_ACCOUNTS = 200;
 
 /** Keeps the leases on this node's accounts, and lets the dispatcher send for exactly those. */
 export class Ownership {
-  /** By account. One that the dispatcher does not send for is being handed over. */
+  /** By account. One that is leaving, or that the dispatcher does not send for, is being handed over. */
   private held = new Map<string, HeldLease>();
   private readonly heartbeat = new Repeater(HEARTBEAT_MS, () => this.beat());
   private handingOver: Promise<void> | undefined;
@@ -40,10 +40,13 @@ export class Ownership {
     if (this.context.settings.accounts.size <= FEW_ACCOUNTS) await this.heartbeat.run();
   }
 
-  /** As the dispatcher begins to stop. Each account goes once its own requests have ended, not after the slowest. */
-  retire(): void {
+  /** Before the dispatcher stops. Each account goes once its own requests have ended, not after the slowest. */
+  async retire(): Promise<void> {
+    const { sendingFor, leaving } = this.dispatcher;
     this.isRetiring = true;
-    if (this.shared) void this.refresh();
+    for (const account of sendingFor) leaving.add(account);
+    void this.refresh();
+    for (this.stopDrained(); leaving.size > 0; this.stopDrained()) await pollInterval();
   }
 
   /** After the dispatcher has stopped. */
@@ -80,12 +83,14 @@ export class Ownership {
   }
 
   private adopt({ leases, holds }: Holdings): void {
-    const { sendingFor } = this.dispatcher;
+    const { sendingFor, leaving } = this.dispatcher;
     const isNew = ({ account, epoch }: HeldLease): boolean => this.held.get(account)?.epoch !== epoch;
-    const wanted = leases.filter(({ isSurplus }) => !isSurplus);
-    const gained = wanted.filter(isNew);
+    const isWanted = ({ isSurplus }: HeldLease): boolean => !isSurplus && !this.isRetiring;
+    const gained = leases.filter((lease) => isWanted(lease) && isNew(lease));
     // An account that was lost and has come back starts afresh, since another node may have had it meanwhile.
-    this.stopSendingForAllBut(new Set(wanted.flatMap((lease) => (isNew(lease) ? [] : lease.account))));
+    const kept = new Set(leases.flatMap((lease) => (isNew(lease) ? [] : lease.account)));
+    for (const lease of leases) if (!isWanted(lease) && sendingFor.has(lease.account)) leaving.add(lease.account);
+    this.stopSendingFor((account) => !kept.has(account) || this.isDrained(account));
     for (const { account, waitMs } of gained) {
       sendingFor.add(account);
       for (const { tokens } of this.numbersOf(account)) tokens.blockUntil(this.context.clock.elapsedMs() + waitMs);
@@ -107,21 +112,38 @@ export class Ownership {
     }
   }
 
-  private stopSendingForAllBut(kept: Set<string>): void {
-    const { sendingFor, readAhead, holds } = this.dispatcher;
-    for (const account of sendingFor) if (!kept.has(account)) sendingFor.delete(account);
+  /** A leaving account's urgent lanes go on while it has bulk in flight, since one request can take `sendTimeout`. */
+  private isDrained(account: string): boolean {
+    const { leaving, trustedUntilMs } = this.dispatcher;
+    if (!leaving.has(account)) return false;
+    const maySend = this.context.clock.elapsedMs() < trustedUntilMs;
+    return !maySend || this.numbersOf(account).every(({ slots }) => slots.byLane.bulk === 0);
+  }
+
+  private stopDrained(): void {
+    if (this.dispatcher.leaving.size > 0) this.stopSendingFor((account) => this.isDrained(account));
+  }
+
+  private stopSendingFor(concerns: (account: string) => boolean): void {
+    const { sendingFor, leaving, readAhead, holds } = this.dispatcher;
+    for (const account of [...sendingFor].filter(concerns)) {
+      sendingFor.delete(account);
+      leaving.delete(account);
+    }
     readAhead.drop((key) => !this.dispatcher.serves(key));
     for (const held of holds.all()) if (!sendingFor.has(held.hold.account)) holds.detach(held);
   }
 
   private outgoing(): HeldLease[] {
-    return [...this.held.values()].filter(({ account }) => !this.dispatcher.sendingFor.has(account));
+    const { sendingFor, leaving } = this.dispatcher;
+    return [...this.held.values()].filter(({ account }) => leaving.has(account) || !sendingFor.has(account));
   }
 
   /** Lets each account's requests finish first, so that the next owner finds no attempt open. */
   private async handOver(): Promise<void> {
     do {
-      await new Promise((resolve) => setTimeout(resolve, HAND_OVER_POLL_MS));
+      await pollInterval();
+      this.stopDrained();
       const leases = this.outgoing().filter(({ account }) => this.numbersOf(account).every(isIdle));
       if (leases.length === 0) continue;
       // The store takes these two calls in order.
@@ -136,5 +158,7 @@ export class Ownership {
     return [...(this.dispatcher.scheduler.accounts.get(account)?.numbers ?? [])];
   }
 }
+
+const pollInterval = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, HAND_OVER_POLL_MS));
 
 const isIdle = ({ slots }: NumberScheduler): boolean => slots.total === 0;

@@ -31,6 +31,8 @@ export interface StreamReader {
   alarm: Alarm;
 }
 
+export type QuotaWait = [StreamKey, Block];
+
 /** Keeps the scheduler supplied with the front of each stream. Memory follows the streams, never the backlog. */
 export class ReadAhead {
   readonly readers = new Map<number, StreamReader>();
@@ -123,14 +125,12 @@ export class ReadAhead {
     return this.wanted.bulk.size > 0;
   }
 
-  quotaWaitOf({ tenant, number, campaign }: Pick<StreamKey, 'tenant' | 'number' | 'campaign'>): Block | undefined {
+  /** The streams that wait for their tenant's `dailyMessages` or rate, or their campaign's rate. */
+  *quotaWaits(): Generator<QuotaWait> {
     for (const { stream, block } of this.readers.values()) {
-      const { key } = stream;
-      if (key.tenant !== tenant || key.number !== number || key.campaign !== campaign) continue;
-      if (block?.reason === 'quota') return block;
-      if (stream.wasPaced && stream.heads.length > 0) return { reason: 'quota' };
+      if (block?.reason === 'quota') yield [stream.key, block];
+      else if (stream.wasPaced && stream.heads.length > 0) yield [stream.key, { reason: 'quota' }];
     }
-    return undefined;
   }
 
   /** Forgets the streams on some numbers. */

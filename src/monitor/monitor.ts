@@ -1,6 +1,7 @@
 import type { Block } from '../core/campaign.js';
 import { parseId } from '../core/ids.js';
 import { NEVER_MS } from '../core/message.js';
+import type { StreamKey } from '../core/scheduler/parts.js';
 import { resizeSlots, type SlotSize } from '../core/slot-growth.js';
 import { isoTime } from '../core/time.js';
 import type { MessageView } from '../features/messages/schemas.js';
@@ -89,6 +90,7 @@ export class Monitor {
       numbers: await this.active.reports(tenant),
       waits,
       blocks: this.watch.blocks(),
+      quotaWaits: [...this.engine.dispatcher.readAhead.quotaWaits()],
       episodes: [...this.lateness.episodes.values()],
       queues: this.queues(),
     };
@@ -105,7 +107,7 @@ export class Monitor {
       if (!known.has(key)) {
         const campaign = (view.campaign && parseId('cmp', view.campaign)) || 0;
         if (campaign) blocks ??= this.blocks();
-        const intended = this.engine.dispatcher.waitOf({ tenant, number, lane, campaign });
+        const intended = this.intendedWaitOf({ tenant, number, lane, campaign });
         const block = intended ?? (campaign ? blocks?.get(campaign) : undefined) ?? this.obstacleTo(view);
         const { reason = 'turn', untilMs = NEVER_MS } = block ?? {};
         known.set(key, { reason, until: untilMs < NEVER_MS ? isoTime(untilMs) : null });
@@ -178,6 +180,18 @@ export class Monitor {
     if (slots === dispatcher.scheduler.slotCount) return;
     dispatcher.setSlots(slots);
     if (slots !== before) log.info({ slots }, slots > before ? 'the slots grew' : 'the slots shrank');
+  }
+
+  /** What keeps all of a tenant's or a campaign's due messages on a number waiting, apart from the number itself. */
+  private intendedWaitOf(target: Omit<StreamKey, 'id'>): Block | undefined {
+    const { pauses, readAhead } = this.engine.dispatcher;
+    const { tenant, number, lane, campaign } = target;
+    if (pauses.covers(target)) return { reason: 'paused' };
+    if (lane !== 'bulk') return undefined;
+    const waits = this.sendsOn(number) ? readAhead.quotaWaits() : this.peers.reports.flatMap((each) => each.quotaWaits);
+    for (const [key, block] of waits)
+      if (key.tenant === tenant && key.number === number && key.campaign === campaign) return block;
+    return undefined;
   }
 
   private blocks(): Map<number, Block> {

@@ -45,7 +45,7 @@ export class Peers {
     this.blocks = new Map(reports.flatMap(({ blocks }) => blocks));
   }
 
-  private publicationOf({ waits, blocks, episodes, ...whole }: NodeReport): Publication {
+  private publicationOf({ waits, blocks, quotaWaits, episodes, ...whole }: NodeReport): Publication {
     const longestIn = (lane: Lane): StreamWait[] =>
       waits
         .filter((wait) => wait.lane === lane)
@@ -55,6 +55,7 @@ export class Peers {
       ...whole,
       waits: LANES.flatMap(longestIn),
       blocks: blocks.slice(0, MAX_REPORTED),
+      quotaWaits: quotaWaits.slice(0, MAX_REPORTED),
       episodes: episodes.slice(0, MAX_REPORTED),
       seconds: this.ownSeconds,
     };

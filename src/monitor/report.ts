@@ -3,6 +3,7 @@ import { isOnOneNumber } from '../core/hold.js';
 import { numbersOfAccount } from '../core/lookups.js';
 import type { NumberSettings } from '../core/settings.js';
 import { type Lane, perLane } from '../core/words.js';
+import type { QuotaWait } from '../dispatch/read-ahead.js';
 import { mayUse } from '../features/tenants/caller.js';
 import { eachInSlices } from '../runtime/turns.js';
 import type { Engine } from '../service/engine.js';
@@ -29,6 +30,7 @@ export interface NodeReport {
   numbers: NumberReport[];
   waits: StreamWait[];
   blocks: [campaign: number, Block][];
+  quotaWaits: QuotaWait[];
   episodes: Episode[];
   queues: QueueStatus[];
 }

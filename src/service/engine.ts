@@ -79,7 +79,7 @@ export class Engine implements Context {
     );
     this.dispatcher.configure(changeBetween(undefined, settings));
     const askProvider: AskProvider = wiring.askProvider ?? ((...call) => this.graph.call(...call));
-    this.uploads = new Uploads(this, askProvider, this.dispatcher.reactions);
+    this.uploads = new Uploads(this, askProvider, this.dispatcher.reactions, (key) => this.dispatcher.serves(key));
     this.directory = new Directory(this);
     this.provider = new ProviderCopy(this, askProvider);
     this.chores = [
@@ -133,9 +133,11 @@ export class Engine implements Context {
 
   /** Finishes the requests in flight, then leaves no thread, timer or socket. */
   async stop(): Promise<void> {
-    this.ownership?.retire();
+    if (this.client.shared) await this.ownership?.retire();
     await Promise.all([this.dispatcher.stop(), this.provider.stop(), ...this.chores.map((chore) => chore.stop())]);
-    await Promise.all([this.graph.close(), this.uploads.stop(), this.delivery.stop(), this.ownership?.stop()]);
+    await Promise.all([this.graph.close(), this.uploads.stop(), this.delivery.stop()]);
+    // Last, or another node would take the feeds over before their progress is recorded.
+    await this.ownership?.stop();
     await this.client.close();
   }
 

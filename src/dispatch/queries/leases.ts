@@ -10,6 +10,7 @@ import { recordDowntimes } from './downtimes.js';
 import { allHolds, type StoredHold } from './holds.js';
 import { members, offerAccounts, renewNode } from './nodes.js';
 import { recoverAttempts } from './recovery.js';
+import { wakeWaiting } from './waking.js';
 
 const CLAIM: RowWrite = {
   kind: 'insert',
@@ -119,8 +120,18 @@ async function takeOver(tx: Transaction, before: Lease[], leases: HeldLease[]): 
     gained,
     new Set(leases.flatMap(({ account, epoch }) => (gained.has(account) && epoch > 1 ? account : []))),
   );
+  tx.later(wakeForUploads, [...gained]);
   return (await allHolds(tx)).filter(({ account }) => gained.has(account));
 }
+
+/** The last owner's uploads ended with it, and a message that is woken asks for its own again. */
+const wakeForUploads = procedure(
+  (tx, accounts: string[]): Promise<void> => {
+    const gained = new Set(accounts);
+    return wakeWaiting(tx, 'upload', ({ number }) => (gained.has(tx.session.accountOf(number)) ? Infinity : 0));
+  },
+  { background: true },
+);
 
 /**
  * Gives accounts back, once their requests have ended. `quietMs` is how long ago this node last wrote one.

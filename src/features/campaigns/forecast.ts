@@ -3,7 +3,9 @@ import { type Campaign, deadlineOf, skipReasonOf, zoneOf } from '../../core/camp
 import { increase, sum } from '../../core/collections.js';
 import { type CampaignBacklog, type Capacity, project } from '../../core/forecast.js';
 import { covers, type Hold, templateSubject } from '../../core/hold.js';
-import type { AccountSettings } from '../../core/settings.js';
+import { shareOfRate } from '../../core/leases.js';
+import { numbersOfTenant } from '../../core/lookups.js';
+import type { AccountSettings, Settings } from '../../core/settings.js';
 import { isoTime } from '../../core/time.js';
 import type { Engine } from '../../service/engine.js';
 import type { CampaignSnapshot, DayUse } from './queries/read.js';
@@ -27,14 +29,14 @@ export function forecastOf(engine: Engine, snapshot: CampaignSnapshot, waiting: 
   const { nowMs } = snapshot;
   const accountOf = ({ number }: Campaign) => settings.accounts.get(settings.numbers.get(number)?.account ?? '');
   const account = accountOf(campaign);
-  const own = campaign.importing ? [] : backlogsOf(engine, waiting, nowMs, MAX_ZONES.own);
+  const own = campaign.importing ? [] : backlogsOf(engine, snapshot, waiting, MAX_ZONES.own);
   if (own.length === 0) return { finishesAt: null, willExpire: 0, limitedBy: null };
   if (!account) return { finishesAt: null, willExpire: 0, limitedBy: 'held' };
 
   const rivals = snapshot.rivals.filter(
     (other) => other.campaign.id !== campaign.id && accountOf(other.campaign) === account,
   );
-  const backlogs = [...own, ...rivals.flatMap((rival) => backlogsOf(engine, rival, nowMs, MAX_ZONES.rival))];
+  const backlogs = [...own, ...rivals.flatMap((rival) => backlogsOf(engine, snapshot, rival, MAX_ZONES.rival))];
   const capacity = capacityOf(engine, snapshot, account, campaign, backlogs);
   const maxSteps = MAX_WORK / snapshot.campaigns.length / backlogs.length;
   const { finishesAtMs, willExpire, limitedBy } = project(campaign.id, backlogs, capacity, nowMs, maxSteps);
@@ -65,8 +67,22 @@ export function rowsByZoneOf({ campaign: { sendWindow }, counts }: Waiting): [ti
   return [...rowsByZone].sort(([, a], [, b]) => b - a);
 }
 
-function backlogsOf({ settings }: Engine, waiting: Waiting, nowMs: number, maxZones: number): CampaignBacklog[] {
+/** What the campaign's node has of its tenant's rate. */
+function tenantRateFor({ tenants, numbers }: Settings, { owners }: CampaignSnapshot, campaign: Campaign) {
+  const rate = tenants.get(campaign.tenant)?.rate;
+  const owner = owners.get(numbers.get(campaign.number)?.account ?? '');
+  if (!rate || !owner) return rate;
+  return rate * shareOfRate(numbersOfTenant(numbers, campaign.tenant), (account) => owners.get(account) === owner);
+}
+
+function backlogsOf(
+  { settings }: Engine,
+  snapshot: CampaignSnapshot,
+  waiting: Waiting,
+  maxZones: number,
+): CampaignBacklog[] {
   const { campaign } = waiting;
+  const { nowMs } = snapshot;
   if (skipReasonOf(campaign, nowMs)) return [];
   const { id, number, tenant, rate, templates = [], sendWindow: hours, sendAtMs = 0, startedAtMs = nowMs } = campaign;
   const zones = rowsByZoneOf(waiting);
@@ -77,7 +93,7 @@ function backlogsOf({ settings }: Engine, waiting: Waiting, nowMs: number, maxZo
     tenant,
     weight: settings.tenants.get(tenant)?.weight ?? 1,
     campaignRate: rate,
-    tenantRate: settings.tenants.get(tenant)?.rate,
+    tenantRate: tenantRateFor(settings, snapshot, campaign),
     rows: index === 0 ? rows + rest : rows,
     fromMs: sendAtMs,
     deadlineMs: deadlineOf({ ...campaign, startedAtMs }) as number,

@@ -23,6 +23,7 @@ export class Uploads {
     private readonly context: Context,
     private readonly askProvider: AskProvider,
     private readonly reactions: Reactions,
+    private readonly serves: (stream: StreamKey) => boolean,
   ) {}
 
   /** The messages that wait for it ask again from time to time, so a passing failure needs no retry here. */
@@ -51,6 +52,8 @@ export class Uploads {
   }
 
   private async upload(stream: StreamKey, file: MediaFile): Promise<void> {
+    // Its account may have gone to another node.
+    if (!this.serves(stream)) return;
     const { store, clock } = this.context;
     const upload = { media: file.id, number: this.context.settings.numbers.get(stream.number)?.phoneNumberId ?? '' };
     // Bulk's files can wait for minutes, in which their messages may be cancelled and the settings may change.

@@ -1,7 +1,7 @@
 import type { Campaign } from '../../../core/campaign.js';
 import type { Hold } from '../../../core/hold.js';
 import { formatId } from '../../../core/ids.js';
-import { numbersOfAccount } from '../../../core/lookups.js';
+import { numbersOfAccount, numbersOfTenant } from '../../../core/lookups.js';
 import { NEVER_MS } from '../../../core/message.js';
 import type { CampaignState } from '../../../core/words.js';
 import { allHolds } from '../../../dispatch/queries/holds.js';
@@ -36,6 +36,8 @@ export interface CampaignSnapshot {
   holds: Hold[];
   accountUsage: DayUse[];
   tenantUsage: DayUse[];
+  /** By account, its node. Read only where nodes divide a tenant's rate. */
+  owners: Map<string, string | null>;
 }
 
 export async function snapshotOf(tx: Transaction, campaigns: Campaign[]): Promise<CampaignSnapshot> {
@@ -62,7 +64,21 @@ export async function snapshotOf(tx: Transaction, campaigns: Campaign[]): Promis
     holds: holds.filter(({ account }) => accounts.includes(account)),
     accountUsage,
     tenantUsage,
+    owners: await ownersFor(tx, [...unended, ...rivals.map(({ campaign }) => campaign)]),
   };
+}
+
+async function ownersFor({ db, settings }: Transaction, campaigns: Campaign[]): Promise<CampaignSnapshot['owners']> {
+  const paced = campaigns.filter(({ tenant }) => db.shared && settings.tenants.get(tenant)?.rate);
+  if (paced.length === 0) return new Map();
+  const accounts = paced
+    .flatMap(({ tenant }) => numbersOfTenant(settings.numbers, tenant))
+    .map(({ account }) => account);
+  return new Map(
+    await db.tuples<[string, string | null]>(
+      sql`SELECT account, node FROM leases WHERE account ${inTexts([...new Set(accounts)])}`,
+    ),
+  );
 }
 
 async function rivalsOn(tx: Transaction, accounts: string[]): Promise<Counted[]> {
