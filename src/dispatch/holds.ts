@@ -15,7 +15,9 @@ import type { StoredHold } from './queries/holds.js';
 export interface ActiveHold extends ProbedHold, Pick<StoredHold, 'confirmMs'> {
   /** Requests vanish without an answer. A message is risked as a probe only once a harmless call gets one. */
   losesRequests: boolean;
-  timer: NodeJS.Timeout | undefined;
+  healthTimer: NodeJS.Timeout | undefined;
+  /** Runs while an accepted probe may yet be refused by webhook, and then ends the hold. */
+  confirmTimer: NodeJS.Timeout | undefined;
 }
 
 /** What else is known of the refusal that calls for a hold. */
@@ -55,7 +57,7 @@ export class Holds {
     const waitsLonger = confirmMs > held.confirmMs;
     if (waitsLonger) held.confirmMs = confirmMs;
     // Requests that were already in flight report the same cause again. A webhook may also answer a probe.
-    if (isChange || (confirmMs > 0 && held.timer))
+    if (isChange || (confirmMs > 0 && held.confirmTimer))
       this.probeAfter(held, retryAfterMs ?? probeDelayMs(held.hold, nowMs));
     if (!isChange && !waitsLonger) return;
     const stored = { ...held.hold, probeAtMs: nowMs + (retryAfterMs ?? 0), confirmMs: held.confirmMs };
@@ -67,8 +69,9 @@ export class Holds {
     const held = this.active.get(holdKey(probe.hold));
     if (held !== probe) return;
     if (result === 'passed' && held.confirmMs > 0) {
-      clearTimeout(held.timer);
-      held.timer = setTimeout(() => this.lift(held), held.confirmMs);
+      held.confirmTimer ??= setTimeout(() => this.lift(held), held.confirmMs);
+      // That person's phone may be off, and the next one's delivery would end the wait too.
+      this.allowProbe(held, probeDelayMs(held.hold, this.context.clock.nowMs()));
     } else if (result === 'passed') this.lift(held);
     else if (result === 'void') this.allowProbe(held, 0);
     else if (held.probeAtMs === Infinity) this.probeAfter(held, probeDelayMs(held.hold, this.context.clock.nowMs()));
@@ -76,7 +79,7 @@ export class Holds {
 
   /** A probe was delivered, so no refusal of it is to be waited for. */
   confirm(concerns: (hold: Hold) => boolean): void {
-    for (const held of this.all()) if (held.timer && !held.losesRequests && concerns(held.hold)) this.lift(held);
+    for (const held of this.all()) if (held.confirmTimer && concerns(held.hold)) this.lift(held);
   }
 
   /** For holds that were kept in the store. The scheduler has no part in those on templates. */
@@ -110,7 +113,7 @@ export class Holds {
 
   /** Leaves the hold in the store, for the account's next owner. */
   detach(held: ActiveHold): void {
-    clearTimeout(held.timer);
+    stopTimers(held);
     this.active.delete(holdKey(held.hold));
     const owner = this.schedulerOf(held.hold);
     if (owner) owner.holds = owner.holds.filter((other) => other !== held);
@@ -126,7 +129,14 @@ export class Holds {
   }
 
   private attach(hold: Hold): ActiveHold {
-    const held: ActiveHold = { hold, probeAtMs: Infinity, confirmMs: 0, losesRequests: false, timer: undefined };
+    const held: ActiveHold = {
+      hold,
+      probeAtMs: Infinity,
+      confirmMs: 0,
+      losesRequests: false,
+      healthTimer: undefined,
+      confirmTimer: undefined,
+    };
     this.active.set(holdKey(hold), held);
     const owner = this.schedulerOf(hold);
     if (owner) owner.holds = [...owner.holds, held];
@@ -134,14 +144,13 @@ export class Holds {
   }
 
   private probeAfter(held: ActiveHold, delayMs: number): void {
-    clearTimeout(held.timer);
-    held.timer = undefined;
+    stopTimers(held);
     if (!held.losesRequests) {
       this.allowProbe(held, delayMs);
       return;
     }
     held.probeAtMs = Infinity;
-    held.timer = setTimeout(async () => {
+    held.healthTimer = setTimeout(async () => {
       const answers = await this.healthCheck(held.hold.subject);
       this.probed(held, answers ? 'void' : 'failed');
     }, delayMs);
@@ -160,4 +169,10 @@ export class Holds {
     this.scheduler.accounts.get(account)?.markNumbersDirty();
     this.changed();
   }
+}
+
+function stopTimers(held: ActiveHold): void {
+  clearTimeout(held.healthTimer);
+  clearTimeout(held.confirmTimer);
+  held.confirmTimer = undefined;
 }

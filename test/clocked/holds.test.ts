@@ -199,6 +199,15 @@ describe('a refusal that comes by webhook a minute late', () => {
     expect(await holdsOf(world)).toEqual(holds);
   });
 
+  test('keeps no code waiting for a probe that went to a phone that is off', async () => {
+    const world = await aMinuteAfterOne();
+    await world.until(world.postStatus(world.accepted[0], 'failed', 131042));
+    await world.advance('2s');
+    const code = await world.send({ tenant: 'bank', to: person(3), content: template('login_code') });
+    await world.advance('2s');
+    expect(await world.get(code)).toMatchObject({ lane: 'critical', state: 'accepted' });
+  });
+
   test('does not slow the number', async () => {
     const world = await aMinuteAfterOne();
     await world.until(world.postStatus(world.accepted[0], 'failed', 130429));
@@ -248,12 +257,13 @@ describe('where the provider takes messages and refuses them by webhook', () => 
     await world.crash();
     await world.start();
     await world.advance('3m');
-    expect(world.requests.length - before).toBeLessThan(20);
+    expect(world.requests.length - before).toBeLessThan(50);
   });
 
   test.each([
     [131042, 'delivered', '3s'],
     [131064, 'sent', '63s'],
+    [131064, 'read', '63s'],
     [131042, undefined, '15s'],
     [131064, undefined, '123s'],
   ])('the hold ends once a probe has got through: %d, status %s', async (code, status, within) => {

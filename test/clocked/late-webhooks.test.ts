@@ -93,9 +93,13 @@ describe('a webhook about the account that is hours old', () => {
     expect((await look(world, id)).state).toBe('paused');
   });
 
-  test('makes its event, with the reason, and another where it is no longer true', async () => {
+  test('makes its event once, with the reason, and another where it is no longer true', async () => {
     const world = await start({}, { tenants: { acme: { events: {} } } });
-    await postOld(world, STATUS, { ...NAMED, event: 'REJECTED', reason: 'INVALID_FORMAT' });
+    const time = hoursAgo(4);
+    for (const event of ['REJECTED', 'REJECTED', 'DELETED']) {
+      await world.until(world.webhook({ ...NAMED, event, reason: 'INVALID_FORMAT' }, { field: STATUS, time }));
+      await world.advance('1m');
+    }
     const { data } = await world.until(world.sender.listEvents({ tenant: 'acme', types: 'template' }));
     expect(data.map((event) => event.data)).toMatchObject([
       { status: 'REJECTED', reason: 'INVALID_FORMAT' },
@@ -122,6 +126,18 @@ test('a campaign that an old refusal paused resumes once the provider lists its 
   expect((await look(world, id)).state).toBe('paused');
   await world.advance('61m');
   expect(await look(world, id)).toMatchObject({ state: 'finished', counts: { accepted: 3 } });
+});
+
+test('a reinstatement that comes minutes late reopens its template, and outranks an older refusal', async () => {
+  const world = await start();
+  const id = await launch(world, 3);
+  await world.advance('1s');
+  await world.until(world.webhook({ ...NAMED, event: 'DISABLED' }, { field: STATUS }));
+  await world.advance('10m');
+  await world.until(world.webhook({ ...NAMED, event: 'REINSTATED' }, { field: STATUS, time: hoursAgo(0) - 120 }));
+  await world.until(world.postStatus(world.accepted[0], 'failed', 132015));
+  await world.advance('2s');
+  expect([(await look(world, id)).state, (await world.sender.status()).holds]).toEqual(['finished', []]);
 });
 
 test('a template that is refused though it is listed as approved is not reopened at each listing', async () => {

@@ -44,6 +44,18 @@ test('a file is uploaded again when the number’s name passes to another phone'
   expect(phones).toEqual(['200000000000008', '200000000000009']);
 });
 
+test('an upload that ended with its node is asked for again at once', async () => {
+  let upload = () => new Promise(() => {});
+  const { world, code } = await startWithFile(() => upload());
+  const message = await world.send(code);
+  await world.advance('100ms');
+  await world.crash();
+  upload = async () => 200;
+  await world.start();
+  await world.advance('1500ms');
+  expect((await world.get(message)).state).toBe('accepted');
+});
+
 test.each(['bulk', 'code'])('after an outage of uploads, a new %s message repeats its own within 5 s', async (kind) => {
   let status = 500;
   const { world, ...messages } = await startWithFile(async () => status);

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { APP_SECRET, person, template } from '../support/rig.js';
+import { APP_SECRET, person, range, template } from '../support/rig.js';
 import { startCluster } from './nodes.js';
 import { stall } from './stall.js';
 
-async function startWithDraft() {
-  const cluster = await startCluster();
+async function startWithDraft(changes = {}) {
+  const cluster = await startCluster(changes);
   const [owner, other] = await cluster.addPair();
   const draft = { tenant: 'bank', from: 'shop', name: 'Sale', content: template() };
   const path = `/v1/campaigns/${(await owner.http('POST', '/v1/campaigns', draft)).body.id}`;
@@ -49,4 +49,10 @@ test('a row that one node queues again, as the other ends the last row, is sent'
   await expect.poll(() => cluster.sql(hasCounted)).not.toEqual([]);
   await Promise.all([commit.release(), refusal]);
   await expect.poll(cluster.states).toEqual({ accepted: 2 });
+});
+
+test('a forecast counts on the part of a tenant’s rate that the campaign’s node has', async () => {
+  const { other, upload } = await startWithDraft({ tenants: { bank: { rate: 0.01 } } });
+  const { forecast } = (await upload(other, 'POST', 'recipients', range(18))).body;
+  expect(Math.round((Date.parse(forecast.finishesAt) - Date.now()) / 600_000)).toBe(6);
 });

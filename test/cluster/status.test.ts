@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { start } from '../../src/index.js';
 import { startRig } from '../support/rig.js';
+import { startCluster } from './nodes.js';
 
 test('any node shows the whole cluster, and why a message waits on the other', async () => {
   const slow = { rate: 2 };
@@ -25,4 +26,12 @@ test('any node shows the whole cluster, and why a message waits on the other', a
   }
   await other.stop();
   await expect.poll(() => rig.sender.status()).toMatchObject({ nodes: [{ accounts: 2 }] });
+});
+
+test('a node that is not the owner says that a message waits for its tenant’s dailyMessages', async () => {
+  const cluster = await startCluster({ tenants: { bank: { dailyMessages: 1 } } });
+  const [, other] = await cluster.addPair();
+  await other.send(1);
+  const { body } = await other.send(2);
+  await expect.poll(() => other.get(body)).toMatchObject({ waiting: { reason: 'quota', until: expect.any(String) } });
 });

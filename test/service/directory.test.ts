@@ -158,14 +158,13 @@ test('a tenant that reuses a name starts with fresh limits, and the opt-outs of 
 
 test('a number that its own business adds again still lists whose its opt-outs are', async () => {
   const rig = await onboard();
-  await rig.until(await send(rig), 'accepted');
   await rig.sender.addOptOuts({ from: 'till', contacts: [person(2)] });
   await rig.sender.numbers.delete('till');
   await rig.sender.numbers.put('till', TILL);
   expect((await rig.sender.listOptOuts({ from: 'till' })).data).toMatchObject([{ contact: person(2) }]);
 });
 
-test('a key is revoked between the slices of a deletion', async () => {
+test('a key is revoked between the slices of a deletion, and another entry waits for its end', async () => {
   const rig = await onboard();
   const { id } = await rig.sender.createKey('bank');
   const rows = range(5000).map((index) => `('${index}', 'cafe', 1, 1, 9000000000000)`);
@@ -174,9 +173,10 @@ test('a key is revoked between the slices of a deletion', async () => {
   const ended = [];
   await Promise.all([
     rig.sender.tenants.delete('cafe').then(() => ended.push('deletion')),
+    rig.sender.numbers.put('till', TILL).catch(() => ended.push('refusal')),
     rig.sender.revokeKey('bank', id).then(() => ended.push('revocation')),
   ]);
-  expect(ended).toEqual(['revocation', 'deletion']);
+  expect(ended).toEqual(['revocation', 'deletion', 'refusal']);
 });
 
 test('a tenant that has left the file can be deleted, so that the next of its name gets nothing', async () => {

@@ -136,7 +136,7 @@ class ResultBatch {
         optedOut: true,
         atMs: lastAttemptMs(message),
       });
-    const consequence = isErased || isMended ? undefined : this.templates.followUpOf(settled, result, channel);
+    const consequence = isErased || isMended ? undefined : this.templates.followUpOf(message, result, channel);
     if (consequence) this.follow(consequence);
     if (channel === 'webhook') notifyOwner(tx, message, stream, result);
   }

@@ -19,6 +19,11 @@ export async function reinstatedAtMs({ db }: Transaction, number: string, templa
   return row?.[0] ?? 0;
 }
 
+export async function noteReinstatement({ db }: Transaction, number: string, template: string, atMs: number) {
+  await db.run(sql`INSERT INTO reinstatements VALUES (${number}, ${template}, ${atMs})
+    ON CONFLICT (number, template) DO UPDATE SET at = excluded.at WHERE excluded.at > reinstatements.at`);
+}
+
 /** The provider has said so by webhook. Campaigns pause when their next row meets it. */
 export async function holdTemplate(tx: Transaction, number: string, template: string, cause: string): Promise<void> {
   const account = tx.session.accountOf(number);
@@ -40,9 +45,7 @@ export async function reopenTemplate(
   // It may have been held before the number's WABA was known.
   if (subject !== template) lifted.push(await liftHold(tx, { account, scope: 'template', subject: template }));
   if (wasSent) lifted.push(await liftHold(tx, { account, scope: 'templates', subject: '' }));
-  else
-    await tx.db.run(sql`INSERT INTO reinstatements VALUES (${number}, ${template}, ${tx.nowMs})
-      ON CONFLICT (number, template) DO UPDATE SET at = excluded.at`);
+  else await noteReinstatement(tx, number, template, tx.nowMs);
   const users = numbersOfAccount(tx.settings.numbers, account).filter(
     (each) => heldTemplate(template, each) === subject,
   );
@@ -57,7 +60,7 @@ export async function reopenTemplate(
 
 /**
  * A hold that came by webhook outlasts an accepted probe, which may yet be refused in the same way. It ends at the
- * probe's `sent` status or, should webhooks have stopped, at the next accepted probe.
+ * probe's first status or, should webhooks have stopped, at the next accepted probe.
  */
 export async function noteAcceptedProbe(tx: Transaction, number: NumberSettings, template: string): Promise<void> {
   const holds = await templateHoldsOf(tx, [number.account]);

@@ -1,7 +1,7 @@
 import type { Campaign } from '../../core/campaign.js';
 import { confirmationMs, holdFor, holdKey, isOnTemplates, probeDelayMs, TEMPLATE_PAUSED } from '../../core/hold.js';
 import { lastAttemptMs, type Message } from '../../core/message.js';
-import type { Channel, Outcome, Receipt } from '../../core/outcome.js';
+import { type Channel, isReceipt, type Outcome, type Receipt } from '../../core/outcome.js';
 import type { Transaction } from '../../store/transaction.js';
 import { contentOf, templateIn } from './admission/gate.js';
 import { placeHold } from './holds.js';
@@ -37,6 +37,7 @@ export class TemplateResults {
     return lastAttemptMs(message) < (this.reinstatedMs.get(this.useOf(message).join()) ?? 0);
   }
 
+  /** `message` is as it was before the result. */
   followUpOf(message: Message, result: Outcome | Receipt, channel: Channel): FollowUp | undefined {
     if (result.kind !== 'held' && message.history.attempts.at(-1)?.why !== 'probe') return undefined;
     const { tx } = this;
@@ -56,7 +57,9 @@ export class TemplateResults {
     if (template === '') return undefined;
     const name = `reopen ${number} ${template}`;
     if (result.kind === 'accepted') return { name, run: () => noteAcceptedProbe(tx, from, template) };
-    return result.kind === 'sent' ? { name, run: () => reopenTemplate(tx, number, template, true) } : undefined;
+    // Statuses come in any order, and a later one may come after a new hold.
+    const isFirstStatus = isReceipt(result) && message.state !== 'sent' && message.state !== 'delivered';
+    return isFirstStatus ? { name, run: () => reopenTemplate(tx, number, template, true) } : undefined;
   }
 
   private useOf(message: Message): [number: string, template: string] {

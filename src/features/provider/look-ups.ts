@@ -79,8 +79,9 @@ export class LookUps {
   /** Nothing else says what has changed, so if this look-up is not made, the whole list is soon read instead. */
   async templateChanged(number: NumberSettings, template: string): Promise<void> {
     const { wabaId, name } = number;
+    if (wabaId === undefined) return;
     let wasRead = false;
-    if (wabaId !== undefined && this.allows(number, `${wabaId}/${template} changed`, MISSING_TEMPLATE_EVERY_MS))
+    if (this.allows(number, `${wabaId}/${template} changed`, MISSING_TEMPLATE_EVERY_MS))
       await this.queue.after(`${wabaId}/${template}`, PRIORITY.changed, async () => {
         await this.readTemplates(number, wabaId, template);
         wasRead = true;
@@ -89,8 +90,12 @@ export class LookUps {
     if (wasRead || calls.owedListing || this.queue.stopped) return;
     calls.owedListing = setTimeout(() => {
       calls.owedListing = undefined;
-      calls.listedAtMs = -Infinity;
-      this.restart(name);
+      calls.spend(this.context.clock.nowMs());
+      const current = this.context.settings.numbers.get(name);
+      if (!current) return;
+      // A look-up of the number repeats a listing that failed, with pauses that grow.
+      const list = () => this.listIfOlder(current, wabaId, 0).catch(() => this.restart(name));
+      void this.queue.after(`${wabaId}/ owed`, PRIORITY.changed, list);
     }, READ_TEMPLATES_EVERY_MS);
   }
 

@@ -26,6 +26,8 @@ export class Directory {
   mayBeBehind = false;
   readonly keys: ApiKeys;
   private readonly turns = new PQueue({ concurrency: 1 });
+  /** A deletion takes many turns. Keys may be written between them, but no entry may. */
+  private readonly entryWrites = new PQueue({ concurrency: 1 });
   private codec: Codec;
   private version = 0;
   private problems: Problems = new Map();
@@ -115,18 +117,19 @@ export class Directory {
   }
 
   private async writeEntry(name: EntryName, check: () => Promise<Contents>): Promise<StoredEntry> {
-    const [entry] = await this.write(async () => {
+    const rowsToWrite = async (): Promise<Row[]> => {
       const contents = await check();
       // A new tenant may take the name of one that was removed from the file.
       const isNew = !this.node.settings.tenants.has(name.name) && !this.problems.has(keyOf(name));
       const endsKeys = name.kind === 'tenants' && !this.codec.isInFile(name) && (contents.body === null || isNew);
       const revoked = endsKeys ? this.keys.ofTenant(name.name) : [];
       return [{ ...name, ...contents }, ...revoked.map(({ id }): Row => ({ kind: 'keys', name: id, ...DELETED }))];
-    });
+    };
+    const [entry] = await this.entryWrites.add(() => this.write(rowsToWrite));
     return entry as StoredEntry;
   }
 
-  /** The check is made again if another write comes before this one, as it may between the slices of a deletion. */
+  /** The check is made again at each slice of a deletion, and if another node's write comes first. */
   private async write(check: () => Promise<Row[]>): Promise<DirectoryWrite['rows']> {
     let firstVersion: number | undefined;
     const attempt = async (): Promise<DirectoryWrite['rows'] | undefined> => {

@@ -2,7 +2,7 @@ import { templateSubject } from '../../../core/hold.js';
 import { type AccountUpdate, isOldNews, type TemplateUpdate } from '../../../core/provider-update.js';
 import type { NumberSettings } from '../../../core/settings.js';
 import { isoTime } from '../../../core/time.js';
-import { holdTemplate, reopenTemplate } from '../../../dispatch/queries/template-holds.js';
+import { holdTemplate, noteReinstatement, reopenTemplate } from '../../../dispatch/queries/template-holds.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { raiseAlert } from '../../events/queries/alerts.js';
 import { alertOfTemplate } from './alerts.js';
@@ -55,9 +55,11 @@ async function changeTemplate(
   const { wabaId } = first;
   const isOld = isOldNews(atMs, tx.nowMs);
   if (isOld && wabaId !== undefined && (await isListed(tx, wabaId))) {
-    // Its status makes an event, which the look-up corrects if need be. All that stops or allows sends is left to that.
+    // Only a look-up may stop or allow sends. A rejection or a pause is taken for its event, which gives the reason.
     const { status } = change;
-    if (status) await applyTemplateUpdate(tx, wabaId, [first, ...others], { ...update, change: { status } }, atMs);
+    if (usable) for (const { name } of numbers) await noteReinstatement(tx, name, templateSubject(update), atMs);
+    else if (status && status !== 'deleted')
+      await applyTemplateUpdate(tx, wabaId, [first, ...others], { ...update, change: { status } }, atMs);
     return tx.announce({ kind: 'lookUp', number: first.name, template: update.name, isOwed: true });
   }
   if (wabaId !== undefined) await applyTemplateUpdate(tx, wabaId, [first, ...others], update, atMs);

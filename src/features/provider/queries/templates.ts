@@ -7,7 +7,7 @@ import {
   type TemplateName,
   templateView,
 } from '../../../core/provider-facts.js';
-import { NEWS_FOR_MS, type TemplateUpdate } from '../../../core/provider-update.js';
+import { isOldNews, NEWS_FOR_MS, type TemplateUpdate } from '../../../core/provider-update.js';
 import type { NumberSettings } from '../../../core/settings.js';
 import { reopenIfHeld, reopenTemplate } from '../../../dispatch/queries/template-holds.js';
 import type { RowWrite, Value } from '../../../store/database.js';
@@ -143,6 +143,8 @@ export async function applyTemplateUpdate(
   const after = { name, language, components: '[]', ...UNKNOWN, ...before, ...change, heard_at: atMs };
   // Ignore a duplicate, and what a later webhook has overtaken.
   if (before?.heard_at && (!differ(before, after) || before.heard_at > atMs + NEWS_FOR_MS)) return;
+  // A look-up may have corrected an old one since its first delivery.
+  if (before?.heard_at === atMs && isOldNews(atMs, tx.nowMs) && !change.category && !change.quality) return;
   if (change.quality === undefined) emit(tx, numbers, after, reason);
   await alertOfChange(tx, numbers, before ?? UNKNOWN, after);
   if (after.status === 'deleted') return deleteRows(tx, wabaId, [after]);

@@ -129,6 +129,7 @@ async function prepareFor(
   if (entry.body === null) {
     await refuseIfBusy(tx, entry);
     await dropHolds(tx, entry);
+    if (entry.kind === 'numbers') await noteOwner(tx, entry.name);
     if (entry.kind !== 'accounts') await removePausesOn(tx, entry.kind === 'tenants' ? 'tenant' : 'number', entry.name);
   }
   if (await passesToStranger(tx, entry)) return hideOptOuts(tx, entry.name);
@@ -176,7 +177,13 @@ async function wasDeleted(tx: Transaction, { kind, name }: EntryName): Promise<b
   return found.length > 0;
 }
 
-/** Whether a deleted number's name is given to an owner that has never sent under it. */
+/** A stream outlasts its number and is retired with its tenant, so it says who had the number, even if it sent nothing. */
+async function noteOwner({ db, session, settings }: Transaction, number: string): Promise<void> {
+  const tenant = settings.numbers.get(number)?.tenants[0];
+  if (tenant) await session.streams.ensure(db, { tenant, number, lane: 'bulk', campaign: 0, timeZone: '' });
+}
+
+/** Whether a deleted number's name is given to an owner that did not use it before. */
 async function passesToStranger(tx: Transaction, entry: StoredEntry): Promise<boolean> {
   if (entry.kind !== 'numbers' || entry.body === null || !(await wasDeleted(tx, entry))) return false;
   const [owner = ''] = JSON.parse(entry.body).tenants;
