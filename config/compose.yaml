@@ -4,8 +4,8 @@ name: fairlane
 x-node: &node
   build: { context: .., dockerfile: config/Dockerfile }
   restart: unless-stopped
-  # Longer than `sendTimeout` plus 25 s for HTTP calls, so that a stop leaves no message `unknown`.
-  stop_grace_period: 60s
+  # Longer than twice `sendTimeout` plus 25 s for HTTP calls, so that a stop leaves no message `unknown`.
+  stop_grace_period: 90s
   depends_on:
     postgres: { condition: service_healthy }
   configs:
