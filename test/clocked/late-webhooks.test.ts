@@ -140,6 +140,44 @@ test('a reinstatement that comes minutes late reopens its template, and outranks
   expect([(await look(world, id)).state, (await world.sender.status()).holds]).toEqual(['finished', []]);
 });
 
+test('a reinstatement that comes minutes late resumes a campaign that only a refusal had paused', async () => {
+  const world = await start();
+  world.answer = () => ({ error: 132015 });
+  const id = await launch(world, 3);
+  await world.advance('10m');
+  expect((await look(world, id)).state).toBe('paused');
+  world.answer = () => undefined;
+  await world.until(world.webhook({ ...NAMED, event: 'REINSTATED' }, { field: STATUS, time: hoursAgo(0) - 120 }));
+  await world.advance('5s');
+  expect((await look(world, id)).state).toBe('finished');
+});
+
+test('a new template’s approval that comes minutes late makes one event', async () => {
+  const world = await start({}, { tenants: { acme: { events: {} } } });
+  world.provider.templates.push({ ...OFFER, name: 'fresh', category: 'MARKETING' });
+  const approval = { ...NAMED, message_template_name: 'fresh', event: 'APPROVED' };
+  await world.until(world.webhook(approval, { field: STATUS, time: hoursAgo(0) - 120 }));
+  await world.advance('3m');
+  const { data } = await world.until(world.sender.listEvents({ tenant: 'acme', types: 'template' }));
+  expect(data.map((event) => event.data)).toMatchObject([{ name: 'fresh', status: 'APPROVED' }]);
+});
+
+test('a probe’s late status does not end a hold that came after it', async () => {
+  const world = await start();
+  world.answer = () => ({ error: 132015 });
+  await world.send({ content: template() });
+  await world.advance('5s');
+  world.answer = () => undefined;
+  await world.advance('12m');
+  await world.until(world.webhook({ ...NAMED, event: 'DISABLED' }, { field: STATUS }));
+  await world.advance('1s');
+  const { holds } = await world.sender.status();
+  expect(holds).not.toEqual([]);
+  await world.until(world.postStatus(world.accepted[0], 'delivered'));
+  await world.advance('1s');
+  expect((await world.sender.status()).holds).toEqual(holds);
+});
+
 test('a template that is refused though it is listed as approved is not reopened at each listing', async () => {
   const world = await start();
   await launch(world, 3);

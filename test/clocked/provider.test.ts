@@ -124,6 +124,7 @@ test('a webhook’s word on a template stands until the list has caught up, and 
   const { data } = await world.until(world.sender.listEvents({ tenant: 'acme', types: 'template' }));
   expect(data.map((event) => event.data)).toMatchObject([
     { number: 'shop', ...OFFER, status: 'APPROVED' },
+    { name: 'new', status: 'APPROVED' },
     { status: 'PAUSED' },
   ]);
 });

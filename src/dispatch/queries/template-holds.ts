@@ -62,16 +62,25 @@ export async function reopenTemplate(
  * A hold that came by webhook outlasts an accepted probe, which may yet be refused in the same way. It ends at the
  * probe's first status or, should webhooks have stopped, at the next accepted probe.
  */
-export async function noteAcceptedProbe(tx: Transaction, number: NumberSettings, template: string): Promise<void> {
-  const holds = await templateHoldsOf(tx, [number.account]);
-  const unconfirmed = holds.filter((hold) => hold.confirmMs > 0 && covers(hold, number, 'bulk', [template]));
+export async function noteTakenProbe(
+  tx: Transaction,
+  number: NumberSettings,
+  template: string,
+  probe: { sentAtMs: number; hasStatus: boolean },
+): Promise<void> {
+  const holds = (await templateHoldsOf(tx, [number.account])).filter((hold) =>
+    covers(hold, number, 'bulk', [template]),
+  );
+  // A probe says nothing of a hold that came after it.
+  if (holds.some(({ sinceMs }) => sinceMs > probe.sentAtMs)) return;
+  const unconfirmed = probe.hasStatus ? [] : holds.filter(({ confirmMs }) => confirmMs > 0);
   for (const hold of unconfirmed) await placeHold(tx, { ...hold, confirmMs: 0 });
   if (unconfirmed.length === 0) await reopenTemplate(tx, number.name, template, true);
 }
 
 /**
  * For templates that the provider lists as approved. A late refusal may have held one, and a paused campaign sends no
- * probe. The provider may also refuse what it lists, so one that has just been reopened is not reopened again.
+ * probe. The provider may also refuse what it lists, so one that was refused after a recent reopening stays held.
  */
 export async function reopenIfHeld(
   tx: Transaction,
@@ -82,7 +91,9 @@ export async function reopenIfHeld(
   for (const hold of await templateHoldsOf(tx, [number.account])) {
     if (hold.cause !== TEMPLATE_PAUSED || hold.sinceMs > beforeMs) continue;
     const template = templates.find((each) => covers(hold, number, 'bulk', [each]));
-    if (template && (await reinstatedAtMs(tx, number.name, template)) <= tx.nowMs - REOPEN_EVERY_MS)
+    if (!template) continue;
+    const atMs = await reinstatedAtMs(tx, number.name, template);
+    if (atMs > hold.sinceMs || atMs <= tx.nowMs - REOPEN_EVERY_MS)
       await reopenTemplate(tx, number.name, template, false);
   }
 }

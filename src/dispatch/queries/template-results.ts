@@ -5,7 +5,7 @@ import { type Channel, isReceipt, type Outcome, type Receipt } from '../../core/
 import type { Transaction } from '../../store/transaction.js';
 import { contentOf, templateIn } from './admission/gate.js';
 import { placeHold } from './holds.js';
-import { noteAcceptedProbe, reinstatedAtMs, reopenTemplate } from './template-holds.js';
+import { noteTakenProbe, reinstatedAtMs } from './template-holds.js';
 
 /** Work that waits until the messages are saved. Of several with one name, only the last is done. */
 export interface FollowUp {
@@ -54,12 +54,11 @@ export class TemplateResults {
       const confirmMs = needsProof ? confirmationMs(tx.nowMs - lastAttemptMs(message)) : 0;
       return { name: `hold ${holdKey(hold)}`, run: () => placeHold(tx, { ...hold, probeAtMs, confirmMs }) };
     }
-    if (template === '') return undefined;
-    const name = `reopen ${number} ${template}`;
-    if (result.kind === 'accepted') return { name, run: () => noteAcceptedProbe(tx, from, template) };
-    // Statuses come in any order, and a later one may come after a new hold.
-    const isFirstStatus = isReceipt(result) && message.state !== 'sent' && message.state !== 'delivered';
-    return isFirstStatus ? { name, run: () => reopenTemplate(tx, number, template, true) } : undefined;
+    // Statuses come in any order.
+    const hasStatus = isReceipt(result) && message.state !== 'sent' && message.state !== 'delivered';
+    if (template === '' || !(hasStatus || result.kind === 'accepted')) return undefined;
+    const probe = { sentAtMs: lastAttemptMs(message), hasStatus };
+    return { name: `reopen ${number} ${template}`, run: () => noteTakenProbe(tx, from, template, probe) };
   }
 
   private useOf(message: Message): [number: string, template: string] {

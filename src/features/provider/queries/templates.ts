@@ -79,6 +79,8 @@ export const templates = procedure(
 export const saveTemplates = procedure(
   async (tx, { wabaId, page }: { wabaId: string; page: Template[] }): Promise<void> => {
     const stored = await lockRows(tx, wabaId, page);
+    const numbers = numbersWithId(tx.settings.numbers, wabaId);
+    const wasListed = await isListed(tx, wabaId);
     const writes: Row[] = [];
     const unchanged: Row[] = [];
     for (const listed of page) {
@@ -86,8 +88,9 @@ export const saveTemplates = procedure(
       const after = rowAfterListing(before, listed, tx.nowMs);
       const isSame = before && !differ(before, after) && before.components === after.components;
       (isSame ? unchanged : writes).push(after);
+      // The webhook of its approval may be late or lost.
+      if (!before && wasListed && after.status === 'approved') emit(tx, numbers, after, undefined);
       if (!before || !differ(before, after)) continue;
-      const numbers = numbersWithId(tx.settings.numbers, wabaId);
       if (before.status !== after.status || before.category !== after.category) emit(tx, numbers, after, undefined);
       await alertOfChange(tx, numbers, before, after);
       if (after.status === 'approved' && before.status !== 'approved')
@@ -97,8 +100,7 @@ export const saveTemplates = procedure(
     // Another node may have written them while this one's messages waited.
     await takeUp(tx, wabaId, unchanged);
     const approved = page.filter(({ status }) => status === 'approved').map(templateSubject);
-    const [number] = numbersWithId(tx.settings.numbers, wabaId);
-    if (number) await reopenIfHeld(tx, number, approved, tx.nowMs - LIST_LAG_MS);
+    if (numbers[0]) await reopenIfHeld(tx, numbers[0], approved, tx.nowMs - LIST_LAG_MS);
   },
   { background: true, owner: ({ wabaId }) => wabaId },
 );
