@@ -88,10 +88,8 @@ export const saveTemplates = procedure(
       const after = rowAfterListing(before, listed, tx.nowMs);
       const isSame = before && !differ(before, after) && before.components === after.components;
       (isSame ? unchanged : writes).push(after);
-      // The webhook of its approval may be late or lost.
-      if (!before && wasListed && after.status === 'approved') emit(tx, numbers, after, undefined);
+      if (listingMakesEvent(before, after, wasListed)) emit(tx, numbers, after, undefined);
       if (!before || !differ(before, after)) continue;
-      if (before.status !== after.status || before.category !== after.category) emit(tx, numbers, after, undefined);
       await alertOfChange(tx, numbers, before, after);
       if (after.status === 'approved' && before.status !== 'approved')
         for (const { name } of numbers) await reopenTemplate(tx, name, templateSubject(after), false);
@@ -160,6 +158,12 @@ function rowAfterListing(before: Row | undefined, listed: Template, nowMs: numbe
   if (!before?.heard_at || before.heard_at <= nowMs - LIST_LAG_MS) return row;
   const status = before.status === UNKNOWN.status ? listed.status : before.status;
   return { ...row, status, category: before.category ?? listed.category, quality: before.quality ?? listed.quality };
+}
+
+/** A new template counts after the first listing, because the webhook of its approval may be late or lost. */
+function listingMakesEvent(before: TemplateFacts | undefined, after: TemplateFacts, wasListed: boolean): boolean {
+  if (!before) return wasListed && after.status === 'approved';
+  return before.status !== after.status || before.category !== after.category;
 }
 
 function differ(one: TemplateFacts, other: TemplateFacts): boolean {
