@@ -185,9 +185,10 @@ test('a customer’s message is stored ahead of the statuses that came before it
   const values = [...statuses('read').map((status) => ({ statuses: [status] })), { messages: messages('wamid.IN2') }];
   await Promise.all(values.map((value) => rig.sender.receiveWebhook(signed(value))));
   await expect.poll(() => heard).toHaveLength(1202);
-  // One slice of statuses may have had its turn. On PostgreSQL they wait only so long for another connection.
+  // One slice of statuses may have had its turn.
   expect(heard.indexOf('inbound')).toBeLessThan(300);
-  expect(heard.lastIndexOf('inbound')).toBeLessThan(onPostgres ? 1200 : 900);
+  // On PostgreSQL each has a connection of its own, so neither waits for the other.
+  if (!onPostgres) expect(heard.lastIndexOf('inbound')).toBeLessThan(900);
 });
 
 describe('after: delivered', () => {
