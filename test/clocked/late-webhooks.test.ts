@@ -178,6 +178,24 @@ test('a probe’s late status does not end a hold that came after it', async () 
   expect((await world.sender.status()).holds).toEqual(holds);
 });
 
+test('nor does it hide the status of that hold’s own probe, when the two come together', async () => {
+  const world = await start();
+  world.answer = () => ({ error: 132015 });
+  await world.send({ content: template() });
+  await world.advance('5s');
+  world.answer = () => undefined;
+  await world.advance('12m');
+  await world.send({ to: person(2), content: template() });
+  await world.advance('1s');
+  await world.until(world.postStatus(world.accepted[1], 'failed', 132069));
+  await world.advance('361s');
+  expect((await world.sender.status()).holds).toHaveLength(1);
+  const [old, , fresh] = world.accepted;
+  await world.until(world.postStatus([fresh, old], 'delivered'));
+  await world.advance('1s');
+  expect((await world.sender.status()).holds).toEqual([]);
+});
+
 test('a template that is refused though it is listed as approved is not reopened at each listing', async () => {
   const world = await start();
   await launch(world, 3);

@@ -110,16 +110,18 @@ export async function startWorld(
       const signature = `sha256=${createHmac('sha256', APP_SECRET).update(body).digest('hex')}`;
       return world.sender.receiveWebhook({ app: 'main', body, signature });
     },
-    postStatus({ number, wamid, to, body }, status, code) {
-      const timestamp = String(Math.floor(Date.now() / 1000));
-      const update = {
+    /** Of one accepted request, or of several in one webhook. */
+    postStatus(accepted, status, code) {
+      const requests = [accepted].flat();
+      const statuses = requests.map(({ wamid, to, body }) => ({
         id: wamid,
         status,
-        timestamp,
+        timestamp: String(Math.floor(Date.now() / 1000)),
         recipient_id: to.slice(1),
         biz_opaque_callback_data: body.biz_opaque_callback_data,
-      };
-      return world.webhook({ statuses: [{ ...update, errors: code && [{ code, title: 'Failed' }] }] }, { number });
+        errors: code && [{ code, title: 'Failed' }],
+      }));
+      return world.webhook({ statuses }, { number: requests[0].number });
     },
   };
   Object.assign(world, shortcuts(world));

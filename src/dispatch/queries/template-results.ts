@@ -58,7 +58,11 @@ export class TemplateResults {
     const hasStatus = isReceipt(result) && message.state !== 'sent' && message.state !== 'delivered';
     if (template === '' || !(hasStatus || result.kind === 'accepted')) return undefined;
     const probe = { sentAtMs: lastAttemptMs(message), hasStatus };
-    return { name: `reopen ${number} ${template}`, run: () => noteTakenProbe(tx, from, template, probe) };
+    // Named by its time too, since an old probe's status says nothing and must not replace a new one's.
+    return {
+      name: `reopen ${number} ${template} ${probe.sentAtMs}`,
+      run: () => noteTakenProbe(tx, from, template, probe),
+    };
   }
 
   private useOf(message: Message): [number: string, template: string] {
