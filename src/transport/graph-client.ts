@@ -4,6 +4,8 @@ import { type Endpoint, graphPath } from '../whatsapp/request.js';
 import { proxyAgent } from './proxy.js';
 
 const TIMEOUTS = { headersTimeout: 60_000, bodyTimeout: 30_000 };
+/** `bodyTimeout` does not run while the reader has stalled. */
+const DOWNLOAD_MS = 30 * 60_000;
 
 export interface GraphCall {
   /** Such as `200000000000001/media`. */
@@ -61,7 +63,8 @@ export class GraphClient {
   /** The caller has checked that the token may go to `url`, and must read or destroy the body. */
   download({ origin, pathname, search }: URL, token: string): Promise<Dispatcher.ResponseData> {
     const headers = { authorization: `Bearer ${token}`, 'user-agent': 'fairlane' };
-    return this.downloads.request({ origin, path: pathname + search, method: 'GET', headers });
+    const signal = AbortSignal.timeout(DOWNLOAD_MS);
+    return this.downloads.request({ origin, path: pathname + search, method: 'GET', headers, signal });
   }
 
   async close(): Promise<void> {

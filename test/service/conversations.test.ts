@@ -144,6 +144,25 @@ test('a customer’s attachment is streamed, for as long as the provider has it'
   await expect(rig.sender.getInboundMedia(voice)).rejects.toMatchObject({ code: 'not_found' });
 });
 
+test('a download that the provider cuts before its first byte is its error, and an empty file is none', async () => {
+  let size = 10;
+  const provider = createServer((request, response) => {
+    if (request.url !== '/file') return response.end(JSON.stringify({ url: `${origin}/file` }));
+    response.writeHead(200, { 'content-length': size }).flushHeaders();
+    response.socket.end();
+  });
+  await new Promise((resolve) => provider.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => provider.close().closeAllConnections());
+  const origin = `http://127.0.0.1:${provider.address().port}`;
+  const rig = await startRig({ accounts: { main: { baseUrl: `${origin}/v25.0` } } });
+  await writes(rig, { content: { type: 'image', image: { id: '42' } } });
+  const [{ id }] = (await conversation(rig)).data;
+  expect(await (await download(rig, id, ACME_KEY)).json()).toMatchObject({ error: { code: 'provider_error' } });
+  size = 0;
+  const empty = await download(rig, id, ACME_KEY);
+  expect([empty.status, await empty.text()]).toEqual([200, '']);
+});
+
 test('a tenant has at most 256 read receipts under way', async () => {
   const open = [];
   const provider = createServer((request, response) =>

@@ -1,6 +1,6 @@
 // What a tenant would otherwise need the provider's token for.
 
-import type { Readable } from 'node:stream';
+import { PassThrough, type Readable } from 'node:stream';
 import { increase } from '../../core/collections.js';
 import { FairlaneError } from '../../core/refusal.js';
 import type { NumberSettings } from '../../core/settings.js';
@@ -80,9 +80,8 @@ async function openFile(service: Service, number: NumberSettings, mediaId: strin
     );
   }
 
-  const { statusCode, headers, body } = await service.engine.graph.download(url, token).catch(unanswered);
-  // Whoever reads the body hears of an error too. Without this, one in a body that nobody reads would end the process.
-  body.on('error', () => {});
+  const { statusCode, headers, body: bytes } = await service.engine.graph.download(url, token).catch(unanswered);
+  const body = withOwnErrors(bytes);
   if (statusCode !== 200) {
     body.destroy();
     throw statusCode === 404
@@ -96,6 +95,14 @@ async function openFile(service: Service, number: NumberSettings, mediaId: strin
     size: Number(headers['content-length']) || undefined,
     body,
   };
+}
+
+/** The same bytes. If they break off, that is reported as the provider's failure. */
+function withOwnErrors(source: Readable): Readable {
+  const body = source.pipe(new PassThrough());
+  source.on('error', (error) => body.destroy(noAnswer(error)));
+  // Whoever reads the body hears of an error too. Without this, one in a body that nobody reads would end the process.
+  return body.on('error', () => {}).once('close', () => source.destroy());
 }
 
 /** The provider's answer, which has `error` if it refused. */
@@ -115,7 +122,11 @@ function gone(): FairlaneError {
   return new FairlaneError('not_found', 'The provider no longer has this file. It keeps one for 7 days.');
 }
 
-function unanswered(error: Error & { code?: unknown }): never {
+function noAnswer(error: Error & { code?: unknown }): FairlaneError {
   const cause = typeof error.code === 'string' ? error.code : error.name;
-  throw new FairlaneError('provider_error', `The provider did not answer (${cause}).`);
+  return new FairlaneError('provider_error', `The provider did not answer (${cause}).`);
+}
+
+function unanswered(error: Error): never {
+  throw noAnswer(error);
 }
