@@ -5,11 +5,8 @@ import { sql } from '../../store/sql.js';
 import { liftHold, placeHold, type StoredHold } from './holds.js';
 import { stillOwned } from './nodes.js';
 
-/** Takes effect whether or not the commit succeeds. Returns the installation's id. */
-export const configure = procedure(async (tx, change: SettingsChange): Promise<string> => {
-  tx.session.configure(change);
-  return tx.session.installation;
-});
+/** Takes effect whether or not the commit succeeds. */
+export const configure = procedure(async (tx, change: SettingsChange) => tx.session.configure(change));
 
 /** When the newest message was made. A message that is dated before it would overtake it. */
 export const latestTime = procedure(async (tx): Promise<number> => {

@@ -1,6 +1,7 @@
 // Makes a sample of a store that was killed with work in every state. Run it once for each release and database:
 //   node make.mjs FOLDER_OF_THE_BUILT_RELEASE EMPTY_STORE > sample.json
-// Then gzip the SQLite file (after `PRAGMA wal_checkpoint`), or the output of `pg_dump --inserts --no-owner`.
+// Then gzip the SQLite file (after `PRAGMA wal_checkpoint`), or the output of `pg_dump --inserts --no-owner`
+// without the lines that start with a backslash.
 import { createHmac } from 'node:crypto';
 import { writeSync } from 'node:fs';
 import { createServer } from 'node:http';

@@ -7,6 +7,7 @@ import { FOR_UPDATE, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { renameInAudit } from '../../audit/queries/log.js';
 import { retireCampaigns } from '../../campaigns/queries/records.js';
+import { retireOwner } from '../../consent/queries/renames.js';
 import { removeTenantInbound } from '../../conversations/queries/received.js';
 import { removeTenantEvents } from '../../events/queries/cleanup.js';
 import { retireMedia } from '../../media/queries/files.js';
@@ -200,5 +201,6 @@ async function retireTenant(tx: Transaction, name: string, version: number): Pro
 
   await tx.db.run(sql`UPDATE streams SET tenant = ${tenant} WHERE tenant = ${name}`);
   await retireMedia(tx, name, tenant);
+  await retireOwner(tx, name, tenant);
   return true;
 }
