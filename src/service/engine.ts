@@ -6,7 +6,6 @@ import { applyChange, changeBetween, type EntryChanges, type SettingsChange } fr
 import { Dispatcher } from '../dispatch/dispatcher.js';
 import { Ownership } from '../dispatch/ownership.js';
 import type { OpenReaders } from '../features/campaigns/upload/reader-pool.js';
-import { followRenames } from '../features/consent/renames.js';
 import { EventDelivery } from '../features/events/delivery.js';
 import { Uploads } from '../features/media/uploads.js';
 import { retentionChores } from '../features/privacy/retention.js';
@@ -164,7 +163,6 @@ export class Engine implements Context {
   private async tellStore(change: SettingsChange): Promise<void> {
     this.inStore = undefined;
     await this.store.node.configure(change);
-    await followRenames(this, [...change.numbers.keys()]);
   }
 
   private adopt(change: SettingsChange, make: () => Settings): void {

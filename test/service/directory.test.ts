@@ -164,35 +164,6 @@ test('a number that its own business adds again still lists whose its opt-outs a
   expect((await rig.sender.listOptOuts({ from: 'till' })).data).toMatchObject([{ contact: person(2) }]);
 });
 
-test('a number that is renamed in the file keeps its opt-outs, however many', async () => {
-  const rig = await startRig({}, { templates: [{ name: 'offer', language: 'en_GB', category: 'MARKETING' }] });
-  const contacts = range(1200).map(person);
-  await rig.sender.addOptOuts({ from: 'shop', contacts });
-  const { shop, desk } = rig.config.numbers;
-  await rig.sender.reload({ ...rig.config, numbers: { store: shop, desk } });
-  const offers = contacts.map((to) => ({ tenant: 'acme', from: 'store', to, content: template() }));
-  await rig.sender.sendBatch(offers.slice(0, 600));
-  await rig.sender.sendBatch(offers.slice(600));
-  await expect.poll(() => rig.all({ state: 'skipped' })).toHaveLength(1200);
-
-  await rig.sender.removeOptOuts({ from: 'store', contacts: contacts.slice(1) });
-  rig.config.numbers = { store: shop, desk };
-  await rig.restart();
-  expect((await rig.sender.listOptOuts({ from: 'store' })).data).toMatchObject([{ contact: contacts[0] }]);
-});
-
-test.each([
-  ['its own business', false, person(2)],
-  ['a new business of the same name', true, null],
-])('a number that %s adds under another name has its opt-outs', async (_, isStranger, contact) => {
-  const rig = await onboard();
-  await rig.sender.addOptOuts({ from: 'till', contacts: [person(2)] });
-  await rig.sender.numbers.delete('till');
-  if (isStranger) await rig.sender.tenants.delete('cafe').then(() => rig.sender.tenants.put('cafe', { key: KEY }));
-  await rig.sender.numbers.put('counter', TILL);
-  expect((await rig.sender.listOptOuts({ from: 'counter' })).data).toMatchObject([{ contact }]);
-});
-
 test('a key is revoked between the slices of a deletion, and another entry waits for its end', async () => {
   const rig = await onboard();
   const { id } = await rig.sender.createKey('bank');

@@ -153,8 +153,10 @@ export class Directory {
       const codec = new Codec(file);
       const reading = await readDirectory(this.node, codec, file, { version: 0, problems: new Map() });
       judge(reading.problems);
-      const copy = applyChange(undefined, file);
-      await this.node.reconfigure(() => applyChange(copy, { ...file, ...reading.changes }));
+      const next = applyChange(applyChange(undefined, file), { ...file, ...reading.changes });
+      const numbers = Array.from(next.numbers.values(), ({ name, phoneNumberId }) => ({ name, phoneNumberId }));
+      await this.node.store.directory.assignLists(numbers);
+      await this.node.reconfigure(() => next);
       // Not refused, as a new one through the API is: the file's may be in use since before there was a least length.
       const keys = file.shortKeys.slice(0, 10);
       if (keys.length > 0) this.node.log.warn({ keys }, 'these keys are short enough to guess: replace them');

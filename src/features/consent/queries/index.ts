@@ -2,7 +2,6 @@ import { freeDailyPlace } from '../../../dispatch/queries/admission/daily-limit.
 import { releaseUndeliveredFallback } from '../../messages/queries/fallback.js';
 import * as optOuts from './list.js';
 import { forgetUndeliveredMarketing } from './marketing-gap.js';
-import { copyOptOuts, noteNames } from './renames.js';
 
-export const consentProcedures = { optOuts, renames: { noteNames, copyOptOuts } };
+export const consentProcedures = { optOuts };
 export const consentObservers = [freeDailyPlace, forgetUndeliveredMarketing, releaseUndeliveredFallback];

@@ -8,6 +8,7 @@ import { LISTING, merged, procedure, SHORT_CALL } from '../../../store/procedure
 import { andEquals, type Sql, sql } from '../../../store/sql.js';
 import { sideBySide, type Transaction } from '../../../store/transaction.js';
 import type { OptOut } from '../schemas.js';
+import { listOf, readListOf } from './numbers.js';
 import { announceChange, digest, NO_TENANT, peopleOf, SAVE_OPT_OUT, storedOptOuts } from './opt-outs.js';
 
 const REMOVE: RowWrite = {
@@ -40,14 +41,19 @@ export const add = merged(async (tx, changes: Change[]): Promise<undefined[]> =>
   return [];
 }, CHANGES);
 
+async function readStored(tx: Transaction, number: string, contacts: string[]) {
+  const [list, people] = await Promise.all([readListOf(tx, number), peopleOf(tx, number, contacts)]);
+  return [list, await storedOptOuts(tx, number, people)] as const;
+}
+
 async function addContacts(tx: Transaction, { number, tenant = NO_TENANT, contacts }: Change): Promise<void> {
-  const stored = await storedOptOuts(tx, number, await peopleOf(tx, number, contacts));
+  const [list, stored] = await readStored(tx, number, contacts);
   const added = contacts.filter(
     (_, index) => !stored[index]?.some((row) => row.source === 'api' && row.tenant === tenant),
   );
   await tx.db.write(
     SAVE_OPT_OUT,
-    added.map((contact) => [number, digest(tx, contact), 'api', tenant, contact, 1, tx.nowMs]),
+    added.map((contact) => [list, digest(tx, contact), 'api', tenant, contact, 1, tx.nowMs]),
   );
   for (const contact of added)
     announceChange(tx, { number, contact, source: 'api', optedOut: true, atMs: tx.nowMs }, tenant);
@@ -60,18 +66,18 @@ const seesAll = (tx: Transaction, { number, tenant }: Asker): boolean =>
 /** Where tenants share the number, each removes only what it added. Returns those whom it still sees as opted out. */
 export const remove = procedure(async (tx, { number, tenant, contacts }: Change) => {
   const removesAll = tenant === undefined || tx.settings.numbers.get(number)?.tenants.length === 1;
-  const stored = await storedOptOuts(tx, number, await peopleOf(tx, number, contacts));
+  const [list, stored] = await readStored(tx, number, contacts);
   const removed = stored.map((rows) => rows.filter((row) => row.active && (removesAll || row.tenant === tenant)));
   const listed = removed.flat().filter(({ source }) => source === 'api');
   const said = removed.flat().filter(({ source }) => source !== 'api');
   await tx.db.write(
     REMOVE,
-    listed.map((row) => [number, row.hash, row.source, row.tenant]),
+    listed.map((row) => [list, row.hash, row.source, row.tenant]),
   );
   // What the person said is withdrawn just after they said it, so that the provider's repeat of it changes nothing.
   await tx.db.write(
     SAVE_OPT_OUT,
-    said.map((row) => [number, row.hash, row.source, row.tenant, null, 0, row.at + 1]),
+    said.map((row) => [list, row.hash, row.source, row.tenant, null, 0, row.at + 1]),
   );
   for (const [index, contact] of contacts.entries()) {
     if (removed[index]?.length)
@@ -89,15 +95,15 @@ const viewOf = ([, contact, source, atMs]: Row): OptOut => ({
   at: isoTime(atMs),
 });
 
-const pageOfOptOuts = (number: string, addedBy: string | undefined, cursor: string, limit: number): Sql =>
+const pageOfOptOuts = (list: Sql, addedBy: string | undefined, cursor: string, limit: number): Sql =>
   sql`SELECT hash, MAX(contact), MIN(source), MIN(at) FROM opt_outs
-    WHERE number = ${number} ${andEquals('tenant', addedBy)}
+    WHERE number = ${list} ${andEquals('tenant', addedBy)}
     AND hash > ${cursor} AND active = 1 GROUP BY hash ORDER BY hash LIMIT ${limit}`;
 
 export const list = procedure(
   async (tx, { number, tenant, cursor, limit }: Asker & { cursor: string; limit: number }): Promise<Page<OptOut>> => {
     const addedBy = seesAll(tx, { number, tenant }) ? undefined : tenant;
-    const rows = await tx.db.tuples<Row>(pageOfOptOuts(number, addedBy, cursor, limit + 1));
+    const rows = await tx.db.tuples<Row>(pageOfOptOuts(listOf(tx, number), addedBy, cursor, limit + 1));
     return toPage(rows, limit, viewOf, ([hash]) => hash);
   },
   LISTING,

@@ -7,13 +7,14 @@ import { isoTime } from '../../../core/time.js';
 import { withTrunkZero } from '../../../recipients/phones/contact.js';
 import { spellingsOf } from '../../../recipients/phones/renumbered.js';
 import type { RowWrite } from '../../../store/database.js';
-import { inTexts, listOfTexts, type Sql, sql } from '../../../store/sql.js';
+import { inTexts, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { isUserId } from '../../../whatsapp/recipient.js';
 import { People } from '../../conversations/queries/people.js';
 import { inRounds, subjectIn } from '../../conversations/queries/rounds.js';
 import { emitEvent } from '../../events/queries/log.js';
 import type { OptOutEvent } from '../schemas.js';
+import { listOf, phoneNumberIdOf, readListOf } from './numbers.js';
 
 /** The `tenant` of an opt-out that came from the person or from the admin. */
 export const NO_TENANT = '';
@@ -55,18 +56,21 @@ export interface StoredOptOut {
 }
 
 /** Hashing every name is worth it only on these. */
-export async function numbersWithOptOuts({ db }: Transaction, numbers: string[]): Promise<string[]> {
-  const any = sql`SELECT 1 FROM opt_outs WHERE number = list.value LIMIT 1`;
-  return (await db.tuples<[string]>(sql`SELECT value FROM ${listOfTexts(numbers)} WHERE (${any}) = 1`)).flat();
+export async function numbersWithOptOuts(tx: Transaction, numbers: string[]): Promise<string[]> {
+  const ids = numbers.map((number) => phoneNumberIdOf(tx, number));
+  const empty = await tx.db.tuples<[string]>(sql`SELECT phone_number_id FROM opt_out_lists
+    WHERE phone_number_id ${inTexts(ids)} AND (SELECT 1 FROM opt_outs WHERE number = list LIMIT 1) IS NULL`);
+  const withNone = new Set(empty.flat());
+  return numbers.filter((_, index) => !withNone.has(ids[index] as string));
 }
 
-const optOutsWith = (number: string, hashes: string[]): Sql =>
-  sql`SELECT hash, source, tenant, contact, active, at FROM opt_outs WHERE number = ${number} AND hash ${inTexts(hashes)}`;
+const optOutsWith = (list: Sql, hashes: string[]): Sql =>
+  sql`SELECT hash, source, tenant, contact, active, at FROM opt_outs WHERE number = ${list} AND hash ${inTexts(hashes)}`;
 
 /** For each person, what is stored under any of their names, withdrawn or not. Empty if nothing is, for any of them. */
 export async function storedOptOuts(tx: Transaction, number: string, people: string[][]): Promise<StoredOptOut[][]> {
   const hashes = people.map((aliases) => namesOf(aliases).map((name) => digest(tx, name)));
-  const rows = await tx.db.all<StoredOptOut>(optOutsWith(number, hashes.flat()));
+  const rows = await tx.db.all<StoredOptOut>(optOutsWith(listOf(tx, number), hashes.flat()));
   if (rows.length === 0) return [];
   const byHash = groupBy(rows, (row) => row.hash);
   return hashes.map((own) => own.flatMap((each) => byHash.get(each) ?? []));
@@ -95,13 +99,13 @@ export async function recordPreference(tx: Transaction, change: OptOutChange): P
   const [names = []] = await peopleOf(tx, number, [change.contact]);
   // Under the phone number where that is known, since only a number has other spellings to cover.
   const contact = [change.contact, ...names].find((name) => !isUserId(name)) ?? change.contact;
-  const [stored = []] = await storedOptOuts(tx, number, [names]);
+  const [list, [stored = []]] = await Promise.all([readListOf(tx, number), storedOptOuts(tx, number, [names])]);
   const known = stored.filter((row) => row.source === source);
   if (!known.every(({ active, at }) => overrides(change, { optedOut: active === 1, atMs: at }))) return false;
   const contactOfHash = new Map(known.map((row) => [row.hash, row.contact])).set(digest(tx, contact), contact);
   await tx.db.write(
     SAVE_OPT_OUT,
-    [...contactOfHash].map(([hash, name]) => [number, hash, source, NO_TENANT, name, Number(optedOut), atMs]),
+    [...contactOfHash].map(([hash, name]) => [list, hash, source, NO_TENANT, name, Number(optedOut), atMs]),
   );
   const isChange = optedOut !== known.some(({ active }) => active);
   if (isChange) announceChange(tx, { ...change, contact });
@@ -129,16 +133,20 @@ export function announceChange(tx: Transaction, change: OptOutChange, tenant = N
 
 const latestOptOuts = (hashes: string[]): Sql => sql`SELECT number, source, tenant, MAX(active), MAX(at) FROM opt_outs
   WHERE hash ${inTexts(hashes)} GROUP BY number, source, tenant`;
-const forgetContacts = (number: string, hashes: string[]): Sql =>
-  sql`UPDATE opt_outs SET contact = NULL WHERE number = ${number} AND hash ${inTexts(hashes)}`;
+const forgetContacts = (list: string, hashes: string[]): Sql =>
+  sql`UPDATE opt_outs SET contact = NULL WHERE number = ${list} AND hash ${inTexts(hashes)}`;
 
-/** For erasure. Nothing will link the aliases any more, so an opt-out under one of them is written under each. */
-export async function hashOptOuts(tx: Transaction, aliases: string[], covers: (number: string) => boolean) {
+/**
+ * For erasure, on these numbers or on all. Nothing will link the aliases any more, so an opt-out under one of them is
+ * written under each.
+ */
+export async function hashOptOuts(tx: Transaction, aliases: string[], numbers: string[] | undefined) {
+  const lists = numbers && (await Promise.all(numbers.map((number) => readListOf(tx, number))));
   const hashes = aliases.map((alias) => digest(tx, alias));
   const found = await tx.db.tuples<[string, string, string, number, number]>(latestOptOuts(hashes));
-  for (const [number, source, tenant, active, atMs] of found) {
-    if (!covers(number)) continue;
-    await tx.db.write(SAVE_OPT_OUT, active ? hashes.map((hash) => [number, hash, source, tenant, null, 1, atMs]) : []);
-    await tx.db.run(forgetContacts(number, hashes));
+  for (const [list, source, tenant, active, atMs] of found) {
+    if (lists && !lists.includes(list)) continue;
+    await tx.db.write(SAVE_OPT_OUT, active ? hashes.map((hash) => [list, hash, source, tenant, null, 1, atMs]) : []);
+    await tx.db.run(forgetContacts(list, hashes));
   }
 }

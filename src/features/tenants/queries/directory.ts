@@ -1,3 +1,4 @@
+import type { ListUser } from '../../../core/opt-out-lists.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import { RETIRED } from '../../../core/settings.js';
 import type { EntryKind } from '../../../core/settings-change.js';
@@ -7,7 +8,7 @@ import { FOR_UPDATE, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { renameInAudit } from '../../audit/queries/log.js';
 import { retireCampaigns } from '../../campaigns/queries/records.js';
-import { retireOwner } from '../../consent/queries/renames.js';
+import { type PlannedList, planLists, saveLists } from '../../consent/queries/numbers.js';
 import { removeTenantInbound } from '../../conversations/queries/received.js';
 import { removeTenantEvents } from '../../events/queries/cleanup.js';
 import { retireMedia } from '../../media/queries/files.js';
@@ -82,8 +83,7 @@ export const list = procedure(
 export const write = procedure(
   async (tx, { rows, isHidden, firstVersion }: DirectoryWrite): Promise<boolean> => {
     const first = rows[0] as StoredEntry | StoredKey;
-    // One writer at a time, over all nodes.
-    await tx.db.all(sql`SELECT value FROM meta WHERE name = 'salt' ${FOR_UPDATE}`);
+    await lockDirectory(tx);
     const newer = await tx.db.tuples(sql`SELECT 1 FROM directory WHERE version >= ${first.version} LIMIT 1`);
     if (newer.length > 0) return false;
     if (first.kind !== 'keys' && !(await prepareFor(tx, first, isHidden, firstVersion))) return false;
@@ -96,6 +96,12 @@ export const write = procedure(
   },
   { background: true },
 );
+
+/** Gives each of the settings' numbers its list of opt-outs. Call it before they take effect. */
+export const assignLists = procedure(async (tx, numbers: ListUser[]): Promise<void> => {
+  await lockDirectory(tx);
+  await saveLists(tx, await planLists(tx, numbers));
+});
 
 /** Whether anything was queued under the name, and has not been retired. */
 export const hasStreams = procedure(
@@ -118,6 +124,11 @@ export const lastUses = procedure(
   { background: true },
 );
 
+/** One writer at a time, over all nodes. */
+async function lockDirectory({ db }: Transaction): Promise<void> {
+  await db.all(sql`SELECT value FROM meta WHERE name = 'salt' ${FOR_UPDATE}`);
+}
+
 /** Refuses the write, or clears the way for it. Returns false if there is more to clear. */
 async function prepareFor(
   tx: Transaction,
@@ -133,7 +144,7 @@ async function prepareFor(
     if (entry.kind === 'numbers') await noteOwner(tx, entry.name);
     if (entry.kind !== 'accounts') await removePausesOn(tx, entry.kind === 'tenants' ? 'tenant' : 'number', entry.name);
   }
-  if (await passesToStranger(tx, entry)) return hideOptOuts(tx, entry.name);
+  if (entry.kind === 'numbers' && entry.body !== null) return takeOptOuts(tx, entry);
   // Again when the name is reused: a node may have taken a last message before it heard of the deletion.
   const retires = entry.kind === 'tenants' && (entry.body === null || (await wasDeleted(tx, entry)));
   return !retires || retireTenant(tx, entry.name, firstVersion);
@@ -184,12 +195,17 @@ async function noteOwner({ db, session, settings }: Transaction, number: string)
   if (tenant) await session.streams.ensure(db, { tenant, number, lane: 'bulk', campaign: 0, timeZone: '' });
 }
 
-/** Whether a deleted number's name is given to an owner that did not use it before. */
-async function passesToStranger(tx: Transaction, entry: StoredEntry): Promise<boolean> {
-  if (entry.kind !== 'numbers' || entry.body === null || !(await wasDeleted(tx, entry))) return false;
-  const [owner = ''] = JSON.parse(entry.body).tenants;
-  const used = sql`SELECT 1 FROM streams WHERE tenant = ${owner} AND number = ${entry.name} LIMIT 1`;
-  return (await tx.db.tuples(used)).length === 0;
+/** Gives the number its list. An owner that did not use the list's former number is not shown whose they are. */
+async function takeOptOuts(tx: Transaction, entry: StoredEntry): Promise<boolean> {
+  const { name } = entry;
+  const planned = await planLists(tx, [{ name, phoneNumberId: entry.claim as string }]);
+  const { list, formerName } = planned[0] as PlannedList;
+  const [owner = ''] = JSON.parse(entry.body as string).tenants;
+  const used = sql`SELECT 1 FROM streams WHERE tenant = ${owner} AND number = ${formerName} LIMIT 1`;
+  const isStranger = (formerName !== name || (await wasDeleted(tx, entry))) && (await tx.db.tuples(used)).length === 0;
+  if (isStranger && !(await hideOptOuts(tx, list))) return false;
+  await saveLists(tx, planned);
+  return true;
 }
 
 /** Takes all that the tenant had out of reach of the next one of its name. Returns false if there is more to do. */
@@ -201,6 +217,5 @@ async function retireTenant(tx: Transaction, name: string, version: number): Pro
 
   await tx.db.run(sql`UPDATE streams SET tenant = ${tenant} WHERE tenant = ${name}`);
   await retireMedia(tx, name, tenant);
-  await retireOwner(tx, name, tenant);
   return true;
 }

@@ -20,10 +20,10 @@ export function retireLimits(tx: Transaction, name: string, retired: string): Pr
   ]);
 }
 
-/** The same for a number's name that passes to another business. Its opt-outs stay in force, as hashes. */
-export function hideOptOuts(tx: Transaction, name: string): Promise<boolean> {
-  // The `||` keeps the planner to the page, and not to all the number's rows.
-  return doSlice(tx, `numbers.${name}`, [changeOptOuts(sql`contact = NULL`, sql`number || '' = ${name}`)]);
+/** The same for a list of opt-outs that passes to another business. They stay in force, as hashes. */
+export function hideOptOuts(tx: Transaction, list: string): Promise<boolean> {
+  // The `||` keeps the planner to the page, and not to all the list's rows.
+  return doSlice(tx, `lists.${list}`, [changeOptOuts(sql`contact = NULL`, sql`number || '' = ${list}`)]);
 }
 
 function changeOptOuts(change: Sql, condition: Sql): PrunedTable {
