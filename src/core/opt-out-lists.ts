@@ -1,24 +1,46 @@
-/** Opt-outs are kept in lists. A number keeps its list when either its name or its phone number id changes. */
-export interface OptOutList {
-  list: string;
-  /** Of the number that had it last. The name is empty once another list's number has taken it. */
+export interface ListUser {
   name: string;
   phoneNumberId: string;
 }
 
-export type ListUser = Omit<OptOutList, 'list'>;
+/** Opt-outs are kept in lists, so that a number's new name or new phone number id need copy none. */
+export interface OptOutList extends ListUser {
+  /** The id's last. Empty once another id has taken it. */
+  name: string;
+  list: string;
+}
+
+export interface ListChange extends OptOutList {
+  /** Other lists whose opt-outs apply to the number from now on. */
+  copyFrom: string[];
+}
 
 /**
- * The list of each number, in order: that of its id, or else that of its name, unless another of them has that by its
- * id. A new list is called by its number's name, as in format 1, or by `freshName` if that is in use.
+ * A number gets the opt-outs of its id, and those of the last number of its name unless that is still in use. It keeps
+ * the first of those lists that no other number has. `otherIds` are in use too, and keep what they have.
  */
-export function listsFor(numbers: ListUser[], known: OptOutList[], freshName: () => string): OptOutList[] {
-  const ids = new Set(numbers.map(({ phoneNumberId }) => phoneNumberId));
-  const byId = new Map(known.map(({ phoneNumberId, list }) => [phoneNumberId, list]));
+export function changesOfLists(
+  numbers: ListUser[],
+  otherIds: string[],
+  known: OptOutList[],
+  freshName: () => string,
+): ListChange[] {
+  const ids = new Set([...numbers.map(({ phoneNumberId }) => phoneNumberId), ...otherIds]);
+  const byId = new Map(known.map((each) => [each.phoneNumberId, each]));
   const byName = new Map(known.filter((each) => !ids.has(each.phoneNumberId)).map(({ name, list }) => [name, list]));
-  const inUse = new Set(known.map(({ list }) => list));
-  return numbers.map(({ name, phoneNumberId }) => {
-    const list = byId.get(phoneNumberId) ?? byName.get(name) ?? (inUse.has(name) ? freshName() : name);
-    return { list, name, phoneNumberId };
+  const knownLists = new Set(known.map(({ list }) => list));
+  const taken = new Set(otherIds.map((id) => byId.get(id)?.list));
+  const take = (list: string): boolean => !taken.has(list) && Boolean(taken.add(list));
+
+  const changed = numbers.filter(({ name, phoneNumberId }) => {
+    const own = byId.get(phoneNumberId);
+    return !(own?.name === name && take(own.list));
+  });
+  return changed.map(({ name, phoneNumberId }) => {
+    // Format 1 called each list by its number's name.
+    const ofName = byName.get(name) ?? (knownLists.has(name) ? undefined : name);
+    const lists = [...new Set([byId.get(phoneNumberId)?.list, ofName])].filter((list) => list !== undefined);
+    const list = lists.find(take) ?? freshName();
+    return { name, phoneNumberId, list, copyFrom: lists.filter((other) => other !== list) };
   });
 }

@@ -74,6 +74,10 @@ export class Session {
     return this.settings.numbers.get(number)?.account ?? '';
   }
 
+  mayUse({ tenant, number }: { tenant: string; number: string }): boolean {
+    return this.settings.numbers.get(number)?.tenants.includes(tenant) === true;
+  }
+
   owns(number: string): boolean {
     return this.owned.has(this.accountOf(number));
   }

@@ -48,7 +48,7 @@ test('an opt-out covers the other spellings of a mobile, and the form in which 0
   await rig.sender.addOptOuts({ from: 'shop', contacts: pairs.map(([given]) => given) });
   const [{ value: salt }] = await sql(rig.config.store, `SELECT value FROM meta WHERE name = 'salt'`);
   const erased = hash('sha256', `${salt}62081234567891`, 'base64url').slice(0, 22);
-  await sql(rig.config.store, `INSERT INTO opt_outs VALUES ('shop', '${erased}', 'api', '', NULL, 1, 1)`);
+  await sql(rig.config.store, `INSERT INTO opt_outs VALUES ('shop', '${erased}', 'api', '', NULL, 1, 1, '')`);
   const contacts = [...pairs.map(([, other]) => other), '+6281234567891'];
   for (const to of contacts) await rig.until(await rig.send({ to, content: template() }), { reason: 'opted_out' });
   await rig.sender.removeOptOuts({ from: 'shop', contacts });

@@ -153,7 +153,8 @@ test('a tenant that reuses a name starts with fresh limits, and the opt-outs of 
   await offer(person(1));
   await rig.until(await latest(), 'accepted');
   await optOuts('DELETE');
-  expect((await rig.sender.listOptOuts({ from: 'till' })).data).toMatchObject([{ contact: null }]);
+  const listed = await rig.http('GET', '/v1/opt-outs?from=till', undefined, ACME_KEY);
+  expect(listed.body.data).toMatchObject([{ contact: null }]);
 });
 
 test('a number that its own business adds again still lists whose its opt-outs are', async () => {

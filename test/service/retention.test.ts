@@ -132,7 +132,7 @@ test('what has lapsed goes, table by table', async () => {
     'windows.contact': (key, at) => `'${key}', 'shop', ${at}`,
     'replies.contact': (key) => `'${key}', 'shop', 'acme', 1`,
     'inbound_seen.hash': (key, at) => `'${key}', ${at}`,
-    'opt_outs.hash': (key, at) => `'shop', '${key}', 'provider', '', NULL, 0, ${at}`,
+    'opt_outs.hash': (key, at) => `'shop', '${key}', 'provider', '', NULL, 0, ${at}, ''`,
     'daily_recipients.contact': (key, at) => `'${key}', 'main', ${at}, 0`,
     'tenant_usage.tenant': (key, at) => `'${key}', ${at}, 1`,
     'marketing_sent.contact': (key, at) => `'${key}', 'acme', 1, 1, ${at}`,
@@ -149,7 +149,7 @@ test('what has lapsed goes, table by table', async () => {
     const values = rows.map(([key, at], id) => `(${valuesOf(key, at, id)})`);
     await sql(rig.config.store, `INSERT INTO ${place.split('.')[0]} VALUES ${values}`);
   }
-  await sql(rig.config.store, `INSERT INTO opt_outs VALUES ('desk', 'stop', 'api', '', NULL, 1, 1)`);
+  await sql(rig.config.store, `INSERT INTO opt_outs VALUES ('desk', 'stop', 'api', '', NULL, 1, 1, '')`);
   await rig.start();
   for (const place of Object.keys(rowsOf)) {
     const kept = place === 'opt_outs.hash' ? ['recent', 'stop'] : ['recent'];

@@ -9,7 +9,17 @@ import { migrate } from '../../src/store/migrations/migrate.js';
 import { openDatabase } from '../../src/store/open-database.js';
 import { reaches } from '../support/campaigns.js';
 import { query } from '../support/postgres.js';
-import { APP_SECRET, EVENT_SECRET, person, SHOP_ID, startReceiver, startRig, text, WABA_ID } from '../support/rig.js';
+import {
+  ACME_KEY,
+  APP_SECRET,
+  EVENT_SECRET,
+  person,
+  SHOP_ID,
+  startReceiver,
+  startRig,
+  text,
+  WABA_ID,
+} from '../support/rig.js';
 import { emptyStore, onPostgres } from '../support/store.js';
 import { dump, sql } from '../support/tables.js';
 
@@ -74,7 +84,7 @@ test.each(RELEASED_FORMATS)('a killed store of format %d opens whole, and its wo
   const rig = await startRig({
     store,
     retention: '3650d',
-    tenants: { acme: { events: { url: receiver.url, secret: EVENT_SECRET } } },
+    tenants: { acme: { key: ACME_KEY, events: { url: receiver.url, secret: EVENT_SECRET } } },
   });
   const shownTo = (index) => shown.messages.findLast(({ to }) => to === person(index));
 
@@ -84,6 +94,8 @@ test.each(RELEASED_FORMATS)('a killed store of format %d opens whole, and its wo
   expect(await rig.all({ state: 'failed' })).toMatchObject([
     { to: person(3), attempts: [{ outcome: 'deferred' }, { outcome: 'rejected' }] },
   ]);
+  const optOuts = await rig.http('GET', '/v1/opt-outs?from=shop', undefined, ACME_KEY);
+  expect(optOuts.body.data).toMatchObject([{ contact: person(119) }]);
   const repeat = {
     content: text('Grüße 📦'),
     idempotencyKey: 'order-7',

@@ -93,11 +93,7 @@ async function candidatesAmong(
     ),
   ]);
 
-  const served = new Set(
-    streams.filter(
-      ({ tenant, number }) => tx.session.owns(number) && tx.settings.numbers.get(number)?.tenants.includes(tenant),
-    ),
-  );
+  const served = new Set(streams.filter((stream) => tx.session.owns(stream.number) && tx.session.mayUse(stream)));
   const seen = new Set<number>();
   return choices.map((choice) => {
     const message = messages.get(choice.id);

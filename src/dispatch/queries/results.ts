@@ -128,7 +128,8 @@ class ResultBatch {
       campaigns.set(campaign.id, { ...campaign, pause });
       this.follow({ name: `pause ${campaign.id}`, run: () => pauseCampaign(tx, campaign.id, pause) });
     }
-    if (result.kind === 'rejected' && result.optsOut && !isErased)
+    // The name may have passed to another business's number meanwhile. The provider repeats its refusal anyway.
+    if (result.kind === 'rejected' && result.optsOut && !isErased && tx.session.mayUse(stream))
       this.optOuts.push({
         number,
         contact: message.contact,

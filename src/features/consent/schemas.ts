@@ -23,7 +23,9 @@ export const OptOutQuery = Fields({ from: NumberName, ...PAGE_FIELDS });
 export type OptOutQuery = Static<typeof OptOutQuery>;
 
 export const OptOut = Type.Object({
-  contact: Nullable(Type.String({ description: 'Null once the person has been erased' })),
+  contact: Nullable(
+    Type.String({ description: 'Null once the person has been erased, and to a later owner of the number' }),
+  ),
   source: oneOf(OPT_OUT_SOURCES),
   at: Time,
 });

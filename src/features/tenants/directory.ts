@@ -154,7 +154,11 @@ export class Directory {
       const reading = await readDirectory(this.node, codec, file, { version: 0, problems: new Map() });
       judge(reading.problems);
       const next = applyChange(applyChange(undefined, file), { ...file, ...reading.changes });
-      const numbers = Array.from(next.numbers.values(), ({ name, phoneNumberId }) => ({ name, phoneNumberId }));
+      const numbers = Array.from(next.numbers.values(), ({ name, phoneNumberId, tenants }) => ({
+        name,
+        phoneNumberId,
+        owner: tenants[0] as string,
+      }));
       await this.node.store.directory.assignLists(numbers);
       await this.node.reconfigure(() => next);
       // Not refused, as a new one through the API is: the file's may be in use since before there was a least length.

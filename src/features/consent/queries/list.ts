@@ -8,7 +8,7 @@ import { LISTING, merged, procedure, SHORT_CALL } from '../../../store/procedure
 import { andEquals, type Sql, sql } from '../../../store/sql.js';
 import { sideBySide, type Transaction } from '../../../store/transaction.js';
 import type { OptOut } from '../schemas.js';
-import { listOf, readListOf } from './numbers.js';
+import { listOf, ownerOf, readListOf } from './numbers.js';
 import { announceChange, digest, NO_TENANT, peopleOf, SAVE_OPT_OUT, storedOptOuts } from './opt-outs.js';
 
 const REMOVE: RowWrite = {
@@ -53,7 +53,7 @@ async function addContacts(tx: Transaction, { number, tenant = NO_TENANT, contac
   );
   await tx.db.write(
     SAVE_OPT_OUT,
-    added.map((contact) => [list, digest(tx, contact), 'api', tenant, contact, 1, tx.nowMs]),
+    added.map((contact) => [list, digest(tx, contact), 'api', tenant, contact, 1, tx.nowMs, ownerOf(tx, number)]),
   );
   for (const contact of added)
     announceChange(tx, { number, contact, source: 'api', optedOut: true, atMs: tx.nowMs }, tenant);
@@ -61,7 +61,7 @@ async function addContacts(tx: Transaction, { number, tenant = NO_TENANT, contac
 
 /** The admin and the number's owner see all. Another tenant sees what it added. */
 const seesAll = (tx: Transaction, { number, tenant }: Asker): boolean =>
-  tenant === undefined || tenant === tx.settings.numbers.get(number)?.tenants[0];
+  tenant === undefined || tenant === ownerOf(tx, number);
 
 /** Where tenants share the number, each removes only what it added. Returns those whom it still sees as opted out. */
 export const remove = procedure(async (tx, { number, tenant, contacts }: Change) => {
@@ -77,7 +77,7 @@ export const remove = procedure(async (tx, { number, tenant, contacts }: Change)
   // What the person said is withdrawn just after they said it, so that the provider's repeat of it changes nothing.
   await tx.db.write(
     SAVE_OPT_OUT,
-    said.map((row) => [list, row.hash, row.source, row.tenant, null, 0, row.at + 1]),
+    said.map((row) => [list, row.hash, row.source, row.tenant, null, 0, row.at + 1, '']),
   );
   for (const [index, contact] of contacts.entries()) {
     if (removed[index]?.length)
@@ -95,15 +95,19 @@ const viewOf = ([, contact, source, atMs]: Row): OptOut => ({
   at: isoTime(atMs),
 });
 
-const pageOfOptOuts = (list: Sql, addedBy: string | undefined, cursor: string, limit: number): Sql =>
-  sql`SELECT hash, MAX(contact), MIN(source), MIN(at) FROM opt_outs
+const contactFor = (tenant: string | undefined): Sql =>
+  tenant === undefined ? sql`contact` : sql`CASE WHEN ${tenant} IN (tenant, owner) THEN contact END`;
+
+const pageOfOptOuts = (list: Sql, contact: Sql, addedBy: string | undefined, cursor: string, limit: number): Sql =>
+  sql`SELECT hash, MAX(${contact}), MIN(source), MIN(at) FROM opt_outs
     WHERE number = ${list} ${andEquals('tenant', addedBy)}
     AND hash > ${cursor} AND active = 1 GROUP BY hash ORDER BY hash LIMIT ${limit}`;
 
 export const list = procedure(
   async (tx, { number, tenant, cursor, limit }: Asker & { cursor: string; limit: number }): Promise<Page<OptOut>> => {
     const addedBy = seesAll(tx, { number, tenant }) ? undefined : tenant;
-    const rows = await tx.db.tuples<Row>(pageOfOptOuts(listOf(tx, number), addedBy, cursor, limit + 1));
+    const page = pageOfOptOuts(listOf(tx, number), contactFor(tenant), addedBy, cursor, limit + 1);
+    const rows = await tx.db.tuples<Row>(page);
     return toPage(rows, limit, viewOf, ([hash]) => hash);
   },
   LISTING,

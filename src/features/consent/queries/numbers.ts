@@ -1,18 +1,27 @@
 import { randomUUID } from 'node:crypto';
-import { type ListUser, listsFor, type OptOutList } from '../../../core/opt-out-lists.js';
+import { changesOfLists, type ListUser, type OptOutList } from '../../../core/opt-out-lists.js';
 import type { RowWrite } from '../../../store/database.js';
-import { inTexts, type Sql, sql } from '../../../store/sql.js';
+import { inTexts, listOfTexts, raw, type Sql, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 
 // The `opt_out_lists` table: which list each number's opt-outs are in. `opt_outs.number` names the list.
-// An id whose list has passed to another keeps its row, for nodes that have not heard of the change.
+// An id whose list has passed to another keeps its row, for its return and for nodes that lag behind.
 
 const SAVE: RowWrite = {
   kind: 'insert',
   table: 'opt_out_lists',
-  columns: { phone_number_id: 'text', name: 'text', list: 'text', is_latest: 'int' },
-  onConflict: '(phone_number_id) DO UPDATE SET name = excluded.name, list = excluded.list, is_latest = 1',
+  columns: { phone_number_id: 'text', name: 'text', list: 'text' },
+  onConflict: '(phone_number_id) DO UPDATE SET name = excluded.name, list = excluded.list',
 };
+
+/** `overrides` again, for a race between nodes and for a copy. */
+export const KEEP_LATEST = `(number, hash, source, tenant) DO UPDATE
+  SET contact = excluded.contact, active = excluded.active, at = excluded.at, owner = excluded.owner
+  WHERE excluded.at + excluded.active > opt_outs.at`;
+
+/** Empty for a number that the settings no longer have. */
+export const ownerOf = ({ settings }: Transaction, number: string): string =>
+  settings.numbers.get(number)?.tenants[0] ?? '';
 
 /** Empty for a number that the settings no longer have. */
 export const phoneNumberIdOf = ({ settings }: Transaction, number: string): string =>
@@ -26,33 +35,42 @@ export async function readListOf(tx: Transaction, number: string): Promise<strin
   return (await tx.db.tuples<[string]>(sql`SELECT ${listOf(tx, number)}`))[0]?.[0] as string;
 }
 
-export interface PlannedList extends OptOutList {
-  /** Of the number that has had it until now. */
-  formerName: string;
-  isChange: boolean;
-}
-
-/** The caller must hold the directory's lock until it has saved them. */
-export async function planLists({ db }: Transaction, numbers: ListUser[]): Promise<PlannedList[]> {
+/** The caller holds the directory's lock. `keptByOthers` says which of some further ids belong to other numbers. */
+export async function giveLists(
+  { db }: Transaction,
+  numbers: ListUser[],
+  keptByOthers: (ids: string[]) => Promise<string[]>,
+): Promise<void> {
   const names = inTexts(numbers.map(({ name }) => name));
-  const ids = inTexts(numbers.map(({ phoneNumberId }) => phoneNumberId));
+  const ownIds = new Set(numbers.map(({ phoneNumberId }) => phoneNumberId));
+  const ids = inTexts([...ownIds]);
   const known = await db.all<OptOutList>(sql`SELECT list, name, phone_number_id AS "phoneNumberId" FROM opt_out_lists
-    WHERE (phone_number_id ${ids} OR name ${names} OR list ${names}) AND is_latest = 1`);
-  const byList = new Map(known.map((each) => [each.list, each]));
-  return listsFor(numbers, known, randomUUID).map((next) => {
-    const last = byList.get(next.list);
-    const isChange = last?.name !== next.name || last.phoneNumberId !== next.phoneNumberId;
-    return { ...next, formerName: last?.name ?? next.name, isChange };
-  });
-}
-
-export async function saveLists({ db }: Transaction, planned: PlannedList[]): Promise<void> {
-  const changes = planned.filter(({ isChange }) => isChange);
+    WHERE list ${names} OR list IN (SELECT list FROM opt_out_lists WHERE phone_number_id ${ids} OR name ${names})`);
+  const furtherIds = known.map(({ phoneNumberId }) => phoneNumberId).filter((id) => !ownIds.has(id));
+  const changes = changesOfLists(numbers, await keptByOthers(furtherIds), known, randomUUID);
   if (changes.length === 0) return;
   await db.run(sql`UPDATE opt_out_lists SET name = '' WHERE name ${inTexts(changes.map(({ name }) => name))}`);
-  await db.run(sql`UPDATE opt_out_lists SET is_latest = 0 WHERE list ${inTexts(changes.map(({ list }) => list))}`);
   await db.write(
     SAVE,
-    changes.map(({ phoneNumberId, name, list }) => [phoneNumberId, name, list, 1]),
+    changes.map(({ phoneNumberId, name, list }) => [phoneNumberId, name, list]),
   );
+  for (const { list, copyFrom } of changes) for (const other of copyFrom) await db.run(copyOptOuts(other, list));
+}
+
+const copyOptOuts = (from: string, to: string): Sql => sql`INSERT INTO opt_outs
+  SELECT ${to}, hash, source, tenant, contact, active, at, owner FROM opt_outs WHERE number = ${from}
+  ON CONFLICT ${raw(KEEP_LATEST)}`;
+
+export interface OwnedNumber extends ListUser {
+  owner: string;
+}
+
+/** Format 1 stored no owner. Its opt-outs get the one that their number has when it is first seen. */
+export async function fillInOwners({ db }: Transaction, numbers: OwnedNumber[]): Promise<void> {
+  const owners = new Map(numbers.map(({ name, owner }) => [name, owner]));
+  const lists = await db.tuples<[string]>(sql`SELECT value FROM ${listOfTexts([...owners.keys()])}
+    WHERE (SELECT 1 FROM opt_outs WHERE number = value LIMIT 1) IS NOT NULL
+    AND (SELECT 1 FROM opt_out_lists WHERE list = value LIMIT 1) IS NULL`);
+  for (const [list] of lists)
+    await db.run(sql`UPDATE opt_outs SET owner = ${owners.get(list) as string} WHERE number = ${list} AND owner = ''`);
 }

@@ -14,7 +14,7 @@ import { People } from '../../conversations/queries/people.js';
 import { inRounds, subjectIn } from '../../conversations/queries/rounds.js';
 import { emitEvent } from '../../events/queries/log.js';
 import type { OptOutEvent } from '../schemas.js';
-import { listOf, phoneNumberIdOf, readListOf } from './numbers.js';
+import { KEEP_LATEST, listOf, ownerOf, phoneNumberIdOf, readListOf } from './numbers.js';
 
 /** The `tenant` of an opt-out that came from the person or from the admin. */
 export const NO_TENANT = '';
@@ -22,11 +22,18 @@ export const NO_TENANT = '';
 export const SAVE_OPT_OUT: RowWrite = {
   kind: 'insert',
   table: 'opt_outs',
-  columns: { number: 'text', hash: 'text', source: 'text', tenant: 'text', contact: 'text', active: 'int', at: 'int' },
-  // `overrides` again, for a race between nodes.
-  onConflict: `(number, hash, source, tenant) DO UPDATE
-    SET contact = excluded.contact, active = excluded.active, at = excluded.at
-    WHERE excluded.at + excluded.active > opt_outs.at`,
+  columns: {
+    number: 'text',
+    hash: 'text',
+    source: 'text',
+    tenant: 'text',
+    contact: 'text',
+    active: 'int',
+    at: 'int',
+    // The number's at the time. A later owner is not shown the contact.
+    owner: 'text',
+  },
+  onConflict: KEEP_LATEST,
 };
 
 /** Stands for personal data that must still be recognised after it was erased. */
@@ -103,9 +110,10 @@ export async function recordPreference(tx: Transaction, change: OptOutChange): P
   const known = stored.filter((row) => row.source === source);
   if (!known.every(({ active, at }) => overrides(change, { optedOut: active === 1, atMs: at }))) return false;
   const contactOfHash = new Map(known.map((row) => [row.hash, row.contact])).set(digest(tx, contact), contact);
+  const owner = ownerOf(tx, number);
   await tx.db.write(
     SAVE_OPT_OUT,
-    [...contactOfHash].map(([hash, name]) => [list, hash, source, NO_TENANT, name, Number(optedOut), atMs]),
+    [...contactOfHash].map(([hash, name]) => [list, hash, source, NO_TENANT, name, Number(optedOut), atMs, owner]),
   );
   const isChange = optedOut !== known.some(({ active }) => active);
   if (isChange) announceChange(tx, { ...change, contact });
@@ -126,7 +134,7 @@ export function announceChange(tx: Transaction, change: OptOutChange, tenant = N
   const { number, contact, source, optedOut, atMs } = change;
   const data: OptOutEvent = { number, contact: addressOf(contact), source, at: isoTime(atMs) };
   const lane = source === 'api' ? EVENT_LANES.optOutList : EVENT_LANES.first;
-  for (const each of new Set([tx.settings.numbers.get(number)?.tenants[0], tenant])) {
+  for (const each of new Set([ownerOf(tx, number), tenant])) {
     if (each) emitEvent(tx, each, optedOut ? 'opt_out' : 'opt_in', data, contact, lane);
   }
 }
@@ -146,7 +154,10 @@ export async function hashOptOuts(tx: Transaction, aliases: string[], numbers: s
   const found = await tx.db.tuples<[string, string, string, number, number]>(latestOptOuts(hashes));
   for (const [list, source, tenant, active, atMs] of found) {
     if (lists && !lists.includes(list)) continue;
-    await tx.db.write(SAVE_OPT_OUT, active ? hashes.map((hash) => [list, hash, source, tenant, null, 1, atMs]) : []);
+    await tx.db.write(
+      SAVE_OPT_OUT,
+      active ? hashes.map((hash) => [list, hash, source, tenant, null, 1, atMs, '']) : [],
+    );
     await tx.db.run(forgetContacts(list, hashes));
   }
 }

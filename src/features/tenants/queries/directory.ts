@@ -1,4 +1,3 @@
-import type { ListUser } from '../../../core/opt-out-lists.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import { RETIRED } from '../../../core/settings.js';
 import type { EntryKind } from '../../../core/settings-change.js';
@@ -8,13 +7,13 @@ import { FOR_UPDATE, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { renameInAudit } from '../../audit/queries/log.js';
 import { retireCampaigns } from '../../campaigns/queries/records.js';
-import { type PlannedList, planLists, saveLists } from '../../consent/queries/numbers.js';
+import { fillInOwners, giveLists, type OwnedNumber } from '../../consent/queries/numbers.js';
 import { removeTenantInbound } from '../../conversations/queries/received.js';
 import { removeTenantEvents } from '../../events/queries/cleanup.js';
 import { retireMedia } from '../../media/queries/files.js';
 import { removePausesOn } from '../../pauses/queries/pauses.js';
 import { renameInUsage } from '../../usage/queries/read.js';
-import { hideOptOuts, retireLimits } from './limits.js';
+import { retireLimits } from './limits.js';
 
 const PAGE = 500;
 const SELECT = sql`SELECT kind, name, version, body, sealed, claim FROM directory`;
@@ -98,9 +97,10 @@ export const write = procedure(
 );
 
 /** Gives each of the settings' numbers its list of opt-outs. Call it before they take effect. */
-export const assignLists = procedure(async (tx, numbers: ListUser[]): Promise<void> => {
+export const assignLists = procedure(async (tx, numbers: OwnedNumber[]): Promise<void> => {
   await lockDirectory(tx);
-  await saveLists(tx, await planLists(tx, numbers));
+  await fillInOwners(tx, numbers);
+  await giveLists(tx, numbers, (ids) => storedIds(tx, ids));
 });
 
 /** Whether anything was queued under the name, and has not been retired. */
@@ -141,10 +141,9 @@ async function prepareFor(
   if (entry.body === null) {
     await refuseIfBusy(tx, entry);
     await dropHolds(tx, entry);
-    if (entry.kind === 'numbers') await noteOwner(tx, entry.name);
     if (entry.kind !== 'accounts') await removePausesOn(tx, entry.kind === 'tenants' ? 'tenant' : 'number', entry.name);
   }
-  if (entry.kind === 'numbers' && entry.body !== null) return takeOptOuts(tx, entry);
+  if (entry.kind === 'numbers' && entry.body !== null) await assignList(tx, entry);
   // Again when the name is reused: a node may have taken a last message before it heard of the deletion.
   const retires = entry.kind === 'tenants' && (entry.body === null || (await wasDeleted(tx, entry)));
   return !retires || retireTenant(tx, entry.name, firstVersion);
@@ -189,23 +188,20 @@ async function wasDeleted(tx: Transaction, { kind, name }: EntryName): Promise<b
   return found.length > 0;
 }
 
-/** A stream outlasts its number and is retired with its tenant, so it says who had the number, even if it sent nothing. */
-async function noteOwner({ db, session, settings }: Transaction, number: string): Promise<void> {
-  const tenant = settings.numbers.get(number)?.tenants[0];
-  if (tenant) await session.streams.ensure(db, { tenant, number, lane: 'bulk', campaign: 0, timeZone: '' });
+/** Those of the ids that a stored number has, even one that is set aside. */
+async function storedIds(tx: Transaction, ids: string[], exceptName = ''): Promise<string[]> {
+  const rows = await tx.db.tuples<[string]>(sql`SELECT claim FROM directory
+    WHERE claim ${inTexts(ids)} AND kind = 'numbers' AND name <> ${exceptName}`);
+  return rows.flat();
 }
 
-/** Gives the number its list. An owner that did not use the list's former number is not shown whose they are. */
-async function takeOptOuts(tx: Transaction, entry: StoredEntry): Promise<boolean> {
-  const { name } = entry;
-  const planned = await planLists(tx, [{ name, phoneNumberId: entry.claim as string }]);
-  const { list, formerName } = planned[0] as PlannedList;
-  const [owner = ''] = JSON.parse(entry.body as string).tenants;
-  const used = sql`SELECT 1 FROM streams WHERE tenant = ${owner} AND number = ${formerName} LIMIT 1`;
-  const isStranger = (formerName !== name || (await wasDeleted(tx, entry))) && (await tx.db.tuples(used)).length === 0;
-  if (isStranger && !(await hideOptOuts(tx, list))) return false;
-  await saveLists(tx, planned);
-  return true;
+function assignList(tx: Transaction, { name, claim }: StoredEntry): Promise<void> {
+  return giveLists(tx, [{ name, phoneNumberId: claim as string }], async (ids) => {
+    const others = [...tx.settings.numbers.values()].filter(
+      (each) => each.name !== name && ids.includes(each.phoneNumberId),
+    );
+    return [...others.map(({ phoneNumberId }) => phoneNumberId), ...(await storedIds(tx, ids, name))];
+  });
 }
 
 /** Takes all that the tenant had out of reach of the next one of its name. Returns false if there is more to do. */

@@ -6,24 +6,19 @@ import { type PrunedTable, pruneSome, type TablePlace, where } from '../../priva
 class Places extends Map<string, TablePlace> {}
 
 /**
- * One slice of a tenant's deletion: what it has used of its limits goes. The opt-outs that it added stay in force,
+ * One slice of a tenant's deletion: what it has used of its limits goes. Its opt-outs stay in force,
  * under its retired name. Returns whether nothing is left.
  */
 export function retireLimits(tx: Transaction, name: string, retired: string): Promise<boolean> {
   const remove = where(sql`tenant = ${name}`);
-  return doSlice(tx, `tenants.${name}`, [
+  return doSlice(tx, name, [
     ['marketing_sent', { contact: '' }, remove],
     ['tenant_usage', { tenant: '', frees_at: 0 }, remove],
     ['fallbacks', { contact: '' }, remove],
     ['replies', { contact: '' }, remove],
     changeOptOuts(sql`tenant = ${retired}`, sql`tenant = ${name}`),
+    changeOptOuts(sql`owner = ${retired}`, sql`owner = ${name}`),
   ]);
-}
-
-/** The same for a list of opt-outs that passes to another business. They stay in force, as hashes. */
-export function hideOptOuts(tx: Transaction, list: string): Promise<boolean> {
-  // The `||` keeps the planner to the page, and not to all the list's rows.
-  return doSlice(tx, `lists.${list}`, [changeOptOuts(sql`contact = NULL`, sql`number || '' = ${list}`)]);
 }
 
 function changeOptOuts(change: Sql, condition: Sql): PrunedTable {
@@ -35,9 +30,9 @@ function changeOptOuts(change: Sql, condition: Sql): PrunedTable {
   ];
 }
 
-async function doSlice(tx: Transaction, entry: string, tables: PrunedTable[]): Promise<boolean> {
+async function doSlice(tx: Transaction, tenant: string, tables: PrunedTable[]): Promise<boolean> {
   const places = tx.session.memory(Places);
-  const next = await pruneSome(tx, tables, places.get(entry) ?? [0], tx.nowMs);
-  tx.afterCommit.push(() => (next ? places.set(entry, next) : places.delete(entry)));
+  const next = await pruneSome(tx, tables, places.get(tenant) ?? [0], tx.nowMs);
+  tx.afterCommit.push(() => (next ? places.set(tenant, next) : places.delete(tenant)));
   return next === null;
 }

@@ -24,16 +24,14 @@ const provider: MigrationStep = ({ keyed }) => `
 const consent: MigrationStep = ({ keyed }) => `
   CREATE TABLE opt_outs_2 (
     number TEXT NOT NULL, hash TEXT NOT NULL, source TEXT NOT NULL, tenant TEXT NOT NULL, contact TEXT,
-    active BIGINT NOT NULL, at BIGINT NOT NULL, PRIMARY KEY (number, hash, source, tenant)
+    active BIGINT NOT NULL, at BIGINT NOT NULL, owner TEXT NOT NULL, PRIMARY KEY (number, hash, source, tenant)
   ) ${keyed};
-  INSERT INTO opt_outs_2 SELECT number, hash, source, '', contact, active, at FROM opt_outs;
+  INSERT INTO opt_outs_2 SELECT number, hash, source, '', contact, active, at, '' FROM opt_outs;
   DROP TABLE opt_outs;
   ALTER TABLE opt_outs_2 RENAME TO opt_outs;
   CREATE INDEX opt_outs_by_hash ON opt_outs (hash);
   CREATE INDEX opt_outs_of_tenant ON opt_outs (number, tenant, hash);
-  CREATE TABLE opt_out_lists (
-    phone_number_id TEXT PRIMARY KEY, name TEXT NOT NULL, list TEXT NOT NULL, is_latest BIGINT NOT NULL
-  ) ${keyed};
+  CREATE TABLE opt_out_lists (phone_number_id TEXT PRIMARY KEY, name TEXT NOT NULL, list TEXT NOT NULL) ${keyed};
   CREATE INDEX opt_out_lists_by_name ON opt_out_lists (name);
   CREATE INDEX opt_out_lists_by_list ON opt_out_lists (list);
 
