@@ -158,3 +158,57 @@ test.each([
   await rig.sender.numbers.put('counter', { ...TILL, tenants: [owner] });
   expect(await rig.optedOut('counter', key)).toEqual([contact]);
 });
+
+test('a START to the number whose name it takes does not undo a STOP', async () => {
+  const rig = await start();
+  await rig.mock.customerWrites({ phoneNumberId: rig.desk.phoneNumberId, from: person(3), text: 'STOP' });
+  await rig.mock.customerWrites({ phoneNumberId: SHOP_ID, from: person(3), text: 'STOP' });
+  await rig.sender.removeOptOuts({ from: 'shop', contacts: [person(3)] });
+  await rig.rename({ shop: rig.desk });
+  expect(await rig.optedOut('shop', BANK_KEY)).toEqual([person(2), person(3), null]);
+});
+
+test('those that are added while two lists are joined are kept', async () => {
+  const rig = await start();
+  await rig.sender.numbers.put('till', TILL);
+  await rig.sender.numbers.put('trial', { ...TILL, phoneNumberId: OTHER_ID });
+  await rig.sender.numbers.delete('trial');
+  let isJoined = false;
+  const joining = rig.http('PATCH', '/v1/numbers/till', { phoneNumberId: OTHER_ID }).then(() => (isJoined = true));
+  const added = [];
+  while (!isJoined && added.length < 50) {
+    added.push(person(10 + added.length));
+    await rig.sender.addOptOuts({ from: 'till', contacts: added.slice(-1) });
+  }
+  await joining;
+  expect(await rig.optedOut('till')).toEqual(added);
+});
+
+test('another business that had the name meanwhile has removed nothing from a number that returns', async () => {
+  const rig = await start();
+  await rig.rename({ desk: TILL });
+  await rig.http('DELETE', '/v1/opt-outs', { from: 'desk', contacts: [person(2)] }, ACME_KEY);
+  expect(await rig.optedOut('desk')).toEqual([]);
+  await rig.rename({ help: rig.desk });
+  expect(await rig.optedOut('help', BANK_KEY)).toEqual([person(2)]);
+});
+
+test('a tenant’s erasure reaches a list that was copied', async () => {
+  const rig = await start();
+  await rig.rename({ shop: rig.shop, desk: TILL });
+  await rig.http('POST', '/v1/contacts/erase', { contact: person(2) }, BANK_KEY);
+  expect(await tablesHolding(rig.config.store, [person(2).slice(1)])).toEqual([]);
+});
+
+test('a tenant that has left the file with nothing but opt-outs can be deleted', async () => {
+  const rig = await start();
+  await rig.sender.reload({
+    ...rig.config,
+    numbers: { shop: { ...rig.shop, tenants: ['acme'] } },
+    tenants: { acme: rig.config.tenants.acme },
+  });
+  await rig.sender.tenants.delete('bank');
+  await rig.sender.tenants.put('bank', { key: BANK_KEY });
+  await rig.sender.numbers.put('desk', rig.desk);
+  expect(await rig.optedOut('desk', BANK_KEY)).toEqual([null]);
+});

@@ -92,8 +92,11 @@ export class Directory {
   }
 
   async delete(entry: EntryName): Promise<void> {
+    // Remembered, since the first slices retire what shows it.
+    let hasLeft = false;
     await this.writeEntry(entry, async () => {
-      if (!(await this.hasLeftTheFile(entry))) await this.get(entry);
+      hasLeft ||= await this.hasLeftTheFile(entry);
+      if (!hasLeft) await this.get(entry);
       const [number] = this.codec.isInFile(entry)
         ? []
         : rulesOf(entry.kind).dependentsIn(this.node.settings, entry.name);
@@ -113,7 +116,7 @@ export class Directory {
   /** Such a tenant's keys and messages await its return, until it is deleted. */
   private async hasLeftTheFile({ kind, name }: EntryName): Promise<boolean> {
     if (kind !== 'tenants' || this.node.settings.tenants.has(name)) return false;
-    return this.keys.ofTenant(name).length > 0 || this.node.store.directory.hasStreams(name);
+    return this.keys.ofTenant(name).length > 0 || this.node.store.directory.hasRecords(name);
   }
 
   private async writeEntry(name: EntryName, check: () => Promise<Contents>): Promise<StoredEntry> {

@@ -10,8 +10,8 @@ import type { Transaction } from '../../../store/transaction.js';
 const SAVE: RowWrite = {
   kind: 'insert',
   table: 'opt_out_lists',
-  columns: { phone_number_id: 'text', name: 'text', list: 'text' },
-  onConflict: '(phone_number_id) DO UPDATE SET name = excluded.name, list = excluded.list',
+  columns: { phone_number_id: 'text', name: 'text', list: 'text', owner: 'text' },
+  onConflict: '(phone_number_id) DO UPDATE SET name = excluded.name, list = excluded.list, owner = excluded.owner',
 };
 
 /** `overrides` again, for a race between nodes and for a copy. */
@@ -44,7 +44,8 @@ export async function giveLists(
   const names = inTexts(numbers.map(({ name }) => name));
   const ownIds = new Set(numbers.map(({ phoneNumberId }) => phoneNumberId));
   const ids = inTexts([...ownIds]);
-  const known = await db.all<OptOutList>(sql`SELECT list, name, phone_number_id AS "phoneNumberId" FROM opt_out_lists
+  const known = await db.all<OptOutList>(sql`SELECT list, name, owner, phone_number_id AS "phoneNumberId"
+    FROM opt_out_lists
     WHERE list ${names} OR list IN (SELECT list FROM opt_out_lists WHERE phone_number_id ${ids} OR name ${names})`);
   const furtherIds = known.map(({ phoneNumberId }) => phoneNumberId).filter((id) => !ownIds.has(id));
   const changes = changesOfLists(numbers, await keptByOthers(furtherIds), known, randomUUID);
@@ -52,25 +53,23 @@ export async function giveLists(
   await db.run(sql`UPDATE opt_out_lists SET name = '' WHERE name ${inTexts(changes.map(({ name }) => name))}`);
   await db.write(
     SAVE,
-    changes.map(({ phoneNumberId, name, list }) => [phoneNumberId, name, list]),
+    changes.map(({ phoneNumberId, name, list, owner }) => [phoneNumberId, name, list, owner]),
   );
   for (const { list, copyFrom } of changes) for (const other of copyFrom) await db.run(copyOptOuts(other, list));
 }
 
+/** Only adds: a START that was written to one number does not undo a STOP to another. */
 const copyOptOuts = (from: string, to: string): Sql => sql`INSERT INTO opt_outs
-  SELECT ${to}, hash, source, tenant, contact, active, at, owner FROM opt_outs WHERE number = ${from}
-  ON CONFLICT ${raw(KEEP_LATEST)}`;
+  SELECT ${to}, hash, source, tenant, contact, active, at, owner FROM opt_outs WHERE number = ${from} AND active = 1
+  ON CONFLICT ${raw(KEEP_LATEST)} AND opt_outs.active = 0`;
 
-export interface OwnedNumber extends ListUser {
-  owner: string;
-}
+export const hasLists = async ({ db }: Transaction): Promise<boolean> =>
+  (await db.tuples(sql`SELECT 1 FROM opt_out_lists LIMIT 1`)).length > 0;
 
-/** Format 1 stored no owner. Its opt-outs get the one that their number has when it is first seen. */
-export async function fillInOwners({ db }: Transaction, numbers: OwnedNumber[]): Promise<void> {
-  const owners = new Map(numbers.map(({ name, owner }) => [name, owner]));
+/** Format 1 stored no owner, so its opt-outs get those of the first start after it. `owners` is by number. */
+export async function fillInOwners({ db }: Transaction, owners: Map<string, string>): Promise<void> {
   const lists = await db.tuples<[string]>(sql`SELECT value FROM ${listOfTexts([...owners.keys()])}
-    WHERE (SELECT 1 FROM opt_outs WHERE number = value LIMIT 1) IS NOT NULL
-    AND (SELECT 1 FROM opt_out_lists WHERE list = value LIMIT 1) IS NULL`);
+    WHERE (SELECT 1 FROM opt_outs WHERE number = value LIMIT 1) IS NOT NULL`);
   for (const [list] of lists)
-    await db.run(sql`UPDATE opt_outs SET owner = ${owners.get(list) as string} WHERE number = ${list} AND owner = ''`);
+    await db.run(sql`UPDATE opt_outs SET owner = ${owners.get(list) as string} WHERE number = ${list}`);
 }

@@ -145,11 +145,11 @@ const forgetContacts = (list: string, hashes: string[]): Sql =>
   sql`UPDATE opt_outs SET contact = NULL WHERE number = ${list} AND hash ${inTexts(hashes)}`;
 
 /**
- * For erasure, on these numbers or on all. Nothing will link the aliases any more, so an opt-out under one of them is
+ * For erasure, on a tenant's numbers or on all. Nothing will link the aliases any more, so an opt-out under one of them is
  * written under each.
  */
-export async function hashOptOuts(tx: Transaction, aliases: string[], numbers: string[] | undefined) {
-  const lists = numbers && (await Promise.all(numbers.map((number) => readListOf(tx, number))));
+export async function hashOptOuts(tx: Transaction, aliases: string[], own?: { tenant: string; numbers: string[] }) {
+  const lists = own && (await Promise.all(own.numbers.map((number) => readListOf(tx, number))));
   const hashes = aliases.map((alias) => digest(tx, alias));
   const found = await tx.db.tuples<[string, string, string, number, number]>(latestOptOuts(hashes));
   for (const [list, source, tenant, active, atMs] of found) {
@@ -160,4 +160,7 @@ export async function hashOptOuts(tx: Transaction, aliases: string[], numbers: s
     );
     await tx.db.run(forgetContacts(list, hashes));
   }
+  // Those in lists that the tenant has had before.
+  if (own)
+    await tx.db.run(sql`UPDATE opt_outs SET contact = NULL WHERE hash ${inTexts(hashes)} AND owner = ${own.tenant}`);
 }

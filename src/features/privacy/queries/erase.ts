@@ -106,7 +106,7 @@ export const traces = procedure(async (tx, { aliases, tenant }: Person): Promise
 
   tx.session.memory(RecentNames).clear();
   tx.announce({ kind: 'erased', tenant, audience: 'everyone' });
-  await hashOptOuts(tx, aliases, tenant === undefined ? undefined : own.number);
+  await hashOptOuts(tx, aliases, tenant === undefined ? undefined : { tenant, numbers: own.number });
   await eraseEarlyStatuses(tx, aliases, covers);
   await eraseRejected(tx, aliases, tenant);
   for (const { table, column = 'contact', owner, anySpelling } of TRACES) {

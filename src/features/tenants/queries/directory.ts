@@ -1,3 +1,4 @@
+import type { ListUser } from '../../../core/opt-out-lists.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import { RETIRED } from '../../../core/settings.js';
 import type { EntryKind } from '../../../core/settings-change.js';
@@ -7,7 +8,7 @@ import { FOR_UPDATE, inTexts, sql } from '../../../store/sql.js';
 import type { Transaction } from '../../../store/transaction.js';
 import { renameInAudit } from '../../audit/queries/log.js';
 import { retireCampaigns } from '../../campaigns/queries/records.js';
-import { fillInOwners, giveLists, type OwnedNumber } from '../../consent/queries/numbers.js';
+import { fillInOwners, giveLists, hasLists } from '../../consent/queries/numbers.js';
 import { removeTenantInbound } from '../../conversations/queries/received.js';
 import { removeTenantEvents } from '../../events/queries/cleanup.js';
 import { retireMedia } from '../../media/queries/files.js';
@@ -97,16 +98,20 @@ export const write = procedure(
 );
 
 /** Gives each of the settings' numbers its list of opt-outs. Call it before they take effect. */
-export const assignLists = procedure(async (tx, numbers: OwnedNumber[]): Promise<void> => {
+export const assignLists = procedure(async (tx, numbers: ListUser[]): Promise<void> => {
   await lockDirectory(tx);
-  await fillInOwners(tx, numbers);
+  if (!(await hasLists(tx))) {
+    const stored = await tx.db.all<StoredEntry>(sql`${SELECT} WHERE kind = 'numbers' AND body IS NOT NULL`);
+    await fillInOwners(tx, new Map([...stored.map(asListUser), ...numbers].map(({ name, owner }) => [name, owner])));
+  }
   await giveLists(tx, numbers, (ids) => storedIds(tx, ids));
 });
 
-/** Whether anything was queued under the name, and has not been retired. */
-export const hasStreams = procedure(
-  async (tx, tenant: string) =>
-    (await tx.db.tuples(sql`SELECT 1 FROM streams WHERE tenant = ${tenant} LIMIT 1`)).length > 0,
+/** Whether the name has messages or opt-outs that have not been retired. */
+export const hasRecords = procedure(
+  async ({ db }, tenant: string) =>
+    (await db.tuples(sql`SELECT 1 FROM streams WHERE tenant = ${tenant} LIMIT 1`)).length > 0 ||
+    (await db.tuples(sql`SELECT 1 FROM opt_outs WHERE ${tenant} IN (tenant, owner) LIMIT 1`)).length > 0,
 );
 
 export const keysUsed = merged(
@@ -195,8 +200,13 @@ async function storedIds(tx: Transaction, ids: string[], exceptName = ''): Promi
   return rows.flat();
 }
 
-function assignList(tx: Transaction, { name, claim }: StoredEntry): Promise<void> {
-  return giveLists(tx, [{ name, phoneNumberId: claim as string }], async (ids) => {
+function asListUser({ name, claim, body }: StoredEntry): ListUser {
+  return { name, phoneNumberId: claim as string, owner: JSON.parse(body as string).tenants?.[0] ?? '' };
+}
+
+function assignList(tx: Transaction, entry: StoredEntry): Promise<void> {
+  const { name } = entry;
+  return giveLists(tx, [asListUser(entry)], async (ids) => {
     const others = [...tx.settings.numbers.values()].filter(
       (each) => each.name !== name && ids.includes(each.phoneNumberId),
     );

@@ -1,7 +1,7 @@
 import { auditProcedures } from '../../audit/queries/log.js';
-import { assignLists, get, hasStreams, keysUsed, lastUses, list, since, write } from './directory.js';
+import { assignLists, get, hasRecords, keysUsed, lastUses, list, since, write } from './directory.js';
 
 export const tenantProcedures = {
-  directory: { since, get, list, write, assignLists, hasStreams, keysUsed, lastUses },
+  directory: { since, get, list, write, assignLists, hasRecords, keysUsed, lastUses },
   audit: auditProcedures,
 };

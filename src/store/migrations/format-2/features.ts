@@ -31,7 +31,9 @@ const consent: MigrationStep = ({ keyed }) => `
   ALTER TABLE opt_outs_2 RENAME TO opt_outs;
   CREATE INDEX opt_outs_by_hash ON opt_outs (hash);
   CREATE INDEX opt_outs_of_tenant ON opt_outs (number, tenant, hash);
-  CREATE TABLE opt_out_lists (phone_number_id TEXT PRIMARY KEY, name TEXT NOT NULL, list TEXT NOT NULL) ${keyed};
+  CREATE TABLE opt_out_lists (
+    phone_number_id TEXT PRIMARY KEY, name TEXT NOT NULL, list TEXT NOT NULL, owner TEXT NOT NULL
+  ) ${keyed};
   CREATE INDEX opt_out_lists_by_name ON opt_out_lists (name);
   CREATE INDEX opt_out_lists_by_list ON opt_out_lists (list);
 
