@@ -56,5 +56,7 @@ export function setEntry<Entry>(entries: Map<string, Entry>, name: string, entry
 export const tenantsWithKeyHash = lookup<TenantSettings>(({ keyHash }) => [keyHash]);
 /** The number with this phone number id, or the numbers of this WhatsApp Business Account id. */
 export const numbersWithId = lookup<NumberSettings>(({ phoneNumberId, wabaId }) => [phoneNumberId, wabaId]);
+export const numberWithPhoneNumberId = (numbers: Map<string, NumberSettings>, id: string): NumberSettings | undefined =>
+  numbersWithId(numbers, id).find(({ phoneNumberId }) => phoneNumberId === id);
 export const numbersOfAccount = lookup<NumberSettings>(({ account }) => [account]);
 export const numbersOfTenant = lookup<NumberSettings>(({ tenants }) => tenants);

@@ -31,22 +31,31 @@ export function changesOfLists(
   const byName = new Map(known.filter((each) => !ids.has(each.phoneNumberId)).map((each) => [each.name, each]));
   const knownLists = new Set(known.map(({ list }) => list));
   const taken = new Set(otherIds.map((id) => byId.get(id)?.list));
-  const take = (list: string): boolean => !taken.has(list) && Boolean(taken.add(list));
 
-  const changed = numbers.filter(({ name, phoneNumberId, owner }) => {
-    const own = byId.get(phoneNumberId);
-    return !(own?.name === name && own.owner === owner && take(own.list));
-  });
+  // Numbers that are as before come first, so that no changed one takes their lists.
+  const changed: ListUser[] = [];
+  for (const number of numbers) {
+    const own = byId.get(number.phoneNumberId);
+    if (own?.name === number.name && own.owner === number.owner && !taken.has(own.list)) taken.add(own.list);
+    else changed.push(number);
+  }
   return changed.map((number) => {
     const former = byName.get(number.name);
     // Format 1 called each list by its number's name.
     const ofName = former?.list ?? (knownLists.has(number.name) ? undefined : number.name);
     const ofId = byId.get(number.phoneNumberId)?.list;
-    // With the former's list, a node that lags behind writes to the same one by either id. Another business's is only
-    // copied, so that its number finds it whole if it returns.
-    const choices = former ? (former.owner === number.owner ? [ofName, ofId] : [ofId]) : [ofId, ofName];
-    const list = choices.filter((each) => each !== undefined).find(take) ?? freshName();
-    const copyFrom = [...new Set([ofId, ofName])].filter((each) => each !== undefined).filter((each) => each !== list);
-    return { ...number, list, copyFrom };
+    const applying = [...new Set([ofId, ofName])].filter((each) => each !== undefined);
+    const choices = former ? choicesAfter(former, number, ofId) : applying;
+    const list = choices.find((each) => each !== undefined && !taken.has(each)) ?? freshName();
+    taken.add(list);
+    return { ...number, list, copyFrom: applying.filter((each) => each !== list) };
   });
+}
+
+/**
+ * With the former number's list, a node that lags behind writes to the same one by either id. Another business's is
+ * only copied, so that its number finds it whole if it returns.
+ */
+function choicesAfter(former: OptOutList, number: ListUser, ofId: string | undefined): (string | undefined)[] {
+  return former.owner === number.owner ? [former.list, ofId] : [ofId];
 }

@@ -1,5 +1,5 @@
 import { hashKey } from '../../config/keys.js';
-import { lookup, numbersWithId } from '../../core/lookups.js';
+import { lookup, numbersWithId, numberWithPhoneNumberId } from '../../core/lookups.js';
 import { FairlaneError } from '../../core/refusal.js';
 import type { AccountSettings, NumberSettings, Settings } from '../../core/settings.js';
 import { endpointFor } from '../../runtime/context.js';
@@ -26,7 +26,7 @@ export function senderFor(
   credential: string,
   { id, query }: GraphTarget,
 ): { number: NumberSettings; tenant: string } {
-  const number = numbersWithId(settings.numbers, id).find(({ phoneNumberId }) => phoneNumberId === id);
+  const number = numberWithPhoneNumberId(settings.numbers, id);
   const caller = engine.directory.keys.callerWith(credential, 'send');
   if (number && (caller ? mayUse(caller.tenant, number) : holdsToken(settings, number, credential, query)))
     return { number, tenant: caller?.tenant ?? (number.tenants[0] as string) };

@@ -1,5 +1,5 @@
 import { resolveAccount, resolveNumber, resolveTenant } from '../../config/resolve.js';
-import { numbersOfAccount, numbersOfTenant, numbersWithId, tenantsWithKeyHash } from '../../core/lookups.js';
+import { numbersOfAccount, numbersOfTenant, numberWithPhoneNumberId, tenantsWithKeyHash } from '../../core/lookups.js';
 import type { NumberSettings, Settings } from '../../core/settings.js';
 import type { EntryKind, EntryOf } from '../../core/settings-change.js';
 import type { JsonObject } from '../../schema/json.js';
@@ -48,11 +48,7 @@ const KINDS: { [Kind in EntryKind]: Rules<EntryOf<Kind>> } = {
     resolve: resolveNumber,
     bodyOf: (value) => value,
     claimOf: ({ phoneNumberId }) => phoneNumberId,
-    rivalIn: ({ numbers }, claim) =>
-      pathOf(
-        'numbers',
-        numbersWithId(numbers, claim).find(({ phoneNumberId }) => phoneNumberId === claim),
-      ),
+    rivalIn: ({ numbers }, claim) => pathOf('numbers', numberWithPhoneNumberId(numbers, claim)),
     dependentsIn: () => [],
   },
 };

@@ -145,8 +145,8 @@ const forgetContacts = (list: string, hashes: string[]): Sql =>
   sql`UPDATE opt_outs SET contact = NULL WHERE number = ${list} AND hash ${inTexts(hashes)}`;
 
 /**
- * For erasure, on a tenant's numbers or on all. Nothing will link the aliases any more, so an opt-out under one of them is
- * written under each.
+ * For erasure, on a tenant's numbers or on all. Nothing will link the aliases any more, so an opt-out under one of
+ * them is written under each.
  */
 export async function hashOptOuts(tx: Transaction, aliases: string[], own?: { tenant: string; numbers: string[] }) {
   const lists = own && (await Promise.all(own.numbers.map((number) => readListOf(tx, number))));

@@ -1,4 +1,4 @@
-import { numbersWithId } from '../../../core/lookups.js';
+import { numberWithPhoneNumberId } from '../../../core/lookups.js';
 import { hasFallen, type KnownNumber, type NumberFacts } from '../../../core/provider-facts.js';
 import { NEWS_FOR_MS } from '../../../core/provider-update.js';
 import type { NumberSettings } from '../../../core/settings.js';
@@ -81,7 +81,7 @@ async function changeKnown(
   let version = await takeVersions(tx, phoneNumberIds.length);
   const stored = await selectKnown(tx, phoneNumberIds);
   for (const phoneNumberId of phoneNumberIds) {
-    const number = numbersWithId(tx.settings.numbers, phoneNumberId).find((n) => n.phoneNumberId === phoneNumberId);
+    const number = numberWithPhoneNumberId(tx.settings.numbers, phoneNumberId);
     if (!number) continue;
     const blank = {
       phoneNumberId,

@@ -1,3 +1,4 @@
+import { numberWithPhoneNumberId } from '../../../core/lookups.js';
 import type { ListUser } from '../../../core/opt-out-lists.js';
 import { FairlaneError } from '../../../core/refusal.js';
 import { RETIRED } from '../../../core/settings.js';
@@ -207,9 +208,9 @@ function asListUser({ name, claim, body }: StoredEntry): ListUser {
 function assignList(tx: Transaction, entry: StoredEntry): Promise<void> {
   const { name } = entry;
   return giveLists(tx, [asListUser(entry)], async (ids) => {
-    const others = [...tx.settings.numbers.values()].filter(
-      (each) => each.name !== name && ids.includes(each.phoneNumberId),
-    );
+    const others = ids
+      .flatMap((id) => numberWithPhoneNumberId(tx.settings.numbers, id) ?? [])
+      .filter((number) => number.name !== name);
     return [...others.map(({ phoneNumberId }) => phoneNumberId), ...(await storedIds(tx, ids, name))];
   });
 }
