@@ -125,8 +125,8 @@ async function rereadExpected({ db, session, nowMs }: Transaction): Promise<void
   const subscribers = session.memory(Subscribers);
   if (nowMs < subscribers.expectedAtMs + REREAD_EXPECTED_MS) return;
   const rows = await db.tuples<[string]>(sql`SELECT DISTINCT destination FROM event_feeds WHERE expected = 1`);
-  subscribers.expected = new Set(rows.flatMap(([destination]) => tenantOf(destination) ?? []));
-  subscribers.expectedAtMs = nowMs;
+  const tenants = rows.flatMap(([destination]) => tenantOf(destination) ?? []);
+  subscribers.takeStored(tenants, nowMs);
 }
 
 async function reviewFeed(tx: Transaction, feed: FeedBacklog, hasUrl: boolean): Promise<void> {

@@ -75,6 +75,6 @@ export async function removeTenantEvents(tx: Transaction, tenant: string): Promi
   const removed = await tx.db.run(sql`DELETE FROM event_retries WHERE ${own} AND (lane, position) IN (${retries})`);
   if (removed === ROWS_DELETED) return false;
   await tx.db.run(sql`DELETE FROM event_feeds WHERE ${own}`);
-  tx.afterCommit.push(() => tx.session.memory(Subscribers).expected.delete(tenant));
+  tx.afterCommit.push(() => tx.session.memory(Subscribers).forget(tenant));
   return true;
 }

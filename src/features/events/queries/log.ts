@@ -76,6 +76,24 @@ export class Subscribers {
   /** Tenants that have had a URL. If it is taken away, their events go on being logged, and wait for the next. */
   expected = new Set<string>();
   expectedAtMs = 0;
+  /** Those added since the last read of them. The next may not see a commit that is under way on another connection. */
+  private added = new Set<string>();
+
+  expect(tenant: string): void {
+    this.expected.add(tenant);
+    this.added.add(tenant);
+  }
+
+  forget(tenant: string): void {
+    this.expected.delete(tenant);
+    this.added.delete(tenant);
+  }
+
+  takeStored(tenants: string[], nowMs: number): void {
+    this.expected = new Set([...tenants, ...this.added]);
+    this.added = new Set();
+    this.expectedAtMs = nowMs;
+  }
 }
 
 export function eventId({ session }: Transaction, rowId: number, index: number): string {
@@ -186,7 +204,7 @@ class NewEvents {
         if (tenant === undefined || !subscribers.listeners.event) continue;
         for (const [index, body] of heard) tx.announce({ kind: 'event', tenant, id: eventId(tx, id, index), body });
       }
-      if (isPosted && tenant !== undefined) subscribers.expected.add(tenant);
+      if (isPosted && tenant !== undefined) subscribers.expect(tenant);
       if (ready.length > 0) tx.announce({ kind: 'offer', destination, lane, total, events: ready });
       tx.announce({ kind: 'feed', destination, lane, total, isPosted, audience: 'everyone' });
     }
